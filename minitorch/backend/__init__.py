@@ -1,0 +1,1 @@
+"""The ground floor: dtypes, promotion, devices, arrays and the random stream. Internal."""

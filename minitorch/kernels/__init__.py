@@ -1,0 +1,1 @@
+"""Routines from arrays to arrays, which know nothing of tensors or gradients. Internal."""
