@@ -64,9 +64,7 @@ class Stream:
         """The place in the stream, as bytes that `set_state` and `torch.set_rng_state` accept."""
         twister = self._twister().state["state"]
         key, position = twister["key"], twister["pos"]
-        untouched = position == _KEY_LENGTH and np.array_equal(
-            key, _seeded_twister(self.seed).state["state"]["key"]
-        )
+        untouched = position == _KEY_LENGTH and np.array_equal(key, _seeded_twister(self.seed).state["state"]["key"])
         state = np.zeros(1, _STATE)
         state["seed"] = self.seed
         state["left"] = _KEY_LENGTH + 1 - position

@@ -1,0 +1,107 @@
+"""Python and NumPy data as an array that a tensor can hold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import dtypes
+from .arrays import QUIET, Array
+from .dtypes import dtype
+from .promotion import promote_types, scalar_dtype
+
+_SEQUENCES = (list, tuple, range)
+_PYTHON_SCALARS = {bool: False, int: 0, float: 0.0, complex: 0j}
+
+
+def adopt(array: Array) -> Array:
+    """`array` itself if a tensor can hold it, or a copy with native byte order and Python's strings."""
+    if array.dtype.kind in "UT":
+        return array.astype(object)
+    if array.dtype.kind == "O" and not all(issubclass(kind, str) for kind in set(map(type, array.flat))):
+        raise TypeError(
+            "A tensor cannot hold NumPy's object dtype, unless every element is a str. Convert the array "
+            "with .astype(np.float32), or use minitorch.ragged.constant for rows of unequal length."
+        )
+    dtypes.from_storage(array.dtype)
+    return np.asarray(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("=")))
+
+
+def converted(array: Array, storage: dtypes.Storage) -> Array:
+    """A copy of `array` with another element type. Complex numbers lose their imaginary part quietly."""
+    if (array.dtype.kind == "O") != (storage.kind == "O") and array.size:
+        raise TypeError(f"Cannot convert {dtypes.from_storage(array.dtype)} to {dtypes.from_storage(storage)}.")
+    if array.dtype.kind == "c" and storage.kind not in "cb":
+        array = array.real
+    return QUIET.copy().run(array.astype, storage)
+
+
+def to_array(data: Any, kind: dtype | None = None) -> Array:
+    """A new array of `data`: a number, a string, an array, or nested sequences of them."""
+    if not isinstance(data, _SEQUENCES) and hasattr(data, "__array__"):
+        array = adopt(np.asarray(data))
+        return converted(array, array.dtype if kind is None else kind._storage)
+    shape, leaves = _flattened(data)
+    types = set(map(type, leaves))
+    if any(issubclass(found, str) for found in types):
+        if not all(issubclass(found, str) for found in types):
+            raise TypeError("A tensor holds either strings or numbers, but this data mixes them.")
+        if kind not in (None, dtypes.string):
+            raise TypeError(f"Cannot make a {kind} tensor of strings such as {leaves[0]!r}. Convert them first.")
+        return np.array(leaves, object).reshape(shape)
+    if types <= _PYTHON_SCALARS.keys():
+        found = [scalar_dtype(_PYTHON_SCALARS[found]) for found in types]
+        return _numbers(leaves, kind or _widest(found)).reshape(shape)
+    parts = [to_array(leaf, kind) for leaf in leaves] if shape else [_unknown(data)]
+    if len({part.shape for part in parts}) > 1:
+        raise _uneven(len(shape))
+    storage = _widest([dtypes.from_storage(part.dtype) for part in parts])._storage
+    return np.array(parts, storage).reshape(shape + parts[0].shape)
+
+
+def _flattened(data: Any) -> tuple[tuple[int, ...], list[Any]]:
+    """The shape of nested sequences, and what they hold, in order."""
+    shape: tuple[int, ...] = ()
+    level = [data]
+    while level and isinstance(level[0], _SEQUENCES):
+        size = len(level[0])
+        if len(shape) == 32:
+            raise ValueError("The data is nested more than 32 deep. Does a list contain itself?")
+        if not all(hasattr(row, "__len__") and not isinstance(row, str) and len(row) == size for row in level):
+            raise _uneven(len(shape))
+        shape += (size,)
+        level = [item for row in level for item in row]
+    return shape, level
+
+
+def _numbers(values: list[Any], kind: dtype) -> Array:
+    if kind is dtypes.string and values:
+        raise TypeError(f"Cannot make a string tensor of numbers such as {values[0]!r}.")
+    try:
+        return QUIET.copy().run(np.array, values, kind._storage)
+    except (OverflowError, ValueError):
+        raise RuntimeError(f"A value in the data cannot be converted to {kind} without overflow.") from None
+
+
+def _widest(kinds: list[dtype]) -> dtype:
+    widest = kinds[0] if kinds else dtypes.get_default_dtype()
+    for kind in kinds:
+        widest = promote_types(widest, kind)
+    return widest
+
+
+def _unknown(data: object) -> Array:
+    for kind in _PYTHON_SCALARS:
+        if isinstance(data, kind):  # a subclass, such as an IntEnum
+            return to_array(kind(data))
+    if hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, dict | bytes):
+        return to_array(list(data))  # type: ignore[call-overload]
+    raise RuntimeError(f"Cannot make a tensor from {type(data).__name__}. Give numbers, or lists or arrays of them.")
+
+
+def _uneven(dim: int) -> ValueError:
+    return ValueError(
+        f"The rows at dimension {dim} differ in length, so they do not make a tensor. "
+        "For rows of unequal length use minitorch.ragged.constant."
+    )

@@ -1,0 +1,121 @@
+"""Where an array lives: in NumPy on the CPU, or in CuPy on a CUDA device.
+
+Array code calls NumPy's functions whatever the device, because NumPy hands a call on a CuPy array over to
+CuPy. Only making an array from nothing, and moving one, need this module.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from .extras import require
+
+Array: TypeAlias = npt.NDArray[Any]
+
+
+class device:
+    """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`."""
+
+    type: str
+    index: int | None
+
+    def __init__(self, type: str | int | device, index: int | None = None) -> None:
+        spelled = f"cuda:{type}" if isinstance(type, int) else str(type)
+        spelled += "" if index is None else f":{index}"
+        parts = re.fullmatch(r"(cpu|cuda)(?::(\d+))?", spelled)
+        if parts is None:
+            raise RuntimeError(f"Unknown device {spelled!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
+        self.type = parts[1]
+        self.index = None if parts[2] is None else int(parts[2])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
+
+    def __hash__(self) -> int:
+        return hash((self.type, self.index))
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        return f"device(type='{self.type}'" + (")" if self.index is None else f", index={self.index})")
+
+
+DeviceLike: TypeAlias = device | str | int
+CPU = device("cpu")
+
+
+@functools.cache
+def cupy() -> ModuleType:
+    """CuPy, once it is known to have a GPU to work with."""
+    try:
+        module = require("cupy", "cuda13", "The cuda device")
+    except ModuleNotFoundError as error:
+        raise RuntimeError(f'{error} (or ".[cuda12]" for a driver older than 580).') from None
+    try:
+        module.cuda.runtime.getDeviceCount()
+    except RuntimeError as error:
+        raise RuntimeError(
+            f"CuPy is installed but found no usable NVIDIA GPU ({error}). "
+            "Check the driver with nvidia-smi, or use device='cpu'."
+        ) from None
+    return module
+
+
+def resolve(place: DeviceLike | None) -> device:
+    """The exact device that a `device=` argument means."""
+    if place is None or place is CPU:
+        return CPU
+    place = device(place)
+    if place.type == "cpu":
+        return CPU
+    runtime = cupy().cuda.runtime
+    if place.index is None:
+        return _gpu(runtime.getDevice())
+    if place.index >= runtime.getDeviceCount():
+        raise RuntimeError(f"There is no {place}: this machine has {runtime.getDeviceCount()} CUDA device(s).")
+    return _gpu(place.index)
+
+
+@functools.cache
+def _gpu(index: int) -> device:
+    return device("cuda", index)
+
+
+def on_host(array: Array) -> bool:
+    """Whether `array` is in the CPU's memory."""
+    return isinstance(array, np.ndarray | np.generic)
+
+
+def device_of(array: Array) -> device:
+    """The device that holds `array`. There is one object for each, so `is` compares them."""
+    return CPU if on_host(array) else _gpu(int(array.device.id))  # type: ignore[attr-defined]
+
+
+@contextlib.contextmanager
+def working_on(place: device) -> Iterator[ModuleType]:
+    """Make `place` the current device, and give its array library."""
+    if place is CPU:
+        yield np
+    else:
+        with cupy().cuda.Device(place.index):
+            yield cupy()
+
+
+def move(array: Array, place: device) -> Array:
+    """`array` on the device `place`: itself if it is there already."""
+    if device_of(array) is place:
+        return array
+    if array.dtype.kind == "O":
+        raise RuntimeError(f"Strings stay on the CPU and cannot move to {place}. Hash them to ids first.")
+    with working_on(place) as library:
+        moved: Array = cupy().asnumpy(array, order="A") if place is CPU else library.asarray(array)
+    return moved
