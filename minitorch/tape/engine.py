@@ -1,0 +1,169 @@
+"""The backward pass.
+
+A node is always newer than its parents. So if the newest waiting node always goes next, each node has
+received all of its gradient by the time its turn comes, and runs once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from . import basics
+from .compact import Compact, SparseRows
+from .mode import enable_grad, no_grad
+from .node import Gradient, Leaf, Node, Pass, Shares
+from .state import TensorState, is_tensor, wrap
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+
+
+def run_backward(
+    seeds: Sequence[tuple[Node, Tensor]],
+    targets: Collection[Node] | None = None,
+    *,
+    deposit: bool,
+    retain_graph: bool,
+    create_graph: bool,
+) -> dict[Node, Tensor | SparseRows]:
+    """Carry each seed gradient back from its node, as far as `targets` or else to every leaf.
+
+    With `deposit`, gradients are added to `.grad`. Without, those of the targets are returned.
+    """
+    wanted = None if targets is None else leading_to(targets, [node for node, _ in seeds])
+    terms = Pass(wanted, retain_graph, create_graph)
+    totals = _Totals()
+    found = {}
+    with enable_grad() if create_graph else no_grad(), np.errstate(all="ignore"):
+        totals.add([(node, seed if create_graph else seed._array.view()) for node, seed in seeds], None)
+        while totals.queue:
+            node = heappop(totals.queue)[1]
+            grad, owned = totals.waiting.pop(node)
+            if isinstance(grad, Compact) and (node.hooks or node.parents or not isinstance(grad, SparseRows)):
+                grad, owned = grad.dense(), True
+            if node.hooks:
+                grad, owned = _through_hooks(node, grad), False
+            if not deposit:
+                if targets is not None and node in targets:
+                    found[node] = _as_result(grad, owned)
+            elif node.holder is not None and terms.wants(node):
+                _deposit(node, grad, owned)
+            if node.parents:
+                totals.add(node.backward(grad, terms), grad)
+    return found
+
+
+def leading_to(targets: Collection[Node], roots: Sequence[Node]) -> set[Node]:
+    """The targets, and the nodes through which gradient flows from the roots to them."""
+    oldest = min((target.order for target in targets), default=0)
+    seen, stack = set(roots), list(roots)
+    while stack:
+        for parent in stack.pop().parents:
+            if parent is not None and parent.order > oldest and parent not in seen:
+                seen.add(parent)
+                stack.append(parent)
+    wanted = set(targets)
+    for node in sorted(seen, key=lambda node: node.order):
+        if not wanted.isdisjoint(node.parents):
+            wanted.add(node)
+    return wanted
+
+
+class _Totals:
+    """The gradient that each node has received so far, and whether the engine may add into it in place."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[Node, tuple[Gradient, bool]] = {}
+        self.queue: list[tuple[int, Node]] = []
+
+    def add(self, shares: Shares, source: Gradient) -> None:
+        """Take in the shares that a node made from its gradient `source`."""
+        waiting = self.waiting
+        for node, share in shares:
+            if share.__class__ is not np.ndarray or share.shape != node.shape or share.dtype is not node.dtype:
+                share = _fitted(share, node)
+            if node in waiting:
+                waiting[node] = _sum(*waiting[node], share), True
+            else:
+                waiting[node] = share, share is not source and getattr(share, "base", share) is None
+                heappush(self.queue, (-node.order, node))
+
+
+def _fitted(share: Gradient, node: Node) -> Gradient:
+    """`share` summed over the axes along which the node's tensor was broadcast, and cast to its dtype."""
+    if node.shape is None:
+        return share
+    if isinstance(share, np.generic):
+        share = np.array(share)
+    array = share._array if isinstance(share, TensorState) else share
+    if array.shape != node.shape:
+        return _fitted(basics.sum_to(share, node.shape), node)
+    if array.dtype != node.dtype:
+        return basics.cast(share.dense() if isinstance(share, Compact) else share, node.dtype)
+    return share
+
+
+def _sum(total: Gradient, owned: bool, share: Gradient) -> Gradient:
+    """`total + share`, in memory that the engine owns."""
+    if isinstance(total, dict):
+        return total | share
+    if isinstance(total, TensorState) or (isinstance(total, SparseRows) and isinstance(share, SparseRows)):
+        return total + share
+    if isinstance(total, Compact):
+        total = total.dense()
+    elif not owned:
+        if total.ndim and not isinstance(share, Compact):
+            return total + share
+        total = total.copy()
+    if isinstance(share, Compact):
+        share.add_to(total)
+    else:
+        total += share
+    return total
+
+
+def _through_hooks(node: Node, grad: Gradient) -> Gradient:
+    seen = grad if is_tensor(grad) else wrap(grad.copy())
+    for hook in list((node.hooks or {}).values()):
+        changed = hook(seen)
+        if changed is None:
+            continue
+        if not isinstance(changed, TensorState):
+            raise TypeError(f"A gradient hook must return a tensor or None, but got {type(changed).__name__}.")
+        if (changed._array.shape, changed._array.dtype) != (node.shape, node.dtype):
+            raise RuntimeError(
+                f"A gradient hook must keep the shape and dtype, {node.shape} and {node.dtype}, but returned "
+                f"{changed._array.shape} and {changed._array.dtype}."
+            )
+        seen = changed
+    return seen if is_tensor(grad) else seen._array
+
+
+def _as_result(grad: Gradient, owned: bool) -> Tensor | SparseRows:
+    """A gradient as the user gets it: in contiguous memory of its own."""
+    if isinstance(grad, SparseRows):
+        return grad
+    if is_tensor(grad):
+        return grad
+    return wrap(grad if owned and grad.flags.c_contiguous else grad.copy(order="C"))
+
+
+def _deposit(node: Node, grad: Gradient, owned: bool) -> None:
+    """Add `grad` to the `.grad` of the tensor that keeps this node's gradient."""
+    tensor = node.holder() if node.holder else None
+    if tensor is None or (isinstance(node, Leaf) and tensor._node is None):
+        return
+    held = tensor._grad
+    if held is None:
+        tensor._grad = basics.copy(grad, "C") if is_tensor(grad) else _as_result(grad, owned)
+    elif is_tensor(grad):
+        tensor._grad = grad + (wrap(held.dense()) if isinstance(held, SparseRows) else held)
+    elif isinstance(held, SparseRows):
+        tensor._grad = _as_result(_sum(held, True, grad), True)
+    else:
+        _sum(held._array, True, grad)
+        held._writes.bump()

@@ -1,0 +1,123 @@
+"""The two ways to start a backward pass: `backward` fills `.grad`, and `grad` returns the gradients."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+import numpy as np
+
+from .compact import SparseRows
+from .engine import run_backward
+from .node import Node
+from .state import TensorState, wrap
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+
+Tensors: TypeAlias = "Tensor | Iterable[Tensor]"
+Seeds: TypeAlias = "Tensor | Sequence[Tensor | None] | None"
+
+
+def backward(
+    tensors: Tensors,
+    grad_tensors: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradient of `tensors` to the `.grad` of every leaf that they depend on, or only of `inputs`."""
+    seeds, targets = _seeds(tensors, grad_tensors), None
+    if inputs is not None:
+        keepers = _listed(inputs)
+        targets = dict(zip(_nodes(keepers), keepers))
+        for node, tensor in targets.items():
+            node.holder = weakref.ref(tensor)
+    retain_graph = create_graph if retain_graph is None else retain_graph
+    run_backward(seeds, targets, deposit=True, retain_graph=retain_graph, create_graph=create_graph)
+
+
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    allow_unused: bool = False,
+) -> tuple[Tensor, ...]:
+    """The gradient of `outputs` for each of `inputs`. No `.grad` changes.
+
+    With `create_graph` the gradients are themselves recorded, and can be differentiated again. With
+    `allow_unused`, an input that the outputs do not depend on gets None.
+    """
+    seeds, targets = _seeds(outputs, grad_outputs), _nodes(_listed(inputs))
+    retain_graph = create_graph if retain_graph is None else retain_graph
+    found = run_backward(seeds, set(targets), deposit=False, retain_graph=retain_graph, create_graph=create_graph)
+    for place, target in enumerate(targets):
+        if target not in found and not allow_unused:
+            raise RuntimeError(
+                f"Input {place} was not used to compute the outputs, so it has no gradient. "
+                "Pass allow_unused=True to get None for it."
+            )
+    return tuple(cast("Tensor", published(found.get(target))) for target in targets)
+
+
+def published(grad: Tensor | SparseRows | None) -> Tensor | None:
+    """A gradient as the user sees it. Rows become a sparse tensor, which answers to a tensor's methods."""
+    return cast("Tensor", SparseRows.publish(grad)) if isinstance(grad, SparseRows) else grad
+
+
+def _listed(tensors: Any) -> list[Tensor]:
+    listed: list[Any] = [tensors] if isinstance(tensors, TensorState) else list(tensors)
+    for tensor in listed:
+        if not isinstance(tensor, TensorState):
+            raise TypeError(f"Only tensors can be differentiated, but got {type(tensor).__name__}.")
+    if not listed:
+        raise RuntimeError("The list of tensors to differentiate is empty.")
+    return listed
+
+
+def _nodes(inputs: Sequence[Tensor]) -> list[Node]:
+    nodes = [tensor._history() for tensor in inputs]
+    if None in nodes:
+        raise RuntimeError(
+            f"Input {nodes.index(None)} does not require grad. Call .requires_grad_() on it before using it."
+        )
+    return cast("list[Node]", nodes)
+
+
+def _seeds(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
+    """Each output's node, with the gradient to start from."""
+    outputs = _listed(outputs)
+    seeds = [None] * len(outputs) if given is None else list(given) if isinstance(given, Sequence) else [given]
+    if len(seeds) != len(outputs):
+        raise RuntimeError(f"Got {len(seeds)} starting gradients for {len(outputs)} outputs.")
+    return [_seed(output, seed) for output, seed in zip(outputs, seeds)]
+
+
+def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
+    node, array = output._history(), output._array
+    if node is None:
+        raise RuntimeError(
+            "This tensor does not require grad and has no grad_fn, so there is nothing to differentiate. It "
+            "was computed under no_grad, through .detach(), .item(), .numpy() or argmax, or from tensors "
+            "without requires_grad=True."
+        )
+    if seed is None:
+        if array.size != 1 or array.dtype.kind == "c":
+            raise RuntimeError(
+                f"A gradient can be implicitly created only for one real number, but the output is "
+                f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
+            )
+        return node, wrap(np.ones_like(array))
+    if not isinstance(seed, TensorState):
+        raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
+    if seed._array.shape != array.shape or seed.device != output.device:
+        raise RuntimeError(
+            f"The starting gradient has shape {seed._array.shape} on {seed.device}, but the output has "
+            f"shape {array.shape} on {output.device}."
+        )
+    return node, seed

@@ -1,0 +1,208 @@
+"""The node that a primitive leaves behind: its rules, each with the values that it will read."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .node import Gradient, Node, Pass, Port, Shares, is_differentiable
+from .rule import OUT, Rule
+from .state import TensorState, Version, tick, wrap
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+    from ..backend.arrays import Array
+    from .primitive import Primitive
+
+
+class Recorded(Node):
+    """What every primitive's node does: keep values, and vouch for them when backward comes."""
+
+    primitive: Primitive
+    versions: list[Version | None]  # of each argument that is a tensor
+    output_versions: Sequence[Version]
+    output_since: int
+
+    def guard_output(self, version: Version) -> None:
+        """The result has been copied into another tensor: watch that one for writes from now on."""
+        self.output_versions = (version,)
+        self.output_since = tick()
+
+    def check_unchanged(self, places: Sequence[int]) -> None:
+        for place in places:
+            if place == OUT:
+                if any(version.written_at > self.output_since for version in self.output_versions):
+                    raise changed_error(self, "its result")
+            elif place >= 0 and (version := self.versions[place]) and version.written_at > self.order:
+                raise changed_error(self, f"its input number {place + 1}")
+
+    def as_tensors(self, places: Sequence[int], values: Sequence[Any]) -> list[Any]:
+        """Saved arrays as tensors again, each with the history it had, for `create_graph`."""
+        restored = list(values)
+        for slot, place in enumerate(places):
+            if place == OUT:
+                restored[slot] = self.output_as_tensor(values[slot])
+            elif place >= 0 and self.versions[place] is not None:
+                restored[slot] = wrap(values[slot], None, self.parents[place], self.versions[place])
+        return restored
+
+    def output_as_tensor(self, output: Any) -> Tensor | tuple[Tensor, ...]:
+        return wrap(output, None, self, self.output_versions[0])
+
+
+class Step(Recorded):
+    """A call of a primitive that has one rule for each input."""
+
+    saved: list[tuple[Node, Rule, Sequence[Any]]] | None
+
+    def __init__(self, primitive: Primitive, args: Sequence[Any], values: list[Any], result: Tensor) -> None:
+        # Every recorded operation passes here, so this sets the fields itself instead of calling Node's.
+        self.parents = parents = []
+        self.versions = versions = []
+        self.saved = saved = []
+        for arg, rule in zip(args, primitive.rules):
+            parent = version = None
+            if isinstance(arg, TensorState):
+                version = arg._writes
+                if rule is not None and (parent := arg._node) is not None:
+                    saved.append((parent, rule, rule.select(values)))
+            parents.append(parent)
+            versions.append(version)
+        self.primitive = primitive
+        self.name = primitive.name
+        self.order = self.output_since = tick()
+        self.output_versions = (result._writes,)
+        self.shape = result._array.shape
+        self.dtype = result._array.dtype
+
+    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        wanted, retain_graph, create_graph = terms
+        if wanted is not None and not any(parent in wanted for parent in self.parents):
+            return ()
+        if self.saved is None:
+            raise released_error(self)
+        conjugate = self.primitive.holomorphic and self.dtype is not None and self.dtype.kind == "c"
+        written_since = Version.latest_write[0] > self.order
+        shares = []
+        for parent, rule, values in self.saved:
+            if wanted is not None and parent not in wanted:
+                continue
+            if written_since:
+                self.check_unchanged(rule.reads)
+            if create_graph:
+                values = self.as_tensors(rule.reads, values)
+            if conjugate:  # PyTorch's convention is grad * conj(f'), which is conj(conj(grad) * f')
+                shares.append((parent, rule.function(grad.conj(), *values).conj()))
+            else:
+                shares.append((parent, rule.function(grad, *values)))
+        if self.primitive.saves_tensors and not retain_graph:
+            self.saved = None
+        return shares
+
+
+class JointStep(Recorded):
+    """A call of a primitive whose one rule gives all the inputs' gradients. It may have several outputs."""
+
+    saved: Sequence[Any] | None
+
+    def __init__(
+        self,
+        primitive: Primitive,
+        rule: Rule,
+        args: Sequence[Any],
+        values: list[Any],
+        results: Sequence[Tensor],
+    ) -> None:
+        tensors = [arg if isinstance(arg, TensorState) else None for arg in args]
+        parents = [None if tensor is None else tensor._node for tensor in tensors]
+        super().__init__(primitive.name, parents, None if isinstance(values[OUT], tuple) else values[OUT])
+        self.primitive = primitive
+        self.rule = rule
+        self.saved = rule.select(values)
+        self.versions = [None if tensor is None else tensor._writes for tensor in tensors]
+        self.output_versions = [result._writes for result in results]
+        self.output_since = self.order
+        self.ports: dict[int, weakref.ref[Port]] = {}
+        for number, result in enumerate(results):
+            result._node = self.node_of_output(number, result._array)
+
+    def node_of_output(self, number: int, output: Array) -> Node | None:
+        if not is_differentiable(output):
+            return None
+        if self.shape is not None:
+            return self
+        port = self.ports[number]() if number in self.ports else None
+        if port is None:
+            port = Port(self, number, output)
+            self.ports[number] = weakref.ref(port)
+        return port
+
+    def output_as_tensor(self, output: Any) -> Tensor | tuple[Tensor, ...]:
+        if not isinstance(output, tuple):
+            return super().output_as_tensor(output)
+        return tuple(
+            wrap(array, None, self.node_of_output(number, array), self.output_versions[number])
+            for number, array in enumerate(output)
+        )
+
+    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        needs = [terms.wants(parent) for parent in self.parents]
+        if not any(needs):
+            return ()
+        if self.saved is None:
+            raise released_error(self)
+        if self.shape is None:  # an output that was never used has the gradient None
+            grad = tuple(grad.get(number) for number in range(len(self.output_versions)))
+        shares = self.apply_rule(grad, needs, self.saved, terms.create_graph)
+        if not terms.retain_graph and any(place < 0 or self.versions[place] for place in self.rule.reads):
+            self.release()
+        shares = _disowning_shared(shares, grad if isinstance(grad, tuple) else (grad,))
+        return [
+            (parent, share)
+            for parent, share, needed in zip(self.parents, shares, needs)
+            if needed and parent is not None and share is not None
+        ]
+
+    def apply_rule(
+        self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
+    ) -> Sequence[Gradient]:
+        if Version.latest_write[0] > self.order:
+            self.check_unchanged(self.rule.reads)
+        if create_graph:
+            values = self.as_tensors(self.rule.reads, values)
+        shares: Sequence[Gradient] = self.rule.function(grad, needs, *values)
+        return shares
+
+    def release(self) -> None:
+        self.saved = None
+
+
+def _disowning_shared(shares: Sequence[Gradient], incoming: Sequence[Gradient]) -> list[Gradient]:
+    """Turn into a view each array whose memory is also another's, so the engine will not add into it."""
+    bases = (getattr(share, "base", None) for share in shares)
+    uses: dict[int, int] = {}
+    for array in (*incoming, *shares, *bases):
+        uses[id(array)] = uses.get(id(array), 0) + 1
+    return [
+        share.view() if uses[id(share)] > 1 and hasattr(share, "base") and not np.isscalar(share) else share
+        for share in shares
+    ]
+
+
+def changed_error(node: Node, what: str) -> RuntimeError:
+    return RuntimeError(
+        f"{node.name} needs {what} to compute the gradient, but that tensor has been modified by an inplace "
+        "operation since. Write `y = y + 1` for `y += 1` or `y.add_(1)`, or change a .clone() instead. "
+        "If it is a parameter, call backward() before optimizer.step()."
+    )
+
+
+def released_error(node: Node) -> RuntimeError:
+    return RuntimeError(
+        f"Cannot go backward through the graph a second time: {node.name} freed its saved tensors in the "
+        "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
+        "graph twice, pass retain_graph=True the first time."
+    )
