@@ -1,3 +1,84 @@
-"""A small, readable deep-learning framework with PyTorch's API."""
+"""A small, readable deep-learning framework with PyTorch's API, and ragged, sparse and string tensors."""
+
+import importlib as _importlib
+import os as _os
+import typing as _typing
+
+from . import autograd as autograd
+from ._algebra import *
+from ._differentiation import *
+from ._dtypes import *
+from ._interop import *
+from ._legacy import *
+from ._printing import set_printoptions as set_printoptions
+from ._quantized import *
+from ._sequences import *
+from ._size import Size as Size
+from ._tensor import Tensor as Tensor
+from .backend.devices import device as device
+from .ops.arithmetic import *
+from .ops.axes import *
+from .ops.compare import *
+from .ops.complex import *
+from .ops.counting import *
+from .ops.creation import *
+from .ops.diagonals import *
+from .ops.einsum import *
+from .ops.extremes import *
+from .ops.gather import *
+from .ops.generator import *
+from .ops.in_place import *
+from .ops.join import *
+from .ops.logic import *
+from .ops.matrix import *
+from .ops.norms import *
+from .ops.pointwise import *
+from .ops.random import *
+from .ops.ranges import *
+from .ops.rearrange import *
+from .ops.reduce import *
+from .ops.rounding import *
+from .ops.sampling import *
+from .ops.scan import *
+from .ops.scatter import *
+from .ops.shape import *
+from .ops.softmax import *
+from .ops.sorting import *
+from .ops.special import *
+from .ops.statistics import *
+from .ops.trigonometry import *
+from .tape.mode import *
 
 __version__ = "0.1.0"
+
+# In a checkout, nn/, optim/ and examples/ lie beside this folder. Installing moves them inside.
+if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
+    __path__.append(_os.path.dirname(__path__[0]))
+
+# The training floors and those above them load on first use, which keeps `import minitorch` quick.
+_LAZY_PACKAGES = (
+    "distributions",
+    "linalg",
+    "nn",
+    "optim",
+    "ragged",
+    "random",
+    "serialization",
+    "sparse",
+    "special",
+    "strings",
+    "tf",
+    "utils",
+)
+_LAZY_NAMES = {"load": "serialization", "save": "serialization"}
+
+if _typing.TYPE_CHECKING:
+    pass
+else:
+
+    def __getattr__(name):
+        if name in _LAZY_PACKAGES:
+            return _importlib.import_module(f".{name}", __name__)
+        if name in _LAZY_NAMES:
+            return getattr(_importlib.import_module(f".{_LAZY_NAMES[name]}", __name__), name)
+        raise AttributeError(f"module 'minitorch' has no attribute {name!r}")

@@ -48,9 +48,7 @@ def test_text_recorded_from_pytorch(values, expected):
 
 def test_strings_are_quoted_and_escaped():
     assert show(np.array("né", object)) == "tensor('né')"
-    assert show(np.array([["a", "it's"], ["", "x\n"]], object)) == (
-        "tensor([['a', \"it's\"],\n        ['', 'x\\n']])"
-    )
+    assert show(np.array([["a", "it's"], ["", "x\n"]], object)) == ("tensor([['a', \"it's\"],\n        ['', 'x\\n']])")
 
 
 def test_strings_wrap_and_summarise():
@@ -60,9 +58,7 @@ def test_strings_wrap_and_summarise():
 
 def test_lines_clear_any_prefix():
     set_printoptions(linewidth=20)
-    assert (
-        render(np.eye(2, dtype=int), "T(", ["a=1", "bbbbbb=2"]) == "T([[1, 0],\n   [0, 1]], a=1,\n  bbbbbb=2)"
-    )
+    assert render(np.eye(2, dtype=int), "T(", ["a=1", "bbbbbb=2"]) == "T([[1, 0],\n   [0, 1]], a=1,\n  bbbbbb=2)"
 
 
 def test_a_summary_reads_only_the_edges():

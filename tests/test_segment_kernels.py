@@ -50,9 +50,7 @@ class DeviceArray(NDArrayOperatorsMixin):
 
 def on_host(function, *args, **kwargs):
     assert not any(isinstance(arg, np.ndarray) for arg in args), "a host array reached the device"
-    return DeviceArray(
-        function(*(arg.host if isinstance(arg, DeviceArray) else arg for arg in args), **kwargs)
-    )
+    return DeviceArray(function(*(arg.host if isinstance(arg, DeviceArray) else arg for arg in args), **kwargs))
 
 
 def splits_of(lengths):

@@ -1,0 +1,3 @@
+"""The top-level names of linear algebra."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The top-level names of differentiation."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Spellings from early PyTorch."""
+
+__all__: list[str] = []

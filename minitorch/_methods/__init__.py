@@ -1,0 +1,1 @@
+"""The methods of `Tensor`, a table for each group of operations."""

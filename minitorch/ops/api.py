@@ -1,0 +1,154 @@
+"""What every public operation shares, so that each is written for tensors alone.
+
+`@op` checks that the parameters annotated as tensors got tensors. It hands a call on a ragged or sparse tensor
+to that class, and provides `out=` and NumPy's `axis=` and `keepdims=`.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from ..backend.promotion import can_cast
+from ..tape.mode import mode
+from ..tape.rule import parameters
+from ..tape.state import TensorState
+from ..tape.writes import replace_array, write
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+    from .operands import Operand
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Operator: TypeAlias = "Callable[[Tensor, Operand], Tensor]"
+
+OPERANDS = (TensorState, float, int, complex, str, np.generic, np.ndarray)
+_ACCEPTED: dict[str, Any] = {
+    "Tensor": TensorState,
+    "Tensor | None": (TensorState, type(None)),
+    "Operand": OPERANDS,
+    "Operand | None": (*OPERANDS, type(None)),
+    "Sequence[Tensor]": (),  # never at a glance: its items need a look
+}
+_ALIASES = {"axis": "dim", "keepdims": "keepdim"}
+
+ELEMENTWISE: set[Callable[..., Any]] = set()
+"""The operations that treat each element on its own, and so apply to a structure through its values."""
+
+
+class Structured:
+    """A structure around tensors, such as a ragged tensor, that takes over the operations it is passed to."""
+
+    @classmethod
+    def _dispatch(cls, operation: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """The result of `operation(*args, **kwargs)`, or NotImplemented."""
+        return NotImplemented
+
+
+def op(function: Callable[P, R]) -> Callable[P, R]:
+    """Make `function` a public operation."""
+    names = parameters(function)
+    expected = {name: _ACCEPTED[text] for name, text in function.__annotations__.items() if text in _ACCEPTED}
+    accepted = [expected.get(name, object) for name in names]
+    variadic = bool(function.__code__.co_flags & inspect.CO_VARARGS) and not names
+
+    @functools.wraps(function)
+    def operation(*args: Any, **kwargs: Any) -> Any:
+        if not kwargs and not variadic and all(map(isinstance, args, accepted)):
+            return function(*args, **kwargs)
+        for name, value in kwargs.items():
+            if name in _ALIASES or name == "out" or not isinstance(value, expected.get(name, object)):
+                return with_care(args, kwargs)
+        if not variadic and all(map(isinstance, args, accepted)):
+            return function(*args, **kwargs)
+        return with_care(args, kwargs)
+
+    def with_care(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        kwargs = {_ALIASES.get(name, name): value for name, value in kwargs.items()}
+        if "out" in kwargs:
+            out = kwargs.pop("out")
+            return operation(*args, **kwargs) if out is None else _store(operation(*args, **kwargs), out)
+        for structure in _structures((*args, *kwargs.values())):
+            result = structure._dispatch(operation, args, kwargs)
+            if result is NotImplemented:
+                raise TypeError(f"{function.__name__}() does not take a {type(structure).__name__}.")
+            return result
+        for name, value in (*zip(names, args), *kwargs.items()):
+            if name in expected and not _fits(value, expected[name]):
+                raise _not_a_tensor(function.__name__, name, value, several=expected[name] == ())
+        return function(*args, **kwargs)
+
+    return cast("Callable[P, R]", operation)
+
+
+def elementwise(function: Callable[P, R]) -> Callable[P, R]:
+    """Make `function` a public operation that treats each element on its own."""
+    operation = op(function)
+    ELEMENTWISE.add(operation)
+    return operation
+
+
+def operator(operation: Callable[..., Tensor]) -> Operator:
+    """`operation(a, b)` as the method behind `a + b`, which gives the other operand its turn."""
+    function = inspect.unwrap(operation)
+
+    def method(self: Tensor, other: Operand) -> Any:
+        return function(self, other) if isinstance(other, OPERANDS) else NotImplemented
+
+    return method
+
+
+def reflected(operation: Callable[..., Tensor]) -> Operator:
+    """`operation(b, a)` as the method behind `b + a`."""
+    function = inspect.unwrap(operation)
+    return operator(lambda self, other: function(other, self))
+
+
+def _structures(values: tuple[Any, ...]) -> Iterator[Structured]:
+    for value in values:
+        for item in value if isinstance(value, list | tuple) else (value,):
+            if isinstance(item, Structured):
+                yield item
+
+
+def _fits(value: object, accepted: Any) -> bool:
+    if accepted != ():
+        return isinstance(value, accepted)
+    return isinstance(value, list | tuple) and all(isinstance(item, TensorState) for item in value)
+
+
+def _not_a_tensor(function: str, name: str, value: Any, several: bool) -> TypeError:
+    if several and not isinstance(value, list | tuple):
+        return TypeError(
+            f"{function}() expects '{name}' to be a list of tensors, but got {type(value).__name__}. "
+            f"Write {function}([a, b])."
+        )
+    if several:
+        place, value = next(pair for pair in enumerate(value) if not isinstance(pair[1], TensorState))
+        name = f"{name}[{place}]"
+    remedy = "" if value is None else " Convert it with minitorch.tensor(...)."
+    return TypeError(f"{function}() expects '{name}' to be a Tensor, but got {type(value).__name__}.{remedy}")
+
+
+def _store(result: Any, out: Any) -> Any:
+    """Put a result into the tensor, or tensors, given as `out=`, resizing them if need be."""
+    if isinstance(out, list | tuple):
+        for part, target in zip(result, out, strict=True):
+            _store(part, target)
+        return result._make(out) if hasattr(result, "_make") else tuple(out)
+    if not isinstance(out, TensorState):
+        raise TypeError(f"out= must be a Tensor, but got {type(out).__name__}.")
+    target = cast("Tensor", out)
+    if result._node is not None or (mode.recording and target._node is not None):
+        raise RuntimeError("out= cannot be used with tensors that require gradients. Use the returned tensor.")
+    if not can_cast(result.dtype, target.dtype):
+        raise RuntimeError(f"A {result.dtype} result can't be cast to the {target.dtype} of out=.")
+    if target._array.shape != result._array.shape:
+        replace_array(target, np.empty_like(target._array, shape=result._array.shape))
+    return write(target, result)

@@ -1,0 +1,3 @@
+"""Moving, adding and broadcasting dimensions."""
+
+__all__: list[str] = []

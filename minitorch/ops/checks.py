@@ -1,0 +1,90 @@
+"""Checks of dimensions, sizes and positions that the families share."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..backend.arrays import Array, Shape
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+
+Dims: TypeAlias = int | Sequence[int] | None
+Sizes: TypeAlias = int | Sequence[int]
+"""One argument of a function that takes a shape as `f(2, 3)` or as `f((2, 3))`."""
+
+
+def integer(value: Any, name: str) -> int:
+    """`value` as a Python int. A NumPy integer or a one-element integer tensor will do."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        remedy = " Use // to divide integers, or int(...)." if isinstance(value, float) else ""
+        raise TypeError(f"{name} must be an integer, but got {value!r}.{remedy}") from None
+
+
+def integers(values: Sequence[Any], name: str) -> Shape:
+    """The integers given as `f(2, 3)` or as `f((2, 3))`."""
+    if len(values) == 1 and isinstance(values[0], list | tuple | range):
+        values = values[0]
+    return tuple([value if value.__class__ is int else integer(value, f"Each entry of {name}") for value in values])
+
+
+def axis_of(dim: int, ndim: int) -> int:
+    """The axis that `dim` names, counted from the front. A 0-d tensor answers to 0 and -1."""
+    if dim.__class__ is not int:
+        dim = integer(dim, "dim")
+    count = ndim or 1
+    if not -count <= dim < count:
+        raise IndexError(f"Dimension out of range: expected dim from {-count} to {count - 1}, but got {dim}.")
+    return dim % count
+
+
+def axes_of(dim: Dims, ndim: int) -> Shape:
+    """The axes that `dim` names, in order. None, or an empty sequence, names them all."""
+    dims = () if dim is None else dim if isinstance(dim, list | tuple | range) else (dim,)
+    axes = sorted([axis_of(each, ndim) for each in dims])
+    if len(set(axes)) < len(axes):
+        raise RuntimeError(f"dim={dim} names a dimension more than once.")
+    return tuple(axes if axes and ndim else range(ndim))
+
+
+def broadcasts_to(shape: Shape, target: Shape) -> bool:
+    """Whether a tensor of `shape` can be broadcast to exactly `target`."""
+    return len(shape) <= len(target) and all(size in (1, full) for size, full in zip(shape[::-1], target[::-1]))
+
+
+def outside(positions: Array, low: int, high: int) -> int | None:
+    """One of `positions` that is not in `range(low, high)`, if there is one.
+
+    Every array of positions needs this: NumPy wraps negative ones around, and CuPy all that are out of range.
+    """
+    if not positions.size:
+        return None
+    least, greatest = int(positions.min()), int(positions.max())
+    return least if least < low else greatest if greatest >= high else None
+
+
+def require_inexact(input: Tensor, function: str) -> None:
+    if input._array.dtype.kind in "biuO":
+        raise RuntimeError(
+            f"{function}() needs a floating-point tensor, but got {input.dtype}. Convert it with .float()."
+        )
+
+
+def require_positions(input: Tensor, function: str, name: str) -> None:
+    if input._array.dtype.kind != "i" or input._array.itemsize < 4:
+        raise RuntimeError(
+            f"{function}() expects '{name}' to be int64 or int32, but got {input.dtype}. Convert it with .long()."
+        )
+
+
+def require_same_dtype(function: str, first: Tensor, *others: Tensor | None) -> None:
+    for other in others:
+        if other is not None and other._array.dtype != first._array.dtype:
+            raise RuntimeError(
+                f"{function}() needs tensors of the same dtype, but got {first.dtype} and {other.dtype}. "
+                "Convert one with .float() or .to(dtype). Data from NumPy is often float64."
+            )

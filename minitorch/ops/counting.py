@@ -1,0 +1,3 @@
+"""Distinct values and histograms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The largest and the smallest."""
+
+__all__: list[str] = []

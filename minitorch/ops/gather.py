@@ -1,0 +1,3 @@
+"""Reading by tensors of positions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Logical and bitwise operations."""
+
+__all__: list[str] = []

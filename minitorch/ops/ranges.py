@@ -1,0 +1,3 @@
+"""Evenly spaced numbers."""
+
+__all__: list[str] = []

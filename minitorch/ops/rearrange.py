@@ -1,0 +1,3 @@
+"""Copies with elements repeated or reordered."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Rounding, clamping and remainders."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Draws from distributions given by tensors."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Running totals and differences."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Writing by tensors of positions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Spread and quantiles."""
+
+__all__: list[str] = []

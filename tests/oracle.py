@@ -1,0 +1,50 @@
+"""Comparing minitorch with PyTorch, by running one function under both."""
+
+import numpy as np
+
+import minitorch
+
+TOLERANCE = {"float16": 1e-2, "bfloat16": 5e-2, "float64": 1e-8, "complex128": 1e-8}
+
+
+def as_array(tensor):
+    tensor = tensor.detach().to("cpu")
+    return np.array(tensor.tolist(), "float64" if "bfloat16" in str(tensor.dtype) else None).reshape(tensor.shape)
+
+
+def assert_same(ours, theirs, tolerance=None):
+    """Nested lists, tuples and dicts of tensors and plain values agree in shape, dtype and value."""
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        assert_same(list(ours.values()), list(theirs.values()), tolerance)
+    elif isinstance(theirs, list | tuple):
+        assert len(ours) == len(theirs)
+        for pair in zip(ours, theirs):
+            assert_same(*pair, tolerance)
+    elif hasattr(theirs, "detach"):
+        kind = str(theirs.dtype).rpartition(".")[2]
+        assert (tuple(ours.shape), str(ours.dtype)) == (tuple(theirs.shape), f"minitorch.{kind}")
+        tolerance = max(tolerance or 0, TOLERANCE.get(kind, 2e-5))
+        if "float" in kind or "complex" in kind:
+            np.testing.assert_allclose(as_array(ours), as_array(theirs), rtol=tolerance, atol=tolerance)
+        else:
+            assert ours.tolist() == theirs.tolist()
+    elif isinstance(theirs, float):
+        np.testing.assert_allclose(ours, theirs, rtol=tolerance or 2e-5, atol=1e-12)
+    elif isinstance(theirs, str):
+        assert ours.replace("minitorch.", "torch.") == theirs.replace("minitorch.", "torch.")
+    else:
+        assert ours == theirs
+
+
+def builtin_class(error):
+    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+
+
+def assert_agrees(torch, program, tolerance=None):
+    """`program(framework)`, seeded, gives PyTorch's result under minitorch."""
+    results = []
+    for framework in (minitorch, torch):
+        framework.manual_seed(0)
+        results.append(program(framework))
+    assert_same(*results, tolerance)
