@@ -1,3 +1,5 @@
 """The top-level names of linear algebra."""
 
-__all__: list[str] = []
+from .ops.products import cross, kron
+
+__all__ = ["cross", "kron"]

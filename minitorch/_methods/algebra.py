@@ -1,8 +1,40 @@
 """The methods of linear algebra."""
 
-from ..ops import matrix
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from ..ops import matrix, products
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+    from ..backend.arrays import Array
 
 
 class AlgebraMethods:
     matmul = matrix.matmul
-    __matmul__ = matrix.matmul
+    mm = matrix.mm
+    bmm = matrix.bmm
+    mv = matrix.mv
+    dot = matrix.dot
+    vdot = matrix.vdot
+    outer = matrix.outer
+    ger = matrix.ger
+    cross = products.cross
+    kron = products.kron
+
+    addmm = matrix.addmm
+    addmv = matrix.addmv
+    baddbmm = matrix.baddbmm
+    addbmm = matrix.addbmm
+    addr = matrix.addr
+    addmm_ = matrix.addmm_
+    addmv_ = matrix.addmv_
+    baddbmm_ = matrix.baddbmm_
+    addbmm_ = matrix.addbmm_
+    addr_ = matrix.addr_
+
+    __matmul__ = matrix.matmul_operator
+
+    def __rmatmul__(self, other: Tensor | Array) -> Tensor:
+        return matrix.matmul_operator(other, cast("Tensor", self))

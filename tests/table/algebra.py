@@ -1,6 +1,30 @@
 from . import Row
 
+
+def scaled(name, shapes, **scales):
+    return Row(f"{name} {scales}", shapes, lambda t, *xs: getattr(t, name)(*xs, **scales))
+
+
+def in_place(name, shapes):
+    return Row(name, shapes, lambda t, x, *xs: getattr(x.clone(), name)(*xs, beta=2), named=False)
+
+
+SUMS = {"addmm": "ac,ab,bc", "addmv": "a,ab,b", "baddbmm": "abd,abc,acd", "addbmm": "bd,abc,acd", "addr": "ab,a,b"}
+
 ROWS = [
     *(Row(f"matmul {shapes}", shapes, complex=True) for shapes in ("ab,bc", "a,a", "ab,b", "a,ab", "a1bc,dcb")),
-    *(Row(f"matmul {shapes}", shapes, named=False) for shapes in ("abc,cd", "abc,c", "b,abc", "bc,acd")),
+    *(Row(f"matmul {shapes}", shapes, named=False) for shapes in ("abc,cd", "abc,c", "b,abc", "bc,acd", "a1,1b")),
+    Row("mm", "ab,bc"),
+    Row("bmm", "abc,acd"),
+    Row("mv", "ab,b"),
+    Row("dot", "b,b", complex=True),
+    Row("vdot", "b,b", complex=True),
+    Row("outer", "a,b"),
+    Row("ger", "a,b"),
+    Row("kron", "ab,bca", lambda t, x, y: t.kron(x.contiguous(), y.contiguous())),
+    Row("cross", "ab,1b", lambda t, x, y: t.cross(x, y, dim=1), complex=True),
+    *(Row(name, shapes) for name, shapes in SUMS.items()),
+    *(in_place(f"{name}_", shapes) for name, shapes in SUMS.items()),
+    scaled("addmm", "c,ab,bc", beta=2, alpha=3),
+    scaled("addmm", "ac,ab,bc", beta=0),
 ]
