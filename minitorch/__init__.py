@@ -73,7 +73,11 @@ _LAZY_PACKAGES = (
 _LAZY_NAMES = {"load": "serialization", "save": "serialization"}
 
 if _typing.TYPE_CHECKING:
-    pass
+    from . import nn as nn
+    from . import optim as optim
+    from . import ragged as ragged
+    from . import sparse as sparse
+    from . import strings as strings
 else:
 
     def __getattr__(name):

@@ -1,3 +1,6 @@
-"""The top-level names of segment, sequence and sparse operations."""
+"""The top-level names of ragged, sparse, segment and sequence operations."""
 
-__all__: list[str] = []
+from .ragged import RaggedTensor
+from .sparse import SparseTensor
+
+__all__ = ["RaggedTensor", "SparseTensor"]

@@ -1,0 +1,66 @@
+"""Affine maps."""
+
+from __future__ import annotations
+
+import math
+
+from minitorch._tensor import Tensor
+from minitorch.backend.arrays import Array
+from minitorch.ops.api import op
+from minitorch.ops.checks import broadcasts_to, require_same_dtype
+from minitorch.ops.matrix import _matmul, matmul
+from minitorch.ops.shape import _reshape, _transpose
+from minitorch.ragged import map_flat_values
+from minitorch.ragged.tensor import implements
+from minitorch.tape.node import label
+from minitorch.tape.primitive import Primitive
+from minitorch.tape.state import Value
+
+__all__ = ["linear"]
+
+
+def _rows(x: Value) -> Value:
+    """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
+    return x if x.ndim == 2 else _reshape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+
+
+def _shaped(rows: Value, leading: tuple[int, ...]) -> Value:
+    return rows if len(leading) == 1 else _reshape(rows, (*leading, rows.shape[-1]))
+
+
+def _affine(x: Value, weight: Array, bias: Array | None) -> Value:
+    out = _shaped(_matmul(_rows(x), weight.T), x.shape[:-1])
+    if bias is not None:
+        out += bias
+    return out
+
+
+_linear = Primitive(
+    "AddmmBackward0",
+    _affine,
+    x=lambda grad, weight: _shaped(_matmul(_rows(grad), weight), grad.shape[:-1]),
+    weight=lambda grad, x: _matmul(_transpose(_rows(grad), 0, 1), _rows(x)),
+    bias=lambda grad: grad,
+)
+
+
+@op
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`, over the last dimension of the input."""
+    shape, sizes = input._array.shape, weight._array.shape
+    if len(sizes) != 2:
+        return matmul(input, weight.t()) if bias is None else matmul(input, weight.t()) + bias
+    if shape[-1:] != sizes[1:]:
+        raise RuntimeError(
+            f"Linear expects {sizes[1]} input features, but got {shape[-1] if shape else 'none'} "
+            f"(input shape {shape}). Check the Flatten or view before it."
+        )
+    require_same_dtype("linear", input, weight, bias)
+    if bias is None:
+        return label(_linear(input, weight, None), "MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")
+    if bias._array.shape != sizes[:1] and not broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
+        raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
+    return _linear(input, weight, bias) if len(shape) == 2 else label(_linear(input, weight, bias), "ViewBackward0")
+
+
+implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))
