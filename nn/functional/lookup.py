@@ -17,7 +17,7 @@ from minitorch.ragged.tensor import implements
 from minitorch.tape.compact import Compact, Rows, SparseRows, spread
 from minitorch.tape.node import label
 from minitorch.tape.primitive import Primitive
-from minitorch.tape.state import Value, is_tensor, wrap
+from minitorch.tape.state import Value, wrap
 
 __all__ = ["embedding", "embedding_bag"]
 
@@ -46,9 +46,11 @@ def embedding(input: Tensor, weight: Tensor, *, sparse: bool = False) -> Tensor:
 implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
 
 
-def _table_gradient(grad: Value, ids: Array, splits: Array, kind: type[Rows], table_shape: Shape) -> Value | Compact:
+def _table_gradient(
+    grad: Value | Array, ids: Array, splits: Array, kind: type[Rows], table_shape: Shape
+) -> Value | Compact:
     """Each row of the table gets the gradients of the bags that it is in."""
-    if is_tensor(grad):
+    if isinstance(grad, Tensor):
         return spread(repeat_runs(grad, splits, len(ids)), (ids,), table_shape)
     rows, order, row_splits = group(ids)
     return kind(sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits), rows, table_shape, distinct=True)
