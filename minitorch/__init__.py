@@ -16,6 +16,8 @@ from ._sequences import *
 from ._size import Size as Size
 from ._tensor import Tensor as Tensor
 from .backend.devices import device as device
+from .backend.devices import get_default_device as get_default_device
+from .backend.devices import set_default_device as set_default_device
 from .ops.arithmetic import *
 from .ops.axes import *
 from .ops.compare import *
@@ -25,6 +27,7 @@ from .ops.creation import *
 from .ops.diagonals import *
 from .ops.einsum import *
 from .ops.extremes import *
+from .ops.facts import *
 from .ops.gather import *
 from .ops.generator import *
 from .ops.in_place import *

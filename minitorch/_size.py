@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, SupportsIndex, overload
 
+from .backend.dtypes import qualified
+
 
 class Size(tuple[int, ...]):
     """The size of each dimension: a tuple of integers."""
@@ -23,7 +25,15 @@ class Size(tuple[int, ...]):
         return Size(tuple.__getitem__(self, key)) if isinstance(key, slice) else tuple.__getitem__(self, key)
 
     def __add__(self, other: tuple[Any, ...]) -> Size:
-        return Size((*self, *other))
+        return Size(tuple.__add__(self, other))
+
+    def __radd__(self, other: tuple[Any, ...]) -> Size:
+        return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, times: SupportsIndex) -> Size:
+        return Size(tuple(self) * times)
+
+    __rmul__ = __mul__
 
     def __repr__(self) -> str:
-        return f"minitorch.Size({list(self)})"
+        return qualified(f"Size({list(self)})")

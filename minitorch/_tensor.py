@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from . import _printing
+from . import _copying, _printing
 from ._methods.algebra import AlgebraMethods
 from ._methods.arranging import ArrangingMethods
 from ._methods.elementwise import ElementwiseMethods
@@ -16,12 +15,12 @@ from ._methods.graph import GraphMethods
 from ._methods.making import MakingMethods
 from ._methods.reducing import ReducingMethods
 from ._size import Size
-from .backend import devices, dtypes
+from .backend import devices, dtypes, formats
 from .backend.arrays import Array
 from .ops import creation
 from .ops.checks import axis_of
 from .tape.mode import mode
-from .tape.state import TensorState, Version, wrap
+from .tape.state import TensorState, Version
 
 
 class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods, AlgebraMethods, MakingMethods):
@@ -33,6 +32,9 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
 
     __array_priority__ = 1000  # so that `np.float64(2) * tensor` is the tensor's to compute
     __hash__ = object.__hash__
+
+    layout = formats.strided
+    is_sparse = False
 
     def __init__(self, *data: Any) -> None:
         """`Tensor(data)` is a tensor of the default float dtype, and `Tensor(2, 3)` an unfilled one."""
@@ -62,6 +64,36 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
     def device(self) -> devices.device:
         return devices.device_of(self._array)
 
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the tensor is on a GPU."""
+        return not devices.on_host(self._array)
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether the tensor is on the CPU."""
+        return devices.on_host(self._array)
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether the tensor came from `quantize_per_tensor`."""
+        return self._array.dtype.names is not None
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes that one element takes."""
+        return self._array.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that all the elements take."""
+        return self._array.nbytes
+
+    def get_device(self) -> int:
+        """The index of the tensor's GPU, or -1 on the CPU."""
+        index = self.device.index
+        return -1 if index is None else index
+
     def size(self, dim: int | None = None) -> Any:
         """The shape, or the size of one dimension."""
         if dim is not None and not self.ndim:
@@ -72,13 +104,7 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
         """The number of dimensions."""
         return self._array.ndim
 
-    def numel(self) -> int:
-        """The number of elements."""
-        return self._array.size
-
-    def is_contiguous(self) -> bool:
-        """Whether the elements lie in order in memory, without gaps."""
-        return self._array.flags.c_contiguous
+    ndimension = dim
 
     def item(self) -> Any:
         """The only element, as a Python number or string."""
@@ -149,13 +175,14 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
             notes.append("requires_grad=True")
         return _printing.render(array, f"{type(self).__name__ if self._survives_ops else 'tensor'}(", notes)
 
+    def __copy__(self) -> Self:
+        return cast("Self", _copying.shallow_copy(self))
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        if not self.is_leaf:
-            raise RuntimeError("Only leaf tensors can be deep-copied. Use .detach() or .clone().")
-        twin: Any = wrap(self._array.copy(order="K"), type(self))
-        memo[id(self)] = twin
-        twin._grad = copy.deepcopy(self._grad, memo)
-        return twin.requires_grad_(self.requires_grad)  # type: ignore[no-any-return]
+        return cast("Self", _copying.deep_copy(self, memo))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _copying.pickled(self)
 
 
 TensorState._plain = Tensor

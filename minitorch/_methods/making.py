@@ -1,10 +1,49 @@
-"""The methods that convert a tensor, or fill it with new values."""
+"""The methods that describe or convert a tensor, make one like it, or fill it with random values."""
 
-from ..ops import convert, random
+from ..ops import casts, convert, creation, facts, random
 
 
 class MakingMethods:
+    numel = facts.numel
+    nelement = facts.numel
+    element_size = facts.element_size
+    stride = facts.stride
+    storage_offset = facts.storage_offset
+    data_ptr = facts.data_ptr
+    is_contiguous = facts.is_contiguous
+    is_floating_point = facts.is_floating_point
+    is_complex = facts.is_complex
+    is_signed = facts.is_signed
+
     to = convert.to
+    cpu = convert.cpu
+    cuda = convert.cuda
+    type = convert.type
+    type_as = convert.type_as
+    pin_memory = convert.pin_memory
+
+    bool = casts.bool
+    byte = casts.byte
+    char = casts.char
+    short = casts.short
+    int = casts.int
+    long = casts.long
+    half = casts.half
+    bfloat16 = casts.bfloat16
+    float = casts.float
+    double = casts.double
+    cfloat = casts.cfloat
+    cdouble = casts.cdouble
+
+    new = creation.new
+    new_empty = creation.new_empty
+    new_full = creation.new_full
+    new_ones = creation.new_ones
+    new_tensor = creation.new_tensor
+    new_zeros = creation.new_zeros
 
     uniform_ = random.uniform_
     normal_ = random.normal_
+    random_ = random.random_
+    bernoulli = random.bernoulli
+    bernoulli_ = random.bernoulli_

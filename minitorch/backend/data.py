@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,13 +34,20 @@ def converted(array: Array, storage: dtypes.Storage) -> Array:
     """A copy of `array` with another element type. Complex numbers lose their imaginary part quietly."""
     if (array.dtype.kind == "O") != (storage.kind == "O") and array.size:
         raise TypeError(f"Cannot convert {dtypes.from_storage(array.dtype)} to {dtypes.from_storage(storage)}.")
+    if (array.dtype.names or storage.names) and array.dtype != storage:
+        raise NotImplementedError("This is not defined for quantized tensors. Use .dequantize() or .int_repr() first.")
     if array.dtype.kind == "c" and storage.kind not in "cb":
         array = array.real
     return QUIET.copy().run(array.astype, storage)
 
 
-def to_array(data: Any, kind: dtype | None = None) -> Array:
-    """A new array of `data`: a number, a string, an array, or nested sequences of them."""
+def to_array(data: Any, kind: dtype | None = None, read: Callable[[Any], Any] = lambda item: item) -> Array:
+    """A new array of `data`: a number, a string, an array, or nested sequences of them.
+
+    An item that is not a plain Python value goes through `read` first.
+    """
+    if data.__class__ in _PYTHON_SCALARS:
+        return _numbers(data, kind or scalar_dtype(data))
     if not isinstance(data, _SEQUENCES) and hasattr(data, "__array__"):
         array = adopt(np.asarray(data))
         return converted(array, array.dtype if kind is None else kind._storage)
@@ -53,7 +62,9 @@ def to_array(data: Any, kind: dtype | None = None) -> Array:
     if types <= _PYTHON_SCALARS.keys():
         found = [scalar_dtype(_PYTHON_SCALARS[found]) for found in types]
         return _numbers(leaves, kind or _widest(found)).reshape(shape)
-    parts = [to_array(leaf, kind) for leaf in leaves] if shape else [_unknown(data)]
+    if len(types) == 1 and isinstance(leaves[0], np.number | np.bool_):
+        return to_array(np.array(leaves), kind).reshape(shape)
+    parts = [to_array(read(leaf), kind, read) for leaf in leaves] if shape else [_unknown(data, kind, read)]
     if len({part.shape for part in parts}) > 1:
         raise _uneven(len(shape))
     storage = _widest([dtypes.from_storage(part.dtype) for part in parts])._storage
@@ -68,18 +79,23 @@ def _flattened(data: Any) -> tuple[tuple[int, ...], list[Any]]:
         size = len(level[0])
         if len(shape) == 32:
             raise ValueError("The data is nested more than 32 deep. Does a list contain itself?")
-        if not all(hasattr(row, "__len__") and not isinstance(row, str) and len(row) == size for row in level):
+        kinds = set(map(type, level))
+        if any(issubclass(kind, str) or not hasattr(kind, "__len__") for kind in kinds) or set(map(len, level)) != {
+            size
+        }:
             raise _uneven(len(shape))
         shape += (size,)
-        level = [item for row in level for item in row]
+        level = list(chain.from_iterable(level))
     return shape, level
 
 
-def _numbers(values: list[Any], kind: dtype) -> Array:
-    if kind is dtypes.string and values:
-        raise TypeError(f"Cannot make a string tensor of numbers such as {values[0]!r}.")
+def _numbers(values: Any, kind: dtype) -> Array:
+    if kind._category >= dtypes.Category.STRING and values != []:
+        raise TypeError(f"Cannot make a {kind} tensor of plain numbers.")
     try:
         return QUIET.copy().run(np.array, values, kind._storage)
+    except TypeError:
+        raise TypeError(f"Cannot make a {kind} tensor of complex numbers. Ask for a complex dtype.") from None
     except (OverflowError, ValueError):
         raise RuntimeError(f"A value in the data cannot be converted to {kind} without overflow.") from None
 
@@ -91,12 +107,12 @@ def _widest(kinds: list[dtype]) -> dtype:
     return widest
 
 
-def _unknown(data: object) -> Array:
-    for kind in _PYTHON_SCALARS:
-        if isinstance(data, kind):  # a subclass, such as an IntEnum
-            return to_array(kind(data))
+def _unknown(data: object, kind: dtype | None, read: Callable[[Any], Any]) -> Array:
+    for scalar in _PYTHON_SCALARS:
+        if isinstance(data, scalar):  # a subclass, such as an IntEnum
+            return to_array(scalar(data), kind)
     if hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, dict | bytes):
-        return to_array(list(data))  # type: ignore[call-overload]
+        return to_array(list(data), kind, read)  # type: ignore[call-overload]
     raise RuntimeError(f"Cannot make a tensor from {type(data).__name__}. Give numbers, or lists or arrays of them.")
 
 

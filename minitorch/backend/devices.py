@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
+import threading
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -22,7 +23,10 @@ Array: TypeAlias = npt.NDArray[Any]
 
 
 class device:
-    """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`."""
+    """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`.
+
+    Inside `with device(...):` it is where the factories put new tensors.
+    """
 
     type: str
     index: int | None
@@ -35,6 +39,13 @@ class device:
             raise RuntimeError(f"Unknown device {spelled!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
         self.type = parts[1]
         self.index = None if parts[2] is None else int(parts[2])
+
+    def __enter__(self) -> device:
+        _defaults.blocks.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _defaults.blocks.pop()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
@@ -51,6 +62,24 @@ class device:
 
 DeviceLike: TypeAlias = device | str | int
 CPU = device("cpu")
+
+
+class _Defaults(threading.local):
+    def __init__(self) -> None:
+        self.blocks = [CPU]  # the default device, then that of each `with` block that is open
+
+
+_defaults = _Defaults()
+
+
+def get_default_device() -> device:
+    """The device on which the factories put new tensors, in this thread."""
+    return resolve(None)
+
+
+def set_default_device(device: DeviceLike | None) -> None:
+    """Make the factories, and so new layers, use `device` in this thread. `from_numpy` stays on the CPU."""
+    _defaults.blocks[0] = CPU if device is None else resolve(device)
 
 
 @functools.cache
@@ -72,7 +101,9 @@ def cupy() -> ModuleType:
 
 def resolve(place: DeviceLike | None) -> device:
     """The exact device that a `device=` argument means."""
-    if place is None or place is CPU:
+    if place is None:
+        place = _defaults.blocks[-1]
+    if place is CPU or place == "cpu":
         return CPU
     place = device(place)
     if place.type == "cpu":

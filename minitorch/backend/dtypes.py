@@ -12,6 +12,14 @@ from .extras import require
 
 Storage: TypeAlias = np.dtype[Any]
 
+PREFIX = "minitorch."
+"""What dtypes, `Size` and the like print before their names. A compatibility layer may set it to "torch."."""
+
+
+def qualified(name: str) -> str:
+    """`name` as it prints."""
+    return PREFIX + name
+
 
 class Category(enum.IntEnum):
     """The kinds of element. Among numbers, a later kind can hold any earlier one."""
@@ -21,6 +29,7 @@ class Category(enum.IntEnum):
     FLOAT = 2
     COMPLEX = 3
     STRING = 4
+    QUANTIZED = 5
 
 
 class dtype:
@@ -32,16 +41,18 @@ class dtype:
         self.itemsize = itemsize
         self.is_floating_point = category is Category.FLOAT
         self.is_complex = category is Category.COMPLEX
-        self.is_signed = not name.startswith(("uint", "bool", "string"))
+        self.is_signed = not name.startswith(("uint", "quint", "bool", "string"))
 
     @functools.cached_property
     def _storage(self) -> Storage:
         if self is bfloat16:
             require("ml_dtypes", "bfloat16", "The bfloat16 dtype")  # which teaches NumPy the name
+        if self._category is Category.QUANTIZED:
+            return np.dtype([(self._name, self._name[1:])])  # a record, on which NumPy does no arithmetic
         return np.dtype(object if self is string else self._name)
 
     def __repr__(self) -> str:
-        return f"minitorch.{self._name}"
+        return qualified(self._name)
 
     def __reduce__(self) -> str:
         return "bool_" if self is bool_ else self._name
@@ -64,12 +75,28 @@ string = dtype("string", Category.STRING, 8)  # an array of references to Python
 _BY_NAME = {kind._name: kind for kind in list(globals().values()) if isinstance(kind, dtype)}
 _default = float32
 
+qint8 = dtype("qint8", Category.QUANTIZED, 1)
+quint8 = dtype("quint8", Category.QUANTIZED, 1)
+qint32 = dtype("qint32", Category.QUANTIZED, 4)
+_QUANTIZED = {(kind._name,): kind for kind in (qint8, quint8, qint32)}
 
-@functools.cache
+TENSOR_TYPES = {
+    bool_: "BoolTensor", uint8: "ByteTensor", int8: "CharTensor", int16: "ShortTensor", int32: "IntTensor",
+    int64: "LongTensor", float16: "HalfTensor", bfloat16: "BFloat16Tensor", float32: "FloatTensor",
+    float64: "DoubleTensor", complex64: "ComplexFloatTensor", complex128: "ComplexDoubleTensor",
+    string: "StringTensor", qint8: "quantized.QInt8Tensor", quint8: "quantized.QUInt8Tensor",
+    qint32: "quantized.QInt32Tensor",
+}  # fmt: skip
+"""The old name of a tensor of each dtype, which `Tensor.type` speaks."""
+
+
+@functools.lru_cache(256)
 def from_storage(storage: Storage) -> dtype:
     """The dtype of a tensor whose array has the NumPy dtype `storage`."""
     if storage.kind == "O":
         return string
+    if storage.names in _QUANTIZED:
+        return _QUANTIZED[storage.names]
     if storage.name not in _BY_NAME:
         raise TypeError(
             f"A tensor cannot hold NumPy's {storage.name}. Convert the array with .astype() to one of: "

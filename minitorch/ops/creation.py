@@ -1,50 +1,86 @@
-"""New tensors: from data, or filled with a pattern."""
+"""New tensors: from data, or filled with one value."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
-from ..backend import dtypes
-from ..backend.arrays import Array, Shape
+from .._size import Size
+from ..backend import dtypes, formats
+from ..backend.arrays import Array, Shape, strided
 from ..backend.data import adopt, converted, to_array
-from ..backend.devices import DeviceLike, device_of, move, on_host, resolve, working_on
+from ..backend.devices import CPU, DeviceLike, device_of, move, resolve, working_on
+from ..backend.promotion import scalar_dtype
+from ..tape import basics
 from ..tape.node import set_requires_grad
-from ..tape.state import TensorState, is_tensor, wrap
-from .api import op
-from .checks import Sizes, integers
-from .operands import Number, common_dtype
+from ..tape.state import TensorState, is_tensor, result_class, wrap
+from .api import _store, op
+from .checks import Sizes, integer, integers
+from .convert import to
+from .operands import Number
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["arange", "empty", "from_numpy", "full", "ones", "ones_like", "tensor", "zeros", "zeros_like"]
+__all__ = [
+    "as_tensor", "empty", "empty_like", "empty_strided", "eye", "from_numpy", "full", "full_like", "ones",
+    "ones_like", "scalar_tensor", "tensor", "zeros", "zeros_like",
+]  # fmt: skip
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that every factory takes."""
+    """The keyword arguments that every factory takes. `pin_memory` is a hint, and changes no result."""
 
     dtype: dtypes.dtype | None
     device: DeviceLike | None
     requires_grad: bool
+    layout: formats.layout | None
+    memory_format: formats.memory_format | None
+    pin_memory: bool
+    out: Tensor | None
+
+
+_EVERYDAY = frozenset({"dtype", "device", "requires_grad"})
+
+
+def dtype_of(options: Options) -> dtypes.dtype | None:
+    """The dtype that `options` ask for, by name or through `out`."""
+    kind, out = options.get("dtype"), options.get("out")
+    if kind is not None:
+        return dtypes.as_dtype(kind)
+    return out.dtype if is_tensor(out) else None
 
 
 def storage_of(options: Options, default: dtypes.dtype | None = None) -> dtypes.Storage:
     """The NumPy dtype that `options` ask for: else that of `default`, else that of the default float."""
-    return dtypes.as_dtype(options.get("dtype") or default or dtypes.get_default_dtype())._storage
+    return (dtype_of(options) or default or dtypes.get_default_dtype())._storage
 
 
-def made(array: Array, options: Options) -> Tensor:
+def made(array: Array, options: Options, kind: type[Tensor] | None = None) -> Tensor:
     """A new leaf tensor around `array`, on the device and with the `requires_grad` that `options` ask for."""
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"Unexpected keyword argument {unknown.pop()!r} when making a tensor.")
-    result = wrap(move(array, resolve(options.get("device"))))
+    result = wrap(move(array, resolve(options.get("device"))), kind)
+    if not options.keys() <= _EVERYDAY:
+        result = _with_rare_options(result, options)
     if options.get("requires_grad"):
         set_requires_grad(result, True)
     return result
+
+
+def _with_rare_options(result: Tensor, options: Options) -> Tensor:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"Unexpected keyword argument {unknown.pop()!r} when making a tensor.")
+    if (layout := options.get("layout")) not in (None, formats.strided):
+        raise NotImplementedError(f"A factory cannot make layout={layout!r}. Call .to_sparse() on its result.")
+    if (wanted := options.get("memory_format")) is not None:
+        result._array = formats.formatted(result._array, wanted)
+    if (out := options.get("out")) is None:
+        return result
+    if is_tensor(out) and out.dtype is not result.dtype:
+        raise RuntimeError(f"dtype={result.dtype} does not match the {out.dtype} of out=. Leave one of them out.")
+    _store(result, out)
+    return out
 
 
 def like(input: Tensor, options: Options) -> Options:
@@ -54,37 +90,40 @@ def like(input: Tensor, options: Options) -> Options:
     return options | {"dtype": options.get("dtype") or input.dtype, "device": place}
 
 
+def made_like(input: Tensor, flat: Array, options: Options) -> Tensor:
+    """The elements of `flat` as a tensor with the shape, class and memory format of `input`."""
+    order = formats.axis_order(input._array, options.pop("memory_format", None) or formats.preserve_format)
+    return made(formats.in_order(flat, input._array.shape, order), options, result_class(input))
+
+
 def shape_from(sizes: Sequence[Sizes], size: Sizes | None = None) -> Shape:
     """The shape given as `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
-    if not sizes and size is None:
-        raise TypeError("A size is needed, such as (2, 3), or () for a single number.")
+    if bool(sizes) == (size is not None):
+        raise TypeError("One size is needed, such as (2, 3), or () for a single number.")
     shape = integers(sizes or (size,), "the size")
-    if min(shape, default=0) < 0:
+    if shape and min(shape) < 0:
         raise RuntimeError(f"Cannot make a tensor with a negative dimension: {shape}.")
     return shape
 
 
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A new tensor holding a copy of `data`: a number, a string, an array, or nested lists of them."""
-    kind = options.get("dtype") and dtypes.as_dtype(options.get("dtype"))
     if is_tensor(data):
         options = like(data, options)
         return made(converted(data._array, storage_of(options)), options)
-    return made(to_array(_without_tensors(data), kind), options)
+    return made(to_array(data, dtype_of(options), _only_element), options)
 
 
-def _without_tensors(data: Any) -> Any:
-    """Nested lists, with each one-element tensor in them replaced by its number."""
-    if isinstance(data, TensorState):
-        if data._array.size != 1:
-            raise ValueError(
-                f"A list given to tensor() may hold only one-element tensors, but one has shape "
-                f"{data._array.shape}. Use minitorch.stack() to join tensors."
-            )
-        return (data._array if on_host(data._array) else move(data._array, resolve("cpu"))).reshape(())
-    if isinstance(data, list | tuple) and any(issubclass(t, TensorState | list | tuple) for t in set(map(type, data))):
-        return [_without_tensors(item) for item in data]
-    return data
+def _only_element(item: object) -> object:
+    """What an item of a list stands for. A tensor stands for its one number."""
+    if not isinstance(item, TensorState):
+        return item
+    if item._array.size != 1:
+        raise ValueError(
+            f"A list given to tensor() may hold only one-element tensors, but one has shape "
+            f"{item._array.shape}. Use minitorch.stack() to join tensors."
+        )
+    return move(item._array, CPU).reshape(())
 
 
 def from_numpy(ndarray: Array) -> Tensor:
@@ -94,11 +133,45 @@ def from_numpy(ndarray: Array) -> Tensor:
     return wrap(adopt(ndarray))
 
 
+def as_tensor(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike | None = None) -> Tensor:
+    """`data` as a tensor, copied only if it must be. A tensor keeps its history, and an array is shared."""
+    if isinstance(data, np.ndarray):
+        return to(from_numpy(data), resolve(device), dtype)
+    return to(data, device=device, dtype=dtype) if is_tensor(data) else tensor(data, dtype=dtype, device=device)
+
+
+def scalar_tensor(s: Number, **options: Unpack[Options]) -> Tensor:
+    """A 0-d tensor holding `s`. Its dtype is the default float unless another is given."""
+    return made(_filled((), s, storage_of(options), options), options)
+
+
+def _filled(shape: Shape, value: Any, storage: dtypes.Storage, options: Options) -> Array:
+    """An array of `value`, made directly on its device. None stands for zero, or for the empty string."""
+    if storage.names:
+        raise NotImplementedError("A factory cannot make a quantized tensor. Use quantize_per_tensor().")
+    if storage.kind == "O" and value is None:
+        value = ""
+    if value is not None:
+        value = to_array(_number(value), dtypes.from_storage(storage))[()]
+    place = resolve(options.get("device"))
+    if place is CPU or storage.kind == "O":
+        return np.zeros(shape, storage) if value is None else np.full(shape, value, storage)
+    with working_on(place) as library:
+        array: Array = library.zeros(shape, storage) if value is None else library.full(shape, value, storage)
+    return array
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool | int | float | complex | str):
+        return value
+    if isinstance(value, TensorState | np.generic) and not value.ndim:  # type: ignore[union-attr]
+        return value.item()  # type: ignore[union-attr]
+    raise TypeError(f"The fill value must be one number, but got {type(value).__name__}.")
+
+
 def zeros(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
     """A tensor of zeros."""
-    shape, storage = shape_from(sizes, size), storage_of(options)
-    with working_on(resolve(options.get("device"))) as library:
-        return made(np.full(shape, "", object) if storage.kind == "O" else library.zeros(shape, storage), options)
+    return made(_filled(shape_from(sizes, size), None, storage_of(options), options), options)
 
 
 def empty(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
@@ -106,35 +179,112 @@ def empty(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) 
     return zeros(*sizes, size=size, **options)
 
 
-def full(size: Sequence[int], fill_value: Tensor | Number | str, **options: Unpack[Options]) -> Tensor:
-    """A tensor with every element `fill_value`."""
-    filling = tensor(fill_value, dtype=options.get("dtype"))._array
-    with working_on(resolve(options.get("device"))) as library:
-        return made(library.full(shape_from((), size), filling.item(), filling.dtype), options)
+def empty_strided(size: Sequence[int], stride: Sequence[int], **options: Unpack[Options]) -> Tensor:
+    """A tensor to be filled later, whose neighbours along each dimension lie `stride` elements apart."""
+    shape, steps = shape_from((), size), integers((stride,), "the stride")
+    if len(shape) != len(steps) or min(steps, default=0) < 0:
+        raise RuntimeError(f"The size {shape} needs one non-negative stride for each dimension, but got {steps}.")
+    extent = 1 + sum((length - 1) * step for length, step in zip(shape, steps)) if all(shape) else 0
+    memory = _filled((extent,), None, storage_of(options), options)
+    return made(strided(memory, shape, tuple(step * memory.itemsize for step in steps)), options)
 
 
 def ones(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
     """A tensor of ones."""
-    return full(shape_from(sizes, size), 1.0, **options)
+    return made(_filled(shape_from(sizes, size), 1, storage_of(options), options), options)
+
+
+def full(size: Sequence[int], fill_value: Tensor | Number | str, **options: Unpack[Options]) -> Tensor:
+    """A tensor with every element `fill_value`."""
+    storage = storage_of(options, scalar_dtype(_number(fill_value)))
+    return made(_filled(shape_from((), size), fill_value, storage, options), options)
+
+
+def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
+    """A matrix of `n` rows and `m` columns, square by default, with ones on its diagonal and zeros elsewhere."""
+    rows, columns = shape_from((integer(n, "n"), integer(n if m is None else m, "m")))
+    with working_on(resolve(options.get("device"))) as library:
+        return made(library.eye(rows, columns, dtype=storage_of(options)), options)
+
+
+def _filled_like(input: Tensor, value: object, options: Options) -> Tensor:
+    options = like(input, options)
+    return made_like(input, _filled(input._array.shape, value, storage_of(options), options), options)
 
 
 @op
 def zeros_like(input: Tensor, **options: Unpack[Options]) -> Tensor:
     """Zeros with the shape, dtype and device of `input`."""
-    return zeros(input._array.shape, **like(input, options))
+    return _filled_like(input, None, options)
+
+
+@op
+def empty_like(input: Tensor, **options: Unpack[Options]) -> Tensor:
+    """A tensor to be filled later, with the shape, dtype and device of `input`."""
+    return _filled_like(input, None, options)
 
 
 @op
 def ones_like(input: Tensor, **options: Unpack[Options]) -> Tensor:
     """Ones with the shape, dtype and device of `input`."""
-    return ones(input._array.shape, **like(input, options))
+    return _filled_like(input, 1, options)
 
 
-def arange(start: float = 0, end: float | None = None, step: float = 1, **options: Unpack[Options]) -> Tensor:
-    """`start`, `start + step`, and so on, stopping before `end`. With one argument, that is the end."""
-    bounds: list[Any] = [0, start, step] if end is None else [start, end, step]
-    start, end, step = bounds = [bound.item() if hasattr(bound, "item") else bound for bound in bounds]
-    if not step or not all(map(math.isfinite, bounds)) or (end - start) * step < 0:
-        raise RuntimeError(f"arange() cannot go from {start} to {end} in steps of {step}.")
-    values = start + step * np.arange(math.ceil((end - start) / step), dtype=np.int64)
-    return made(converted(values, storage_of(options, common_dtype(bounds))), options)
+@op
+def full_like(input: Tensor, fill_value: Tensor | Number | str, **options: Unpack[Options]) -> Tensor:
+    """`fill_value` everywhere, with the shape, dtype and device of `input`."""
+    return _filled_like(input, _number(fill_value), options)
+
+
+def _new(input: Tensor, shape: Shape, value: object, options: Options) -> Tensor:
+    options = like(input, options)
+    return made(_filled(shape, value, storage_of(options), options), options, result_class(input))
+
+
+def new_zeros(input: Tensor, *sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
+    """Zeros of a new size, with this tensor's dtype and device."""
+    return _new(input, shape_from(sizes, size), None, options)
+
+
+def new_empty(input: Tensor, *sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
+    """A tensor of a new size to be filled later, with this tensor's dtype and device."""
+    return _new(input, shape_from(sizes, size), None, options)
+
+
+def new_ones(input: Tensor, *sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
+    """Ones of a new size, with this tensor's dtype and device."""
+    return _new(input, shape_from(sizes, size), 1, options)
+
+
+def new_full(
+    input: Tensor, size: Sequence[int], fill_value: Tensor | Number | str, **options: Unpack[Options]
+) -> Tensor:
+    """`fill_value` everywhere in a new size, with this tensor's dtype and device."""
+    return _new(input, shape_from((), size), _number(fill_value), options)
+
+
+def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
+    """A copy of `data`, with this tensor's dtype and device."""
+    return tensor(data, **like(input, options))
+
+
+def construct(args: Sequence[Any], kind: dtypes.dtype, device: DeviceLike | None) -> Tensor:
+    """What the old constructors make: `Tensor(data)` converts, and `Tensor(2, 3)` is unfilled."""
+    if len(args) == 1 and is_tensor(args[0]):
+        source = to(args[0], device=device, dtype=kind)
+        return basics.alias(source) if source is args[0] else source
+    if len(args) == 1 and isinstance(args[0], np.ndarray) and args[0].ndim:
+        return as_tensor(args[0], kind, device)
+    if len(args) == 1 and hasattr(args[0], "__len__") and not isinstance(args[0], Size | str):
+        return tensor(args[0], dtype=kind, device=device)
+    if len(args) == 1 and not isinstance(args[0], Size | int | np.integer):
+        raise TypeError(
+            f"This constructor takes a sequence of numbers or a size, but got {args[0]!r}. "
+            "For a tensor of one number, use minitorch.tensor(number)."
+        )
+    return empty(*args or (0,), dtype=kind, device=device)
+
+
+def new(input: Tensor, *args: Any, device: DeviceLike | None = None) -> Tensor:
+    """The old form of `new_tensor(data)` and `new_empty(2, 3)`."""
+    return construct(args, input.dtype, input.device if device is None else device)

@@ -4,53 +4,112 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from ..backend import dtypes
+from ..backend import dtypes, formats
 from ..backend.arrays import Array
-from ..tape.state import wrap
+from ..backend.data import converted
+from ..backend.devices import CPU, move
+from ..backend.limits import finfo, iinfo
+from ..tape.state import is_tensor, result_class, wrap
 from ..tape.writes import write
 from .api import op
-from .checks import Sizes, integer
-from .creation import Options, made, shape_from, storage_of
+from .checks import Sizes, broadcasts_to, integer
+from .creation import Options, like, made, made_like, shape_from, storage_of
 from .generator import Generator, stream_of
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["rand", "randint", "randn", "randperm", "truncated_normal"]
+__all__ = [
+    "bernoulli",
+    "rand",
+    "rand_like",
+    "randint",
+    "randint_like",
+    "randn",
+    "randn_like",
+    "randperm",
+    "truncated_normal",
+]
 
 
-def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
+def floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
     if not (kind := dtypes.from_storage(storage)).is_floating_point:
-        raise NotImplementedError(f"{function}() draws floats, and cannot fill a {kind} tensor. Use randint().")
+        raise NotImplementedError(
+            f"{function.rstrip('_').capitalize()} draws are floats, and cannot fill a {kind} tensor. Use randint()."
+        )
     return storage
 
 
-def _refill(input: Tensor, draws: Array, name: str) -> Tensor:
+def refill(input: Tensor, draws: Array, name: str) -> Tensor:
     """Overwrite `input` with `draws`, which go into its memory in order."""
-    array = input._array
-    axes = sorted(range(array.ndim), key=lambda axis: -array.strides[axis])
-    laid_out = draws.reshape([array.shape[axis] for axis in axes]).transpose(np.argsort(axes))
-    return write(input, wrap(laid_out), name=name)
+    order = formats.axis_order(input._array, formats.preserve_format)
+    return write(input, wrap(formats.in_order(draws, input._array.shape, order)), name=name)
+
+
+def _uniform(
+    count: int, storage: dtypes.Storage, generator: Generator | None, low: float = 0, high: float = 1
+) -> Array:
+    if storage.kind == "c":
+        return _uniform(2 * count, np.finfo(storage).dtype, generator, low, high).view(storage)
+    return stream_of(generator).uniform(count, floats(storage, "uniform_"), low, high)
+
+
+def _normal(
+    count: int,
+    storage: dtypes.Storage,
+    generator: Generator | None,
+    mean: float = 0.0,
+    std: float = 1.0,
+    contiguous: bool = True,
+) -> Array:
+    if storage.kind == "c":  # the real and imaginary parts share the variance
+        return _normal(2 * count, np.finfo(storage).dtype, generator, mean, std / math.sqrt(2), contiguous).view(
+            storage
+        )
+    return stream_of(generator).normal(count, floats(storage, "normal_"), mean, std, contiguous)
+
+
+def _integers(count: int, storage: dtypes.Storage, generator: Generator | None, low: Any, high: Any) -> Array:
+    low, high = integer(low, "low"), integer(high, "high")
+    kind = dtypes.from_storage(storage)
+    least, greatest = _whole_range(kind)
+    if not kind.is_floating_point and not least <= low <= greatest + 1 >= high:
+        raise RuntimeError(f"Cannot draw from {low} up to {high}: {kind} holds only {least} to {greatest}.")
+    draws = stream_of(generator).integers(count, low, high)
+    return draws if draws.dtype == storage else converted(draws, storage)
+
+
+def _whole_range(kind: dtypes.dtype) -> tuple[int, int]:
+    """The ends of the unbroken run of whole numbers that `kind` can hold."""
+    if kind.is_floating_point:
+        reach = int(2 / finfo(kind).eps)
+        return -reach, reach
+    if kind is dtypes.bool_:
+        return 0, 1
+    if kind._category is not dtypes.Category.INTEGER:
+        raise NotImplementedError(f"Cannot fill a {kind} tensor with random integers.")
+    limits = iinfo(kind)
+    return limits.min, limits.max
 
 
 def rand(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
-    shape, storage = shape_from(sizes, size), _floats(storage_of(options), "rand")
-    return made(stream_of(generator).uniform(math.prod(shape), storage).reshape(shape), options)
+    shape = shape_from(sizes, size)
+    return made(_uniform(math.prod(shape), storage_of(options), generator).reshape(shape), options)
 
 
 def randn(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and deviation 1."""
-    shape, storage = shape_from(sizes, size), _floats(storage_of(options), "randn")
-    return made(stream_of(generator).normal(math.prod(shape), storage).reshape(shape), options)
+    shape = shape_from(sizes, size)
+    return made(_normal(math.prod(shape), storage_of(options), generator).reshape(shape), options)
 
 
 def truncated_normal(
@@ -62,7 +121,7 @@ def truncated_normal(
     **options: Unpack[Options],
 ) -> Tensor:
     """Normal draws, where any that falls more than two deviations from the mean is drawn again."""
-    shape, storage = shape_from((), size), _floats(storage_of(options), "truncated_normal")
+    shape, storage = shape_from((), size), floats(storage_of(options), "truncated_normal")
     stream = stream_of(generator)
     draws = stream.normal(math.prod(shape), storage)
     strays = np.flatnonzero((draws < -2) | (draws > 2))
@@ -87,8 +146,8 @@ def randint(
         high, size = None, high
     first, end = (0, low) if high is None else (low, high)
     shape = shape_from((), size)
-    draws = stream_of(generator).integers(math.prod(shape), integer(first, "low"), integer(end, "high"))
-    return made(draws.reshape(shape).astype(storage_of(options, dtypes.int64), copy=False), options)
+    draws = _integers(math.prod(shape), storage_of(options, dtypes.int64), generator, first, end)
+    return made(draws.reshape(shape), options)
 
 
 def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
@@ -98,15 +157,99 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
 
 
 @op
-def uniform_(input: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Generator | None = None) -> Tensor:
-    """Fill with numbers drawn uniformly from [a, b)."""
-    storage = _floats(input._array.dtype, "uniform_")
-    return _refill(input, stream_of(generator).uniform(input._array.size, storage, a, b), "UniformBackward0")
+def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
+    """Uniform draws from [0, 1), with the shape, dtype and device of `input`."""
+    options = like(input, options)
+    return made_like(input, _uniform(input._array.size, storage_of(options), generator), options)
+
+
+@op
+def randn_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
+    """Standard normal draws, with the shape, dtype and device of `input`."""
+    options = like(input, options)
+    order = formats.axis_order(input._array, options.get("memory_format") or formats.preserve_format)
+    draws = _normal(input._array.size, storage_of(options), generator, contiguous=order == sorted(order))
+    return made_like(input, draws, options)
+
+
+@op
+def randint_like(
+    input: Tensor,
+    low: int = 0,
+    high: int | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """Integers from `low` up to, but without, `high`, like `input`. `randint_like(input, high)` starts from 0."""
+    options = like(input, options)
+    first, end = (0, low) if high is None else (low, high)
+    return made_like(input, _integers(input._array.size, storage_of(options), generator, first, end), options)
+
+
+@op
+def uniform_(
+    input: Tensor, a: float = 0.0, to: float = 1.0, *, generator: Generator | None = None, **others: float
+) -> Tensor:
+    """Fill with numbers drawn uniformly from [a, to). The lower end may also be passed as `**{"from": a}`."""
+    draws = _uniform(input._array.size, input._array.dtype, generator, float(_lower_end(a, others)), float(to))
+    return refill(input, draws, "UniformBackward0")
+
+
+def _lower_end(given: Any, keywords: dict[str, Any]) -> Any:
+    """PyTorch calls this argument `from`, which Python does not allow in a signature."""
+    if unknown := keywords.keys() - {"from"}:
+        raise TypeError(f"Unexpected keyword argument {unknown.pop()!r}. The ends are called 'from' and 'to'.")
+    return keywords.get("from", given)
 
 
 @op
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with numbers drawn from a normal distribution."""
-    array, storage = input._array, _floats(input._array.dtype, "normal_")
-    draws = stream_of(generator).normal(array.size, storage, mean, std, array.flags.c_contiguous)
-    return _refill(input, draws, "NormalBackward0")
+    array = input._array
+    draws = _normal(array.size, array.dtype, generator, mean, std, array.flags.c_contiguous)
+    return refill(input, draws, "NormalBackward0")
+
+
+@op
+def random_(
+    input: Tensor, a: int | None = None, /, to: int | None = None, *, generator: Generator | None = None, **others: int
+) -> Tensor:
+    """Fill with whole numbers: `random_(to)` from 0, `random_(a, to)` from `a`, both without `to`.
+
+    With no arguments they run from 0 to the largest that the dtype holds without gaps.
+    """
+    if to is None and not others:
+        a, to = None, a
+    low, high = _lower_end(a or 0, others), _whole_range(input.dtype)[1] + 1 if to is None else to
+    return refill(input, _integers(input._array.size, input._array.dtype, generator, low, high), "RandomBackward0")
+
+
+def _coins(input: Tensor, p: Tensor | float, generator: Generator | None) -> Array:
+    """Flips for the elements of `input`, in their order in memory."""
+    array, stream = input._array, stream_of(generator)
+    if not is_tensor(p):
+        return stream.bernoulli(array.size, float(p))
+    if not broadcasts_to(p._array.shape, array.shape):
+        raise RuntimeError(f"Probabilities of shape {p._array.shape} do not fit a tensor of shape {array.shape}.")
+    working = np.float64 if floats(p._array.dtype, "bernoulli").itemsize == 8 else np.float32
+    chances = np.broadcast_to(move(p._array, CPU).astype(working, copy=False), array.shape)
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise RuntimeError("bernoulli() expects probabilities from 0 to 1. For logits, apply sigmoid() first.")
+    return (
+        stream.uniform(array.size, working)
+        < chances.transpose(formats.axis_order(array, formats.preserve_format)).ravel()
+    )
+
+
+@op
+def bernoulli_(input: Tensor, p: Tensor | float = 0.5, *, generator: Generator | None = None) -> Tensor:
+    """Fill with ones, each with probability `p`, and otherwise zeros."""
+    return refill(input, _coins(input, p, generator), "BernoulliBackward0")
+
+
+@op
+def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
+    """Ones and zeros like `input`. Each element of `input` is the probability of a one, unless `p` is given."""
+    result = wrap(np.empty_like(input._array, order="C"), result_class(input))
+    return bernoulli_(result, input if p is None else p, generator=generator)
