@@ -78,7 +78,8 @@ def _spaced(function: str, start: Any, end: Any, steps: int, options: Options) -
             first, last = float(first), float(last)
         step = np.asarray((last - first) / max(steps - 1, 1)).item()
         places = np.arange(steps, dtype=np.float64)
-        return np.where(places < max(steps // 2, 1), first + step * places, last - step * places[::-1])
+        both: Array = np.where(places < max(steps // 2, 1), first + step * places, last - step * places[::-1])
+        return both
 
     return QUIET.copy().run(points), storage
 
@@ -94,4 +95,4 @@ def logspace(
 ) -> Tensor:
     """`base ** linspace(start, end, steps)`: numbers that are evenly spaced on a logarithmic scale."""
     points, storage = _spaced("logspace", start, end, steps, options)
-    return made(converted(QUIET.copy().run(np.power, base, points), storage), options)
+    return made(converted(QUIET.copy().run(lambda: base**points), storage), options)
