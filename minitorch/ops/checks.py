@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..backend.arrays import Array, Shape
+from ..backend.devices import device_of
+from ..tape.state import is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -30,6 +32,19 @@ def integers(values: Sequence[Any], name: str) -> Shape:
     if len(values) == 1 and isinstance(values[0], list | tuple | range):
         values = values[0]
     return tuple([value if value.__class__ is int else integer(value, f"Each entry of {name}") for value in values])
+
+
+def listed(tensors: Sequence[Any], function: str) -> Sequence[Tensor]:
+    """The tensors given as `f(a, b)` or as `f([a, b])`."""
+    if len(tensors) == 1 and isinstance(tensors[0], list | tuple):
+        tensors = tensors[0]
+    for place, tensor in enumerate(tensors):
+        if not is_tensor(tensor):
+            raise TypeError(
+                f"{function}() expects tensors, but got {type(tensor).__name__} at position {place}. "
+                "Convert it with minitorch.tensor(...)."
+            )
+    return tensors
 
 
 def axis_of(dim: int, ndim: int) -> int:
@@ -65,6 +80,22 @@ def outside(positions: Array, low: int, high: int) -> int | None:
         return None
     least, greatest = int(positions.min()), int(positions.max())
     return least if least < low else greatest if greatest >= high else None
+
+
+def require_dimensions(input: Tensor, least: int, function: str) -> None:
+    if input._array.ndim < least:
+        raise RuntimeError(
+            f"{function}() needs a tensor with at least {least} dimension{'s' * (least > 1)}, but got shape "
+            f"{input._array.shape}. Add one with unsqueeze()."
+        )
+
+
+def require_same_device(function: str, first: Tensor, other: Tensor) -> None:
+    if device_of(first._array) is not device_of(other._array):
+        raise RuntimeError(
+            f"{function}() needs all tensors on the same device, but found {first.device} and {other.device}. "
+            "Move one with .to()."
+        )
 
 
 def require_inexact(input: Tensor, function: str) -> None:

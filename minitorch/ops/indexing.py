@@ -7,7 +7,7 @@ positions then pick from that view, and give a copy.
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -15,20 +15,24 @@ from ..backend import dtypes
 from ..backend.arrays import Array, Index, Shape
 from ..backend.data import to_array
 from ..backend.devices import device_of, move, on_host
-from ..tape.compact import pick, spread
+from ..tape import basics
+from ..tape.compact import Rows, pick, spread
 from ..tape.node import label
 from ..tape.state import TensorState, is_tensor, wrap
 from ..tape.views import ViewPrimitive
 from ..tape.writes import EVERYTHING, write
 from .api import op
 from .checks import broadcasts_to, integer, outside
+from .memory import address, blocks_overlap
 from .operands import Number, Operand
+from .segments import take_rows
 from .shape import _reshape
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
 ALL = slice(None)
+_BOUNDS = {int, type(None)}
 
 # An index that ends in `...` gives a 0-d view where NumPy would give a copy of one element.
 _slice = ViewPrimitive(
@@ -36,36 +40,86 @@ _slice = ViewPrimitive(
 )
 
 
+# From about this many elements on, adding up a gradient row by row beats adding each element on its own.
+_MANY_ELEMENTS = 2**14
+
+
 def getitem(input: Tensor, key: Any) -> Tensor:
     """`input[key]`."""
+    if simple := _simple(key, input._array.shape):
+        return label(_slice(input, simple[0]), simple[1])
     basic, positions, name = _parse(key, input._array)
     if not positions:
         return label(_slice(input, basic), name)
-    return pick(input if name == "AliasBackward0" else _slice(input, basic), positions)
+    return _picked(input if name == "AliasBackward0" else _slice(input, basic), positions)
+
+
+def _picked(input: Tensor, positions: Index) -> Tensor:
+    """`input[positions]`, for positions that have been checked."""
+    array, rows = input._array, positions[0]
+    if len(positions) == 1 and array.ndim > 1 and rows.size * array.size > _MANY_ELEMENTS * len(array):
+        return label(take_rows(input, rows.astype(np.int64) % len(array), Rows), "IndexBackward0")
+    return pick(input, positions)
 
 
 def setitem(input: Tensor, key: Any, value: Any) -> None:
     """`input[key] = value`."""
-    basic, positions, name = _parse(key, input._array)
-    target = input if name == "AliasBackward0" else _slice(input, basic)
-    shape = _picked_shape(target._array.shape, positions) if positions else target._array.shape
     value = _as_value(value, input)
-    if positions and value._array.ndim and value._array.dtype != input._array.dtype:
+    if simple := _simple(key, input._array.shape):
+        _overwrite(input, value, simple[0], "CopySlices")
+        return
+    target, positions = _target(input, key)
+    if not positions:
+        _overwrite(target, value, EVERYTHING, "CopySlices")
+        return
+    if value._array.ndim and value._array.dtype != input._array.dtype:
         raise RuntimeError(
             f"Cannot assign {value.dtype} values at positions of a {input.dtype} tensor. Convert them with .to()."
         )
-    write(
-        target,
-        _fitted(value, shape),
-        positions or EVERYTHING,
-        "IndexPutBackward0" if positions else "CopySlices",
-    )
+    _assign(target, _fitted(value, _picked_shape(target._array.shape, positions)), positions, "IndexPutBackward0")
+
+
+def delitem(input: Tensor, key: Any) -> NoReturn:
+    """`del input[key]`, which a tensor's fixed size rules out."""
+    raise TypeError("Cannot delete elements from a tensor. Select those to keep instead, with a slice or a mask.")
+
+
+def _target(input: Tensor, key: Any) -> tuple[Tensor, Index]:
+    """The view of `input` that a key leads to, and the positions that it names in that view."""
+    basic, positions, name = _parse(key, input._array)
+    return input if name == "AliasBackward0" else _slice(input, basic), positions
+
+
+def _overwrite(target: Tensor, value: Tensor, index: Index, name: str) -> Tensor:
+    """Write `value` over the part of `target` that integers and slices name."""
+    part, source = target._array[index], value._array
+    if source.ndim and source.shape != part.shape:
+        value = _fitted(value, part.shape)
+    if value._writes is target._writes and source.ndim:
+        same = address(part) == address(source) and (part.shape, part.strides) == (source.shape, source.strides)
+        if not same:
+            value = _apart(value, part)
+    if target._array.flags.c_contiguous:
+        return write(target, value, index, name)
+    return write(_slice(target, index), value, EVERYTHING, name)  # part of an expand() may well be writable
+
+
+def _assign(target: Tensor, value: Tensor, positions: Index, name: str) -> None:
+    """Write `value` at positions that have been checked, and whose shape it fits."""
+    write(target, _apart(value, target._array) if value._writes is target._writes else value, positions, name)
+
+
+def _apart(value: Tensor, region: Array) -> Tensor:
+    """A copy of a value that shares memory with the region being written. As in PyTorch, plain overlap is refused."""
+    if value._array.ndim and blocks_overlap(value._array, region):
+        raise RuntimeError("Cannot write a tensor into memory that it overlaps. Assign a .clone() of it.")
+    return basics.copy(value, "K")
 
 
 @op
 def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
     """Overwrite every element with `src`, which is broadcast, converted and moved to fit."""
-    return write(input, _fitted(_as_value(src, input), input._array.shape))
+    return _overwrite(input, _as_value(src, input), EVERYTHING, "CopyBackwards")
 
 
 @op
@@ -86,9 +140,14 @@ def zero_(input: Tensor) -> Tensor:
 def _as_value(value: Any, target: Tensor) -> Tensor:
     if is_tensor(value):
         return value
+    storage = target._array.dtype
+    if value.__class__ in (float, int) and storage.char in "fd" and abs(value) < 2**63:
+        return wrap(np.array(value, storage))
+    if isinstance(value, complex) and storage.kind not in "cb":
+        raise RuntimeError(f"Cannot store the complex number {value} in a {target.dtype} tensor. Use its .real.")
     if not isinstance(value, bool | int | float | complex | str | np.generic):
         raise TypeError(f"Cannot assign a {type(value).__name__} to a tensor. Convert it with minitorch.tensor(...).")
-    return wrap(to_array(value, dtypes.from_storage(target._array.dtype)))
+    return wrap(to_array(value, dtypes.from_storage(storage)))
 
 
 def _fitted(value: Tensor, shape: Shape) -> Tensor:
@@ -98,6 +157,22 @@ def _fitted(value: Tensor, shape: Shape) -> Tensor:
     if not broadcasts_to(found, (1,) * spare + shape):
         raise RuntimeError(f"Cannot assign a value of shape {found} to a part of shape {shape}: it does not broadcast.")
     return _reshape(value, found[spare:]) if spare else value
+
+
+def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
+    """The index and name for the commonest keys: Python integers within bounds, and slices of them without a step."""
+    parts = key if key.__class__ is tuple else (key,)
+    if len(parts) > len(shape):
+        return None
+    name = "AliasBackward0"
+    for part, size in zip(parts, shape):
+        if part.__class__ is int and -size <= part < size:
+            name = "SelectBackward0"
+        elif part.__class__ is slice and part.step is None and {type(part.start), type(part.stop)} <= _BOUNDS:
+            name = "SliceBackward0" if part != ALL or len(parts) == 1 else name
+        else:
+            return None
+    return (*parts, ...), name
 
 
 def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
@@ -133,6 +208,8 @@ def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
             picks = True
         axis += span
     if picks:
+        while positions[-1] is ALL:
+            positions.pop()
         _picked_shape((0,) * len(positions), tuple(positions))
     return (*basic, ...), tuple(positions) if picks else (), name
 

@@ -2,21 +2,44 @@
 
 from __future__ import annotations
 
+import enum
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..backend import dtypes
 from ..backend.arrays import Shape
 from ..tape import basics
 from ..tape.node import label
+from ..tape.primitive import Pointwise
+from ..tape.state import result_class, wrap
 from ..tape.views import ViewOrCopy, ViewPrimitive
-from ..tape.writes import become
+from ..tape.writes import become, replace_array
 from .api import op
 from .checks import Dims, Sizes, axes_of, axis_of, broadcasts_to, integers
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["clone", "flatten", "permute", "reshape", "squeeze", "t", "transpose", "unsqueeze"]
+__all__ = [
+    "channels_last",
+    "channels_last_3d",
+    "clone",
+    "contiguous_format",
+    "flatten",
+    "memory_format",
+    "permute",
+    "preserve_format",
+    "ravel",
+    "reshape",
+    "squeeze",
+    "t",
+    "transpose",
+    "unflatten",
+    "unsqueeze",
+]
 
 _reshape: ViewOrCopy = ViewOrCopy(
     "ViewBackward0", lambda x, shape: x.reshape(shape), x=lambda grad, x_shape: _reshape(grad, x_shape)
@@ -43,8 +66,10 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes = ()) -> Tensor:
 
 
 @op
-def view(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
-    """The same elements in another shape, always sharing memory."""
+def view(input: Tensor, *sizes: Sizes | dtypes.dtype, size: Sizes = (), dtype: dtypes.dtype | None = None) -> Tensor:
+    """The same elements in another shape, always sharing memory. Given a dtype, the same bytes read as that."""
+    if dtype is not None or (len(sizes) == 1 and isinstance(sizes[0], dtypes.dtype)):
+        return _reinterpreted(input, dtypes.as_dtype(dtype or sizes[0]))
     result = _reshape(input, _inferred(integers(sizes or (size,), "the shape"), input._array.shape))
     if result._view is None:
         raise RuntimeError(
@@ -52,6 +77,48 @@ def view(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
             "contiguous in memory, as after a transpose. Use .reshape(), which copies when it must."
         )
     return result
+
+
+def _reinterpreted(input: Tensor, kind: dtypes.dtype) -> Tensor:
+    array = input._array
+    if dtypes.string in (kind, input.dtype):
+        raise RuntimeError(f"Cannot view {input.dtype} as {kind}: strings have no fixed bytes.")
+    if kind.itemsize != array.itemsize:
+        gapless = array.ndim and (array.strides[-1] == array.itemsize or array.shape[-1] == 1 or not array.size)
+        if not gapless or array.shape[-1] * array.itemsize % kind.itemsize:
+            raise RuntimeError(
+                f"Cannot view {input.dtype} of shape {array.shape} as {kind}: the last dimension must be "
+                f"contiguous, and fill a whole number of {kind.itemsize}-byte elements."
+            )
+    return wrap(array.view(kind._storage), result_class(input), None, input._writes)
+
+
+@op
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """`view(other.shape)`."""
+    return view(input, other._array.shape)
+
+
+@op
+def reshape_as(input: Tensor, other: Tensor) -> Tensor:
+    """`reshape(other.shape)`."""
+    return reshape(input, other._array.shape)
+
+
+@op
+def ravel(input: Tensor) -> Tensor:
+    """All the elements as a contiguous vector: a view if the input is contiguous."""
+    return _reshape(contiguous(input), (input._array.size,))
+
+
+@op
+def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    """A view with one dimension split into several of the given `sizes`, one of which may be -1."""
+    shape, parts = input._array.shape, integers((sizes,), "sizes")
+    axis = axis_of(dim, len(shape))
+    if not shape or not parts:
+        raise RuntimeError(f"unflatten() needs a dimension and its new sizes, but got shape {shape} and {parts}.")
+    return _reshape(input, (*shape[:axis], *_inferred(parts, (shape[axis],)), *shape[axis + 1 :]))
 
 
 @op
@@ -75,11 +142,17 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 
 @op
-def squeeze(input: Tensor, dim: Dims = None) -> Tensor:
+def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
-    axes = axes_of(dim, input._array.ndim)
+    if more:
+        dim = integers((dim, *more), "dim")
+    several = isinstance(dim, list | tuple)
+    axes = () if several and not dim else axes_of(dim, input._array.ndim)
     shape = tuple([size for axis, size in enumerate(input._array.shape) if size != 1 or axis not in axes])
-    return label(_reshape(input, shape), "SqueezeBackward0" if dim is None else "SqueezeBackward1")
+    return label(
+        _reshape(input, shape),
+        "SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1",
+    )
 
 
 _permute: ViewPrimitive = ViewPrimitive(
@@ -134,28 +207,118 @@ def expand(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
 
 
 @op
-def clone(input: Tensor) -> Tensor:
-    """A copy in new memory, through which gradients flow."""
-    return basics.copy(input, "K")
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """`expand(other.shape)`."""
+    return expand(input, other._array.shape)
+
+
+class memory_format(enum.Enum):
+    """The order in which a tensor's dimensions lie in memory. It affects speed and `view`, but never values."""
+
+    contiguous_format = enum.auto()
+    preserve_format = enum.auto()
+    channels_last = enum.auto()
+    channels_last_3d = enum.auto()
+
+    def __repr__(self) -> str:
+        return f"minitorch.{self.name}"
+
+    __str__ = __repr__
+
+
+contiguous_format = memory_format.contiguous_format
+preserve_format = memory_format.preserve_format
+channels_last = memory_format.channels_last
+channels_last_3d = memory_format.channels_last_3d
+
+_CHANNELS_LAST = {channels_last: (0, 2, 3, 1), channels_last_3d: (0, 2, 3, 4, 1)}
+
+_copy_in_order = Pointwise(
+    "CloneBackward0",
+    lambda x, axes: x.transpose(axes).copy(order="C").transpose(tuple(map(axes.index, range(x.ndim)))),
+    x=lambda grad: grad,
+)
+
+
+def _memory_order(layout: memory_format, ndim: int) -> Shape:
+    """The axes from the outermost in memory to the innermost."""
+    if not isinstance(layout, memory_format):
+        raise TypeError(f"memory_format must be one such as minitorch.contiguous_format, but got {layout!r}.")
+    return _CHANNELS_LAST.get(layout) or tuple(range(ndim))
 
 
 @op
-def contiguous(input: Tensor) -> Tensor:
+def is_contiguous(input: Tensor, memory_format: memory_format = contiguous_format) -> bool:
+    """Whether the elements lie in memory without gaps, in the order of `memory_format`."""
+    array = input._array
+    if memory_format is contiguous_format:
+        return array.flags.c_contiguous
+    axes = _memory_order(memory_format, array.ndim)
+    return len(axes) == array.ndim and array.transpose(axes).flags.c_contiguous
+
+
+@op
+def clone(input: Tensor, *, memory_format: memory_format | None = None) -> Tensor:
+    """A copy in new memory, through which gradients flow. By default it keeps the input's layout."""
+    if memory_format is None or memory_format is preserve_format:
+        return basics.copy(input, "K")
+    axes = _memory_order(memory_format, input._array.ndim)
+    if len(axes) != input._array.ndim:
+        raise RuntimeError(f"{memory_format} is for {len(axes)} dimensions, but got shape {input._array.shape}.")
+    return _copy_in_order(input, axes)
+
+
+@op
+def contiguous(input: Tensor, *, memory_format: memory_format = contiguous_format) -> Tensor:
     """The tensor itself if its elements lie in order in memory, and otherwise a copy in which they do."""
-    return input if input._array.flags.c_contiguous else basics.copy(input, "C")
+    if memory_format is contiguous_format:
+        return input if input._array.flags.c_contiguous else basics.copy(input, "C")
+    if is_contiguous(input, memory_format):
+        return input
+    if memory_format is preserve_format:
+        raise RuntimeError("contiguous() cannot preserve a layout that is not contiguous. Leave memory_format out.")
+    return clone(input, memory_format=memory_format)
+
+
+@op
+def resize_(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
+    """Give the tensor any shape. It keeps the elements that come first in memory, and new ones are zero."""
+    shape, array = integers(sizes or (size,), "the shape"), input._array
+    if input._history() is not None:
+        raise RuntimeError("Cannot resize a tensor that requires grad. Use reshape(), or .detach() it first.")
+    if min(shape, default=0) < 0:
+        raise RuntimeError(f"Cannot resize a tensor to a negative dimension: {shape}.")
+    if shape != array.shape:
+        flat, count = array.ravel("K"), math.prod(shape)
+        if count > flat.size:
+            blank = "" if input.dtype is dtypes.string else 0
+            flat = np.concatenate([flat, np.full_like(flat, blank, shape=count - flat.size)])
+        input._writes.bump()
+        replace_array(input, flat[:count].reshape(shape))
+    return input
+
+
+@op
+def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_(the_template.shape)`."""
+    return resize_(input, the_template._array.shape)
 
 
 def t_(input: Tensor) -> Tensor:
+    """`t` in place."""
     return become(input, t)
 
 
 def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """`transpose` in place."""
     return become(input, transpose, dim0, dim1)
 
 
 def unsqueeze_(input: Tensor, dim: int) -> Tensor:
+    """`unsqueeze` in place."""
     return become(input, unsqueeze, dim)
 
 
-def squeeze_(input: Tensor, dim: Dims = None) -> Tensor:
-    return become(input, squeeze, dim)
+def squeeze_(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
+    """`squeeze` in place."""
+    return become(input, squeeze, dim, *more)
