@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -47,30 +48,51 @@ def unify(x: Any, y: Any, at_least: Category = Category.BOOL) -> Sequence[Any]:
 
 def promote(operands: Sequence[Operand], at_least: Category = Category.BOOL) -> list[Any]:
     """The operands in their common dtype, ready for a primitive. Numbers stay numbers, unless all are."""
-    plain = [_plain(operand) for operand in operands]
-    kind = common_dtype(plain)
-    if kind._category < at_least:
-        kind = dtypes.int64 if at_least is Category.INTEGER else dtypes.get_default_dtype()
-    promoted = [as_dtype(x, kind) if is_tensor(x) else _number(x, kind) for x in plain]
-    if not any(isinstance(operand, TensorState) for operand in promoted):
-        promoted[0] = wrap(np.array(promoted[0], kind._storage))
-    return promoted
+    return convert(operands, common_dtype(operands, at_least))
 
 
-def common_dtype(operands: Sequence[Operand]) -> dtype:
+def convert(operands: Sequence[Operand], kind: dtype) -> list[Any]:
+    """The operands in the dtype `kind`. Numbers stay numbers, unless all are."""
+    converted = [as_dtype(x, kind) if is_tensor(x) else _number(x, kind) for x in map(plain, operands)]
+    if not any(isinstance(operand, TensorState) for operand in converted):
+        converted[0] = wrap(np.array(converted[0], kind._storage))
+    return converted
+
+
+def common_dtype(operands: Sequence[Operand], at_least: Category = Category.BOOL) -> dtype:
     """The dtype in which an operation on `operands` is carried out."""
     tensors: list[dtype] = []
     scalars: list[dtype] = []
     numbers: list[dtype] = []
-    for operand in map(_plain, operands):
+    for operand in map(plain, operands):
         if isinstance(operand, TensorState):
             (tensors if operand._array.ndim else scalars).append(dtypes.from_storage(operand._array.dtype))
         else:
             numbers.append(scalar_dtype(operand))
-    return promote_ranked(tensors, scalars, numbers)
+    kind = promote_ranked(tensors, scalars, numbers)
+    if kind._category < at_least:
+        return dtypes.int64 if at_least is Category.INTEGER else dtypes.get_default_dtype()
+    return kind
 
 
-def _plain(operand: Any) -> Any:
+def require_fit(value: object, kind: dtype, function: str) -> None:
+    """Refuse a number that would overflow in `kind`, where an operation stores it as it is."""
+    value = plain(value)
+    if not isinstance(value, int | float) or kind._category not in (Category.INTEGER, Category.FLOAT):
+        return
+    if kind.is_floating_point:
+        fits = abs(value) < 65504 or not math.isfinite(value) or np.isfinite(_number(value, kind))
+    else:
+        limits = np.iinfo(kind._storage)
+        fits = (limits.min or -limits.max) <= value <= limits.max  # small negative numbers wrap around in uint8
+    if not fits:
+        raise RuntimeError(
+            f"{function}() got the value {value}, which cannot be converted to {kind} without overflow. "
+            "Use a smaller value, or a wider dtype."
+        )
+
+
+def plain(operand: Any) -> Any:
     """A NumPy scalar counts as a Python number, and a NumPy array as a tensor."""
     if isinstance(operand, np.generic):
         return operand.item()
