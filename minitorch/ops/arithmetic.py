@@ -82,21 +82,21 @@ def mul(input: Operand, other: Operand) -> Tensor:
 multiply = mul
 
 
-def _divisor(y: Array) -> Array:
+def _divisor(x: Array, y: Array) -> Array:
     """`y`, unless it has an integer zero: among integers there is no infinity to answer with."""
-    if not isinstance(y, int | float) and y.dtype.kind in "iu" and not y.all():
+    if not isinstance(y, int | float) and y.dtype.kind in "iu" and x.size and not y.all():
         raise RuntimeError("ZeroDivisionError: integer division by zero. Convert to float to get inf or NaN.")
     return y
 
 
 def _truncated_quotient(x: Array, y: Array) -> Array:
     integers = np.result_type(x, y).kind in "iu"
-    quotient: Array = (x - np.fmod(x, _divisor(y))) // y if integers else np.trunc(x / y)
+    quotient: Array = (x - np.fmod(x, _divisor(x, y))) // y if integers else np.trunc(x / y)
     return quotient
 
 
 def _floored_quotient(x: Array, y: Array) -> Array:
-    return x // _divisor(y)
+    return x // _divisor(x, y)
 
 
 _div = Formula(
@@ -149,7 +149,7 @@ def floor_divide(input: Operand, other: Operand) -> Tensor:
 _remainder = Formula(
     "RemainderBackward0",
     Domain.REAL,
-    lambda x, y: np.remainder(x, _divisor(y)),
+    lambda x, y: np.remainder(x, _divisor(x, y)),
     x=lambda grad: grad,
     y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y),
 )
@@ -164,7 +164,7 @@ def remainder(input: Operand, other: Operand) -> Tensor:
 _fmod = Formula(
     "FmodBackward0",
     Domain.REAL,
-    lambda x, y: np.fmod(x, _divisor(y)),
+    lambda x, y: np.fmod(x, _divisor(x, y)),
     x=lambda grad: grad,
     y=lambda grad, x, y: -grad * _trunc(x / y),
 )
@@ -196,7 +196,7 @@ def lcm(input: Tensor, other: Tensor) -> Tensor:
 
 def _power(x: Array, y: Array) -> Array:
     if np.result_type(x, y).kind != "i":
-        return np.power(x, y)
+        return x**y
     # An integer to a negative power is rounded towards zero, which leaves something only of 1 and -1.
     return np.where(y < 0, np.power(x, y & 1) * (abs(x) == 1), np.power(x, np.maximum(y, 0)))
 
@@ -208,7 +208,8 @@ def _fixed_power(x: Array, y: float) -> Array:
     if y == 3:
         return x * x * x
     if y == 0.5:
-        return np.sqrt(x)
+        root: Array = np.sqrt(x)
+        return root
     return 1 / _fixed_power(x, -y) if y in (-0.5, -2) else x**y
 
 
@@ -300,7 +301,8 @@ def _between(x: Array, end: Array, weight: Array) -> Array:
     """Measured from the nearer end, so that the weights 0 and 1 give the ends exactly."""
     near = abs(weight) < 0.5
     if isinstance(near, bool | np.bool_):
-        return x + weight * (end - x) if near else end - (1 - weight) * (end - x)
+        point: Array = x + weight * (end - x) if near else end - (1 - weight) * (end - x)
+        return point
     return np.where(near, x + weight * (end - x), end - (1 - weight) * (end - x))
 
 

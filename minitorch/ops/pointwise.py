@@ -82,7 +82,7 @@ def _sgn_gradient(grad: Value, x: Value, out: Value) -> Value:
     return _where(x == 0, 0, 1j * out * _imag(grad * _conj(out)) / _abs(x))
 
 
-_sgn = Formula("SgnBackward0", Domain.NUMBERS_OR_BOOL, _signum, holomorphic=False, x=_sgn_gradient)
+_sgn: Formula = Formula("SgnBackward0", Domain.NUMBERS_OR_BOOL, _signum, holomorphic=False, x=_sgn_gradient)
 
 
 @elementwise

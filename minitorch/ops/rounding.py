@@ -306,7 +306,7 @@ class _Parts(NamedTuple):
 _mantissa = Formula(
     "FrexpBackward0", Domain.FLOATS, lambda x: np.frexp(x)[0], x=lambda grad, x: grad / _exp2(_exponent(x))
 )
-_exponent = Formula("Frexp", Domain.FLOATS, lambda x: np.frexp(x)[1])
+_exponent: Formula = Formula("Frexp", Domain.FLOATS, lambda x: np.frexp(x)[1])
 
 
 @op

@@ -15,7 +15,7 @@ def rows(names, shapes, **options):
 
 def on_complex(name):
     """A row for a function of complex numbers, which are made from two real inputs."""
-    return Row(f"{name} of complex", "ab,b", lambda t, x, y: getattr(t, name)(t.complex(x, y)))
+    return Row(f"{name} of complex", "ab,b", lambda t, x, y: getattr(t, name)(t.complex(x.double(), y.double())))
 
 
 def both_ways(name, number, **options):
@@ -49,7 +49,7 @@ ROWS = [
     Row("addcdiv with value", "ab,b,a1", lambda t, x, a, b: x.addcdiv(a, b, value=0.5)),
     Row("lerp by a number", "ab,b", lambda t, x, y: (x.lerp(y, 0.2), x.lerp(y, 0.9))),
     # Functions of one number
-    *rows("neg abs sgn square reciprocal exp exp2 expm1 sigmoid", "ab", complex=True),
+    *rows("neg abs square reciprocal exp exp2 expm1 sigmoid", "ab", complex=True),
     *rows("negative positive absolute sign relu", "ab"),
     *rows("log log2 log10 log1p sqrt rsqrt", "ab", domain=positive, complex=True),
     # Trigonometry
@@ -67,10 +67,12 @@ ROWS = [
     Row("clamp to numbers", "ab", lambda t, x: (x.clamp(0, 0.5), x.clamp(min=0), x.clamp(max=0.5), x.clamp_min(0))),
     Row("nan_to_num of infinities", "ab", lambda t, x: t.where(x > 0.2, np.inf, x).nan_to_num(posinf=3)),
     # Complex numbers
-    *rows("complex polar", "ab,b"),
+    Row("complex", "ab,b", lambda t, x, y: t.complex(x.double(), y.double())),
+    Row("polar", "ab,b", domain=positive),
     *rows("angle real conj_physical resolve_conj resolve_neg isreal", "ab"),
-    *map(on_complex, ("real", "imag", "angle", "conj", "view_as_real")),
-    Row("view_as_complex", "ba", lambda t, x: t.view_as_complex(x.contiguous())),
+    *map(on_complex, ("real", "imag", "angle", "conj", "sgn")),
+    Row("view_as_real", "ab,b", lambda t, x, y: t.view_as_real(t.complex(x.double(), y.double())).exp()),
+    Row("view_as_complex", "ab,ab", lambda t, x, y: t.view_as_complex(t.stack([x, y], -1).double())),
     # Comparing and choosing
     *rows("eq ne lt le gt ge not_equal less less_equal greater greater_equal isclose isin", "ab,b"),
     *rows("isnan isinf isfinite isposinf isneginf", "ab"),
