@@ -5,6 +5,7 @@ import os as _os
 import typing as _typing
 
 from . import autograd as autograd
+from . import return_types as return_types
 from ._algebra import *
 from ._differentiation import *
 from ._dtypes import *
@@ -36,6 +37,7 @@ from .ops.logic import *
 from .ops.matrix import *
 from .ops.norms import *
 from .ops.pointwise import *
+from .ops.quantiles import *
 from .ops.random import *
 from .ops.ranges import *
 from .ops.rearrange import *

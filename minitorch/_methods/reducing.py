@@ -1,12 +1,63 @@
 """The methods that reduce, scan and sort along dimensions."""
 
-from ..ops import reduce, softmax
+from ..ops import counting, extremes, norms, quantiles, reduce, scan, softmax, sorting, statistics
 
 
 class ReducingMethods:
     sum = reduce.sum
+    nansum = reduce.nansum
     mean = reduce.mean
-    argmax = reduce.argmax
+    nanmean = reduce.nanmean
+    logsumexp = reduce.logsumexp
+    all = reduce.all
+    any = reduce.any
+    count_nonzero = reduce.count_nonzero
+
+    max = extremes.max
+    min = extremes.min
+    amax = extremes.amax
+    amin = extremes.amin
+    aminmax = extremes.aminmax
+    argmax = extremes.argmax
+    argmin = extremes.argmin
+
+    var = statistics.var
+    std = statistics.std
+    median = statistics.median
+    nanmedian = statistics.nanmedian
+    mode = statistics.mode
+    cov = statistics.cov
+    corrcoef = statistics.corrcoef
+
+    quantile = quantiles.quantile
+    nanquantile = quantiles.nanquantile
+
+    prod = scan.prod
+    cumsum = scan.cumsum
+    cumsum_ = scan.cumsum_
+    cumprod = scan.cumprod
+    cumprod_ = scan.cumprod_
+    cummax = scan.cummax
+    cummin = scan.cummin
+    logcumsumexp = scan.logcumsumexp
+    diff = scan.diff
+
+    sort = sorting.sort
+    argsort = sorting.argsort
+    msort = sorting.msort
+    topk = sorting.topk
+    kthvalue = sorting.kthvalue
+
+    unique = counting.unique
+    unique_consecutive = counting.unique_consecutive
+    bincount = counting.bincount
+    histc = counting.histc
+    histogram = counting.histogram
+
+    norm = norms.norm
+    dist = norms.dist
+    renorm = norms.renorm
+    renorm_ = norms.renorm_
 
     log_softmax = softmax.log_softmax
     softmax = softmax.softmax

@@ -8,7 +8,7 @@ from ..backend import dtypes
 from ..kernels import softmax as kernels
 from ..tape.primitive import Primitive
 from .api import op
-from .checks import axes_of, integer, require_inexact
+from .checks import axes_of, integer
 from .operands import as_dtype
 from .pointwise import _exp
 from .reduce import _sum
@@ -30,7 +30,10 @@ _log_softmax = Primitive(
 
 def _along(primitive: Primitive, name: str, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:
     input = input if dtype is None else as_dtype(input, dtypes.as_dtype(dtype))
-    require_inexact(input, name)
+    if not input.dtype.is_floating_point:
+        raise NotImplementedError(
+            f"{name}() needs a floating-point tensor, but got {input.dtype}. Convert it with .float()."
+        )
     return primitive(input, axes_of(integer(dim, "dim"), input._array.ndim))
 
 
