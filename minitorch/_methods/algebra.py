@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from ..ops import matrix, products
+from ..ops import einsum, matrix, products
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -20,6 +20,7 @@ class AlgebraMethods:
     vdot = matrix.vdot
     outer = matrix.outer
     ger = matrix.ger
+    inner = einsum.inner
     cross = products.cross
     kron = products.kron
 
