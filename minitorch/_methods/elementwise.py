@@ -15,6 +15,7 @@ from ..ops import (
     logic,
     pointwise,
     rounding,
+    special,
     trigonometry,
 )
 from ..ops.api import Operator, operator, reflected
@@ -122,6 +123,21 @@ class ElementwiseMethods:
     ldexp = rounding.ldexp
     frexp = rounding.frexp
 
+    erf = special.erf
+    erfc = special.erfc
+    erfinv = special.erfinv
+    lgamma = special.lgamma
+    digamma = special.digamma
+    polygamma = special.polygamma_of
+    mvlgamma = special.mvlgamma
+    igamma = special.igamma
+    igammac = special.igammac
+    i0 = special.i0
+    logit = special.logit
+    xlogy = special.xlogy
+    logaddexp = special.logaddexp
+    logaddexp2 = special.logaddexp2
+
     conj = complex.conj
     conj_physical = complex.conj_physical
     resolve_conj = complex.resolve_conj
@@ -187,6 +203,8 @@ class ElementwiseMethods:
     deg2rad_ = in_place.deg2rad_
     div_ = in_place.div_
     divide_ = in_place.divide_
+    erf_ = in_place.erf_
+    erfc_ = in_place.erfc_
     exp_ = in_place.exp_
     exp2_ = in_place.exp2_
     expm1_ = in_place.expm1_
@@ -194,12 +212,14 @@ class ElementwiseMethods:
     floor_ = in_place.floor_
     frac_ = in_place.frac_
     gcd_ = in_place.gcd_
+    i0_ = in_place.i0_
     lcm_ = in_place.lcm_
     ldexp_ = in_place.ldexp_
     log_ = in_place.log_
     log10_ = in_place.log10_
     log1p_ = in_place.log1p_
     log2_ = in_place.log2_
+    logit_ = in_place.logit_
     mul_ = in_place.mul_
     multiply_ = in_place.multiply_
     nan_to_num_ = in_place.nan_to_num_
@@ -222,6 +242,7 @@ class ElementwiseMethods:
     tan_ = in_place.tan_
     tanh_ = in_place.tanh_
     trunc_ = in_place.trunc_
+    xlogy_ = in_place.xlogy_
     addcdiv_ = in_place_methods.addcdiv_
     addcmul_ = in_place_methods.addcmul_
     arctan2_ = in_place_methods.arctan2_
@@ -233,7 +254,9 @@ class ElementwiseMethods:
     bitwise_right_shift_ = in_place_methods.bitwise_right_shift_
     bitwise_xor_ = in_place_methods.bitwise_xor_
     copysign_ = in_place_methods.copysign_
+    digamma_ = in_place_methods.digamma_
     eq_ = in_place_methods.eq_
+    erfinv_ = in_place_methods.erfinv_
     float_power_ = in_place_methods.float_power_
     floor_divide_ = in_place_methods.floor_divide_
     fmod_ = in_place_methods.fmod_
@@ -243,19 +266,24 @@ class ElementwiseMethods:
     gt_ = in_place_methods.gt_
     heaviside_ = in_place_methods.heaviside_
     hypot_ = in_place_methods.hypot_
+    igamma_ = in_place_methods.igamma_
+    igammac_ = in_place_methods.igammac_
     le_ = in_place_methods.le_
     lerp_ = in_place_methods.lerp_
     less_ = in_place_methods.less_
     less_equal_ = in_place_methods.less_equal_
+    lgamma_ = in_place_methods.lgamma_
     logical_and_ = in_place_methods.logical_and_
     logical_not_ = in_place_methods.logical_not_
     logical_or_ = in_place_methods.logical_or_
     logical_xor_ = in_place_methods.logical_xor_
     lt_ = in_place_methods.lt_
     masked_fill_ = in_place_methods.masked_fill_
+    mvlgamma_ = in_place_methods.mvlgamma_
     ne_ = in_place_methods.ne_
     nextafter_ = in_place_methods.nextafter_
     not_equal_ = in_place_methods.not_equal_
+    polygamma_ = in_place_methods.polygamma_
     remainder_ = in_place_methods.remainder_
     sgn_ = in_place_methods.sgn_
     sign_ = in_place_methods.sign_

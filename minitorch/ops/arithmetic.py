@@ -9,13 +9,12 @@ import numpy as np
 from ..backend import dtypes
 from ..backend.arrays import Array
 from ..backend.dtypes import Category
-from ..tape import basics
 from ..tape.node import label
 from ..tape.state import Value, is_tensor
 from .api import elementwise
 from .checks import require_same_dtype
 from .compare import _where
-from .formula import Domain, Formula, no_gradient, zero_gradient
+from .formula import Domain, Formula, as_array_like, no_gradient, zero_gradient
 from .operands import Number, Operand, as_dtype, common_dtype, convert, plain
 from .pointwise import _log
 from .rounding import _trunc
@@ -196,7 +195,8 @@ def lcm(input: Tensor, other: Tensor) -> Tensor:
 
 def _power(x: Array, y: Array) -> Array:
     if np.result_type(x, y).kind != "i":
-        return x**y
+        power: Array = x**y
+        return power
     # An integer to a negative power is rounded towards zero, which leaves something only of 1 and -1.
     return np.where(y < 0, np.power(x, y & 1) * (abs(x) == 1), np.power(x, np.maximum(y, 0)))
 
@@ -221,7 +221,7 @@ def _fixed_power_gradient(grad: Value, x: Value, y: float) -> Value:
 
 def _exponent_gradient(grad: Value, x: Value, y: Value, out: Value) -> Value:
     """`out * log(x)`. At a base of zero that reads `0 * -inf`, though the power is flat there."""
-    base = x if hasattr(x, "shape") and not isinstance(x, np.generic) else basics.zeros_like(out) + x
+    base = as_array_like(x, out)
     return grad * _where((base == 0) & (y.real >= 0), 0, out * _log(base))
 
 
@@ -300,10 +300,12 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
 def _between(x: Array, end: Array, weight: Array) -> Array:
     """Measured from the nearer end, so that the weights 0 and 1 give the ends exactly."""
     near = abs(weight) < 0.5
-    if isinstance(near, bool | np.bool_):
-        point: Array = x + weight * (end - x) if near else end - (1 - weight) * (end - x)
-        return point
-    return np.where(near, x + weight * (end - x), end - (1 - weight) * (end - x))
+    if np.isscalar(near):
+        start, share = (x, weight) if near else (end, weight - 1)
+    else:
+        start, share = np.where(near, x, end), np.where(near, weight, weight - 1)
+    point: Array = start + share * (end - x)
+    return point
 
 
 _lerp = Formula(

@@ -94,6 +94,14 @@ class Formula(Pointwise):
         return NotImplementedError(f"{self.title.removeprefix('Special')} is not defined for {kind} tensors. {remedy}")
 
 
+def as_array_like(operand: Any, other: Any) -> Any:
+    """`operand`, if it is a number, as a 0-d array or tensor like `other`. NumPy's `log(2.0)` would be a float64."""
+    return _constant(other, operand) if np.isscalar(operand) else operand
+
+
+_constant = Pointwise("Constant", lambda x, value: np.full_like(x, value, shape=()))
+
+
 def zero_gradient(grad: Value) -> Value:
     """The rule of a function that is flat between its steps."""
     return basics.zeros_like(grad)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..tape.writes import update
-from . import arithmetic, pointwise, rounding, trigonometry
+from . import arithmetic, pointwise, rounding, special, trigonometry
 from .operands import Number, Operand
 
 if TYPE_CHECKING:
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "abs_", "acos_", "acosh_", "arccos_", "arccosh_", "arcsin_", "arcsinh_", "arctan_", "arctanh_", "asin_", "asinh_",
-    "atan_", "atanh_", "ceil_", "clamp_", "clamp_max_", "clamp_min_", "clip_", "cos_", "cosh_", "deg2rad_", "exp2_",
-    "exp_", "expm1_", "fix_", "floor_", "frac_", "gcd_", "lcm_", "ldexp_", "log1p_", "log2_", "log10_", "log_",
-    "nan_to_num_", "neg_", "negative_", "rad2deg_", "reciprocal_", "relu_", "round_", "rsqrt_", "sigmoid_", "sin_",
-    "sinc_", "sinh_", "sqrt_", "square_", "tan_", "tanh_", "trunc_",
+    "atan_", "atanh_", "ceil_", "clamp_", "clamp_max_", "clamp_min_", "clip_", "cos_", "cosh_", "deg2rad_", "erf_",
+    "erfc_", "exp2_", "exp_", "expm1_", "fix_", "floor_", "frac_", "gcd_", "i0_", "lcm_", "ldexp_", "log1p_", "log2_",
+    "log10_", "log_", "logit_", "nan_to_num_", "neg_", "negative_", "rad2deg_", "reciprocal_", "relu_", "round_",
+    "rsqrt_", "sigmoid_", "sin_", "sinc_", "sinh_", "sqrt_", "square_", "tan_", "tanh_", "trunc_", "xlogy_",
 ]  # fmt: skip
 
 
@@ -255,6 +255,31 @@ def nan_to_num_(
 def ldexp_(input: Tensor, other: Tensor) -> Tensor:
     """`ldexp`, in place."""
     return update(input, rounding.ldexp, other)
+
+
+def erf_(input: Tensor) -> Tensor:
+    """`erf`, in place."""
+    return update(input, special.erf)
+
+
+def erfc_(input: Tensor) -> Tensor:
+    """`erfc`, in place."""
+    return update(input, special.erfc)
+
+
+def i0_(input: Tensor) -> Tensor:
+    """`i0`, in place."""
+    return update(input, special.i0)
+
+
+def logit_(input: Tensor, eps: float | None = None) -> Tensor:
+    """`logit`, in place."""
+    return update(input, special.logit, eps)
+
+
+def xlogy_(input: Tensor, other: Operand) -> Tensor:
+    """`xlogy`, in place."""
+    return update(input, special.xlogy, other)
 
 
 subtract_ = sub_

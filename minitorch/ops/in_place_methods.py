@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..tape.writes import update
-from . import arithmetic, compare, logic, pointwise, rounding, trigonometry
+from . import arithmetic, compare, logic, pointwise, rounding, special, trigonometry
 from .operands import Number, Operand
 
 if TYPE_CHECKING:
@@ -87,6 +87,41 @@ def heaviside_(input: Tensor, values: Tensor) -> Tensor:
 def nextafter_(input: Tensor, other: Tensor) -> Tensor:
     """`nextafter`, in place."""
     return update(input, rounding.nextafter, other)
+
+
+def erfinv_(input: Tensor) -> Tensor:
+    """`erfinv`, in place."""
+    return update(input, special.erfinv)
+
+
+def lgamma_(input: Tensor) -> Tensor:
+    """`lgamma`, in place."""
+    return update(input, special.lgamma)
+
+
+def digamma_(input: Tensor) -> Tensor:
+    """`digamma`, in place."""
+    return update(input, special.digamma)
+
+
+def polygamma_(input: Tensor, n: int) -> Tensor:
+    """`polygamma`, in place."""
+    return update(input, special.polygamma_of, n)
+
+
+def mvlgamma_(input: Tensor, p: int) -> Tensor:
+    """`mvlgamma`, in place."""
+    return update(input, special.mvlgamma, p)
+
+
+def igamma_(input: Tensor, other: Tensor) -> Tensor:
+    """`igamma`, in place."""
+    return update(input, special.igamma, other)
+
+
+def igammac_(input: Tensor, other: Tensor) -> Tensor:
+    """`igammac`, in place."""
+    return update(input, special.igammac, other)
 
 
 def eq_(input: Tensor, other: Operand) -> Tensor:

@@ -1,0 +1,45 @@
+"""Running a routine in more precision than its arguments have."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from ..backend.arrays import Array
+
+
+def computed_in(least: type[np.floating]) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """Give a routine flat arrays of one length, in `least` or wider. Its result gets the arguments' shape and dtype.
+
+    The arguments broadcast, and all but one may be numbers. The routine must not write into them.
+    """
+
+    def decorate(routine: Callable[..., Array]) -> Callable[..., Array]:
+        @functools.wraps(routine)
+        def widened(*args: Array) -> Array:
+            model = max(args, key=lambda arg: (hasattr(arg, "dtype"), not np.isscalar(arg)))
+            wide = np.promote_types(model.dtype, least)
+            arrays = [
+                np.full_like(model, arg, wide, shape=()) if np.isscalar(arg) else arg.astype(wide, copy=False)
+                for arg in args
+            ]
+            if len(arrays) > 1:
+                arrays = list(np.broadcast_arrays(*arrays))
+            result = routine(*(array.ravel() for array in arrays))
+            return result.reshape(arrays[0].shape).astype(model.dtype, copy=False)
+
+        return widened
+
+    return decorate
+
+
+def polynomial(x: Array, coefficients: tuple[float, ...]) -> Array:
+    """`c[0] + c[1] * x + c[2] * x² + ...` by Horner's rule, in one buffer."""
+    total = x * coefficients[-1]
+    for coefficient in coefficients[-2:0:-1]:
+        total += coefficient
+        total *= x
+    total += coefficients[0]
+    return total
