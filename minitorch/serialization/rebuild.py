@@ -1,0 +1,156 @@
+"""The functions that a checkpoint calls to make its tensors. Their arguments come from the file: trust none."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._tensor import Tensor
+from ..backend import devices, dtypes
+from ..backend.arrays import strided
+from ..nn.parameter import Parameter
+from ..ragged import RaggedTensor
+from ..sparse import SparseTensor
+from ..tape.state import TensorState, wrap
+from .errors import UnsupportedCheckpointError, damaged
+
+INTERNALS = frozenset(TensorState.__annotations__)
+"""The attributes of a tensor that are the framework's. Any others are the user's, and are saved with it."""
+
+COO = "torch.sparse_coo"
+
+
+def is_count(value: object) -> bool:
+    """Whether `value` can be a size, an offset or a stride."""
+    return type(value) is int and 0 <= value < 2**63
+
+
+def _counts(values: object, what: str) -> tuple[int, ...]:
+    if not isinstance(values, tuple) or not all(map(is_count, values)):
+        raise damaged(f"a tensor's {what} is not a tuple of whole numbers")
+    return tuple(values)
+
+
+def dense(
+    storage: Tensor,
+    offset: int,
+    size: tuple[int, ...],
+    stride: tuple[int, ...],
+    requires_grad: bool = False,
+    hooks: object = None,  # always empty: neither framework saves hooks
+    flags: Mapping[str, bool] | None = None,
+) -> Tensor:
+    """A view of `storage`, which is a flat tensor. The offset and the strides count elements."""
+    flat = storage._array
+    size, stride = _counts(size, "shape"), _counts(stride, "stride")
+    if flat.ndim != 1 or not flat.flags.c_contiguous or len(size) != len(stride) or not is_count(offset):
+        raise damaged("a tensor's storage, offset, shape and stride do not fit together")
+    if 0 not in size and offset + sum((n - 1) * step for n, step in zip(size, stride)) >= len(flat):
+        raise damaged(
+            f"a tensor of shape {size}, stride {stride} and offset {offset} "
+            f"reaches past the {len(flat)} elements of its storage"
+        )
+    with devices.working_on(storage.device) as library:
+        for flag, apply in (("conj", np.conj), ("neg", np.negative)):  # which PyTorch puts off until needed
+            if flags and flags.get(flag):
+                flat = apply(flat)
+        if 0 in size:
+            array = library.empty(size, flat.dtype)
+        else:
+            array = strided(flat[offset:], size, tuple(step * flat.itemsize for step in stride))
+    return wrap(array, writes=storage._writes).requires_grad_(requires_grad)
+
+
+def dense_from_bytes(
+    storage: Tensor,
+    offset: int,
+    size: tuple[int, ...],
+    stride: tuple[int, ...],
+    requires_grad: bool,
+    hooks: object,
+    dtype: dtypes.dtype,
+    flags: Mapping[str, bool] | None = None,
+) -> Tensor:
+    """As `dense`, for a storage of bytes whose dtype is given apart. NumPy refuses to view bytes as strings."""
+    typed = wrap(storage._array.view(dtype._storage), writes=storage._writes)
+    return dense(typed, offset, size, stride, requires_grad, hooks, flags)
+
+
+def strings(elements: list[str], size: tuple[int, ...]) -> Tensor:
+    """A string tensor, from its elements in row-major order."""
+    size = _counts(size, "shape")
+    if type(elements) is not list or len(elements) != math.prod(size):
+        raise damaged(f"a string tensor of shape {size} has the wrong number of elements")
+    if not all(isinstance(element, str | bytes) for element in elements):
+        raise damaged("a string tensor holds something other than strings")
+    return wrap(np.array(elements, object).reshape(size))
+
+
+def parameter(data: Tensor, requires_grad: bool, hooks: object) -> Tensor:
+    """A Parameter around `data`."""
+    return Parameter(data, requires_grad)
+
+
+def parameter_with_attributes(data: Tensor, requires_grad: bool, hooks: object, attributes: dict[str, Any]) -> Tensor:
+    """A Parameter on which its user had set attributes."""
+    return _with_attributes(Parameter(data, requires_grad), attributes)
+
+
+def subclass(
+    make: Callable[..., Tensor], kind: type[Tensor], args: tuple[Any, ...], attributes: dict[str, Any] | None
+) -> Tensor:
+    """The tensor `make(*args)` as an instance of `kind`, with its user's attributes."""
+    if make not in (dense, dense_from_bytes, strings) or not issubclass(kind, Tensor):
+        raise damaged("a tensor's class or contents are not those of a tensor")
+    plain = make(*args)
+    result = wrap(plain._array, kind, writes=plain._writes).requires_grad_(plain.requires_grad)
+    return _with_attributes(result, attributes or {})
+
+
+def _with_attributes(tensor: Tensor, attributes: dict[str, Any]) -> Tensor:
+    if not INTERNALS.isdisjoint(attributes.keys()):
+        raise damaged("a tensor's attributes would overwrite its internals")
+    vars(tensor).update(attributes)
+    return tensor
+
+
+def ragged(values: Tensor | RaggedTensor, row_splits: Tensor) -> RaggedTensor:
+    """A ragged tensor. `from_row_splits` checks the splits."""
+    _require_stored(row_splits)
+    return RaggedTensor.from_row_splits(values, row_splits)
+
+
+def layout(name: str) -> str:
+    """The layout of a sparse tensor, of which there is one here."""
+    if name != COO:
+        raise UnsupportedCheckpointError(
+            f"The checkpoint uses the layout {name}, but minitorch reads only {COO}. "
+            "In PyTorch, convert with .to_sparse_coo() or .to_dense() and save again."
+        )
+    return name
+
+
+def sparse(layout: str, parts: tuple[Any, ...]) -> SparseTensor:
+    """A sparse tensor. As in PyTorch, the file has one row of indices for each dimension."""
+    indices, values, size = parts[0], parts[1], _counts(parts[2], "shape")
+    _require_stored(indices)
+    rank = len(indices)
+    if indices.dtype is not dtypes.int64 or indices.ndim != 2 or rank > len(size):
+        raise damaged(f"a sparse tensor of shape {size} has indices of shape {tuple(indices.shape)}")
+    if values.shape != (indices.shape[1], *size[rank:]):
+        raise damaged(f"a sparse tensor of shape {size} has values of shape {tuple(values.shape)}")
+    with devices.working_on(indices.device):
+        if any(((row < 0) | (row >= limit)).any() for row, limit in zip(indices._array, size)):
+            raise damaged(f"a sparse tensor has an index outside its shape {size}")
+        return SparseTensor(wrap(indices._array.T.copy()), values, size)
+
+
+def _require_stored(positions: Tensor) -> None:
+    """Refuse a tensor that is about to be copied if a few bytes of file stand for any number of its elements."""
+    array = positions._array
+    reach = sum((size - 1) * stride for size, stride in zip(array.shape, array.strides)) + array.itemsize
+    if array.size and array.nbytes > max(reach, 2**24):
+        raise damaged(f"{array.size} positions are claimed by {reach} bytes")
