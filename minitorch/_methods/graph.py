@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, cast
 
 from ..backend.devices import device_of
 from ..tape import gradients
 from ..tape.compact import SparseRows
 from ..tape.grad_fn import GradFn, grad_fn_of
-from ..tape.node import set_requires_grad
-from ..tape.state import TensorState, detach, wrap
+from ..tape.hooks import RemovableHandle, add_hook
+from ..tape.node import Hook, Leaf, Node, Port, set_requires_grad
+from ..tape.state import TensorState, detach, detach_, wrap
 from ..tape.writes import replace_array
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 class GraphMethods(TensorState):
     detach = detach
+    detach_ = detach_
 
     @property
     def requires_grad(self) -> bool:
@@ -48,6 +52,12 @@ class GraphMethods(TensorState):
     @property
     def grad(self) -> Tensor | None:
         """The sum of the gradients that `backward` has left here, or None before the first."""
+        if self._grad is None and self._node is not self._leaf and not self.is_leaf and not self.retains_grad:
+            warnings.warn(
+                "This tensor is not a leaf, so backward() leaves its .grad as None. Call .retain_grad() on it "
+                "first, or read the .grad of the leaf that it was computed from.",
+                stacklevel=2,
+            )
         return gradients.published(self._grad)
 
     @grad.setter
@@ -57,6 +67,8 @@ class GraphMethods(TensorState):
                 raise TypeError(f".grad must be a tensor or None, but got {type(grad).__name__}.")
             self._grad = cast(SparseRows, grad._as_rows())
             return
+        if grad is self:
+            raise RuntimeError("A tensor cannot be its own .grad. Assign a .clone() of it.")
         if grad is not None:
             ours, theirs = ((x.shape, str(x.dtype), str(device_of(x))) for x in (self._array, grad._array))
             if ours != theirs:
@@ -74,6 +86,54 @@ class GraphMethods(TensorState):
             raise TypeError(f".data must be a tensor, but got {type(source).__name__}.")
         replace_array(cast("Tensor", self), source._array)
 
+    @property
+    def _version(self) -> int:
+        """How many times this tensor's memory has been written in place."""
+        return self._writes.count
+
+    @property
+    def _base(self) -> Tensor | None:
+        """The tensor that this one is a view of, if any."""
+        if self._view is None:
+            return None
+        base = self._view.base
+        owner = base._successor() if base._successor else None
+        return base if owner is None else None if owner is self else owner
+
+    @property
+    def output_nr(self) -> int:
+        """Which of its `grad_fn`'s outputs this tensor is."""
+        node = self._history()
+        return node.number if isinstance(node, Port) else 0
+
+    @property
+    def retains_grad(self) -> bool:
+        """Whether this tensor is not a leaf, and yet `backward` fills its `.grad`."""
+        node = self._history()
+        return node is not None and node is not self._leaf and node.holder is not None and node.holder() is self
+
+    def retain_grad(self) -> None:
+        """Have `backward` fill this tensor's `.grad` although it is not a leaf."""
+        node = _node_for(self, "retain_grad")
+        if not isinstance(node, Leaf):
+            node.holder = weakref.ref(cast("Tensor", self))
+
+    def register_hook(self, hook: Hook) -> RemovableHandle:
+        """Call `hook(grad)` once a pass, with this tensor's whole gradient. A tensor it returns replaces that."""
+        node = _node_for(self, "register_hook")
+        if node.hooks is None:
+            node.hooks = {}
+        return add_hook(node.hooks, hook)
+
+    def register_post_accumulate_grad_hook(self, hook: Callable[[Tensor], None]) -> RemovableHandle:
+        """Call `hook(tensor)` each time that `backward` has added to this leaf's `.grad`."""
+        node = _node_for(self, "register_post_accumulate_grad_hook")
+        if not isinstance(node, Leaf):
+            raise RuntimeError(f"Only a leaf takes a post-accumulate hook, but this tensor came from {node.name}.")
+        if node.after_deposit is None:
+            node.after_deposit = {}
+        return add_hook(node.after_deposit, hook)
+
     def backward(
         self,
         gradient: Tensor | None = None,
@@ -83,3 +143,10 @@ class GraphMethods(TensorState):
     ) -> None:
         """Add this tensor's gradient to the `.grad` of every leaf that it depends on, or only of `inputs`."""
         gradients.backward(cast("Tensor", self), gradient, retain_graph, create_graph, inputs=inputs)
+
+
+def _node_for(tensor: TensorState, method: str) -> Node:
+    node = tensor._history()
+    if node is None:
+        raise RuntimeError(f"{method}() needs a tensor that requires grad. Call .requires_grad_() on it first.")
+    return node

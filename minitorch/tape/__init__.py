@@ -14,6 +14,8 @@ Read it in this order:
     engine      the backward pass
     writes      changing a tensor in place
     fused       a kernel standing in for several primitives
-    gradients   `backward` and `grad`, which start the engine
+    gradients   checking what the user asks for, and starting the engine
     grad_fn     the graph as the user sees it
+    hooks       the handle that removes a hook
+    observers   watching every call, write and backward step
 """

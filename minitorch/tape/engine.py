@@ -6,20 +6,25 @@ received all of its gradient by the time its turn comes, and runs once.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Sequence
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..backend.devices import device_of
 from . import basics
 from .compact import Compact, SparseRows
 from .mode import enable_grad, no_grad
 from .node import Gradient, Leaf, Node, Pass, Shares
+from .observers import observed_backward, observers
 from .state import TensorState, is_tensor, wrap
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
+
+_depositing = threading.RLock()  # passes on several threads may end at the same leaf
 
 
 def run_backward(
@@ -29,41 +34,57 @@ def run_backward(
     deposit: bool,
     retain_graph: bool,
     create_graph: bool,
+    passable: Callable[[Node], bool] | None = None,
 ) -> dict[Node, Tensor | SparseRows]:
     """Carry each seed gradient back from its node, as far as `targets` or else to every leaf.
 
-    With `deposit`, gradients are added to `.grad`. Without, those of the targets are returned.
+    With `deposit`, gradients are added to `.grad`. Without, those of the targets are returned, and the results
+    of nodes that are not `passable` count as constants.
     """
-    wanted = None if targets is None else leading_to(targets, [node for node, _ in seeds])
+    wanted = None if targets is None else leading_to(targets, [node for node, _ in seeds], passable)
     terms = Pass(wanted, retain_graph, create_graph)
     totals = _Totals()
     found = {}
+    observed = bool(observers)
     with enable_grad() if create_graph else no_grad(), np.errstate(all="ignore"):
-        totals.add([(node, seed if create_graph else seed._array.view()) for node, seed in seeds], None)
+        starts = [(node, seed if create_graph else seed._array.view()) for node, seed in seeds if terms.wants(node)]
+        totals.add(starts, None)
         while totals.queue:
             node = heappop(totals.queue)[1]
             grad, owned = totals.waiting.pop(node)
-            if isinstance(grad, Compact) and (node.hooks or node.parents or not isinstance(grad, SparseRows)):
+            if grad.__class__ is not np.ndarray and _must_be_dense(grad, node):
                 grad, owned = grad.dense(), True
             if node.hooks:
                 grad, owned = _through_hooks(node, grad), False
             if not deposit:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
+                    if passable is not None and not passable(node):
+                        continue
             elif node.holder is not None and terms.wants(node):
                 _deposit(node, grad, owned)
             if node.parents:
-                totals.add(node.backward(grad, terms), grad)
+                totals.add(observed_backward(node, grad, terms) if observed else node.backward(grad, terms), grad)
     return found
 
 
-def leading_to(targets: Collection[Node], roots: Sequence[Node]) -> set[Node]:
+def _must_be_dense(grad: Gradient, node: Node) -> bool:
+    return isinstance(grad, Compact) and bool(node.hooks or node.parents or not isinstance(grad, SparseRows))
+
+
+def leading_to(targets: Collection[Node], roots: Sequence[Node], passable: Callable[[Node], bool] | None) -> set[Node]:
     """The targets, and the nodes through which gradient flows from the roots to them."""
     oldest = min((target.order for target in targets), default=0)
-    seen, stack = set(roots), list(roots)
+    stack = list(filter(passable, roots))
+    seen = set(stack)
     while stack:
         for parent in stack.pop().parents:
-            if parent is not None and parent.order > oldest and parent not in seen:
+            if (
+                parent is not None
+                and parent.order > oldest
+                and parent not in seen
+                and (not passable or passable(parent))
+            ):
                 seen.add(parent)
                 stack.append(parent)
     wanted = set(targets)
@@ -134,11 +155,9 @@ def _through_hooks(node: Node, grad: Gradient) -> Gradient:
             continue
         if not isinstance(changed, TensorState):
             raise TypeError(f"A gradient hook must return a tensor or None, but got {type(changed).__name__}.")
-        if (changed._array.shape, changed._array.dtype) != (node.shape, node.dtype):
-            raise RuntimeError(
-                f"A gradient hook must keep the shape and dtype, {node.shape} and {node.dtype}, but returned "
-                f"{changed._array.shape} and {changed._array.dtype}."
-            )
+        before, after = ((x.shape, str(x.dtype), str(device_of(x))) for x in (seen._array, changed._array))
+        if before != after:
+            raise RuntimeError(f"A gradient hook must keep the shape, dtype and device {before}, but returned {after}.")
         seen = changed
     return seen if is_tensor(grad) else seen._array
 
@@ -146,7 +165,7 @@ def _through_hooks(node: Node, grad: Gradient) -> Gradient:
 def _as_result(grad: Gradient, owned: bool) -> Tensor | SparseRows:
     """A gradient as the user gets it: in contiguous memory of its own."""
     if isinstance(grad, SparseRows):
-        return grad
+        return grad if owned else SparseRows(grad.values.copy(), grad.rows.copy(), grad.shape, grad.distinct)
     if is_tensor(grad):
         return grad
     return wrap(grad if owned and grad.flags.c_contiguous else grad.copy(order="C"))
@@ -155,15 +174,25 @@ def _as_result(grad: Gradient, owned: bool) -> Tensor | SparseRows:
 def _deposit(node: Node, grad: Gradient, owned: bool) -> None:
     """Add `grad` to the `.grad` of the tensor that keeps this node's gradient."""
     tensor = node.holder() if node.holder else None
-    if tensor is None or (isinstance(node, Leaf) and tensor._node is None):
+    if tensor is None or tensor._node is None:
         return
-    held = tensor._grad
+    with _depositing:
+        tensor._grad = _accumulated(tensor._grad, grad, owned, in_place=node is tensor._leaf)
+    if isinstance(node, Leaf) and node.after_deposit:
+        for hook in list(node.after_deposit.values()):
+            if hook(tensor) is not None:
+                raise RuntimeError("A post-accumulate hook must return None. Change the tensor or its .grad in place.")
+
+
+def _accumulated(held: Tensor | SparseRows | None, grad: Gradient, owned: bool, in_place: bool) -> Tensor | SparseRows:
     if held is None:
-        tensor._grad = basics.copy(grad, "C") if is_tensor(grad) else _as_result(grad, owned)
-    elif is_tensor(grad):
-        tensor._grad = grad + (wrap(held.dense()) if isinstance(held, SparseRows) else held)
-    elif isinstance(held, SparseRows):
-        tensor._grad = _as_result(_sum(held, True, grad), True)
-    else:
-        _sum(held._array, True, grad)
-        held._writes.bump()
+        return basics.copy(grad, "C") if is_tensor(grad) else _as_result(grad, owned)
+    if is_tensor(grad):
+        return grad + (wrap(held.dense()) if isinstance(held, SparseRows) else held)
+    if isinstance(held, SparseRows):
+        return _as_result(_sum(held, True, grad), True)
+    if not in_place:
+        return _as_result(_sum(held._array, False, grad), True)
+    _sum(held._array, True, grad)
+    held._writes.bump()
+    return held

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import weakref
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .node import Leaf, Node, Port
 
@@ -27,7 +27,7 @@ class GradFn:
     def next_functions(self) -> tuple[tuple[GradFn | None, int], ...]:
         """For each input, the operation that computed it and which of that one's outputs it was."""
         return tuple(
-            (grad_fn_of(parent), parent.number if isinstance(parent, Port) else 0) for parent in self._node.parents
+            (grad_fn_of(parent), parent.number if isinstance(parent, Port) else 0) for parent in self._node.operands()
         )
 
     @property
@@ -36,6 +36,12 @@ class GradFn:
         if not isinstance(self._node, Leaf):
             raise AttributeError(f"{self.name()} has no variable: only AccumulateGrad does.")
         return self._node.holder() if self._node.holder else None
+
+    def __getattr__(self, name: str) -> Any:
+        """A custom Function's node also shows what was put on its `ctx`."""
+        if name.startswith("_") or not hasattr(self._node, "ctx"):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
+        return getattr(self._node.ctx, name)
 
     def __repr__(self) -> str:
         return f"<{self.name()} object at {id(self):#x}>"

@@ -1,9 +1,9 @@
-"""The two ways to start a backward pass: `backward` fills `.grad`, and `grad` returns the gradients."""
+"""Starting a backward pass from the tensors that the user names."""
 
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -25,44 +25,25 @@ def backward(
     grad_tensors: Seeds = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
-    *,
+    grad_variables: Seeds = None,
     inputs: Tensors | None = None,
 ) -> None:
-    """Add the gradient of `tensors` to the `.grad` of every leaf that they depend on, or only of `inputs`."""
-    seeds, targets = _seeds(tensors, grad_tensors), None
+    """Add the gradient of `tensors` to the `.grad` of every leaf that they depend on, or only of `inputs`.
+
+    `grad_tensors`, once called `grad_variables`, are the gradients to start from. One number needs none.
+    """
+    if grad_variables is not None:
+        if grad_tensors is not None:
+            raise RuntimeError("backward() got both grad_tensors and its old name grad_variables. Pass only one.")
+        grad_tensors = grad_variables
+    seeds, targets = seeds_of(tensors, grad_tensors), None
     if inputs is not None:
-        keepers = _listed(inputs)
-        targets = dict(zip(_nodes(keepers), keepers))
+        keepers = listed(inputs)
+        targets = dict(zip(nodes_of(keepers), keepers))
         for node, tensor in targets.items():
             node.holder = weakref.ref(tensor)
     retain_graph = create_graph if retain_graph is None else retain_graph
     run_backward(seeds, targets, deposit=True, retain_graph=retain_graph, create_graph=create_graph)
-
-
-def grad(
-    outputs: Tensors,
-    inputs: Tensors,
-    grad_outputs: Seeds = None,
-    retain_graph: bool | None = None,
-    create_graph: bool = False,
-    *,
-    allow_unused: bool = False,
-) -> tuple[Tensor, ...]:
-    """The gradient of `outputs` for each of `inputs`. No `.grad` changes.
-
-    With `create_graph` the gradients are themselves recorded, and can be differentiated again. With
-    `allow_unused`, an input that the outputs do not depend on gets None.
-    """
-    seeds, targets = _seeds(outputs, grad_outputs), _nodes(_listed(inputs))
-    retain_graph = create_graph if retain_graph is None else retain_graph
-    found = run_backward(seeds, set(targets), deposit=False, retain_graph=retain_graph, create_graph=create_graph)
-    for place, target in enumerate(targets):
-        if target not in found and not allow_unused:
-            raise RuntimeError(
-                f"Input {place} was not used to compute the outputs, so it has no gradient. "
-                "Pass allow_unused=True to get None for it."
-            )
-    return tuple(cast("Tensor", published(found.get(target))) for target in targets)
 
 
 def published(grad: Tensor | SparseRows | None) -> Tensor | None:
@@ -70,17 +51,21 @@ def published(grad: Tensor | SparseRows | None) -> Tensor | None:
     return cast("Tensor", SparseRows.publish(grad)) if isinstance(grad, SparseRows) else grad
 
 
-def _listed(tensors: Any) -> list[Tensor]:
-    listed: list[Any] = [tensors] if isinstance(tensors, TensorState) else list(tensors)
-    for tensor in listed:
+def listed(tensors: Any) -> list[Tensor]:
+    """One tensor, or a collection of them, as a list."""
+    tensors = tensors.values() if isinstance(tensors, Mapping) else tensors
+    several = isinstance(tensors, Iterable) and not isinstance(tensors, TensorState)
+    found: list[Any] = list(tensors) if several else [tensors]
+    for tensor in found:
         if not isinstance(tensor, TensorState):
             raise TypeError(f"Only tensors can be differentiated, but got {type(tensor).__name__}.")
-    if not listed:
+    if not found:
         raise RuntimeError("The list of tensors to differentiate is empty.")
-    return listed
+    return found
 
 
-def _nodes(inputs: Sequence[Tensor]) -> list[Node]:
+def nodes_of(inputs: Sequence[Tensor]) -> list[Node]:
+    """The node of each input, which must have one."""
     nodes = [tensor._history() for tensor in inputs]
     if None in nodes:
         raise RuntimeError(
@@ -89,9 +74,9 @@ def _nodes(inputs: Sequence[Tensor]) -> list[Node]:
     return cast("list[Node]", nodes)
 
 
-def _seeds(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
+def seeds_of(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
     """Each output's node, with the gradient to start from."""
-    outputs = _listed(outputs)
+    outputs = listed(outputs)
     seeds = [None] * len(outputs) if given is None else list(given) if isinstance(given, Sequence) else [given]
     if len(seeds) != len(outputs):
         raise RuntimeError(f"Got {len(seeds)} starting gradients for {len(outputs)} outputs.")
@@ -120,4 +105,6 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
             f"The starting gradient has shape {seed._array.shape} on {seed.device}, but the output has "
             f"shape {array.shape} on {output.device}."
         )
+    if (seed._array.dtype.kind == "c") != (array.dtype.kind == "c"):
+        raise RuntimeError(f"The starting gradient is {seed.dtype} and the output {output.dtype}: only one is complex.")
     return node, seed

@@ -8,7 +8,14 @@ import threading
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar, cast, overload
 
-__all__ = ["enable_grad", "is_grad_enabled", "no_grad", "set_grad_enabled"]
+__all__ = [
+    "enable_grad",
+    "inference_mode",
+    "is_grad_enabled",
+    "is_inference_mode_enabled",
+    "no_grad",
+    "set_grad_enabled",
+]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -16,9 +23,11 @@ R = TypeVar("R")
 
 class _Mode(threading.local):
     recording = True
+    inference = False  # while set, nothing can switch recording on
 
     def __init__(self) -> None:
         self.outer: list[bool] = []
+        self.outer_inference: list[bool] = []
 
 
 mode = _Mode()
@@ -29,6 +38,11 @@ def is_grad_enabled() -> bool:
     return mode.recording
 
 
+def is_inference_mode_enabled() -> bool:
+    """Whether this thread is inside `inference_mode`."""
+    return mode.inference
+
+
 class GradMode:
     """A `with` block, or a decorator, inside which recording is on or off."""
 
@@ -36,7 +50,7 @@ class GradMode:
 
     def __enter__(self) -> None:
         mode.outer.append(mode.recording)
-        mode.recording = self.recording
+        mode.recording = self.recording and not mode.inference
 
     def __exit__(self, *exception: object) -> None:
         mode.recording = mode.outer.pop()
@@ -90,6 +104,28 @@ class enable_grad(_FixedMode):
     recording = True
 
 
+class inference_mode(GradMode):
+    """Like `no_grad`, but `enable_grad` cannot undo it. `inference_mode(False)` does, and records again."""
+
+    @overload
+    def __new__(cls, mode: bool = True) -> inference_mode: ...
+    @overload
+    def __new__(cls, mode: Callable[P, R]) -> Callable[P, R]: ...  # type: ignore[misc]
+    def __new__(cls, mode: bool | Callable[P, R] = True) -> inference_mode | Callable[P, R]:  # type: ignore[misc]
+        block = super().__new__(cls)
+        block.recording = not mode
+        return block(mode) if callable(mode) else block
+
+    def __enter__(self) -> None:
+        mode.outer_inference.append(mode.inference)
+        mode.inference = not self.recording
+        super().__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        mode.inference = mode.outer_inference.pop()
+        super().__exit__()
+
+
 class set_grad_enabled(GradMode):
     """Switch recording on or off: from now on when called, or for the length of a `with` block."""
 
@@ -112,5 +148,5 @@ class set_grad_enabled(GradMode):
 
 
 def _switch(recording: bool) -> bool | None:
-    before, mode.recording = mode.recording, recording
+    before, mode.recording = mode.recording, recording and not mode.inference
     return before

@@ -43,6 +43,7 @@ class Node:
     parents: Sequence[Node | None] = ()
     hooks: dict[int, Hook] | None = None
     holder: weakref.ref[Tensor] | None = None  # the tensor, if any, that keeps this gradient as `.grad`
+    dated = 0  # for a node made after the event that it stands for, the time of that event
 
     def __init__(self, name: str, parents: Sequence[Node | None], output: Array | None) -> None:
         """A node for the array `output`, or if that is None, for several outputs that each have a `Port`."""
@@ -56,6 +57,10 @@ class Node:
         self.shape: Shape | None = None if output is None else output.shape
         self.dtype: Storage | None = None if output is None else output.dtype
 
+    def operands(self) -> Sequence[Node | None]:
+        """The parents, without the places of arguments that could never have a gradient."""
+        return self.parents
+
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
         """Each wanted parent with its share of `grad`.
 
@@ -67,6 +72,8 @@ class Node:
 
 class Leaf(Node):
     """Where the graph begins: a tensor that the user asked gradients for."""
+
+    after_deposit: dict[int, Callable[[Tensor], object]] | None = None  # hooks that run once `.grad` is up to date
 
     def __init__(self, tensor: Tensor) -> None:
         super().__init__("AccumulateGrad", (), tensor._array)
@@ -80,6 +87,7 @@ class Port(Node):
         super().__init__(source.name, (source,), output)
         self.source = source
         self.number = number
+        self.dated = source.order
 
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
         return [(self.source, {self.number: grad})] if terms.wants(self.source) else ()
@@ -114,6 +122,7 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
 
 def label(result: Tensor, name: str) -> Tensor:
     """Give a newly computed result the `grad_fn` name that PyTorch prints for it."""
-    if result._node is not None:
-        result._node.name = name
+    node = result._node
+    if node is not None and node is not result._leaf:
+        (node.source if isinstance(node, Port) else node).name = name
     return result

@@ -6,6 +6,8 @@ import itertools
 from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
+    import weakref
+
     from .._tensor import Tensor
     from ..backend.arrays import Array
     from .compact import SparseRows
@@ -27,6 +29,7 @@ class Version:
 
     count = 0
     written_at = 0
+    writer = (0, "")  # the number of a write and the line that made it, noted by anomaly detection
     latest_write: ClassVar[list[int]] = [0]  # to any block: if older than a node, it has nothing to check
 
     def bump(self) -> None:
@@ -43,6 +46,7 @@ class TensorState:
     _leaf: Leaf | None = None  # outlasts `requires_grad_(False)`, so that hooks do
     _view: View | None = None
     _grad: Tensor | SparseRows | None = None
+    _successor: weakref.ref[Tensor] | None = None  # the tensor that this one was, before a `t_()` or the like
 
     _plain: ClassVar[type[Tensor]]  # Tensor itself, which is defined some floors up
     _survives_ops: ClassVar[bool] = False  # whether results computed from this class have this class
@@ -79,3 +83,13 @@ def result_class(tensor: Tensor) -> type[Tensor]:
 def detach(input: Tensor) -> Tensor:
     """A tensor that shares `input`'s memory but not its history, so that no gradient flows through it."""
     return wrap(input._array, result_class(input), None, input._writes)
+
+
+def detach_(input: Tensor) -> Tensor:
+    """Cut `input` itself off from its history, leaving a leaf that needs no gradient."""
+    if input._base is not None:
+        raise RuntimeError("A view shares its history with its base, so it can't be detached in place. Use .detach().")
+    if input._node is not None and input.retains_grad:
+        input._node.holder = None
+    input._node = input._view = None
+    return input

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .node import Gradient, Node, Pass, Port, Shares, is_differentiable
-from .rule import OUT, Rule
+from .rule import OUT, WORK, Rule
 from .state import TensorState, Version, tick, wrap
 
 if TYPE_CHECKING:
@@ -34,10 +34,11 @@ class Recorded(Node):
     def check_unchanged(self, places: Sequence[int]) -> None:
         for place in places:
             if place == OUT:
-                if any(version.written_at > self.output_since for version in self.output_versions):
-                    raise changed_error(self, "its result")
+                for written in self.output_versions:
+                    if written.written_at > self.output_since:
+                        raise changed_error(self.name, "its result", written)
             elif place >= 0 and (version := self.versions[place]) and version.written_at > self.order:
-                raise changed_error(self, f"its input number {place + 1}")
+                raise changed_error(self.name, f"its input number {place + 1}", version)
 
     def as_tensors(self, places: Sequence[int], values: Sequence[Any]) -> list[Any]:
         """Saved arrays as tensors again, each with the history it had, for `create_graph`."""
@@ -78,12 +79,15 @@ class Step(Recorded):
         self.shape = result._array.shape
         self.dtype = result._array.dtype
 
+    def operands(self) -> Sequence[Node | None]:
+        return [parent for parent, rule in zip(self.parents, self.primitive.rules) if rule is not None]
+
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
         wanted, retain_graph, create_graph = terms
         if wanted is not None and not any(parent in wanted for parent in self.parents):
             return ()
         if self.saved is None:
-            raise released_error(self)
+            raise released_error(self.name)
         conjugate = self.primitive.holomorphic and self.dtype is not None and self.dtype.kind == "c"
         written_since = Version.latest_write[0] > self.order
         shares = []
@@ -125,9 +129,13 @@ class JointStep(Recorded):
         self.versions = [None if tensor is None else tensor._writes for tensor in tensors]
         self.output_versions = [result._writes for result in results]
         self.output_since = self.order
+        self.output_count = len(results)
         self.ports: dict[int, weakref.ref[Port]] = {}
         for number, result in enumerate(results):
             result._node = self.node_of_output(number, result._array)
+
+    def operands(self) -> Sequence[Node | None]:
+        return [parent for parent, version in zip(self.parents, self.versions) if version is not None]
 
     def node_of_output(self, number: int, output: Array) -> Node | None:
         if not is_differentiable(output):
@@ -153,11 +161,11 @@ class JointStep(Recorded):
         if not any(needs):
             return ()
         if self.saved is None:
-            raise released_error(self)
+            raise released_error(self.name)
         if self.shape is None:  # an output that was never used has the gradient None
-            grad = tuple(grad.get(number) for number in range(len(self.output_versions)))
+            grad = tuple(grad.get(number) for number in range(self.output_count))
         shares = self.apply_rule(grad, needs, self.saved, terms.create_graph)
-        if not terms.retain_graph and any(place < 0 or self.versions[place] for place in self.rule.reads):
+        if not terms.retain_graph and self.saves_tensors():
             self.release()
         shares = _disowning_shared(shares, grad if isinstance(grad, tuple) else (grad,))
         return [
@@ -176,6 +184,9 @@ class JointStep(Recorded):
         shares: Sequence[Gradient] = self.rule.function(grad, needs, *values)
         return shares
 
+    def saves_tensors(self) -> bool:
+        return any(place >= WORK and (place < 0 or self.versions[place]) for place in self.rule.reads)
+
     def release(self) -> None:
         self.saved = None
 
@@ -192,17 +203,19 @@ def _disowning_shared(shares: Sequence[Gradient], incoming: Sequence[Gradient]) 
     ]
 
 
-def changed_error(node: Node, what: str) -> RuntimeError:
+def changed_error(name: str, what: str, version: Version) -> RuntimeError:
+    count, line = version.writer
+    culprit = f"It was changed at {line}" if count == version.count else "autograd.detect_anomaly() finds the line."
     return RuntimeError(
-        f"{node.name} needs {what} to compute the gradient, but that tensor has been modified by an inplace "
+        f"{name} needs {what} to compute the gradient, but that tensor has been modified by an inplace "
         "operation since. Write `y = y + 1` for `y += 1` or `y.add_(1)`, or change a .clone() instead. "
-        "If it is a parameter, call backward() before optimizer.step()."
+        f"If it is a parameter, call backward() before optimizer.step(). {culprit}"
     )
 
 
-def released_error(node: Node) -> RuntimeError:
+def released_error(name: str) -> RuntimeError:
     return RuntimeError(
-        f"Cannot go backward through the graph a second time: {node.name} freed its saved tensors in the "
+        f"Cannot go backward through the graph a second time: {name} freed its saved tensors in the "
         "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
         "graph twice, pass retain_graph=True the first time."
     )

@@ -66,7 +66,11 @@ class View:
             return
         self.base_node = base._node
         with enable_grad():
-            set_history(tensor, self.route.replay(base)._node)
+            node = self.route.replay(base)._node
+        set_history(tensor, node)
+        while node is not None and node is not base._node:
+            node.dated = base._node.order
+            node = node.parents[0]
 
 
 class ViewPrimitive(Primitive):

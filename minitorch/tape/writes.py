@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -51,10 +52,24 @@ def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, name: str = 
     value_node = value._history()  # before the write, which would renew it if it is a view of the target
     writable(target)[index] = value._array
     if record:
-        base = target if target._view is None else target._view.base
-        route = target._view.route if target._view else None
-        set_history(base, Overwrite("CopySlices" if route else name, base, value_node, route, index))
+        _record_overwrite(target, value_node, index, name)
     return target
+
+
+def credit_write(target: Tensor, node: Node | None) -> None:
+    """Record that `target`, already overwritten outside the graph, now holds the result of `node`."""
+    _will_record(target)
+    target._writes.bump()
+    if target._view is None:
+        set_history(target, node)
+    else:
+        _record_overwrite(target, node, EVERYTHING, "CopySlices")
+
+
+def _record_overwrite(target: Tensor, value: Node | None, index: Index, name: str) -> None:
+    base = target if target._view is None else target._view.base
+    route = target._view.route if target._view else None
+    set_history(base, Overwrite("CopySlices" if route else name, base, value, route, index))
 
 
 def update(target: Tensor, op: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
@@ -93,7 +108,7 @@ def become(target: Tensor, view_op: Callable[..., Tensor], *args: Any) -> Tensor
         replace_array(target, view_op(target, *args)._array)
         return target
     former = wrap(target._array, result_class(target), target._node, target._writes)
-    former._view = target._view
+    former._view, former._successor = target._view, weakref.ref(target)
     view = view_op(former, *args)
     target._array, target._view = view._array, view._view
     set_history(target, view._node)
@@ -125,8 +140,8 @@ def _will_record(target: Tensor, *sources: object) -> bool:
         )
     if view is not None and view.cut_off:
         raise RuntimeError(
-            "Cannot run an in-place operation on a view that was taken under no_grad while gradients are "
-            "being recorded. Take the view and write to it in the same mode."
+            "Cannot run an in-place operation on a view that was taken under no_grad, or returned by a custom "
+            "Function, while gradients are being recorded. Write to a .clone(), or take the view in this mode."
         )
     return True
 

@@ -1,0 +1,279 @@
+"""Operations whose gradient the user writes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ..backend.devices import device_of
+from ..tape import basics
+from ..tape.mode import mode, no_grad
+from ..tape.node import Gradient, Leaf, Node, Pass, Shares, is_differentiable
+from ..tape.observers import observed_call
+from ..tape.state import detach, is_tensor, result_class, wrap
+from ..tape.step import JointStep, changed_error, released_error
+from ..tape.views import View
+from ..tape.writes import credit_write
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+
+__all__ = ["Function", "FunctionCtx", "once_differentiable"]
+
+
+class FunctionCtx:
+    """What a Function's `forward` leaves for its `backward`. Set any attribute on it for things other than tensors.
+
+    `needs_input_grad` tells, for each argument, whether it requires a gradient.
+    """
+
+    def __init__(self, name: str, needs_input_grad: tuple[bool, ...]) -> None:
+        self.needs_input_grad = needs_input_grad
+        self._name = name
+        self._to_save: tuple[Tensor | None, ...] = ()
+        self._saved: list[_Saved | None] | None = []
+        self._dirty: tuple[Tensor, ...] = ()
+        self._constant: tuple[Tensor, ...] = ()
+        self._materialize = True
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: object) -> None: ...
+
+    def save_for_backward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors for `backward`. They are checked for later writes, and freed once it has run."""
+        for place, tensor in enumerate(tensors):
+            if tensor is not None and not is_tensor(tensor):
+                raise TypeError(
+                    f"save_for_backward() takes tensors, but argument {place} is {type(tensor).__name__}. "
+                    "Keep other things as attributes: ctx.name = value."
+                )
+        self._to_save = tensors
+
+    @property
+    def saved_tensors(self) -> tuple[Any, ...]:
+        """What was given to `save_for_backward`."""
+        if self._saved is None:
+            raise released_error(self._name)
+        return tuple(saved and saved.restore(self._name, place) for place, saved in enumerate(self._saved))
+
+    saved_variables = saved_tensors
+
+    def mark_dirty(self, *tensors: Tensor) -> None:
+        """Declare the inputs that `forward` changed in place. It must return them too."""
+        self._dirty = tensors
+
+    def mark_non_differentiable(self, *tensors: Tensor) -> None:
+        """Declare the outputs that need no gradient."""
+        self._constant = tensors
+
+    def set_materialize_grads(self, value: bool) -> None:
+        """Choose whether `backward` gets zeros for an output that was never used, or else None."""
+        self._materialize = value
+
+
+class Function:
+    """An operation with a gradient of your own. Subclass it, and call it through `apply`.
+
+        class Exp(Function):
+            @staticmethod
+            def forward(ctx, x):
+                result = x.exp()
+                ctx.save_for_backward(result)
+                return result
+
+            @staticmethod
+            def backward(ctx, grad):
+                return grad * ctx.saved_tensors[0]
+
+    `forward` is not recorded. `backward` gets a gradient for each output and returns one, or None, for each
+    argument. If you define `setup_context(ctx, inputs, output)`, then `forward` takes no `ctx`.
+    """
+
+    forward: ClassVar[Callable[..., Any]]
+    backward: ClassVar[Callable[..., Any]]
+    vjp: ClassVar[Callable[..., Any]]  # another name for backward
+    setup_context: ClassVar[Callable[..., object]]
+
+    def __call__(self, *args: object, **kwargs: object) -> None:
+        raise RuntimeError(f"A Function is not called through an instance. Write {type(self).__name__}.apply(...).")
+
+    @classmethod
+    def apply(cls, *args: Any, **kwargs: Any) -> Any:
+        """Run `forward`, and record `backward` as its gradient."""
+        if not hasattr(cls, "forward"):
+            raise NotImplementedError(f"{cls.__name__} needs a static method forward(ctx, ...).")
+        if hasattr(cls, "setup_context"):
+            bound = inspect.signature(cls.forward).bind(*args, **kwargs)
+            bound.apply_defaults()
+            args, kwargs = bound.args, bound.kwargs
+        return observed_call(f"{cls.__name__}Backward", args, lambda: _apply(cls, args, kwargs))
+
+
+def _apply(function: type[Function], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    parents = [arg._history() if is_tensor(arg) else None for arg in args]
+    ctx = FunctionCtx(f"{function.__name__}Backward", tuple(parent is not None for parent in parents))
+    for name, value in kwargs.items():
+        if is_tensor(value) and value.requires_grad and mode.recording:
+            raise TypeError(f"{function.__name__}.apply() differentiates only positional arguments, not {name}=.")
+    with no_grad():
+        if hasattr(function, "setup_context"):
+            returned = function.forward(*args, **kwargs)
+            function.setup_context(ctx, args, returned)
+        else:
+            returned = function.forward(ctx, *args, **kwargs)
+    outputs = returned if isinstance(returned, tuple) else (returned,)
+    if not all(_among(tensor, outputs) for tensor in ctx._dirty):
+        raise RuntimeError(f"{function.__name__}.forward() must return every tensor that it passes to mark_dirty().")
+    if mode.recording and any(parents):
+        results = _FunctionStep(function, ctx, args, parents, outputs).adopt(args, outputs)
+    else:
+        for tensor in ctx._dirty:
+            tensor._writes.bump()
+        results = [detach(x) if is_tensor(x) and not _among(x, ctx._dirty) else x for x in outputs]
+    ctx._to_save = ctx._dirty = ctx._constant = ()
+    return getattr(returned, "_make", tuple)(results) if isinstance(returned, tuple) else results[0]
+
+
+def _among(tensor: object, others: Sequence[object]) -> bool:
+    return any(tensor is other for other in others)
+
+
+class _Saved:
+    """A saved tensor. If it is an output, its node is held weakly, since that node holds this."""
+
+    def __init__(self, tensor: Tensor, step: _FunctionStep, number: int | None) -> None:
+        self.count = tensor._writes.count
+        self.step, self.number = weakref.ref(step), number
+        node = tensor._history() if number is None else None
+        self.tensor = tensor if isinstance(node, Leaf) else wrap(tensor._array, type(tensor), node, tensor._writes)
+
+    def restore(self, name: str, place: int) -> Tensor:
+        tensor, step = self.tensor, self.step()
+        if tensor._writes.count != self.count:
+            raise changed_error(name, f"its saved tensor number {place + 1}", tensor._writes)
+        if self.number is None or step is None:
+            return tensor
+        return wrap(tensor._array, type(tensor), step.node_of_output(self.number, tensor._array), tensor._writes)
+
+
+class _FunctionStep(JointStep):
+    """A joint step whose rule is the user's `backward`, and whose saved values are on `ctx`."""
+
+    def __init__(
+        self,
+        function: type[Function],
+        ctx: FunctionCtx,
+        args: Sequence[object],
+        parents: Sequence[Node | None],
+        outputs: Sequence[Any],
+    ) -> None:
+        alone = len(outputs) == 1 and is_tensor(outputs[0])
+        Node.__init__(self, ctx._name, parents, outputs[0]._array if alone else None)
+        self.function, self.ctx = function, ctx
+        self.saved, self.ports = (), {}
+        self.versions = [arg._writes if is_tensor(arg) else None for arg in args]
+        self.output_count = len(outputs)
+        self.devices = [device_of(arg._array) if is_tensor(arg) else None for arg in args]
+        self.layouts = [(x.shape, np.zeros_like(x._array, shape=())) if is_tensor(x) else None for x in outputs]
+
+    def adopt(self, args: Sequence[object], outputs: Sequence[Any]) -> list[Any]:
+        """What `apply` returns for each of `forward`'s outputs."""
+        ctx, results, numbers = self.ctx, list(outputs), {}
+        for number, output in enumerate(outputs):
+            if not is_tensor(output):
+                continue
+            node = None if _among(output, ctx._constant) else self.node_of_output(number, output._array)
+            if _among(output, ctx._dirty):
+                credit_write(output, node)
+            else:
+                results[number] = result = wrap(output._array, result_class(output), node, output._writes)
+                if node is not None and any(output._writes is version for version in self.versions):
+                    # A write to this would change an input behind the back of that input's history.
+                    result._view = View(output, basics.alias, ())
+                    result._view.cut_off = True
+            if node is not None and (_among(output, ctx._dirty) or not _among(output, args)):
+                numbers[id(output)] = number
+        ctx._saved = [None if x is None else _Saved(x, self, numbers.get(id(x))) for x in ctx._to_save]
+        return results
+
+    def apply_rule(
+        self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
+    ) -> Sequence[Gradient]:
+        rule = getattr(self.function, "backward", None) or getattr(self.function, "vjp", None)
+        if rule is None:
+            raise NotImplementedError(f"{self.function.__name__} needs a static method backward(ctx, ...).")
+        grads = grad if isinstance(grad, tuple) else (grad,)
+        returned = rule(self.ctx, *(self.incoming(number, grad) for number, grad in enumerate(grads)))
+        shares = returned if isinstance(returned, tuple) else (returned,)
+        count = len(self.parents)
+        if len(shares) < count or any(share is not None for share in shares[count:]):
+            raise RuntimeError(
+                f"{self.name} returned {len(shares)} gradients, but forward() took {count} arguments. "
+                "Return one for each, with None for those that need none."
+            )
+        return [self.outgoing(place, share, create_graph) for place, share in enumerate(shares[:count])]
+
+    def incoming(self, number: int, grad: Gradient) -> Tensor | None:
+        """An output's gradient, in memory that the user's code is free to change."""
+        if grad is not None:
+            return basics.copy(grad, "C") if is_tensor(grad) else wrap(grad.copy())
+        layout = self.layouts[number]
+        return wrap(np.zeros_like(layout[1], shape=layout[0])) if layout and self.ctx._materialize else None
+
+    def outgoing(self, place: int, share: object, create_graph: bool) -> Gradient:
+        """An argument's gradient, checked. The user may still hold it, so the engine gets only a view."""
+        parent = self.parents[place]
+        if share is not None and self.versions[place] is None:
+            raise RuntimeError(f"{self.name} returned a gradient for argument {place}, which is not a tensor.")
+        if share is None or parent is None:
+            return None
+        if not is_tensor(share):
+            raise TypeError(f"{self.name} must return tensors or None, but gradient {place} is {type(share).__name__}.")
+        wanted, found = parent.shape or (), share._array.shape
+        fits = len(found) >= len(wanted) and all(size in (1, other) for size, other in zip(wanted[::-1], found[::-1]))
+        if not fits or share.device is not self.devices[place]:
+            raise RuntimeError(
+                f"{self.name} returned a gradient of shape {found} on {share.device} for argument {place}, which "
+                f"has shape {wanted} on {self.devices[place]}."
+            )
+        return share if create_graph else share._array.view()
+
+    def saves_tensors(self) -> bool:
+        return bool(self.ctx._saved)
+
+    def release(self) -> None:
+        self.ctx._saved = None
+
+
+class _DeadEnd(Node):
+    """A gradient that was computed without recording, and so must not pass for a constant."""
+
+    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        raise RuntimeError("Cannot differentiate twice through a backward() that is marked @once_differentiable.")
+
+
+def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a Function's `backward` as not differentiable itself, so that a second derivative raises an error."""
+
+    @functools.wraps(fn)
+    def backward(ctx: FunctionCtx, *grads: Tensor | None) -> Any:
+        with no_grad():
+            returned = fn(ctx, *grads)
+        if not mode.recording:
+            return returned
+        parents = [x._history() for x in (*grads, *ctx.saved_tensors) if x is not None]
+        return tuple(
+            wrap(share._array, None, _DeadEnd("Error", parents, share._array), share._writes)
+            if any(parents) and is_tensor(share) and is_differentiable(share._array)
+            else share
+            for share in (returned if isinstance(returned, tuple) else (returned,))
+        )
+
+    return backward

@@ -1,0 +1,110 @@
+"""`grad`: gradients as return values."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from ..ops.creation import zeros_like
+from ..ops.join import stack
+from ..tape.compact import SparseRows
+from ..tape.engine import run_backward
+from ..tape.gradients import Seeds, Tensors, listed, nodes_of, published, seeds_of
+from ..tape.mode import set_grad_enabled
+from ..tape.state import wrap
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+
+
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Tensor, ...]:
+    """The gradient of `outputs` for each of `inputs`. No `.grad` changes.
+
+    With `create_graph` the gradients are themselves recorded, and can be differentiated again. An input that
+    the outputs do not depend on gets None with `allow_unused`, and zeros with `materialize_grads`. With
+    `is_grads_batched`, each of `grad_outputs` is a stack of starting gradients, and so is each result.
+    """
+    if materialize_grads and allow_unused is False:
+        raise ValueError("materialize_grads=True gives zeros for unused inputs, which allow_unused=False forbids.")
+    if not only_inputs:
+        warnings.warn("only_inputs=False has no effect. Use backward() to fill .grad.", FutureWarning, stacklevel=2)
+    outputs, inputs = listed(outputs), listed(inputs)
+    retain_graph = create_graph if retain_graph is None else retain_graph
+    if is_grads_batched:
+        found = _batched(outputs, inputs, grad_outputs, retain_graph, create_graph)
+    else:
+        found = _gradients(outputs, inputs, grad_outputs, retain_graph, create_graph)
+    for place, input in enumerate(inputs):
+        if found[place] is not None:
+            continue
+        if materialize_grads:
+            found[place] = zeros_like(input, requires_grad=create_graph)
+        elif not allow_unused:
+            raise RuntimeError(
+                f"Input {place} was not used to compute the outputs, so it has no gradient. "
+                "Pass allow_unused=True to get None for it."
+            )
+    return tuple(cast("Tensor", published(gradient)) for gradient in found)
+
+
+def dense_gradients(
+    outputs: Sequence[Tensor], inputs: Sequence[Tensor], seeds: Sequence[Tensor], create_graph: bool = False
+) -> list[Tensor | None]:
+    """Like `grad`, but constant outputs and unused inputs are no error, nothing is sparse, and the graph stays."""
+    live = [place for place, output in enumerate(outputs) if output._history() is not None]
+    if not live:
+        return [None] * len(inputs)
+    found = _gradients([outputs[i] for i in live], inputs, [seeds[i] for i in live], True, create_graph)
+    return [None if gradient is None else as_dense(gradient) for gradient in found]
+
+
+def as_dense(gradient: Tensor | SparseRows) -> Tensor:
+    """A gradient with all its rows."""
+    return wrap(gradient.dense()) if isinstance(gradient, SparseRows) else gradient
+
+
+def unit_seeds(output: Tensor) -> Iterator[Tensor]:
+    """For each element of `output`, the starting gradient that picks it out: one row of a Jacobian."""
+    for place in range(output.numel()):
+        seed = np.zeros_like(output._array, shape=output.numel())
+        seed[place] = 1
+        yield wrap(seed.reshape(output._array.shape))
+
+
+def _gradients(
+    outputs: Sequence[Tensor], inputs: Sequence[Tensor], given: Seeds, retain_graph: bool, create_graph: bool
+) -> list[Tensor | SparseRows | None]:
+    seeds, targets = seeds_of(outputs, given), nodes_of(inputs)
+    found = run_backward(seeds, set(targets), deposit=False, retain_graph=retain_graph, create_graph=create_graph)
+    return [found.get(target) for target in targets]
+
+
+def _batched(
+    outputs: Sequence[Tensor], inputs: Sequence[Tensor], given: Seeds, retain_graph: bool, create_graph: bool
+) -> list[Tensor | SparseRows | None]:
+    stacks = [] if given is None else listed(given)
+    sizes = {len(seeds) if seeds.ndim else 0 for seeds in stacks}
+    if len(sizes) != 1 or not (size := sizes.pop()):
+        raise RuntimeError(
+            "is_grads_batched=True needs grad_outputs that share a first dimension of 1 or more, but got "
+            f"shapes {[tuple(seeds.shape) for seeds in stacks]}."
+        )
+    with set_grad_enabled(create_graph):
+        rows = [
+            _gradients(outputs, inputs, [seeds[row] for seeds in stacks], retain_graph or row < size - 1, create_graph)
+            for row in range(size)
+        ]
+        return [None if column[0] is None else stack([as_dense(part) for part in column]) for column in zip(*rows)]
