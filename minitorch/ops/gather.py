@@ -70,7 +70,7 @@ def _shaped(result: Tensor, shape: Shape) -> Tensor:
 
 @op
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
-    """For each entry of `index`, the element that it names along `dim`. For dim=1, `out[i, j] = input[i, index[i, j]]`."""
+    """The elements that `index` names along `dim`. For dim=1, `out[i, j] = input[i, index[i, j]]`."""
     if sparse_grad:
         raise NotImplementedError("gather() has no sparse_grad. For sparse gradients use Embedding(sparse=True).")
     source = _at_least(input, 1)

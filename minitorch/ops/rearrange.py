@@ -53,7 +53,7 @@ _tile = Primitive(
 
 @op
 def repeat(input: Tensor, *counts: Sizes, repeats: Sizes = ()) -> Tensor:
-    """The whole tensor laid end to end, `repeats[i]` times along dimension `i`. Spare counts add dimensions in front."""
+    """The tensor laid end to end, `repeats[i]` times along dimension `i`. Spare counts add dimensions in front."""
     times = integers(counts or (repeats,), "repeats")
     if len(times) < input._array.ndim or min(times, default=0) < 0:
         raise RuntimeError(
