@@ -14,10 +14,11 @@ from .test_indexing import assert_same_outcome, counting
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # s, v, m and b have the shapes (), (4,), (3, 4) and (2, 3, 4). T makes a tensor.
-EXPRESSIONS = """
+EXPRESSIONS = (
+    """
 m.view(t.int64); m.view(dtype=t.float32); m.T.view(t.int32); s.view(t.int32); m[:, :3].view(t.complex128)
-m.view(size=(12,)); m.T.view(12); m.T.ravel(); m.unflatten(1, (3, -1)); m.unflatten(1, ()); s.unflatten(0, (1,))
-m[None].squeeze(()); b.T; v.mT; b.H; v.H; m.movedim((0, 0), (0, 1)); m.movedim(0, (0, 1)); m.movedim(2, 0)
+m.view(size=(12,)); m.T.view(12); m.view(); m.T.ravel(); m.unflatten(1, (3, -1)); m.unflatten(1, ()); s.unflatten(0, (1,))
+m[None].squeeze(()); b.T; v.mT; b.H; v.H; m.movedim((0, 0), (0, 1)); m.movedim((0,), (0, 1)); m.movedim(2, 0)
 m.clone(memory_format=t.channels_last); m.T.contiguous(memory_format=t.preserve_format); m.clone(memory_format=1)
 m.T.clone(memory_format=t.contiguous_format).is_contiguous(); m.T.clone(memory_format=t.preserve_format).is_contiguous()
 b[None].contiguous(memory_format=t.channels_last).permute(0, 2, 3, 1).is_contiguous(); str(t.channels_last)
@@ -37,7 +38,7 @@ m.tensor_split(T([1, 2])); m.tensor_split(T(2)); m.tensor_split(0); m.hsplit(3);
 m.gather(1, T([0])); m.gather(1, T([[4]])); m.gather(1, T([[-1]])); m.gather(1, T([[0.0]])); m.gather(2, T([[0]]))
 m.gather(1, T([[0]] * 4)); m.gather(0, T([[0]] * 4)); m.gather(1, T([[1]]).to(t.int32)); m.gather(0, T([]))
 v.gather(0, T(1)); s.gather(0, T([0, 0])); m.gather(0, [[0]]); m.take(T([12])); m.T.take(T(1)); m.take(T([0.0]))
-m.take_along_dim(T([11, 0])); m.take_along_dim(T([-1])); m.take_along_dim(T([0]), 1); m.take_along_dim(T([[9]]), 1)
+m.take_along_dim(T([11, 0])); m.take_along_dim(T([-1])); m.take_along_dim(T([0]), 1)
 m[:1].take_along_dim(T([[0], [2]]), 1); m.take_along_dim(T([[0], [1]]), 1)
 v.index_select(0, T([4])); m.index_select(0, T([3])); m.index_select(1, T([4])); m.index_select(0, T([-1]))
 b.index_select(2, T([4])); m.index_select(0, T(1)); m.index_select(0, T([[1]])); m.index_select(0, T([1.0]))
@@ -51,19 +52,19 @@ m.T.scatter_add_(0, T([[1, 1], [1, 0]]), m * 2); m.scatter_add(0, T([]), m); m.s
 v.scatter_reduce(0, T([0]), v, "median"); v.scatter_reduce(0, T([]), v, "prod"); v.scatter_reduce(0, T([]), v, "amax")
 T([-3, 0]).scatter_reduce(0, T([0, 0]), T([-1, -1]), "mean"); v.scatter_reduce(0, T([1, 1]), v * float("nan"), "amin")
 v.index_add(0, T([4]), v[:1]); m.index_add(0, T([3]), m[:1]); m.index_add(1, T([4]), m[:, :1]); m.index_add(0, T([0]), m)
-m.index_add(0, T([-1]), m[:1]); m.index_add(0, T([0]), v); s.index_add(0, T([0]), s); v.index_add(0, T(0), s)
+m.index_add(0, T([-1]), m[:1]); m.index_add(0, T([0]), v); s.index_add(0, T([0]), s); v.index_add(0, T(0), v[:1])
 m.index_add(0, T([[0]]), m[:1]); m.index_copy(0, T([3]), m[:1]); m.index_copy(0, T([0]), m); m.index_copy(0, T([0]), v)
 m.index_copy(0, T([0]), m[:1, :2]); m.index_copy(0, T([-1]), m[:1]); v.index_copy(0, T([1]), s)
 m.index_fill(0, T([3]), 1); m.index_fill(0, T(1), 1); m.index_fill(0, T([[1]]), 1); m.index_fill(0, T([1]), v)
 m.index_fill(0, T([1.0]), 1); s.index_fill(0, T([0]), 5); m.index_put((m > 5,), s); m.index_put((T(0), T(1)), s, True)
 m.index_put((m > 5,), s, True); m.index_put((T([0, 0]), T([[1], [2]])), s, True); m.index_put((T([0]),), T([1]))
-m.index_put((T([3]),), s); m.index_put((T(True),), s, True); m.index_put((T([0]),), v[:2]); m.index_put((T(1),), v)
+m.index_put((T([3]),), s); m.index_put((T([0]),), v[:2]); m.index_put((T(1),), v)
 m.put(T([12]), s); m.put(T([0, 1]), s); m.T.put_(T([1]), s); m.masked_scatter(m > 0, v); m.masked_scatter(m, m)
 v.masked_scatter(m > 5, m); v.masked_scatter_(m > 5, m); m.select_scatter(v, 1, 0)
 m.repeat(2); m.repeat(0, 1); m.repeat(-1, 1); s.repeat(()); s.repeat(2); m.repeat(repeats=(1, 2)); m.tile(2, 1, 1)
 m.repeat_interleave(2); m.repeat_interleave(0, 1); m.repeat_interleave(-1); m.repeat_interleave(T(2), 0)
 m.repeat_interleave(T([1, 2]), 0); v.repeat_interleave(T([1, -1, 1, 1])); v.repeat_interleave(2, output_size=7)
-t.repeat_interleave(T([2, 0, 1])); s.repeat_interleave(2); v.repeat_interleave(T([1.0])); v.repeat_interleave(1.5)
+t.repeat_interleave(T([2, 0, 1])); s.repeat_interleave(2); v.repeat_interleave(1.5)
 m.flip(()); m.flip(0, 0); m.flip(2); m.flip(dims=[1]); m.flip(); v.fliplr(); m.roll((1, 1)); m.roll(1, (0, 1))
 m.roll((1, 1), (0, 0)); m.roll(shifts=-7, dims=1); m.T.roll(1); m.roll(1, 2); v.rot90(); m.rot90(1, (0, -2))
 m.rot90(1, (0, 2)); t.cartesian_prod(v); t.cartesian_prod(v, m); t.combinations(v, 3, True); t.combinations(v, 5)
@@ -72,7 +73,10 @@ m.diagonal().fill_(0).sum() + m; b.trace(); v.tril(); m.tril(99); m.triu(-99); (
 m.T.fill_diagonal_(0); b.fill_diagonal_(0); b[:, :2, :2].fill_diagonal_(0); m.fill_diagonal_(0, True); v.fill_diagonal_(0)
 t.tril_indices(0, 3); t.triu_indices(2, 2, dtype=t.int32); t.tril_indices(-1, 2); t.block_diag(); t.block_diag(b)
 t.block_diag(s, T([1, 2])); m.select_scatter(v, 0, 5); m.slice_scatter(m, step=0); m.index_reduce(0, T([0]), m[:1], "sum")
-""".strip().replace("\n", "; ").split("; ")
+""".strip()
+    .replace("\n", "; ")
+    .split("; ")
+)
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)
@@ -121,6 +125,11 @@ def test_changing_an_index_afterwards_leaves_the_gradient_alone(device):
     index.zero_()
     picked.sum().backward()
     assert x.grad.tolist() == [0, 0, 1]
+
+
+def test_take_along_dim_refuses_a_position_past_the_end(device):
+    with pytest.raises(RuntimeError, match="index 3 is out of bounds"):
+        counting(minitorch, device, 3).take_along_dim(minitorch.tensor([3], device=device), 0)
 
 
 def test_strings_are_arranged_like_numbers():

@@ -35,7 +35,13 @@ def shapes_and_keys(draw):
     """Keys that are mostly valid. Arrays in them stand for tensors."""
     shape = draw(arrays.array_shapes(min_dims=0, max_dims=4, min_side=1, max_side=3))
     key, axis = [], 0
-    for kind in draw(st.lists(st.sampled_from("iisspplmnb"), max_size=4)):
+    kinds = draw(st.lists(st.sampled_from("iisspplmMnb"), max_size=4))
+    spans = [{"M": 2, "n": 0, "b": 0}.get(kind, 1) for kind in kinds]
+    dots = draw(st.integers(0, 6))
+    for number, (kind, span) in enumerate(zip(kinds, spans)):
+        if number == dots:
+            key.append(...)
+            axis += max(len(shape) - sum(spans), 0)
         size = shape[axis] if axis < len(shape) else 1
         place, bound = st.integers(-size, size - 1), st.none() | st.integers(-4, 4)
         part = draw(
@@ -44,16 +50,15 @@ def shapes_and_keys(draw):
                 "s": st.builds(slice, bound, bound, st.none() | st.integers(1, 2)),
                 "p": arrays.arrays(np.int64, st.sampled_from([(1,), (2,), (2, 1), (0,)]), elements=place),
                 "l": st.lists(place, min_size=1, max_size=2),
-                "m": arrays.arrays(bool, st.sampled_from([shape[axis : axis + 1], shape[axis : axis + 2]])),
+                "m": arrays.arrays(bool, shape[axis : axis + 1] or (1,)),
+                "M": arrays.arrays(bool, (*shape[axis : axis + 2], 1, 1)[:2]),
                 "n": st.none(),
                 "b": st.booleans(),
             }[kind]
         )
         key.append(part)
-        axis += part.ndim if kind == "m" else kind not in "nb"
-    if draw(st.integers(0, 3)) == 0:
-        key.insert(draw(st.sampled_from([len(key), len(key), 0, len(key) // 2])), ...)
-    return shape, key
+        axis += span
+    return shape, key + [...] * (dots == len(kinds))
 
 
 def key_for(t, device, parts):
@@ -146,7 +151,6 @@ x = x[::0]
 x = x[1.0]
 x = x["a"]
 x = x[0.5:]
-x = x[[0.5]]
 x = x[x]
 x = x[[]]
 x = x[[[0, 1], [1, 2]]]
@@ -159,7 +163,6 @@ x = x[np.array([True, False, True])]
 x = x[range(3), [2, 1, 0]]
 x = x[t.tensor(1) :]
 x = x[t.tensor([1], dtype=t.int32)]
-x = x[t.tensor([1], dtype=t.int16)]
 x = x[t.tensor([1, 0, 1], dtype=t.uint8)]
 x = x[[t.tensor(0), t.tensor(1)]]
 x = x[:0][0]

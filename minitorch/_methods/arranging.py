@@ -18,12 +18,15 @@ class ArrangingMethods:
     t = shape.t
     expand = shape.expand
     expand_as = shape.expand_as
+    sum_to_size = shape.sum_to_size
     clone = shape.clone
     contiguous = shape.contiguous
     t_ = shape.t_
     transpose_ = shape.transpose_
     unsqueeze_ = shape.unsqueeze_
     squeeze_ = shape.squeeze_
+    resize = shape.reshape
+    resize_as = shape.reshape_as
     resize_ = shape.resize_
     resize_as_ = shape.resize_as_
 

@@ -17,6 +17,7 @@ from ..tape.primitive import Joint, Pointwise, Primitive
 from ..tape.state import Value, wrap
 from ..tape.writes import update, writable, write
 from .compare import _where
+from .indexing import _apart
 from .shape import _reshape
 
 if TYPE_CHECKING:
@@ -118,10 +119,10 @@ def combine_(target: Tensor, index: Index, values: Tensor, reduce: str, name: st
     """
     if target._array.dtype.kind == "O" or (target._array.dtype.kind == "c" and reduce in ("amax", "amin")):
         raise NotImplementedError(f"Cannot take the {reduce} of {target.dtype} values.")
+    values = _apart(values, target, target._array)
     tracked = mode.recording and (target._history() is not None or values._history() is not None)
     with working_on(device_of(target._array)):
         if reduce == "sum" and include_self and not tracked:  # at a cost that does not grow with the target
-            addends = values._array.copy() if values._writes is target._writes else values._array
-            QUIET.copy().run(_add_into, writable(target), index, addends)
+            QUIET.copy().run(_add_into, writable(target), index, values._array)
         else:
             update(target, _combined, index, values, reduce, include_self, name)

@@ -207,4 +207,4 @@ def block_diag(*tensors: Tensor) -> Tensor:
         require_same_device("block_diag", result, block)
         write(result, block, (slice(top, top + height), slice(left, left + width)), "CopySlices")
         top, left = top + height, left + width
-    return result
+    return label(result, "BlockDiagBackward0")

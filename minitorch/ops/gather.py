@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
@@ -9,18 +10,17 @@ import numpy as np
 from ..backend.arrays import Array, Index, Shape
 from ..tape.compact import pick
 from ..tape.node import label
-from ..tape.primitive import Primitive
+from ..tape.primitive import Joint, Primitive
 from .api import op
 from .axes import _at_least, _common_shape, broadcast_tensors
-from .checks import axis_of, outside, require_positions, require_same_device
+from .checks import Sizes, axis_of, integers, outside, require_positions, require_same_device
 from .indexing import ALL, _picked
-from .join import unbind
 from .shape import _reshape, expand, flatten
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["argwhere", "gather", "index_select", "masked_select", "nonzero", "take", "take_along_dim"]
+__all__ = ["argwhere", "gather", "index_select", "masked_select", "nonzero", "take", "take_along_dim", "unravel_index"]
 
 
 def _checked(
@@ -138,6 +138,7 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 
 
 _argwhere = Primitive("Nonzero", lambda x: np.argwhere(x).astype(np.int64, copy=False))
+_nonzero = Joint("Nonzero", lambda x: np.nonzero(x), lambda grad, needs: (None,))
 
 
 @op
@@ -153,4 +154,18 @@ def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]: ..
 @op
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
     """The positions of the nonzero elements: one in each row, or `as_tuple` a vector for each dimension."""
-    return unbind(_argwhere(_at_least(input, 1)), 1) if as_tuple else _argwhere(input)
+    return _nonzero.several(_at_least(input, 1)) if as_tuple else _argwhere(input)
+
+
+_coordinate = Primitive("UnravelIndex", lambda x, stride, size: x.astype(np.int64) // stride % size)
+
+
+@op
+def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
+    """For positions in a flattened tensor of `shape`, the position along each dimension."""
+    sizes = integers((shape,), "the shape")
+    if indices._array.dtype.kind not in "iu":
+        raise TypeError(f"unravel_index() needs integer positions, but got {indices.dtype}.")
+    if min(sizes, default=0) < 1:
+        raise ValueError(f"unravel_index() needs a shape of positive sizes, but got {sizes}.")
+    return tuple([_coordinate(indices, math.prod(sizes[axis + 1 :]), size) for axis, size in enumerate(sizes)])

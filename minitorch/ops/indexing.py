@@ -15,6 +15,7 @@ from ..backend import dtypes
 from ..backend.arrays import Array, Index, Shape
 from ..backend.data import to_array
 from ..backend.devices import device_of, move, on_host
+from ..backend.formats import address
 from ..tape import basics
 from ..tape.compact import Rows, pick, spread
 from ..tape.node import label
@@ -23,7 +24,7 @@ from ..tape.views import ViewPrimitive
 from ..tape.writes import EVERYTHING, write
 from .api import op
 from .checks import broadcasts_to, integer, outside
-from .memory import address, blocks_overlap
+from .memory import blocks_overlap
 from .operands import Number, Operand
 from .segments import take_rows
 from .shape import _reshape
@@ -98,7 +99,7 @@ def _overwrite(target: Tensor, value: Tensor, index: Index, name: str) -> Tensor
     if value._writes is target._writes and source.ndim:
         same = address(part) == address(source) and (part.shape, part.strides) == (source.shape, source.strides)
         if not same:
-            value = _apart(value, part)
+            value = _apart(value, target, part)
     if target._array.flags.c_contiguous:
         return write(target, value, index, name)
     return write(_slice(target, index), value, EVERYTHING, name)  # part of an expand() may well be writable
@@ -106,11 +107,13 @@ def _overwrite(target: Tensor, value: Tensor, index: Index, name: str) -> Tensor
 
 def _assign(target: Tensor, value: Tensor, positions: Index, name: str) -> None:
     """Write `value` at positions that have been checked, and whose shape it fits."""
-    write(target, _apart(value, target._array) if value._writes is target._writes else value, positions, name)
+    write(target, _apart(value, target, target._array), positions, name)
 
 
-def _apart(value: Tensor, region: Array) -> Tensor:
-    """A copy of a value that shares memory with the region being written. As in PyTorch, plain overlap is refused."""
+def _apart(value: Tensor, target: Tensor, region: Array) -> Tensor:
+    """`value`, copied if it shares memory with `target`. As in PyTorch, it may not plainly overlap what is written."""
+    if value._writes is not target._writes:
+        return value
     if value._array.ndim and blocks_overlap(value._array, region):
         raise RuntimeError("Cannot write a tensor into memory that it overlaps. Assign a .clone() of it.")
     return basics.copy(value, "K")
@@ -143,6 +146,10 @@ def _as_value(value: Any, target: Tensor) -> Tensor:
     storage = target._array.dtype
     if value.__class__ in (float, int) and storage.char in "fd" and abs(value) < 2**63:
         return wrap(np.array(value, storage))
+    if storage.char == "f" and isinstance(value, float) and float(np.finfo(storage).max) < abs(value) < np.inf:
+        raise RuntimeError(f"{value} cannot be converted to {target.dtype} without overflow.")
+    if storage.char == "B" and isinstance(value, int) and -256 < value < 0:
+        value += 256
     if isinstance(value, complex) and storage.kind not in "cb":
         raise RuntimeError(f"Cannot store the complex number {value} in a {target.dtype} tensor. Use its .real.")
     if not isinstance(value, bool | int | float | complex | str | np.generic):
@@ -241,7 +248,8 @@ def _plain(part: Any, array: Array) -> Any:
     elif hasattr(part, "__index__"):
         return operator.index(part)
     else:
-        raise IndexError(f"A tensor is indexed by integers, slices, None, ... and tensors, but got {part!r}.")
+        error = TypeError if isinstance(part, str) else IndexError
+        raise error(f"A tensor is indexed by integers, slices, None, ... and tensors, but got {part!r}.")
     if index.dtype.kind not in "biu":
         found = dtypes.from_storage(index.dtype)
         raise IndexError(f"Positions must be integers or a bool mask, but got {found}. Convert them with .long().")

@@ -1,17 +1,9 @@
-"""Where an array's elements lie in memory."""
+"""Whether arrays fill their memory, and whether they share it."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..backend.arrays import Array, Shape
-from ..backend.devices import on_host
-
-
-def address(array: Array) -> int:
-    """The address of the first element."""
-    memory: Any = array.data if not on_host(array) else None
-    return int(array.__array_interface__["data"][0] if memory is None else memory.ptr)
+from ..backend.formats import address
 
 
 def in_memory_order(array: Array) -> Shape:

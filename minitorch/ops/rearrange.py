@@ -166,7 +166,7 @@ def roll(input: Tensor, shifts: Sizes, dims: Sizes | None = None) -> Tensor:
 def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     """A copy after `k` quarter turns, from the first of `dims` towards the second."""
     ndim, axes, turns = input._array.ndim, integers((dims,), "dims"), integer(k, "k") % 4
-    if len(axes) != 2 or not all(-ndim <= axis < ndim for axis in axes) or (axes[0] - axes[1]) % ndim == 0:
+    if len(axes) != 2 or ndim < 2 or axis_of(axes[0], ndim) == axis_of(axes[1], ndim):
         raise RuntimeError(f"rot90() needs two different dimensions of shape {input._array.shape}, but got {axes}.")
     if turns % 2:
         result = _flip(_transpose(input, *axes), (axes[turns // 2],))

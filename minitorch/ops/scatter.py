@@ -342,6 +342,8 @@ def slice_scatter(
     input: Tensor, src: Tensor, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
 ) -> Tensor:
     """A copy with `src` in place of the slice `start:end:step` of `dim`."""
+    if step < 1:
+        raise RuntimeError(f"slice_scatter() needs a positive step, but got {step}.")
     result = _copy(input)
     _replace("slice_scatter", result[(*[ALL] * axis_of(dim, input._array.ndim), slice(start, end, step))], src)
     return label(result, "SliceScatterBackward0")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import enum
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..backend import dtypes
+from ..backend import dtypes, formats
 from ..backend.arrays import Shape
 from ..tape import basics
 from ..tape.node import label
@@ -19,19 +18,15 @@ from ..tape.views import ViewOrCopy, ViewPrimitive
 from ..tape.writes import become, replace_array
 from .api import op
 from .checks import Dims, Sizes, axes_of, axis_of, broadcasts_to, integers
+from .operands import as_dtype
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
 __all__ = [
-    "channels_last",
-    "channels_last_3d",
     "clone",
-    "contiguous_format",
     "flatten",
-    "memory_format",
     "permute",
-    "preserve_format",
     "ravel",
     "reshape",
     "squeeze",
@@ -59,14 +54,22 @@ def _inferred(shape: Shape, old: Shape) -> Shape:
     )
 
 
+def _reshaped(input: Tensor, shape: Shape) -> Tensor:
+    """`_reshape`, with PyTorch's name for the node when it had to copy."""
+    result = _reshape(input, shape)
+    return label(result, "UnsafeViewBackward0") if result._view is None else result
+
+
 @op
-def reshape(input: Tensor, *sizes: Sizes, shape: Sizes = ()) -> Tensor:
+def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The same elements in another shape: a view if the strides allow one, and a copy if not."""
-    return _reshape(input, _inferred(integers(sizes or (shape,), "the shape"), input._array.shape))
+    return _reshaped(input, _inferred(integers(sizes or (shape,), "the shape"), input._array.shape))
 
 
 @op
-def view(input: Tensor, *sizes: Sizes | dtypes.dtype, size: Sizes = (), dtype: dtypes.dtype | None = None) -> Tensor:
+def view(
+    input: Tensor, *sizes: Sizes | dtypes.dtype, size: Sizes | None = None, dtype: dtypes.dtype | None = None
+) -> Tensor:
     """The same elements in another shape, always sharing memory. Given a dtype, the same bytes read as that."""
     if dtype is not None or (len(sizes) == 1 and isinstance(sizes[0], dtypes.dtype)):
         return _reinterpreted(input, dtypes.as_dtype(dtype or sizes[0]))
@@ -130,7 +133,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
         raise RuntimeError(f"flatten() needs start_dim ({start_dim}) to come no later than end_dim ({end_dim}).")
     if shape and first == last:
         return input
-    return _reshape(input, (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :]))
+    return _reshaped(input, (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :]))
 
 
 @op
@@ -196,7 +199,7 @@ def t(input: Tensor) -> Tensor:
 
 
 @op
-def expand(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
+def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """A view in which dimensions of size 1, and new leading ones, repeat. A size of -1 stays as it is."""
     old, asked = input._array.shape, integers(sizes or (size,), "the shape")
     padded = (-1,) * (len(asked) - len(old)) + old
@@ -212,76 +215,40 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
     return expand(input, other._array.shape)
 
 
-class memory_format(enum.Enum):
-    """The order in which a tensor's dimensions lie in memory. It affects speed and `view`, but never values."""
-
-    contiguous_format = enum.auto()
-    preserve_format = enum.auto()
-    channels_last = enum.auto()
-    channels_last_3d = enum.auto()
-
-    def __repr__(self) -> str:
-        return f"minitorch.{self.name}"
-
-    __str__ = __repr__
-
-
-contiguous_format = memory_format.contiguous_format
-preserve_format = memory_format.preserve_format
-channels_last = memory_format.channels_last
-channels_last_3d = memory_format.channels_last_3d
-
-_CHANNELS_LAST = {channels_last: (0, 2, 3, 1), channels_last_3d: (0, 2, 3, 4, 1)}
-
-_copy_in_order = Pointwise(
-    "CloneBackward0",
-    lambda x, axes: x.transpose(axes).copy(order="C").transpose(tuple(map(axes.index, range(x.ndim)))),
-    x=lambda grad: grad,
-)
-
-
-def _memory_order(layout: memory_format, ndim: int) -> Shape:
-    """The axes from the outermost in memory to the innermost."""
-    if not isinstance(layout, memory_format):
-        raise TypeError(f"memory_format must be one such as minitorch.contiguous_format, but got {layout!r}.")
-    return _CHANNELS_LAST.get(layout) or tuple(range(ndim))
+_formatted = Pointwise("CloneBackward0", formats.formatted, array=lambda grad: grad)
 
 
 @op
-def is_contiguous(input: Tensor, memory_format: memory_format = contiguous_format) -> bool:
-    """Whether the elements lie in memory without gaps, in the order of `memory_format`."""
-    array = input._array
-    if memory_format is contiguous_format:
-        return array.flags.c_contiguous
-    axes = _memory_order(memory_format, array.ndim)
-    return len(axes) == array.ndim and array.transpose(axes).flags.c_contiguous
-
-
-@op
-def clone(input: Tensor, *, memory_format: memory_format | None = None) -> Tensor:
+def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
     """A copy in new memory, through which gradients flow. By default it keeps the input's layout."""
-    if memory_format is None or memory_format is preserve_format:
-        return basics.copy(input, "K")
-    axes = _memory_order(memory_format, input._array.ndim)
-    if len(axes) != input._array.ndim:
-        raise RuntimeError(f"{memory_format} is for {len(axes)} dimensions, but got shape {input._array.shape}.")
-    return _copy_in_order(input, axes)
+    return basics.copy(input, "K") if memory_format is None else _formatted(input, memory_format)
 
 
 @op
-def contiguous(input: Tensor, *, memory_format: memory_format = contiguous_format) -> Tensor:
+def contiguous(input: Tensor, *, memory_format: formats.memory_format = formats.contiguous_format) -> Tensor:
     """The tensor itself if its elements lie in order in memory, and otherwise a copy in which they do."""
-    if memory_format is contiguous_format:
+    if memory_format is formats.contiguous_format:
         return input if input._array.flags.c_contiguous else basics.copy(input, "C")
-    if is_contiguous(input, memory_format):
+    if formats.has_format(input._array, memory_format):
         return input
-    if memory_format is preserve_format:
+    if memory_format is formats.preserve_format:
         raise RuntimeError("contiguous() cannot preserve a layout that is not contiguous. Leave memory_format out.")
-    return clone(input, memory_format=memory_format)
+    return _formatted(input, memory_format)
 
 
 @op
-def resize_(input: Tensor, *sizes: Sizes, size: Sizes = ()) -> Tensor:
+def sum_to_size(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
+    """Add up along the dimensions in which `size` would have to be expanded to give the input's shape."""
+    shape, old = integers(sizes or (size,), "the shape"), input._array.shape
+    if not broadcasts_to(shape, old):
+        raise RuntimeError(f"Cannot sum shape {old} down to {shape}, which does not broadcast to it.")
+    if shape == old:
+        return input
+    return basics.sum_to(as_dtype(input, dtypes.int64) if input._array.dtype.kind in "biu" else input, shape)
+
+
+@op
+def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Give the tensor any shape. It keeps the elements that come first in memory, and new ones are zero."""
     shape, array = integers(sizes or (size,), "the shape"), input._array
     if input._history() is not None:

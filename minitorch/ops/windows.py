@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend.arrays import Array, Shape, add_at, strided
+from ..backend.formats import address
 from ..tape.node import label
 from ..tape.primitive import Primitive
 from ..tape.views import ViewPrimitive
@@ -16,7 +17,7 @@ from ..tape.writes import become
 from .api import op
 from .checks import axis_of, integer, integers, require_dimensions
 from .indexing import ALL, _check_position, _slice
-from .memory import address, in_memory_order, is_dense
+from .memory import in_memory_order, is_dense
 from .shape import _permute, _reshape
 
 if TYPE_CHECKING:

@@ -28,9 +28,9 @@ def by_position(name, dim, positions, *more, **options):
 DISTINCT, REPEATED = [[2, 0], [1, 3]], [[2, 2, 2], [1, 3, 1]]
 
 ROWS = [
-    Row("reshape", "abc", lambda t, x: x.reshape(-1, 4), named=False),
+    Row("reshape", "abc", lambda t, x: x.reshape(-1, 4)),
     Row("view", "ab", lambda t, x: x.contiguous().view(-1)),
-    Row("flatten", "abc", lambda t, x: x.flatten(1), named=False),
+    Row("flatten", "abc", lambda t, x: x.flatten(1)),
     Row("unsqueeze", "ab", lambda t, x: x.unsqueeze(-1)),
     Row("squeeze", "a1b"),
     Row("permute", "abc", lambda t, x: x.permute(2, 0, 1)),
@@ -53,11 +53,15 @@ ROWS = [
     Row("view_as", "ab,ba", lambda t, x, y: x.contiguous().view_as(y)),
     Row("reshape_as", "ab,ba", lambda t, x, y: x.reshape_as(y), named=False),
     Row("expand_as", "b,ab", lambda t, x, y: x.expand_as(y)),
+    Row("sum_to_size", "abc", lambda t, x: x.sum_to_size(1, 4), named=False),
+    Row("resize", "ab", lambda t, x: x.contiguous().resize(x.numel()), named=False),
+    Row("resize_as", "ab,ba", lambda t, x, y: x.contiguous().resize_as(y), named=False),
+    Row("unravel_index", "", lambda t: t.unravel_index(t.tensor([[5, 23], [0, -1]]), (2, 3, 4))),
     Row("ravel", "ab"),
     Row("unflatten", "ae", lambda t, x: x.unflatten(-1, (2, -1))),
     Row("squeeze of several", "1a1", lambda t, x: x.squeeze(0, -1)),
     Row("clone to channels_last", "abca", lambda t, x: x.clone(memory_format=t.channels_last)),
-    Row("t_", "ab", in_place("t_")),
+    Row("t_", "ab", in_place("t_"), named=False),
     Row("transpose_", "abc", in_place("transpose_", 0, 2), named=False),
     Row("swapaxes_", "abc", in_place("swapaxes_", 0, 2), named=False),
     Row("swapdims_", "abc", in_place("swapdims_", 0, 2), named=False),
