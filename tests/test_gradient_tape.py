@@ -134,3 +134,21 @@ def test_misuse_is_refused():
     assert tape.gradient(y, w).item() == 2
     with pytest.raises(RuntimeError, match="persistent=True"):
         tape.gradient(y, w)
+
+
+def test_uses_before_watch_do_not_count():
+    x = minitorch.tensor(3.0)
+    with GradientTape() as early:
+        early.watch(x)
+        with GradientTape() as late:
+            square = x * x
+            late.watch(x)
+            y = square * x
+    assert items([late.gradient(y, x), early.gradient(y, x)]) == [9, 27]
+
+
+def test_a_tape_finds_the_parameters_of_a_model():
+    model, x = minitorch.nn.Linear(2, 1), minitorch.tensor([[1.0, 2.0], [3.0, -1.0]])
+    with GradientTape() as tape:
+        loss = model(x).sum()
+    assert items(tape.gradient(loss, tape.watched_variables())) == [[[4, 1]], [2]]

@@ -256,6 +256,8 @@ class _DeadEnd(Node):
     """A gradient that was computed without recording, and so must not pass for a constant."""
 
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        if not any(map(terms.wants, self.parents)):
+            return ()
         raise RuntimeError("Cannot differentiate twice through a backward() that is marked @once_differentiable.")
 
 

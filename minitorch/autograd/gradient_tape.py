@@ -77,7 +77,10 @@ class GradientTape:
             if not is_differentiable(item._array):
                 warnings.warn(f"A watched {item.dtype} tensor has no gradient. Convert it to a float.", stacklevel=2)
                 continue
+            is_new = self._node_of(item) is None
             node = lend_node(item, self)
+            if is_new:
+                self._watched_since[node] = tick()
             self._watched[node] = item
             self._variables.note(node, item)
             if not self._is_recording:
@@ -91,7 +94,8 @@ class GradientTape:
     @contextlib.contextmanager
     def stop_recording(self) -> Iterator[None]:
         """A block that this tape does not record. Other tapes still do."""
-        self._require_recording("stop_recording")
+        if not self._is_recording:
+            raise RuntimeError("stop_recording() needs a tape that is recording. Call it inside the tape's block.")
         self._stop()
         try:
             with set_grad_enabled(mode.recording and bool(_recording.tapes)):
@@ -101,7 +105,8 @@ class GradientTape:
 
     def reset(self) -> None:
         """Forget everything recorded and watched so far, and go on recording."""
-        self._require_recording("reset")
+        if not self._is_recording:
+            raise ValueError("reset() needs a tape that is recording. Call it inside the tape's block.")
         self._stop()
         self._forget()
         self._start()
@@ -122,8 +127,18 @@ class GradientTape:
             answers = [zeros_like(x) if g is None and zeros else published(g) for x, g in zip(inputs, found)]
         return _like(sources, iter(answers))
 
-    def jacobian(self, target: Tensor, sources: Nest, unconnected_gradients: str = "none") -> Nest:
-        """The derivative of each element of `target` by each of a source: shape `target.shape + source.shape`."""
+    def jacobian(
+        self,
+        target: Tensor,
+        sources: Nest,
+        unconnected_gradients: str = "none",
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Nest:
+        """The derivative of each element of `target` by each of a source: shape `target.shape + source.shape`.
+
+        Rows are computed one at a time, which the last two arguments, a limit and a hint for speed, both permit.
+        """
         if not is_tensor(target):
             raise TypeError(f"jacobian() takes one tensor as its target, but got {type(target).__name__}.")
         with self._question(sources, unconnected_gradients) as (inputs, nodes, zeros):
@@ -131,7 +146,14 @@ class GradientTape:
             answers = [b if b is None else b.reshape((*target.shape, *x.shape)) for x, b in zip(inputs, blocks)]
         return _like(sources, iter(answers))
 
-    def batch_jacobian(self, target: Tensor, source: Tensor, unconnected_gradients: str = "none") -> Tensor:
+    def batch_jacobian(
+        self,
+        target: Tensor,
+        source: Tensor,
+        unconnected_gradients: str = "none",
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Tensor:
         """The Jacobian of each `target[i]` by `source[i]`, where the examples of a batch do not affect each other."""
         if min(target.ndim, source.ndim) < 2 or len(target) != len(source) or not len(target):
             raise ValueError(
@@ -148,13 +170,10 @@ class GradientTape:
     def _is_recording(self) -> bool:
         return len(self._times) % 2 == 1
 
-    def _require_recording(self, method: str) -> None:
-        if not self._is_recording:
-            raise ValueError(f"{method}() needs a tape that is recording. Call it inside the tape's `with` block.")
-
     def _forget(self) -> None:
         self._times: list[int] = []  # start, stop, start, stop...
         self._watched: dict[Node, Tensor] = {}
+        self._watched_since: dict[Node, int] = {}
         self._variables = VariablesUsed()
         self._spent = False
 
@@ -182,6 +201,10 @@ class GradientTape:
     def _recorded(self, node: Node) -> bool:
         return bool(node.parents) and bisect.bisect(self._times, node.dated or node.order) % 2 == 1
 
+    def _follows(self, node: Node, parent: Node) -> bool:
+        """Whether this tape saw `parent` being used to compute `node`."""
+        return self._recorded(node) and self._watched_since.get(parent, 0) < (node.dated or node.order)
+
     def _node_of(self, item: Tensor) -> Node | None:
         """The node of a tensor that is watched, or was computed on this tape from one that is."""
         own = item._leaf if item._leaf in self._watched else item._history()
@@ -194,7 +217,7 @@ class GradientTape:
             if node in self._watched:
                 return own
             if self._recorded(node):
-                pending += node.parents
+                pending += [parent for parent in node.parents if parent and self._follows(node, parent)]
             elif self._automatic and is_variable(node):
                 return own
         return None
@@ -232,7 +255,7 @@ class GradientTape:
             deposit=False,
             retain_graph=True,
             create_graph=mode.recording,
-            passable=self._recorded,
+            follows=self._follows,
         )
         return [None if node is None else found.get(node) for node in sources]
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Collection, Sequence
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from .state import TensorState, is_tensor, wrap
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
+Edges: TypeAlias = Callable[[Node, Node], bool]
+
 _depositing = threading.RLock()  # passes on several threads may end at the same leaf
 
 
@@ -34,18 +36,18 @@ def run_backward(
     deposit: bool,
     retain_graph: bool,
     create_graph: bool,
-    passable: Callable[[Node], bool] | None = None,
+    follows: Edges | None = None,
 ) -> dict[Node, Tensor | SparseRows]:
     """Carry each seed gradient back from its node, as far as `targets` or else to every leaf.
 
-    With `deposit`, gradients are added to `.grad`. Without, those of the targets are returned, and the results
-    of nodes that are not `passable` count as constants.
+    With `deposit`, gradients are added to `.grad`. Without, those of the targets are returned. With `follows`,
+    gradient goes from a node to a parent only if `follows(node, parent)`.
     """
-    wanted = None if targets is None else leading_to(targets, [node for node, _ in seeds], passable)
+    wanted = None if targets is None else leading_to(targets, [node for node, _ in seeds], follows)
     terms = Pass(wanted, retain_graph, create_graph)
     totals = _Totals()
     found = {}
-    observed = bool(observers)
+    plain = follows is None and not observers
     with enable_grad() if create_graph else no_grad(), np.errstate(all="ignore"):
         starts = [(node, seed if create_graph else seed._array.view()) for node, seed in seeds if terms.wants(node)]
         totals.add(starts, None)
@@ -59,12 +61,10 @@ def run_backward(
             if not deposit:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-                    if passable is not None and not passable(node):
-                        continue
             elif node.holder is not None and terms.wants(node):
                 _deposit(node, grad, owned)
             if node.parents:
-                totals.add(observed_backward(node, grad, terms) if observed else node.backward(grad, terms), grad)
+                totals.add(node.backward(grad, terms) if plain else _step_with_care(node, grad, terms, follows), grad)
     return found
 
 
@@ -72,19 +72,21 @@ def _must_be_dense(grad: Gradient, node: Node) -> bool:
     return isinstance(grad, Compact) and bool(node.hooks or node.parents or not isinstance(grad, SparseRows))
 
 
-def leading_to(targets: Collection[Node], roots: Sequence[Node], passable: Callable[[Node], bool] | None) -> set[Node]:
-    """The targets, and the nodes through which gradient flows from the roots to them."""
+def _step_with_care(node: Node, grad: Gradient, terms: Pass, follows: Edges | None) -> Shares:
+    if follows is not None:
+        wanted = {parent for parent in node.parents if parent and terms.wants(parent) and follows(node, parent)}
+        terms = Pass(wanted, terms.retain_graph, terms.create_graph)
+    return observed_backward(node, grad, terms)
+
+
+def leading_to(targets: Collection[Node], roots: Sequence[Node], follows: Edges | None) -> set[Node]:
+    """The targets, and the nodes through which gradient may flow from the roots to them."""
     oldest = min((target.order for target in targets), default=0)
-    stack = list(filter(passable, roots))
-    seen = set(stack)
+    seen, stack = set(roots), list(roots)
     while stack:
-        for parent in stack.pop().parents:
-            if (
-                parent is not None
-                and parent.order > oldest
-                and parent not in seen
-                and (not passable or passable(parent))
-            ):
+        node = stack.pop()
+        for parent in node.parents:
+            if parent and parent.order > oldest and parent not in seen and (not follows or follows(node, parent)):
                 seen.add(parent)
                 stack.append(parent)
     wanted = set(targets)
