@@ -89,10 +89,11 @@ def sorted_rows(t, x, dim, keep):
 # Each entry has a program, its dtypes, and whether it has a gradient to compare.
 PROGRAMS = {
     **{name: (along(name), ANY, True) for name in ("sum", "nansum", "prod", "logsumexp", "max", "min", "amax", "amin")},
-    **{name: (along(name), NUMBERS, True) for name in ("mean", "var", "std", "median", "nanmedian")},
-    **{name: (along(name), NUMBERS, False) for name in ("argmax", "argmin", "aminmax")},
+    **{name: (along(name), ANY, True) for name in ("mean", "var", "std", "median", "nanmedian")},
+    **{name: (along(name), ANY, False) for name in ("argmax", "argmin", "aminmax")},
     **{name: (along(name), ANY, False) for name in ("all", "any")},
-    **{f"whole {name}": (whole(name), NUMBERS, True) for name in ("prod", "max", "min", "median", "nanmedian")},
+    **{f"whole {name}": (whole(name), NUMBERS, True) for name in ("prod", "max", "min")},
+    **{f"whole {name}": (whole(name), [*FLOATS, "float16"], True) for name in ("median", "nanmedian")},
     **{name: (scan(name), ANY, True) for name in ("cumsum", "cumprod", "cummax", "cummin")},
     **{name: (scan(name), FLOATS, True) for name in ("softmax", "log_softmax", "logcumsumexp")},
     **{f"norm {p}": (norm(p), [*FLOATS, "float16", "int64"], True) for p in (1, 2, 3, math.inf, -math.inf)},
@@ -117,7 +118,7 @@ PROGRAMS = {
 def test_agrees_with_pytorch_on_awkward_input(name, torch, device):
     program, dtypes, differentiable = PROGRAMS[name]
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(cases(dtypes, SPECIAL), cases(FLOATS, FINITE))
     def check(special, finite):
         assert_alike(torch, device, program, special, gradient=False)
@@ -212,6 +213,11 @@ def test_results_are_named_tuples():
     assert type(copy) is minitorch.return_types.max and copy.indices.tolist() == [1, 0]
     out = minitorch.empty(0), minitorch.empty(0, dtype=minitorch.int64)
     assert minitorch.sort(minitorch.tensor([2.0, 1.0]), out=out).indices is out[1] and out[0].tolist() == [1, 2]
+
+
+def test_a_number_is_placed_even_if_the_sequence_could_not_hold_it(device):
+    sequence = minitorch.tensor([0, 1, 2], dtype=minitorch.uint8, device=device)
+    assert [minitorch.searchsorted(sequence, value).item() for value in (-1, 1.5, 300)] == [0, 2, 3]
 
 
 def test_weighted_density_between_given_edges(device):

@@ -90,9 +90,9 @@ def runs(rows: Array, sort: bool) -> tuple[Array, Array, Array]:
     """
     rows, positions = _comparable(rows), places(rows, 0).ravel()
     if sort and rows.size:
-        positions = order(rows[:, 0], 0) if rows.shape[1] == 1 else np.lexsort(rows.T[::-1]).astype(np.int64)
+        positions = order(rows[:, 0], 0) if rows.shape[1] == 1 else np.lexsort(rows.T[::-1].copy()).astype(np.int64)
         rows = rows[positions]
-    is_edge = np.ones_like(positions, bool, shape=len(rows) + 1)
+    is_edge = np.ones_like(positions, bool, shape=(len(rows) + 1,))
     is_edge[1:-1] = (rows[1:] != rows[:-1]).any(1)
     edges = np.flatnonzero(is_edge).astype(np.int64)
     groups = np.empty_like(positions)

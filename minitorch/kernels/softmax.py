@@ -21,7 +21,8 @@ def _peak(x: Array, axes: Shape) -> Array:
 
 @widening
 def softmax(x: Array, axes: Shape) -> Array:
-    weights: Array = np.exp(x - _peak(x, axes))
+    weights: Array = x - _peak(x, axes)
+    weights = np.exp(weights, out=weights if x.ndim else None)
     weights /= total(weights, axes, True)
     return weights
 

@@ -77,7 +77,7 @@ def unique_consecutive(
 def _tally(bins: Array, weights: Array | None, length: int) -> Array:
     """How many of `bins`, or how much weight, there is for each number below `length`."""
     if not bins.size:  # which CuPy refuses
-        return np.zeros_like(bins, np.int64, shape=length)
+        return np.zeros_like(bins, np.int64, shape=(length,))
     return np.bincount(bins.astype(np.intp), None if weights is None else weights.astype(np.float64), length)
 
 

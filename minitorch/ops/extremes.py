@@ -72,7 +72,7 @@ def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> 
 
 
 def _position(function: str, input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> Tensor:
-    require_ordered(input, function, RuntimeError)
+    require_ordered(input, function, RuntimeError, booleans=False)
     if dim is None:
         position = _position(function, input.reshape(-1), 0, keepdim, largest)
         return position.reshape((1,) * input._array.ndim) if keepdim else position

@@ -30,7 +30,10 @@ def _axes(input: Tensor, dim: Dims, keepdim: bool) -> Shape:
     """The axes to reduce. This also catches `x.sum(0, 1)`, whose 1 would pass for `keepdim`."""
     if keepdim.__class__ is not bool:
         raise TypeError(f"keepdim must be True or False, but got {keepdim!r}. Several dimensions go in a tuple.")
-    return axes_of(dim, input._array.ndim)
+    ndim = input._array.ndim
+    if dim is None:
+        return tuple(range(ndim))
+    return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else axes_of(dim, ndim)
 
 
 def _kept(reduced: Value, axes: Shape, shape: Shape) -> Value:

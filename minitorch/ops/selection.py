@@ -20,7 +20,12 @@ if TYPE_CHECKING:
     from .._tensor import Tensor
 
 
-def require_ordered(input: Tensor, function: str, error: type[RuntimeError] = NotImplementedError) -> None:
+def require_ordered(
+    input: Tensor, function: str, error: type[RuntimeError] = NotImplementedError, booleans: bool = True
+) -> None:
+    """Refuse complex numbers, and without `booleans` those too. Which `error` PyTorch raises depends on the op."""
+    if not booleans and input._array.dtype.kind == "b":
+        raise error(f"{function}() needs numbers, but got {input.dtype}. Convert it with .int().")
     if input._array.dtype.kind == "c":
         raise error(f"{function}() needs numbers that have an order, but got {input.dtype}. Compare their .abs().")
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import return_types
 from ..backend import dtypes
+from ..backend.promotion import promote_types
 from ..kernels import ranks
 from ..tape.primitive import Primitive
 from ..tape.state import is_tensor, wrap
@@ -46,7 +47,7 @@ def msort(input: Tensor) -> Tensor:
 
 
 def _checked_k(k: int, least: int, input: Tensor, axis: int, function: str) -> int:
-    require_ordered(input, function, RuntimeError)
+    require_ordered(input, function, RuntimeError, booleans=False)
     k, length = integer(k, "k"), (input._array.shape or (1,))[axis]
     if not least <= k <= length:
         raise RuntimeError(
@@ -105,6 +106,7 @@ def searchsorted(
         raise RuntimeError(f"side must be 'left' or 'right' and agree with right={right}, but got {side!r}.")
     kind = common_dtype((sorted_sequence, input))
     if not is_tensor(input):
+        kind = kind if kind.is_floating_point else promote_types(kind, dtypes.int64)  # so that the number fits
         input = wrap(np.array(input, kind._storage)).to(sorted_sequence.device)
     rows, values = sorted_sequence._array.shape, input._array.shape
     if not rows or (len(rows) > 1 and rows[:-1] != values[:-1]):

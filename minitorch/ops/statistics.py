@@ -146,7 +146,7 @@ _middle = Primitive("MedianBackward0", _middle_value, x=_among_ties)
 def _median(skip_nan: bool, input: Tensor, dim: int | None, keepdim: bool) -> Tensor | return_types.Selection:
     kind = return_types.nanmedian if skip_nan else return_types.median
     function = kind.__name__
-    require_ordered(input, function)
+    require_ordered(input, function, booleans=False)
     if dim is None:
         if keepdim:
             raise TypeError(f"{function}() takes keepdim only together with dim.")
@@ -211,7 +211,7 @@ def cov(
     if input.ndim > 2:
         raise RuntimeError(f"cov() needs variables in the rows of a matrix, but got shape {input._array.shape}.")
     data = _widened(inexact(input if input.ndim == 2 else input.reshape(1, input.numel())))
-    weights = wrap(np.ones_like(data._array.real, shape=data.shape[1]))
+    weights = wrap(np.ones_like(data._array.real, shape=data._array.shape[1:]))
     if fweights is not None:
         weights = weights * _weights(fweights, "fweights", True, data)
     importance = 1 if aweights is None else _weights(aweights, "aweights", False, data)
