@@ -97,7 +97,7 @@ def test_writing_with_any_key(torch, pytestconfig, case, how, transposed):
         else:
             x[key] = -1 if how == "number" else value
         (x * counting(t, device, *shape)).sum().backward()
-        return x, leaf.grad, None if how == "number" else value.grad
+        return x, leaf.grad, t.zeros_like(value) if value.grad is None else value.grad
 
     assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
 
@@ -158,6 +158,9 @@ x = x[[True, False, True]]
 x = x[[True, False]]
 x = x[[0, 1], [0, 1, 2]]
 x = x[[3]]
+x = x[t.tensor([0] * 40 + [3])]
+x = x[t.tensor([0, -1]), t.tensor([2, 1])]
+x = x[t.tensor([0, 1]), t.tensor([2, -4])]
 x = x[np.int64(1), np.array([0, 2])]
 x = x[np.array([True, False, True])]
 x = x[range(3), [2, 1, 0]]

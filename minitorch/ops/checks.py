@@ -78,7 +78,11 @@ def outside(positions: Array, low: int, high: int) -> int | None:
     """
     if not positions.size:
         return None
-    least, greatest = int(positions.min()), int(positions.max())
+    if positions.size <= 32:  # so few that Python is quicker than two reductions
+        few: list[int] = positions.ravel().tolist()
+        least, greatest = min(few), max(few)
+    else:
+        least, greatest = int(positions.min()), int(positions.max())
     return least if least < low else greatest if greatest >= high else None
 
 

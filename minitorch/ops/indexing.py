@@ -42,13 +42,15 @@ _slice = ViewPrimitive(
 
 
 # From about this many elements on, adding up a gradient row by row beats adding each element on its own.
-_MANY_ELEMENTS = 2**14
+_MANY_ELEMENTS = 2**12
 
 
 def getitem(input: Tensor, key: Any) -> Tensor:
     """`input[key]`."""
     if simple := _simple(key, input._array.shape):
         return label(_slice(input, simple[0]), simple[1])
+    if positions := _only_positions(key, input._array):
+        return _picked(input, positions)
     basic, positions, name = _parse(key, input._array)
     if not positions:
         return label(_slice(input, basic), name)
@@ -100,7 +102,7 @@ def _overwrite(target: Tensor, value: Tensor, index: Index, name: str) -> Tensor
         same = address(part) == address(source) and (part.shape, part.strides) == (source.shape, source.strides)
         if not same:
             value = _apart(value, target, part)
-    if target._array.flags.c_contiguous:
+    if index is EVERYTHING or target._array.flags.c_contiguous:
         return write(target, value, index, name)
     return write(_slice(target, index), value, EVERYTHING, name)  # part of an expand() may well be writable
 
@@ -168,6 +170,8 @@ def _fitted(value: Tensor, shape: Shape) -> Tensor:
 
 def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
     """The index and name for the commonest keys: Python integers within bounds, and slices of them without a step."""
+    if key.__class__ is int and shape and -shape[0] <= key < shape[0]:
+        return (key, ...), "SelectBackward0"
     parts = key if key.__class__ is tuple else (key,)
     if len(parts) > len(shape):
         return None
@@ -175,11 +179,28 @@ def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
     for part, size in zip(parts, shape):
         if part.__class__ is int and -size <= part < size:
             name = "SelectBackward0"
-        elif part.__class__ is slice and part.step is None and {type(part.start), type(part.stop)} <= _BOUNDS:
+        elif (
+            part.__class__ is slice and part.step is None and type(part.start) in _BOUNDS and type(part.stop) in _BOUNDS
+        ):
             name = "SliceBackward0" if part != ALL or len(parts) == 1 else name
         else:
             return None
     return (*parts, ...), name
+
+
+def _only_positions(key: Any, array: Array) -> Index:
+    """The positions, if the key is nothing but int64 tensors of one shape, as in `x[batch]` and `p[rows, labels]`."""
+    parts = key if key.__class__ is tuple else (key,)
+    if len(parts) > array.ndim or not all(isinstance(part, TensorState) for part in parts):
+        return ()
+    positions = tuple([part._array.copy() for part in parts])
+    for axis, part in enumerate(positions):
+        if part.dtype != np.int64 or not part.ndim or part.shape != positions[0].shape:
+            return ()
+        if device_of(part) is not device_of(array):
+            return ()
+        _positions(part, axis, array)
+    return positions
 
 
 def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
@@ -282,7 +303,7 @@ def _picked_shape(shape: Shape, positions: Index) -> Shape:
     axes = [axis for axis, part in enumerate(positions) if part is not ALL]
     shapes = [positions[axis].shape for axis in axes]
     try:
-        picked = shapes[0] if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        picked = shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
         raise IndexError(f"Index tensors of shapes {', '.join(map(str, shapes))} do not broadcast together.") from None
     rest = [size for axis, size in enumerate(shape) if axis not in axes]

@@ -44,10 +44,12 @@ _reshape: ViewOrCopy = ViewOrCopy(
 def _inferred(shape: Shape, old: Shape) -> Shape:
     """`shape` with its -1, if it has one, worked out so that it holds as many elements as `old`."""
     count, product = math.prod(old), math.prod(shape)
-    if product == count and min(shape, default=0) >= 0:
+    least = min(shape) if shape else 0
+    if product == count and least >= 0:
         return shape
-    if [size for size in shape if size < 0] == [-1] and product and count % product == 0:
-        return tuple([count // -product if size == -1 else size for size in shape])
+    if least == -1 and shape.count(-1) == 1 and product and count % product == 0:
+        place = shape.index(-1)
+        return (*shape[:place], count // -product, *shape[place + 1 :])
     raise RuntimeError(
         f"Shape {shape} is invalid for a tensor of shape {old}, which has {count} elements. The sizes must "
         "multiply to that number; one of them may be -1, to be worked out from the rest."
@@ -221,7 +223,10 @@ _formatted = Pointwise("CloneBackward0", formats.formatted, array=lambda grad: g
 @op
 def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
     """A copy in new memory, through which gradients flow. By default it keeps the input's layout."""
-    return basics.copy(input, "K") if memory_format is None else _formatted(input, memory_format)
+    if memory_format is None:
+        return basics.copy(input, "K")
+    formats.axis_order(input._array, memory_format)  # which refuses a format that does not suit
+    return _formatted(input, memory_format)
 
 
 @op

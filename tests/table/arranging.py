@@ -55,7 +55,7 @@ ROWS = [
     Row("expand_as", "b,ab", lambda t, x, y: x.expand_as(y)),
     Row("sum_to_size", "abc", lambda t, x: x.sum_to_size(1, 4), named=False),
     Row("resize", "ab", lambda t, x: x.contiguous().resize(x.numel()), named=False),
-    Row("resize_as", "ab,ba", lambda t, x, y: x.contiguous().resize_as(y), named=False),
+    Row("resize_as", "ab,ba", lambda t, x, y: x.contiguous()[None].resize_as(y[None]), named=False),
     Row("unravel_index", "", lambda t: t.unravel_index(t.tensor([[5, 23], [0, -1]]), (2, 3, 4))),
     Row("ravel", "ab"),
     Row("unflatten", "ae", lambda t, x: x.unflatten(-1, (2, -1))),
