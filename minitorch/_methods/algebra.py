@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from ..ops import einsum, matrix, products
+from ..ops import (
+    decompositions,
+    determinants,
+    einsum,
+    least_squares,
+    matrix,
+    matrix_functions,
+    older_algebra,
+    products,
+    solving,
+)
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -34,6 +44,20 @@ class AlgebraMethods:
     baddbmm_ = matrix.baddbmm_
     addbmm_ = matrix.addbmm_
     addr_ = matrix.addr_
+
+    det = determinants.det
+    logdet = determinants.logdet
+    slogdet = determinants.slogdet
+    inverse = solving.inverse
+    cholesky_solve = solving.cholesky_solve
+    cholesky_inverse = solving.cholesky_inverse
+    pinverse = least_squares.pinverse
+    cholesky = decompositions.cholesky
+    qr = older_algebra.qr
+    svd = older_algebra.svd
+    triangular_solve = older_algebra.triangular_solve
+    matrix_power = matrix_functions.matrix_power
+    matrix_exp = matrix_functions.matrix_exp
 
     __matmul__ = matrix.matmul_operator
 

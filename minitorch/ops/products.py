@@ -21,6 +21,8 @@ __all__ = ["cross", "kron"]
 def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     """The cross product of the 3-vectors along `dim`: by default, the first dimension of size 3."""
     left, right = input._array.shape, other._array.shape
+    if not left:
+        raise IndexError("cross() needs vectors of size 3, but got a 0-d tensor.")
     axis = (left.index(3) if 3 in left else 0) if dim is None else axis_of(dim, len(left))
     if len(left) != len(right) or not left[axis : axis + 1] == right[axis : axis + 1] == (3,):
         raise RuntimeError(

@@ -1,0 +1,44 @@
+"""Linear algebra. A matrix is a tensor's last two dimensions, and any before them are a batch."""
+
+from ..ops.decompositions import cholesky, cholesky_ex, qr, svd, svdvals
+from ..ops.eigen import eig, eigh, eigvals, eigvalsh
+from ..ops.lapack import LinAlgError
+from ..ops.least_squares import lstsq, matrix_rank, pinv
+from ..ops.matrix import matmul
+from ..ops.matrix_functions import matrix_exp, matrix_power, multi_dot
+from ..ops.norms import vector_norm
+from ..ops.solving import inv, solve, solve_triangular
+from ._norms import cond, matrix_norm, norm
+from ._spellings import cross, det, diagonal, slogdet, vecdot
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "cholesky_ex",
+    "cond",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "inv",
+    "lstsq",
+    "matmul",
+    "matrix_exp",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "multi_dot",
+    "norm",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+    "svd",
+    "svdvals",
+    "vecdot",
+    "vector_norm",
+]

@@ -1,0 +1,41 @@
+"""The functions whose arguments differ here from those of their namesakes at the top level."""
+
+from __future__ import annotations
+
+from .._tensor import Tensor
+from ..ops import algebra_results as results
+from ..ops import determinants, diagonals, products
+from ..ops.api import op
+from ..ops.checks import require_inexact, require_same_dtype
+
+
+@op
+def det(A: Tensor) -> Tensor:
+    """The determinant of each square matrix. Its gradient is finite at singular matrices too."""
+    return determinants.det(A)
+
+
+@op
+def slogdet(A: Tensor) -> results.linalg_slogdet:
+    """`(sign, logabsdet)`, where the determinant is `sign * exp(logabsdet)`."""
+    return results.linalg_slogdet(*determinants.slogdet(A))
+
+
+@op
+def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    """The cross product of the 3-vectors along `dim`."""
+    return products.cross(input, other, dim)
+
+
+@op
+def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """A view of the diagonal of each matrix in a batch."""
+    return diagonals.diagonal(A, offset, dim1, dim2)
+
+
+@op
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """`sum(conj(x) * y)` along `dim`, after broadcasting."""
+    require_inexact(x, "linalg.vecdot")
+    require_same_dtype("linalg.vecdot", x, y)
+    return (x.conj() * y).sum(dim)
