@@ -1,4 +1,4 @@
-"""Sums over segments, and the indices that describe them.
+"""Reductions over segments, and the indices that describe them.
 
 `splits` cuts a sequence into segments: segment i is `splits[i]:splits[i + 1]`. Callers check the indices.
 """
@@ -9,12 +9,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["group", "segment_ids", "sum_rows"]
+__all__ = [
+    "extreme_rows",
+    "first_hits",
+    "group",
+    "order_by_id",
+    "put_rows",
+    "repeat_rows",
+    "segment_ids",
+    "splits_of",
+    "sum_rows",
+    "walk",
+]
 
 _Array = NDArray[Any]
 _Indices = NDArray[np.int64]
 
 _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the cache
+_STRETCH = 2**18  # positions counted out at once
 
 
 def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
@@ -27,36 +39,85 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
     dtype = np.dtype(np.float32) if is_half else table.dtype
     out: _Array = np.zeros((len(splits) - 1, *table.shape[1:]), dtype, like=table)
     if isinstance(table, np.ndarray):
-        step = max(1, _CHUNK_ELEMENTS // max(1, math.prod(table.shape[1:])))
-        for first in range(0, len(out), step):
-            _sum_in_lockstep(table, rows, splits[first : first + step + 1], out[first : first + step])
+        _fold(np.add, table, rows, splits, out)
     else:
         values = _gather(table, rows, slice(int(splits[0]), int(splits[-1])))
         np.add.at(out, segment_ids(splits - splits[0], len(values)), values.astype(dtype, copy=False))
     return out.astype(table.dtype, copy=False)
 
 
-def _sum_in_lockstep(table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
-    """Add the first row of every segment, then the second of those that have one, and so on.
+def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
+    """out[i] = table[splits[i] : splits[i + 1]].max(0), or `.min(0)`.
+
+    The maximum of an empty segment is the dtype's lowest finite value, and its minimum the highest.
+    """
+    is_float = table.dtype.kind not in "biu"
+    # CUDA has atomic operations only for the wider types.
+    dtype = table.dtype if table.itemsize >= 4 else np.dtype(np.float32 if is_float else np.int32)
+    limit = _limits(table.dtype)[not largest]
+    start = (-math.inf if largest else math.inf) if is_float else limit
+    out: _Array = np.full((len(splits) - 1, *table.shape[1:]), start, dtype, like=table)
+    combine = np.maximum if largest else np.minimum
+    if isinstance(table, np.ndarray):
+        _fold(combine, table, None, splits, out)
+    else:
+        combine.at(out, segment_ids(splits, len(table)), table.astype(dtype, copy=False))
+    out[splits[1:] == splits[:-1]] = limit
+    return out.astype(table.dtype, copy=False)
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:
+    if dtype.kind in "biu":
+        return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    highest = float.fromhex("0x1.fep127") if dtype.name == "bfloat16" else float(np.finfo(dtype).max)
+    return -highest, highest
+
+
+def first_hits(hits: NDArray[np.bool_], splits: _Indices) -> _Indices:
+    """Where in each segment the first True is, column by column, or -1 if it has none."""
+    count = len(hits)
+    offsets = walk(splits, count, np.zeros_like(splits[1:])).reshape(count, *[1] * (hits.ndim - 1))
+    first = extreme_rows(np.where(hits, offsets, count), splits, largest=False)
+    return np.where(first < count, first, -1)
+
+
+def _fold(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+    """Combine each segment's rows into `out`, which starts out full of the neutral element."""
+    step = max(1, _CHUNK_ELEMENTS // max(1, math.prod(table.shape[1:])))
+    fold = _fold_numbers if table.ndim == 1 else _fold_in_lockstep
+    for first in range(0, len(out), step):
+        fold(combine, table, rows, splits[first : first + step + 1], out[first : first + step])
+
+
+def _fold_numbers(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+    """`reduceat` is quick on a vector, but wrong for empty segments, so it never sees those."""
+    filled = np.flatnonzero(splits[1:] > splits[:-1])
+    values = _gather(table, rows, slice(splits[0], splits[-1]))
+    out[filled] = combine.reduceat(values, splits[filled] - splits[0], dtype=out.dtype)
+
+
+def _fold_in_lockstep(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+    """Take in the first row of every segment, then the second of those that have one, and so on.
 
     With the longest segments first, the unfinished ones are always a prefix. The few longest would
-    drag the loop on, so each of them is summed whole instead.
+    drag the loop on, so each of them is reduced whole instead.
     """
     lengths = np.diff(splits)
     order = np.argsort(-lengths)
     starts, lengths = splits[order], lengths[order]
-    totals = np.zeros(out.shape, out.dtype)
+    totals = out.copy()
 
-    # Summing n segments whole takes n steps, and leaves lengths[n] steps for the others.
+    # Reducing n segments whole takes n steps, and leaves lengths[n] steps for the others.
     steps_left = np.append(lengths, 0)
     whole = int(np.argmin(np.arange(len(steps_left)) + steps_left))
     for index in range(whole):
         span = slice(starts[index], starts[index] + lengths[index])
-        totals[index] = _gather(table, rows, span).sum(0, dtype=out.dtype)
+        totals[index] = combine.reduce(_gather(table, rows, span), 0, out.dtype)
 
     unfinished = np.searchsorted(-lengths, -np.arange(steps_left[whole]))
     for offset, count in enumerate(unfinished.tolist()):
-        totals[whole:count] += _gather(table, rows, starts[whole:count] + offset)
+        running = totals[whole:count]
+        combine(running, _gather(table, rows, starts[whole:count] + offset), out=running)
     out[order] = totals
 
 
@@ -103,3 +164,45 @@ def segment_ids(splits: _Indices, total: int) -> _Indices:
         return np.repeat(np.arange(len(splits) - 1), np.diff(splits))
     # `repeat` would have to wait for the device to learn the size of its result.
     return np.searchsorted(splits[1:], np.arange(total, like=splits), side="right")
+
+
+def splits_of(lengths: _Indices) -> _Indices:
+    """The splits of consecutive segments with these lengths."""
+    splits = np.zeros(len(lengths) + 1, np.int64, like=lengths)
+    lengths.cumsum(out=splits[1:])
+    return splits
+
+
+def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
+    """Row i of the table, once for each element of segment i."""
+    if isinstance(table, np.ndarray):
+        return table.repeat(splits[1:] - splits[:-1], 0)
+    return table.take(segment_ids(splits, total), 0)
+
+
+def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indices:
+    """A position for each element: those of segment i are `starts[i]`, `starts[i] + step`, and so on.
+
+    >>> walk(np.array([0, 2, 5]), 5, np.array([10, 20])).tolist()
+    [10, 11, 20, 21, 22]
+    """
+    positions = repeat_rows(starts - step * splits[:-1], splits, total)
+    for first in range(0, total, _STRETCH):  # in pieces, to avoid a second array of the full size
+        stop = min(first + _STRETCH, total)
+        positions[first:stop] += np.arange(step * first, step * stop, step, like=positions)
+    return positions
+
+
+def order_by_id(ids: _Indices, count: int) -> tuple[_Indices, _Indices]:
+    """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits)."""
+    splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
+    return np.argsort(ids, kind="stable"), splits
+
+
+def put_rows(out: _Array, places: _Indices, rows: _Array) -> None:
+    """`out[places] = rows`, for a contiguous `out` of the same dtype."""
+    if isinstance(rows, np.ndarray) and rows.ndim > 1 and rows.size and rows.dtype.kind in "biufc":
+        # NumPy moves a row several times faster as one opaque item than as a vector of numbers.
+        item = np.dtype((np.void, rows[0].nbytes))
+        out, rows = (np.ascontiguousarray(part).reshape(len(part), -1).view(item)[:, 0] for part in (out, rows))
+    out[places] = rows

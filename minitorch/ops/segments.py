@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..backend.arrays import Array, Shape
 from ..kernels import segments as kernels
 from ..tape.compact import Compact, Rows, spread
-from ..tape.primitive import Primitive
+from ..tape.primitive import Joint, Primitive
 from ..tape.state import TensorState, Value
+from .compare import _where
 
 
 def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Rows]) -> Value | Compact:
@@ -36,6 +37,90 @@ sum_runs: Primitive = Primitive(
 # Row i of x, repeated to fill the rows from splits[i] to splits[i + 1] of a result with `total` rows.
 repeat_runs: Primitive = Primitive(
     "RepeatInterleaveBackward0",
-    lambda x, splits, total: np.take(x, kernels.segment_ids(splits, total), 0),
+    lambda x, splits, total: kernels.repeat_rows(x, splits, total),
     x=lambda grad, splits: sum_runs(grad, splits),
 )
+
+
+def _assembled(total: int, filling: object, places: Sequence[Array], *parts: Array) -> Array:
+    shape, like = (total, *parts[0].shape[1:]), parts[0]
+    if filling is None:
+        out: Array = np.empty(shape, like.dtype, like=like)
+    else:
+        out = np.zeros(shape, like.dtype, like=like)
+        if filling.__class__ is not int or filling:
+            out[...] = filling
+    for rows, part in zip(places, parts):
+        kernels.put_rows(out, rows, part)
+    return out
+
+
+# `total` rows, of which those at places[i] come from parts[i]. No place is named twice. The rest hold `filling`,
+# which is None if there is no rest.
+assemble: Joint = Joint(
+    "IndexPutBackward0",
+    _assembled,
+    lambda grad, needs, places: (
+        *(None, None, None),
+        *(take_distinct(grad, rows) if needed else None for rows, needed in zip(places, needs[3:])),
+    ),
+)
+
+# x[rows], for rows in range of which none repeats, so that the gradient has nothing to add up.
+take_distinct: Primitive = Primitive(
+    "IndexSelectBackward0",
+    lambda x, rows: x.take(rows, 0),
+    x=lambda grad, rows, x_shape: assemble(x_shape[0], 0, (rows,), grad),
+)
+
+
+def _hits(x: Array, extremes: Array, splits: Array) -> Array:
+    """Which elements are their run's extreme. A NaN is, wherever there is one."""
+    hits: Array = (x == kernels.repeat_rows(extremes, splits, len(x))) | (x != x)
+    return hits
+
+
+def _shares(x: Array, extremes: Array, splits: Array) -> Array:
+    """1/n at each of the n elements that tie for a run's extreme, and 0 elsewhere."""
+    hits = _hits(x, extremes, splits).astype(x.dtype)
+    shares: Array = hits / kernels.repeat_rows(kernels.sum_rows(hits, None, splits), splits, len(x))
+    return shares
+
+
+_share = Primitive("Share", _shares)
+
+
+def _extreme_gradient(grad: Value, x: Value, splits: Array, out: Value) -> Value:
+    shares = _share(x, out, splits)
+    return _where(shares > 0, repeat_runs(grad, splits, x.shape[0]) * shares, 0)
+
+
+# The largest and the smallest element of each run, column by column. Ties share the gradient equally. An empty
+# run gives the dtype's lowest, or highest, finite value.
+max_runs = Primitive(
+    "SegmentMaxBackward0", lambda x, splits: kernels.extreme_rows(x, splits, True), x=_extreme_gradient
+)
+min_runs = Primitive(
+    "SegmentMinBackward0", lambda x, splits: kernels.extreme_rows(x, splits, False), x=_extreme_gradient
+)
+
+# How far into each run its first largest (or else smallest) element is, column by column. -1 for an empty run.
+arg_extreme_runs = Primitive(
+    "SegmentArgExtreme",
+    lambda x, splits, largest: kernels.first_hits(_hits(x, kernels.extreme_rows(x, splits, largest), splits), splits),
+)
+
+
+def prod_runs(x: Value, splits: Array) -> Value:
+    """The product of each run, which is 1 for an empty one.
+
+    Each round pads the runs with ones to an even length and multiplies neighbours. Nothing is ever divided, so
+    gradients of every order are right where there are zeros.
+    """
+    while True:
+        halved = kernels.splits_of(np.maximum((splits[1:] - splits[:-1] + 1) // 2, 1))
+        count = int(halved[-1])
+        padded = assemble(2 * count, 1, (kernels.walk(splits, x.shape[0], 2 * halved[:-1]),), x)
+        x, splits = padded[0::2] * padded[1::2], halved
+        if count == len(splits) - 1:
+            return x

@@ -1,7 +1,10 @@
 """Tensors whose rows differ in length."""
 
-from . import reduce as _reduce  # noqa: F401 (registers the reductions)
-from .join import cat
-from .tensor import RaggedTensor, map_flat_values
+from . import dispatch as _dispatch  # noqa: F401 (lets the ordinary operations take ragged tensors)
+from .broadcast import map_flat_values
+from .indexing import boolean_mask, gather
+from .join import cat, stack
+from .nested_lists import constant
+from .tensor import RaggedTensor
 
-__all__ = ["RaggedTensor", "cat", "map_flat_values"]
+__all__ = ["RaggedTensor", "boolean_mask", "cat", "constant", "gather", "map_flat_values", "stack"]

@@ -6,21 +6,29 @@ import numpy as np
 
 from ..backend.arrays import Array
 from ..backend.devices import device, move
-from ..kernels.segments import segment_ids
+from ..kernels import segments as kernels
 
 
 class Partition:
-    """Row `i` holds the values from `splits[i]` up to `splits[i + 1]`. The splits never change."""
+    """Row `i` holds the values from `splits[i]` up to `splits[i + 1]`. The splits never change.
 
-    def __init__(self, splits: Array, total: int) -> None:
+    A uniform dimension is a partition too, one that has a `width`. So one algorithm serves both kinds.
+    """
+
+    def __init__(self, splits: Array, total: int, width: int | None = None) -> None:
         self.splits = splits
         self.total = total  # the last split, kept here because reading it from a GPU means waiting for it
+        self.width = width
 
     @classmethod
-    def from_lengths(cls, lengths: Array) -> Partition:
-        splits = np.zeros_like(lengths, np.int64, shape=len(lengths) + 1)
-        np.cumsum(lengths, out=splits[1:])
-        return cls(splits, int(splits[-1]))
+    def from_lengths(cls, lengths: Array, width: int | None = None) -> Partition:
+        splits = kernels.splits_of(lengths)
+        return cls(splits, int(splits[-1]), width)
+
+    @classmethod
+    def uniform(cls, count: int, width: int, like: Array) -> Partition:
+        """`count` rows of `width` values, on the device of the array `like`."""
+        return cls(np.arange(count + 1, dtype=np.int64, like=like) * width, count * width, width)
 
     def __len__(self) -> int:
         return len(self.splits) - 1
@@ -34,18 +42,46 @@ class Partition:
         lengths: Array = self.splits[1:] - self.splits[:-1]
         return lengths
 
+    def longest(self) -> int:
+        if self.width is not None:
+            return self.width
+        return int(self.lengths.max()) if self.total else 0
+
     def rows(self) -> Array:
         """The row that each value is in."""
-        return segment_ids(self.splits, self.total)
+        return kernels.segment_ids(self.splits, self.total)
+
+    def offsets(self) -> Array:
+        """How far into its row each value is."""
+        return self.walk(np.zeros_like(self.starts))
+
+    def repeat(self, per_row: Array) -> Array:
+        """For each value, the entry of `per_row` that belongs to its row."""
+        return kernels.repeat_rows(per_row, self.splits, self.total)
 
     def walk(self, starts: Array, step: int = 1) -> Array:
         """A position for each value: those of row `i` are `starts[i]`, `starts[i] + step`, and so on."""
-        positions: Array = np.repeat(starts - step * self.starts, self.lengths)
-        positions += np.arange(0, step * self.total, step, like=positions)
-        return positions
+        return kernels.walk(self.splits, self.total, starts, step)
 
-    def same_as(self, other: Partition) -> bool:
-        return self is other or (len(self) == len(other) and bool((self.splits == other.splits).all()))
+    def through(self, inner: Partition) -> Partition:
+        """The same rows as a partition of `inner`'s values, where this one's values are `inner`'s rows."""
+        width = None if self.width is None or inner.width is None else self.width * inner.width
+        return Partition(inner.splits[self.splits], inner.total, width)
+
+    def keeping(self, mask: Array) -> Partition:
+        """The rows that are left of these when only the values at `mask` stay."""
+        splits = kernels.splits_of(mask)[self.splits]
+        return Partition(splits, int(splits[-1]))
+
+    def difference(self, other: Partition) -> str | None:
+        """In words, the first way in which the rows differ from `other`'s, if they do."""
+        if len(self) != len(other):
+            return f"one has {len(self)} rows and another {len(other)}"
+        if self.splits is other.splits or bool((self.splits == other.splits).all()):
+            return None
+        row = int((self.splits != other.splits).argmax()) - 1
+        return f"row {row} has length {int(self.lengths[row])} in one and {int(other.lengths[row])} in another"
 
     def to(self, place: device) -> Partition:
-        return Partition(move(self.splits, place), self.total)
+        splits = move(self.splits, place)
+        return self if splits is self.splits else Partition(splits, self.total, self.width)

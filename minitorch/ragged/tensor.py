@@ -1,165 +1,344 @@
-"""The RaggedTensor class."""
+"""The RaggedTensor class: what it is, how it is made, and a table of what it can compute."""
 
 from __future__ import annotations
 
+import functools
+import inspect
 import itertools
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 
 from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.arrays import Array
-from ..ops import arithmetic, creation, reduce
-from ..ops.api import ELEMENTWISE, Structured
-from ..ops.segments import take_rows
-from ..tape.compact import Rows
+from ..ops import creation
+from ..ops.api import ELEMENTWISE
+from ..ops.checks import axis_of
 from ..tape.state import wrap
+from . import build, indexing, padding, printing, reduce, reshape
+from .broadcast import broadcasting, map_flat_values, with_values
+from .nested_lists import convert
+from .operators import Operators
 from .partition import Partition
+from .state import AnyTensor, RaggedState, UsuallyDense, UsuallyRagged, layers, nest, peel, ragged
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IMPLEMENTATIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
-class RaggedTensor(Structured):
+
+class RaggedTensor(Operators, RaggedState):
     """Rows of unequal length, stored end to end in `values` and cut apart by `row_splits`.
 
-    The values may be a ragged tensor themselves. Gradients flow through the values.
+    Make one with `ragged.constant` or one of the `from_` methods. The values may be a ragged tensor themselves,
+    and gradients flow through them. The pointwise methods of `Tensor`, such as `exp`, are methods here too.
     """
 
-    _implementations: ClassVar[dict[Callable[..., Any], Callable[..., Any]]] = {}
-
-    def __init__(self, values: Tensor | RaggedTensor, partition: Partition) -> None:
-        self.values = values
-        self._partition = partition
+    def __init__(self) -> None:
+        raise TypeError("Make a RaggedTensor with ragged.constant(), or with a method such as from_row_lengths().")
 
     @classmethod
     def from_row_lengths(cls, values: Any, row_lengths: Any) -> RaggedTensor:
         """Cut `values` into rows of the given lengths."""
-        values = values if isinstance(values, Tensor | RaggedTensor) else creation.tensor(values)
-        lengths = creation.tensor(row_lengths, dtype=dtypes.int64, device=values.device)._array
-        partition = Partition.from_lengths(lengths)
-        if (lengths < 0).any() or partition.total != len(values):
-            raise ValueError(f"The row lengths must not be negative, and must add up to {len(values)}.")
-        return cls(values, partition)
+        values, lengths = _parts(values, row_lengths, "row_lengths")
+        return ragged([build.from_lengths(lengths, len(values))], values)
 
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any) -> RaggedTensor:
-        """Cut `values` at the given positions, which run from 0 to their number."""
-        splits = creation.tensor(row_splits, dtype=dtypes.int64)._array
-        if not len(splits) or splits[0]:
-            raise ValueError("The row splits must start at 0.")
-        return cls.from_row_lengths(values, wrap(np.diff(splits)))
+        """Row `i` is `values[row_splits[i]:row_splits[i + 1]]`. The splits run from 0 to the number of values."""
+        values, splits = _parts(values, row_splits, "row_splits")
+        return ragged([build.from_splits(splits, len(values))], values)
+
+    @classmethod
+    def from_row_starts(cls, values: Any, row_starts: Any) -> RaggedTensor:
+        """Each row runs from its start to the next row's, and the last to the end of `values`."""
+        values, starts = _parts(values, row_starts, "row_starts")
+        build.require_all(starts <= len(values), starts, "row_starts", f"not pass the number of values, {len(values)}")
+        splits = np.concatenate([starts, np.full_like(starts, len(values), shape=1)])
+        return ragged([build.from_splits(splits, len(values), "row_starts")], values)
+
+    @classmethod
+    def from_row_limits(cls, values: Any, row_limits: Any) -> RaggedTensor:
+        """Each row stops at its limit, and the next starts there."""
+        values, limits = _parts(values, row_limits, "row_limits")
+        build.require_all(limits >= 0, limits, "row_limits", "not be negative")
+        build.require_sorted(limits, "row_limits")
+        splits = np.concatenate([np.zeros_like(limits, shape=1), limits])
+        return ragged([build.from_splits(splits, len(values), "row_limits")], values)
+
+    @classmethod
+    def from_value_rowids(cls, values: Any, value_rowids: Any, nrows: int | None = None) -> RaggedTensor:
+        """Put `values[i]` in row `value_rowids[i]`. The ids must be sorted. `nrows` allows empty rows at the end."""
+        values, ids = _parts(values, value_rowids, "value_rowids")
+        return ragged([build.from_ids(ids, len(values), nrows, "value_rowids", "nrows")], values)
+
+    @classmethod
+    def from_uniform_row_length(cls, values: Any, uniform_row_length: int, nrows: int | None = None) -> RaggedTensor:
+        """Cut `values` into rows of one length. This puts a uniform dimension outside ragged ones."""
+        values, like = _parts(values, [], "uniform_row_length")
+        width = build.size_from(uniform_row_length, "uniform_row_length")
+        count = len(values) // (width or 1) if nrows is None else build.size_from(nrows, "nrows")
+        if count * width != len(values):
+            raise ValueError(f"{len(values)} values do not make {count} rows of length {width}.")
+        return ragged([Partition.uniform(count, width, like)], values)
+
+    @classmethod
+    def from_nested_row_splits(cls, flat_values: Any, nested_row_splits: Sequence[Any]) -> UsuallyRagged:
+        """`from_row_splits` for several ragged dimensions, outermost first."""
+        return functools.reduce(cls.from_row_splits, reversed(nested_row_splits), convert(flat_values))
+
+    @classmethod
+    def from_nested_row_lengths(cls, flat_values: Any, nested_row_lengths: Sequence[Any]) -> UsuallyRagged:
+        """`from_row_lengths` for several ragged dimensions, outermost first."""
+        return functools.reduce(cls.from_row_lengths, reversed(nested_row_lengths), convert(flat_values))
+
+    @classmethod
+    def from_tensor(cls, tensor: Any, lengths: Any = None, padding: Any = None, ragged_rank: int = 1) -> RaggedTensor:
+        """The rows of a dense tensor, cut to `lengths` or stripped of the `padding` at their ends.
+
+        Either applies to the innermost of the `ragged_rank` dimensions. A tuple of lengths applies to them all.
+        """
+        dense = tensor if isinstance(tensor, Tensor) else creation.tensor(tensor)
+        return _from_tensor(dense, lengths, padding, ragged_rank)
+
+    @property
+    def values(self) -> UsuallyDense:
+        """The rows, end to end. This is ragged itself if there are several ragged dimensions."""
+        return peel(self)[1]
 
     @property
     def flat_values(self) -> Tensor:
         """The innermost values, as a dense tensor."""
-        return self.values if isinstance(self.values, Tensor) else self.values.flat_values
+        return self._flat
 
     @property
     def row_splits(self) -> Tensor:
+        """Where each row starts in `values`, and where the last one stops."""
         return wrap(self._partition.splits.copy())
+
+    @property
+    def nested_row_splits(self) -> tuple[Tensor, ...]:
+        """The row splits of every ragged dimension, outermost first."""
+        return tuple(wrap(partition.splits.copy()) for partition in self._partitions)
 
     @property
     def shape(self) -> tuple[int | None, ...]:
         """The size of each dimension, with None for the ragged ones."""
-        return (len(self), None, *self.values.shape[1:])
+        return (len(self), *[partition.width for partition in self._partitions], *self._flat.shape[1:])
+
+    @property
+    def ndim(self) -> int:
+        """The number of dimensions."""
+        return len(self._partitions) + self._flat.ndim
+
+    @property
+    def ragged_rank(self) -> int:
+        """How many times the flat values are cut into rows."""
+        return len(self._partitions)
 
     @property
     def dtype(self) -> dtypes.dtype:
-        return self.values.dtype
+        """The type of the elements."""
+        return self._flat.dtype
 
     @property
     def device(self) -> devices.device:
-        return self.values.device
+        """Where the values and the row splits are."""
+        return self._flat.device
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether gradients flow to the values."""
+        return self._flat.requires_grad
+
+    @property
+    def grad(self) -> RaggedTensor | None:
+        """The gradient that has collected in the flat values, cut into the same rows."""
+        return None if self._flat.grad is None else self.with_flat_values(self._flat.grad)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Start or stop recording gradients for the flat values."""
+        self._flat.requires_grad_(requires_grad)
+        return self
 
     def __len__(self) -> int:
-        return len(self._partition)
+        return len(self._partitions[0])
 
     def nrows(self) -> int:
-        return len(self._partition)
+        """The size of the first dimension."""
+        return len(self)
 
-    def row_lengths(self) -> Tensor:
-        return wrap(self._partition.lengths)
+    def dim(self) -> int:
+        """The number of dimensions."""
+        return self.ndim
 
-    def with_flat_values(self, flat_values: Tensor) -> RaggedTensor:
-        """The same rows, holding other values."""
-        inner = flat_values if isinstance(self.values, Tensor) else self.values.with_flat_values(flat_values)
-        return RaggedTensor(inner, self._partition)
+    def size(self, dim: int | None = None) -> Any:
+        """The shape, or the size of one dimension, which is None if it is ragged."""
+        return self.shape if dim is None else self.shape[axis_of(dim, self.ndim)]
+
+    def numel(self) -> int:
+        """The number of elements."""
+        return self._flat.numel()
+
+    def bounding_shape(self, axis: int | Sequence[int] | None = None) -> Tensor:
+        """The shape of the smallest dense tensor that has room for every row, or its entries at `axis`."""
+        sizes = creation.tensor(padding.bounds(self), device=self.device)
+        return sizes if axis is None else sizes[list(axis) if isinstance(axis, tuple) else axis]
+
+    def row_lengths(self, axis: int = 1) -> UsuallyDense:
+        """The length of each row along `axis`, in the shape of the dimensions before it."""
+        if not (axis := axis_of(axis, self.ndim)):
+            return creation.tensor(len(self), device=self.device)
+        partitions = layers(self, axis)[0]
+        return nest(partitions[: axis - 1], wrap(partitions[axis - 1].lengths))
+
+    def nested_row_lengths(self) -> tuple[Tensor, ...]:
+        """The row lengths of every ragged dimension, outermost first."""
+        return tuple(wrap(partition.lengths) for partition in self._partitions)
+
+    def row_starts(self) -> Tensor:
+        """Where each row starts in `values`."""
+        return self.row_splits[:-1]
+
+    def row_limits(self) -> Tensor:
+        """Where each row stops in `values`."""
+        return self.row_splits[1:]
+
+    def value_rowids(self) -> Tensor:
+        """The row that each of `values` is in."""
+        return wrap(self._partition.rows())
+
+    def with_values(self, new_values: AnyTensor) -> RaggedTensor:
+        """The same outermost rows, holding other values."""
+        return with_values(self._partitions[:1], new_values)
+
+    def with_flat_values(self, new_values: AnyTensor) -> RaggedTensor:
+        """The same rows in every ragged dimension, holding other values."""
+        return with_values(self._partitions, new_values)
 
     def to(self, *args: Any, **kwargs: Any) -> RaggedTensor:
         """On another device or in another dtype, as `Tensor.to`."""
-        values = self.values.to(*args, **kwargs)
-        return RaggedTensor(values, self._partition.to(values.device))
+        flat = self._flat.to(*args, **kwargs)
+        return self if flat is self._flat else self.with_flat_values(flat)
+
+    def detach(self) -> RaggedTensor:
+        """The same values without their history, so that no gradient flows through them."""
+        return ragged(self._partitions, self._flat.detach())
 
     def to_list(self) -> list[Any]:
         """The rows as nested Python lists."""
-        values = self.values.tolist() if isinstance(self.values, Tensor) else self.values.to_list()
-        return [values[start:stop] for start, stop in itertools.pairwise(self._partition.splits.tolist())]
+        rows: list[Any] = self._flat.tolist()
+        for partition in reversed(self._partitions):
+            rows = [rows[start:stop] for start, stop in itertools.pairwise(partition.splits.tolist())]
+        return rows
 
-    def __repr__(self) -> str:
-        return f"ragged({self.to_list()})"
+    def __iter__(self) -> Iterator[UsuallyDense]:
+        return (self[row] for row in range(len(self)))
 
-    def __getitem__(self, key: Tensor | tuple[slice, slice]) -> RaggedTensor:
-        """The rows at a tensor of positions, or with `[:, start:stop]` a stretch of every row."""
-        starts, lengths = self._partition.starts, self._partition.lengths
-        if isinstance(key, Tensor):
-            starts, lengths = (wrap(starts)[key]._array, wrap(lengths)[key]._array)
-        else:
-            first, end = _bound(key[1].start, lengths, 0 * lengths), _bound(key[1].stop, lengths, lengths)
-            starts, lengths = starts + first, np.maximum(end - first, 0)
-        partition = Partition.from_lengths(lengths)
-        return RaggedTensor(gather(self.values, partition.walk(starts)), partition)
+    @overload
+    def __getitem__(self, key: slice | Tensor | RaggedTensor | list[int]) -> UsuallyRagged: ...
+    @overload
+    def __getitem__(self, key: tuple[slice, *tuple[Any, ...]]) -> UsuallyRagged: ...
+    @overload
+    def __getitem__(self, key: object) -> UsuallyDense: ...
+    def __getitem__(self, key: object) -> Any:
+        return indexing.getitem(self, key)
 
-    def sum(self, dim: int) -> Any:
-        return reduce.sum(self, dim)  # type: ignore[arg-type]
+    def __bool__(self) -> bool:
+        raise TypeError("The truth of a ragged tensor is ambiguous. Use .any(), .all() or len().")
 
-    def mean(self, dim: int) -> Any:
-        return reduce.mean(self, dim)  # type: ignore[arg-type]
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Array:
+        raise ValueError("NumPy has no ragged arrays. Pad with .to_tensor(), or use .to_list() or .flat_values.")
 
-    def __add__(self, other: Any) -> RaggedTensor:
-        return map_flat_values(arithmetic.add, self, other)
+    __repr__ = printing.describe
+    tolist = to_list
+    to_tensor = padding.to_tensor
+    merge_dims = reshape.merge_dims
 
-    def __radd__(self, other: Any) -> RaggedTensor:
-        return map_flat_values(arithmetic.add, other, self)
+    sum = reduce.sum
+    prod = reduce.prod
+    mean = reduce.mean
+    var = reduce.var
+    std = reduce.std
+    amax = reduce.amax
+    amin = reduce.amin
+    argmax = reduce.argmax
+    argmin = reduce.argmin
+    any = reduce.any
+    all = reduce.all
+    logsumexp = reduce.logsumexp
+
+    def __getattr__(self, name: str) -> Callable[..., UsuallyRagged]:
+        """Any other method of `Tensor` whose operation takes ragged tensors."""
+        if name.startswith("_") or (function := _implementation(getattr(Tensor, name, None))) is None:
+            remedy = " A dense tensor has: use .flat_values or .to_tensor()." if hasattr(Tensor, name) else ""
+            raise AttributeError(f"A RaggedTensor has no attribute {name!r}.{remedy}")
+        return functools.partial(function, self)
+
+    def __dir__(self) -> list[str]:
+        return sorted(
+            {*super().__dir__(), *(name for name in dir(Tensor) if _implementation(getattr(Tensor, name, None)))}
+        )
 
     @classmethod
     def _dispatch(cls, operation: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if operation in cls._implementations:
-            return cls._implementations[operation](*args, **kwargs)
-        return map_flat_values(operation, *args, **kwargs) if operation in ELEMENTWISE else NotImplemented
+        function = _implementation(operation)
+        return NotImplemented if function is None else function(*args, **kwargs)
+
+
+RaggedState._plain = RaggedTensor
+_from_tensor = padding.from_tensor  # inside the method, `padding` is an argument
+
+
+def _parts(values: Any, description: Any, name: str) -> tuple[AnyTensor, Array]:
+    """A factory's values as a tensor, and the vector that describes their rows as an array on their device."""
+    given = convert(values)
+    if not given.ndim:
+        raise ValueError("The values of a ragged tensor need at least one dimension, but got a 0-d tensor.")
+    return given, build.integer_array(description, name, given.device)
+
+
+def _implementation(operation: Any) -> Callable[..., Any] | None:
+    if not callable(operation):
+        return None
+    if operation in _IMPLEMENTATIONS:
+        return _IMPLEMENTATIONS[operation]
+    return functools.partial(broadcasting, operation) if operation in ELEMENTWISE else None
 
 
 def implements(operation: Callable[..., Any]) -> Callable[[Function], Function]:
     """Register the function that `operation` calls when it is given a ragged tensor."""
 
     def register(function: Function) -> Function:
-        RaggedTensor._implementations[operation] = function
+        _IMPLEMENTATIONS[operation] = function
         return function
 
     return register
 
 
-def map_flat_values(op: Callable[..., Tensor], *args: Any, **kwargs: Any) -> RaggedTensor:
-    """Call `op` with each ragged argument replaced by its flat values, and give the result their rows."""
-    first, *others = (arg for arg in (*args, *kwargs.values()) if isinstance(arg, RaggedTensor))
-    if not all(other._partition.same_as(first._partition) for other in others):
-        raise ValueError("The ragged tensors must have the same row lengths.")
+def applies_to_flat_values(operation: Callable[..., Any], trailing: int | str = 0) -> None:
+    """Declare that `operation` takes a ragged tensor by working on its flat values.
 
-    def flat(arg: Any) -> Any:
-        return arg.flat_values if isinstance(arg, RaggedTensor) else arg
+        applies_to_flat_values(dropout)
+        applies_to_flat_values(linear, trailing=1)
+        applies_to_flat_values(layer_norm, trailing="normalized_shape")
 
-    return first.with_flat_values(op(*map(flat, args), **{name: flat(arg) for name, arg in kwargs.items()}))
+    `trailing` is how many of the last dimensions the operation mixes, which therefore must not be ragged. It is a
+    number, or the name of the parameter that lists their sizes.
+    """
 
-
-def gather(values: Tensor | RaggedTensor, rows: Array) -> Tensor | RaggedTensor:
-    """The given rows of a dense or a ragged tensor."""
-    return take_rows(values, rows, Rows) if isinstance(values, Tensor) else values[wrap(rows)]
-
-
-def _bound(position: int | None, lengths: Array, default: Array) -> Array:
-    """Where one end of a slice falls in each row."""
-    if position is None:
-        return default
-    bound: Array = np.maximum(lengths + position, 0) if position < 0 else np.minimum(lengths, position)
-    return bound
+    @implements(operation)
+    def on_flat_values(*args: Any, **kwargs: Any) -> Any:
+        count = trailing
+        if isinstance(count, str):
+            sizes = inspect.signature(operation).bind(*args, **kwargs).arguments[count]
+            count = len(sizes) if isinstance(sizes, Sequence) else 1
+        for arg in (*args, *kwargs.values()):
+            if isinstance(arg, RaggedTensor) and arg._flat.ndim <= count:
+                raise ValueError(
+                    f"{operation.__name__}() needs the last {count} dimension(s) of its input to be uniform, but got "
+                    f"shape {arg.shape}. State the ragged_rank when making the tensor, or use .unsqueeze(-1)."
+                )
+        return map_flat_values(operation, *args, **kwargs)

@@ -1,5 +1,21 @@
-"""Operations on tensors of strings."""
+"""Operations on dense and ragged tensors of strings."""
 
-from .text import join, split, to_hash_bucket_fast
+from .joining import join, ngrams, reduce_join
+from .splitting import split, unicode_split
+from .text import length, lower, regex_full_match, regex_replace, strip, substr, to_hash_bucket_fast, upper
 
-__all__ = ["join", "split", "to_hash_bucket_fast"]
+__all__ = [
+    "join",
+    "length",
+    "lower",
+    "ngrams",
+    "reduce_join",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_hash_bucket_fast",
+    "unicode_split",
+    "upper",
+]

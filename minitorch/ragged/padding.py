@@ -1,0 +1,106 @@
+"""Between ragged tensors and padded dense ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._tensor import Tensor
+from ..backend import dtypes
+from ..backend.arrays import Array
+from ..ops import creation
+from ..ops.checks import broadcasts_to
+from ..ops.compare import where
+from ..ops.segments import assemble
+from ..tape.state import wrap
+from .build import integer_array, size_from
+from .indexing import getitem, take
+from .partition import Partition
+from .state import AnyTensor, layers, ragged
+
+if TYPE_CHECKING:
+    from .tensor import RaggedTensor
+
+
+def bounds(input: AnyTensor) -> tuple[int, ...]:
+    """The shape of the smallest dense tensor that has room for every row."""
+    partitions, flat = layers(input)
+    return (len(input), *[partition.longest() for partition in partitions], *flat.shape[1:])
+
+
+def to_tensor(input: RaggedTensor, default_value: Any = None, shape: Sequence[int | None] | None = None) -> Tensor:
+    """A dense tensor, with short rows padded at the end by `default_value`: zero or "" unless given.
+
+    `shape` pads or cuts each dimension to a size. An entry of None or -1 leaves that of the longest row.
+    """
+    source: AnyTensor = input
+    sizes, depth = bounds(input), input.ragged_rank
+    filler = _filler(default_value, input._flat, "default_value")
+    if shape is not None:
+        if len(shape) != input.ndim:
+            raise ValueError(f"to_tensor() needs a size for each of {input.ndim} dimensions, but got shape={shape}.")
+        wanted = [full if size is None or size == -1 else size_from(size, "shape") for size, full in zip(shape, sizes)]
+        depth = depth if tuple(wanted[depth + 1 :]) == sizes[depth + 1 :] else input.ndim - 1
+        source, sizes = getitem(input, tuple(slice(size) for size in wanted)), tuple(wanted)
+    partitions, flat = layers(source, depth)
+    places = np.arange(len(source), like=flat._array)
+    for partition, size in zip(partitions, sizes[1:]):
+        places = partition.walk(places * size)
+    total = math.prod(sizes[: depth + 1])
+    if filler is None or not (filler.ndim or filler.requires_grad):
+        filling = ("" if flat.dtype is dtypes.string else 0) if filler is None else filler.item()
+        return assemble(total, filling, (places,), flat).reshape(sizes)
+    is_given = np.zeros_like(places, bool, shape=total)
+    is_given[places] = True
+    given = wrap(is_given.reshape(*sizes[: depth + 1], *[1] * (flat.ndim - 1)))
+    return where(given, assemble(total, 0, (places,), flat).reshape(sizes), filler)
+
+
+def _filler(value: Any, flat: Tensor, name: str) -> Tensor | None:
+    """A padding value as a tensor that can stand for one of the flat values."""
+    if value is None:
+        return None
+    filler = value if isinstance(value, Tensor) else creation.tensor(value, dtype=flat.dtype)
+    if not broadcasts_to(filler.shape, flat.shape[1:]):
+        raise ValueError(f"{name} has shape {tuple(filler.shape)}, but each value has shape {tuple(flat.shape[1:])}.")
+    return filler.to(flat.device, flat.dtype)
+
+
+def from_tensor(tensor: Tensor, lengths: Any, padding: Any, ragged_rank: int) -> RaggedTensor:
+    """The rows of a dense tensor, cut to `lengths` or stripped of `padding`."""
+    if lengths is not None and padding is not None:
+        raise ValueError("from_tensor() takes lengths or padding, but not both.")
+    is_nested = isinstance(lengths, list | tuple) and len(lengths) and np.ndim(lengths[0]) > 0
+    if is_nested and ragged_rank not in (1, len(lengths)):
+        raise ValueError(f"ragged_rank is {ragged_rank}, but there are lengths for {len(lengths)} dimensions.")
+    depth = len(lengths) if is_nested else ragged_rank
+    if not 0 < depth < tensor.ndim:
+        raise ValueError(f"A tensor of shape {tuple(tensor.shape)} cannot have ragged_rank={depth}.")
+    partitions, flat = layers(tensor, depth)
+    if (filler := _filler(padding, flat, "padding")) is not None:
+        lengths = wrap(_unpadded_lengths(flat, filler, partitions[-1]))
+    if lengths is None:
+        return ragged(partitions, flat)
+    given = lengths if is_nested else [lengths]
+    kept = list(partitions[: depth - len(given)])
+    rows = np.arange(len(partitions[len(kept)]), like=flat._array)
+    for partition, each in zip(partitions[len(kept) :], given):
+        counts = integer_array(each, "lengths", flat.device)
+        if len(counts) != len(rows):
+            raise ValueError(f"lengths must have an entry for each of the {len(rows)} rows, but has {len(counts)}.")
+        kept.append(Partition.from_lengths(counts.clip(0, partition.width)))
+        rows = kept[-1].walk(partition.starts[rows])
+    return ragged(kept, take(flat, rows, distinct=True))
+
+
+def _unpadded_lengths(flat: Tensor, padding: Tensor, rows: Partition) -> Array:
+    """The length of each row without the padding at its end."""
+    values, filler = flat._array, padding._array
+    is_padding = (values == filler) | ((values != values) & (filler != filler))
+    is_content = ~is_padding.all(tuple(range(1, flat.ndim))).reshape(len(rows), rows.longest())
+    ends = np.where(is_content, np.arange(1, rows.longest() + 1, like=values), 0)
+    lengths: Array = ends.max(1) if rows.longest() else rows.lengths
+    return lengths

@@ -1,0 +1,62 @@
+"""Getting at the Python strings in a tensor, and making a tensor of the results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, cast, overload
+
+import numpy as np
+
+from .._tensor import Tensor
+from ..backend import dtypes
+from ..ragged import RaggedTensor
+from ..ragged.nested_lists import convert
+from ..ragged.state import AnyTensor, UsuallyDense, layers, ragged
+from ..tape.state import wrap
+
+P = ParamSpec("P")
+
+Text: TypeAlias = Tensor | RaggedTensor | str | Sequence[Any]
+"""A tensor of strings, or a string or nested lists to make one from."""
+
+WHITESPACE = " \t\n\r\v\f"  # ASCII's alone, as in TensorFlow
+
+
+class KeepsShape(Protocol[P]):
+    """A function whose result is ragged if its input is."""
+
+    @overload
+    def __call__(self, input: RaggedTensor, *args: P.args, **kwargs: P.kwargs) -> RaggedTensor: ...
+    @overload
+    def __call__(self, input: Tensor | str, *args: P.args, **kwargs: P.kwargs) -> Tensor: ...
+    @overload
+    def __call__(self, input: Sequence[Any], *args: P.args, **kwargs: P.kwargs) -> UsuallyDense: ...
+
+
+def keeps_shape(function: Callable[Concatenate[Text, P], AnyTensor]) -> KeepsShape[P]:
+    """Tell a type checker that `function` gives back the kind of tensor that it is given."""
+    return cast("KeepsShape[P]", function)
+
+
+def as_text(input: Text, function: str) -> AnyTensor:
+    """`input` as a tensor, which must hold strings."""
+    text = convert(input)
+    if text.dtype is not dtypes.string and text.numel():
+        raise TypeError(f"strings.{function}() needs strings, but got {text.dtype}.")
+    return text.to(dtypes.string)
+
+
+def vector(items: Iterable[object], count: int = -1, dtype: type = object) -> Tensor:
+    return wrap(np.fromiter(items, dtype, count))
+
+
+def each(input: Text, name: str, function: Callable[[list[str]], Tensor]) -> AnyTensor:
+    """Apply a function from a list of strings to a vector of as many results, and keep the shape."""
+    partitions, flat = layers(as_text(input, name))
+    results = function(flat._array.ravel().tolist()).reshape(flat.shape)
+    return ragged(partitions, results) if partitions else results
+
+
+def require_choice(value: str, name: str, *choices: str) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but got {value!r}.")
