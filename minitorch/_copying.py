@@ -58,7 +58,7 @@ def _in_copied_memory(array: Array, memo: dict[Any, Any]) -> tuple[Array, Versio
     """The same view as `array` of a copy of the memory that it lies in."""
     whole = formats.owner(array)
     order = formats.axis_order(whole, formats.preserve_format)
-    if not array.size or not whole.transpose(order).flags.c_contiguous:
+    if not array.size or min(array.strides, default=0) < 0 or not whole.transpose(order).flags.c_contiguous:
         return array.copy(order="K"), Version()
     key = ("memory", id(whole))
     if key not in memo:
@@ -70,5 +70,7 @@ def _in_copied_memory(array: Array, memo: dict[Any, Any]) -> tuple[Array, Versio
     if array.dtype == whole.dtype and not offset % array.itemsize:
         start = memory[offset // array.itemsize :]
     else:
-        start = memory.view("uint8")[offset : offset + array.itemsize].view(array.dtype)
+        start = memory.view("uint8")[offset : memory.nbytes - (memory.nbytes - offset) % array.itemsize].view(
+            array.dtype
+        )
     return strided(start, array.shape, array.strides), writes

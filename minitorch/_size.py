@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import Any, SupportsIndex, overload
+import operator
+from collections.abc import Iterable
+from typing import Any, Self, SupportsIndex, overload
 
 from .backend.dtypes import qualified
 
@@ -12,6 +14,9 @@ class Size(tuple[int, ...]):
     """The size of each dimension: a tuple of integers."""
 
     __slots__ = ()
+
+    def __new__(cls, sizes: Iterable[SupportsIndex] = (), /) -> Self:
+        return super().__new__(cls, map(operator.index, sizes))
 
     def numel(self) -> int:
         """The number of elements in a tensor of this shape."""

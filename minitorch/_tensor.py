@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, Self, cast
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from . import _copying, _printing
+from . import _copying, _legacy, _printing
 from ._methods.algebra import AlgebraMethods
 from ._methods.arranging import ArrangingMethods
 from ._methods.elementwise import ElementwiseMethods
@@ -17,10 +18,16 @@ from ._methods.reducing import ReducingMethods
 from ._size import Size
 from .backend import devices, dtypes, formats
 from .backend.arrays import Array
-from .ops import creation
+from .ops import compare, creation
+from .ops.api import OPERANDS
 from .ops.checks import axis_of
+from .ops.operands import Operand
+from .tape import basics
 from .tape.mode import mode
-from .tape.state import TensorState, Version
+from .tape.state import TensorState
+
+T = TypeVar("T", bound="Tensor")
+N = TypeVar("N")
 
 
 class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods, AlgebraMethods, MakingMethods):
@@ -36,32 +43,53 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
     layout = formats.strided
     is_sparse = False
 
-    def __init__(self, *data: Any) -> None:
+    def __new__(cls, *args: Any, **named: Any) -> Self:
         """`Tensor(data)` is a tensor of the default float dtype, and `Tensor(2, 3)` an unfilled one."""
-        if all(isinstance(size, int) for size in data):
-            self._array = creation.empty(data or (0,))._array
-        else:
-            self._array = creation.tensor(*data, dtype=dtypes.get_default_dtype())._array
-        self._writes = Version()
+        if cls.__new__ is Tensor.__new__ and cls.__init__ is not object.__init__:
+            # The arguments are meant for the subclass's `__init__`. Those that open the list may be data too.
+            sizes = tuple(itertools.takewhile(lambda arg: isinstance(arg, int), args))
+            has_data = args and isinstance(args[0], TensorState | np.ndarray | list | tuple)
+            args, named = args[:1] if has_data else sizes, {}
+        return _legacy.construct(None, *args, **named)._as_class(cls)
 
-    def __init_subclass__(cls) -> None:
-        if cls.__base__ is Tensor and "_survives_ops" not in vars(cls):
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if Tensor in cls.__bases__ and "_survives_ops" not in vars(cls):
             cls._survives_ops = True
+
+    def _as_class(self, cls: type[T]) -> T:
+        self.__class__ = cls
+        return cast("T", self)
+
+    def as_subclass(self, cls: type[T]) -> T:
+        """A view of this tensor, with its history, that is an instance of `cls`."""
+        if not (isinstance(cls, type) and issubclass(cls, Tensor)):
+            raise TypeError(f"Expected a subclass of Tensor, but got {cls!r}.")
+        return basics.alias(self)._as_class(cls)
+
+    @staticmethod
+    def _make_subclass(cls: type[T], data: Tensor, require_grad: bool = False) -> T:
+        """A leaf of the class `cls` that shares the memory of `data`, for use in a subclass's `__new__`."""
+        return data.detach()._as_class(cls).requires_grad_(require_grad)
 
     @property
     def shape(self) -> Size:
-        return Size(self._array.shape)
+        """The size of each dimension."""
+        return tuple.__new__(Size, self._array.shape)  # skips checking that the sizes are integers
 
     @property
     def ndim(self) -> int:
+        """The number of dimensions."""
         return self._array.ndim
 
     @property
     def dtype(self) -> dtypes.dtype:
+        """The type of the elements."""
         return dtypes.from_storage(self._array.dtype)
 
     @property
     def device(self) -> devices.device:
+        """Where the elements are."""
         return devices.device_of(self._array)
 
     @property
@@ -108,15 +136,18 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
 
     def item(self) -> Any:
         """The only element, as a Python number or string."""
-        if self._array.size != 1:
+        array = self._array
+        if array.size != 1:
             raise RuntimeError(
-                f"item() needs a tensor with one element, but this one has shape {self._array.shape}. "
+                f"item() needs a tensor with one element, but this one has shape {array.shape}. "
                 "Use .tolist(), or reduce it first with .sum() or .mean()."
             )
-        return self._array.item()
+        return array.item() if array.dtype.names is None else self.dequantize().item()
 
     def tolist(self) -> Any:
         """The elements as nested Python lists."""
+        if self.is_quantized:
+            raise RuntimeError("A quantized tensor has no tolist(). Use .dequantize() or .int_repr() first.")
         return self._array.tolist()
 
     def numpy(self, *, force: bool = False) -> Array:
@@ -125,10 +156,25 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
             raise RuntimeError("Can't call numpy() on a tensor that requires grad. Use .detach().numpy().")
         if not force and not devices.on_host(self._array):
             raise TypeError(f"NumPy cannot read a tensor on {self.device}. Use .cpu().numpy().")
+        if self._array.dtype.kind == "V":
+            remedy = "dequantize" if self.is_quantized else "float"
+            raise TypeError(f"NumPy has no {self.dtype}. Use .{remedy}().numpy().")
         return devices.move(self._array, devices.CPU).view()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.numpy(), dtype, copy=copy)
+
+    def __array_wrap__(self, array: Array, context: object = None, return_scalar: bool = False) -> Tensor:
+        """Makes `np.sin(tensor)` a tensor. Truth values come back as uint8, as they do in PyTorch."""
+        return creation.as_tensor(array.astype(np.uint8) if array.dtype.kind == "b" else array, device=devices.CPU)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if not self.is_cuda:
+            raise AttributeError("Only a tensor on a GPU has a __cuda_array_interface__.")
+        if self.requires_grad:
+            raise RuntimeError("Cannot export a tensor that requires grad. Export its .detach().")
+        return dict(self._array.__cuda_array_interface__)  # type: ignore[attr-defined]
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -140,6 +186,14 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
             raise TypeError("Cannot iterate over a 0-d tensor. Use .item() for its number.")
         return (self[row] for row in range(len(self)))
 
+    def __reversed__(self) -> Tensor:
+        return self.flip(0) if self.ndim else self
+
+    def __contains__(self, element: Operand) -> bool:
+        if not isinstance(element, OPERANDS) or (isinstance(element, str) and self.dtype is not dtypes.string):
+            raise RuntimeError(f"Cannot look for a {type(element).__name__} in a {self.dtype} tensor.")
+        return bool(compare.eq(self, element)._array.any())
+
     def __bool__(self) -> bool:
         if self._array.size != 1:
             raise RuntimeError(
@@ -147,11 +201,27 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
             )
         return bool(self.item())
 
+    def _as_number(self, kind: Callable[[Any], N]) -> N:
+        if self._array.size != 1:
+            raise ValueError(
+                f"Only a tensor with one element converts to a Python number, but this one has shape "
+                f"{self._array.shape}. Use .tolist(), or reduce it first."
+            )
+        value = self.item()
+        if isinstance(value, complex) and kind is not complex:
+            if value.imag:
+                raise RuntimeError(f"{value} is not a real number. Use .real or .abs().")
+            value = value.real
+        return kind(value)
+
     def __int__(self) -> int:
-        return int(self.item())
+        return self._as_number(int)
 
     def __float__(self) -> float:
-        return float(self.item())
+        return self._as_number(float)
+
+    def __complex__(self) -> complex:
+        return self._as_number(complex)
 
     def __index__(self) -> int:
         if self._array.size != 1 or self._array.dtype.kind not in "biu":
@@ -159,18 +229,26 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
         return int(self.item())
 
     def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if not self.ndim else object.__format__(self, spec)
+        if not self.ndim and (spec or type(self) is Tensor):
+            return format(self.item(), spec)
+        if spec:
+            raise TypeError(f"The format {spec!r} needs a 0-d tensor, but got shape {self._array.shape}. Use .item().")
+        return str(self)
 
     def __repr__(self) -> str:
-        array = self.numpy(force=True)
-        unsaid = (dtypes.get_default_dtype(), dtypes.int64, dtypes.bool_, dtypes.complex64, dtypes.string)
-        notes = [] if self.device is devices.CPU else [f"device='{self.device}'"]
-        if _printing.needs_size_suffix(array):
+        array = devices.move((self.dequantize() if self.is_quantized else self)._array, devices.CPU)
+        default = dtypes.get_default_dtype()
+        unsaid = (default, default.to_complex(), dtypes.int64, dtypes.bool_, dtypes.string)
+        notes = [f"device='{self.device}'"] if self.is_cuda else []
+        if self.is_quantized or _printing.needs_size_suffix(array):
             notes.append(f"size={array.shape}")
         if self.dtype not in (unsaid if array.size else unsaid[:1]):
             notes.append(f"dtype={self.dtype}")
+        if self.is_quantized:
+            notes.append(f"quantization_scheme={self.qscheme()}")
+            notes += [f"scale={self.q_scale()}", f"zero_point={self.q_zero_point()}"]
         if self.grad_fn is not None:
-            notes.append(f"grad_fn=<{self.grad_fn.name()}>")
+            notes.append(f"grad_fn=<{type(self.grad_fn).__name__}>")
         elif self.requires_grad:
             notes.append("requires_grad=True")
         return _printing.render(array, f"{type(self).__name__ if self._survives_ops else 'tensor'}(", notes)

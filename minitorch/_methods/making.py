@@ -1,6 +1,7 @@
 """The methods that describe or convert a tensor, make one like it, or fill it with random values."""
 
-from ..ops import casts, convert, creation, facts, random
+from .. import _interop, _legacy, _quantized
+from ..ops import casts, convert, creation, facts, random, sampling
 
 
 class MakingMethods:
@@ -35,7 +36,7 @@ class MakingMethods:
     cfloat = casts.cfloat
     cdouble = casts.cdouble
 
-    new = creation.new
+    new = _legacy.new
     new_empty = creation.new_empty
     new_full = creation.new_full
     new_ones = creation.new_ones
@@ -47,3 +48,17 @@ class MakingMethods:
     random_ = random.random_
     bernoulli = random.bernoulli
     bernoulli_ = random.bernoulli_
+    exponential_ = sampling.exponential_
+    geometric_ = sampling.geometric_
+    cauchy_ = sampling.cauchy_
+    log_normal_ = sampling.log_normal_
+    multinomial = sampling.multinomial
+
+    dequantize = _quantized.dequantize
+    int_repr = _quantized.int_repr
+    q_scale = _quantized.q_scale
+    q_zero_point = _quantized.q_zero_point
+    qscheme = _quantized.qscheme
+
+    __dlpack__ = _interop.export
+    __dlpack_device__ = _interop.export_device

@@ -53,6 +53,8 @@ def to_array(data: Any, kind: dtype | None = None, read: Callable[[Any], Any] = 
         return converted(array, array.dtype if kind is None else kind._storage)
     shape, leaves = _flattened(data)
     types = set(map(type, leaves))
+    if not types.isdisjoint(_SEQUENCES) and not types.isdisjoint((*_PYTHON_SCALARS, str)):
+        raise _mixed(len(shape))
     if any(issubclass(found, str) for found in types):
         if not all(issubclass(found, str) for found in types):
             raise TypeError("A tensor holds either strings or numbers, but this data mixes them.")
@@ -79,10 +81,9 @@ def _flattened(data: Any) -> tuple[tuple[int, ...], list[Any]]:
         size = len(level[0])
         if len(shape) == 32:
             raise ValueError("The data is nested more than 32 deep. Does a list contain itself?")
-        kinds = set(map(type, level))
-        if any(issubclass(kind, str) or not hasattr(kind, "__len__") for kind in kinds) or set(map(len, level)) != {
-            size
-        }:
+        if any(issubclass(kind, str) or not hasattr(kind, "__len__") for kind in set(map(type, level))):
+            raise _mixed(len(shape))
+        if set(map(len, level)) != {size}:
             raise _uneven(len(shape))
         shape += (size,)
         level = list(chain.from_iterable(level))
@@ -90,6 +91,7 @@ def _flattened(data: Any) -> tuple[tuple[int, ...], list[Any]]:
 
 
 def _numbers(values: Any, kind: dtype) -> Array:
+    """An array of one Python number, or of a flat list of them."""
     if kind._category >= dtypes.Category.STRING and values != []:
         raise TypeError(f"Cannot make a {kind} tensor of plain numbers.")
     try:
@@ -97,7 +99,11 @@ def _numbers(values: Any, kind: dtype) -> Array:
     except TypeError:
         raise TypeError(f"Cannot make a {kind} tensor of complex numbers. Ask for a complex dtype.") from None
     except (OverflowError, ValueError):
-        raise RuntimeError(f"A value in the data cannot be converted to {kind} without overflow.") from None
+        numbers = values if isinstance(values, list) else [values]
+        if kind is dtypes.uint8 and all(abs(number) < 256 for number in numbers):
+            return np.array(values, np.int16).astype(np.uint8)  # -1 wraps around to 255
+        error = ValueError if any(isinstance(x, int) and x.bit_length() > 63 for x in numbers) else RuntimeError
+        raise error(f"A value in the data cannot be converted to {kind} without overflow.") from None
 
 
 def _widest(kinds: list[dtype]) -> dtype:
@@ -111,9 +117,15 @@ def _unknown(data: object, kind: dtype | None, read: Callable[[Any], Any]) -> Ar
     for scalar in _PYTHON_SCALARS:
         if isinstance(data, scalar):  # a subclass, such as an IntEnum
             return to_array(scalar(data), kind)
-    if hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, dict | bytes):
+    if isinstance(data, bytes):
+        raise TypeError("Cannot make a tensor from bytes. Use .decode() for text, or frombuffer() for numbers.")
+    if hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, dict):
         return to_array(list(data), kind, read)  # type: ignore[call-overload]
     raise RuntimeError(f"Cannot make a tensor from {type(data).__name__}. Give numbers, or lists or arrays of them.")
+
+
+def _mixed(dim: int) -> TypeError:
+    return TypeError(f"At dimension {dim} the data mixes single values with lists. Nest them all equally deep.")
 
 
 def _uneven(dim: int) -> ValueError:

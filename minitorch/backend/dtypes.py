@@ -51,6 +51,16 @@ class dtype:
             return np.dtype([(self._name, self._name[1:])])  # a record, on which NumPy does no arithmetic
         return np.dtype(object if self is string else self._name)
 
+    def to_complex(self) -> dtype:
+        """The complex dtype whose parts can hold this floating-point one."""
+        if not (self.is_floating_point or self.is_complex):
+            raise RuntimeError(f"{self} has no complex counterpart.")
+        return complex128 if self in (float64, complex128) else complex64
+
+    def to_real(self) -> dtype:
+        """The dtype of the parts of this complex one. Any other is its own."""
+        return {complex64: float32, complex128: float64}.get(self, self)
+
     def __repr__(self) -> str:
         return qualified(self._name)
 

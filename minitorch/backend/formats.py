@@ -11,7 +11,9 @@ from .devices import on_host
 from .dtypes import qualified
 
 
-class _Constant:
+class Constant:
+    """A named value that prints and pickles as its name."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 
@@ -22,11 +24,11 @@ class _Constant:
         return self._name
 
 
-class layout(_Constant):
+class layout(Constant):
     """Whether a tensor stores every element (`strided`) or only those that are not zero (`sparse_coo`)."""
 
 
-class memory_format(_Constant):
+class memory_format(Constant):
     """The order of a tensor's dimensions in memory. It changes speed, and never a result."""
 
 

@@ -38,7 +38,7 @@ class finfo(_Limits):
         self.resolution = 10.0 ** -int(limits.precision)
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.smallest_normal = self.tiny = float(limits.smallest_normal)
-        self.bits = 8 * kind.itemsize
+        self.bits = int(limits.bits)
         self.dtype = limits.dtype.name
 
 

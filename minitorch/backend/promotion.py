@@ -19,6 +19,8 @@ def promote_types(type1: dtype, type2: dtype) -> dtype:
     low, high = sorted((type1, type2), key=lambda kind: kind._category)
     if high is dtypes.string:
         raise TypeError(f"Strings and numbers ({low}) cannot be combined in one operation.")
+    if high._category is Category.QUANTIZED:
+        raise NotImplementedError(f"{high} cannot be combined with {low}. Use .dequantize() first.")
     if low._category < Category.FLOAT <= high._category:
         return high
     if dtypes.bfloat16 in (low, high):

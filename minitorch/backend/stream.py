@@ -202,6 +202,11 @@ class Stream:
         _fill(samples, lambda size: self._fractions(size, np.float64) < p)
         return samples
 
+    def fraction(self) -> float:
+        """One float64 sample from [0, 1)."""
+        word = self._twister().random_raw
+        return ((word() << 32 | word()) & (2**53 - 1)) * 2.0**-53
+
     def _twister(self) -> MT19937:
         # Started on first use, because importing `numpy.random` is slow.
         if self._started_twister is None:

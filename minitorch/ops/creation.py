@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
-from .._size import Size
 from ..backend import dtypes, formats
 from ..backend.arrays import Array, Shape, strided
 from ..backend.data import adopt, converted, to_array
-from ..backend.devices import CPU, DeviceLike, device_of, move, resolve, working_on
+from ..backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
 from ..backend.promotion import scalar_dtype
-from ..tape import basics
 from ..tape.node import set_requires_grad
 from ..tape.state import TensorState, is_tensor, result_class, wrap
 from .api import _store, op
@@ -108,10 +107,18 @@ def shape_from(sizes: Sequence[Sizes], size: Sizes | None = None) -> Shape:
 
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A new tensor holding a copy of `data`: a number, a string, an array, or nested lists of them."""
+    data = _from_gpu_array(data)
     if is_tensor(data):
         options = like(data, options)
         return made(converted(data._array, storage_of(options)), options)
     return made(to_array(data, dtype_of(options), _only_element), options)
+
+
+def _from_gpu_array(data: Any) -> Any:
+    """Another library's array on a GPU as a tensor that shares its memory. Anything else passes through."""
+    if isinstance(data, TensorState) or not hasattr(data, "__cuda_array_interface__"):
+        return data
+    return wrap(cupy().asarray(data))
 
 
 def _only_element(item: object) -> object:
@@ -130,13 +137,20 @@ def from_numpy(ndarray: Array) -> Tensor:
     """A tensor that shares the memory of a NumPy array."""
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"from_numpy() expects a NumPy array, but got {type(ndarray).__name__}. Use tensor().")
+    if _runs_backward(ndarray):
+        raise ValueError("A tensor cannot share an array with a negative stride, such as a[::-1]. Pass its .copy().")
     return wrap(adopt(ndarray))
+
+
+def _runs_backward(array: Array) -> bool:
+    return not array.flags.c_contiguous and min(array.strides) < 0
 
 
 def as_tensor(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike | None = None) -> Tensor:
     """`data` as a tensor, copied only if it must be. A tensor keeps its history, and an array is shared."""
-    if isinstance(data, np.ndarray):
+    if isinstance(data, np.ndarray) and not _runs_backward(data):
         return to(from_numpy(data), resolve(device), dtype)
+    data = _from_gpu_array(data)
     return to(data, device=device, dtype=dtype) if is_tensor(data) else tensor(data, dtype=dtype, device=device)
 
 
@@ -152,13 +166,21 @@ def _filled(shape: Shape, value: Any, storage: dtypes.Storage, options: Options)
     if storage.kind == "O" and value is None:
         value = ""
     if value is not None:
-        value = to_array(_number(value), dtypes.from_storage(storage))[()]
+        value = _held(_number(value), dtypes.from_storage(storage))
     place = resolve(options.get("device"))
     if place is CPU or storage.kind == "O":
         return np.zeros(shape, storage) if value is None else np.full(shape, value, storage)
     with working_on(place) as library:
         array: Array = library.zeros(shape, storage) if value is None else library.full(shape, value, storage)
     return array
+
+
+def _held(value: Any, kind: dtypes.dtype) -> Any:
+    """`value` as an element of the dtype `kind`, which must reach that far."""
+    held = to_array(value, kind)[()]
+    if (kind.is_floating_point or kind.is_complex) and cmath.isinf(complex(held)) and not cmath.isinf(value):
+        raise RuntimeError(f"The fill value {value} cannot be converted to {kind} without overflow.")
+    return held
 
 
 def _number(value: Any) -> Any:
@@ -266,25 +288,3 @@ def new_full(
 def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`, with this tensor's dtype and device."""
     return tensor(data, **like(input, options))
-
-
-def construct(args: Sequence[Any], kind: dtypes.dtype, device: DeviceLike | None) -> Tensor:
-    """What the old constructors make: `Tensor(data)` converts, and `Tensor(2, 3)` is unfilled."""
-    if len(args) == 1 and is_tensor(args[0]):
-        source = to(args[0], device=device, dtype=kind)
-        return basics.alias(source) if source is args[0] else source
-    if len(args) == 1 and isinstance(args[0], np.ndarray) and args[0].ndim:
-        return as_tensor(args[0], kind, device)
-    if len(args) == 1 and hasattr(args[0], "__len__") and not isinstance(args[0], Size | str):
-        return tensor(args[0], dtype=kind, device=device)
-    if len(args) == 1 and not isinstance(args[0], Size | int | np.integer):
-        raise TypeError(
-            f"This constructor takes a sequence of numbers or a size, but got {args[0]!r}. "
-            "For a tensor of one number, use minitorch.tensor(number)."
-        )
-    return empty(*args or (0,), dtype=kind, device=device)
-
-
-def new(input: Tensor, *args: Any, device: DeviceLike | None = None) -> Tensor:
-    """The old form of `new_tensor(data)` and `new_empty(2, 3)`."""
-    return construct(args, input.dtype, input.device if device is None else device)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ..backend import devices
+from ..backend import devices, dtypes
 from ..backend.stream import Stream
-from ..tape.state import wrap
+from ..tape.state import is_tensor, wrap
 from .checks import integer
 
 if TYPE_CHECKING:
@@ -50,8 +50,14 @@ class Generator:
 
     def set_state(self, new_state: Tensor) -> Generator:
         """Return to a position that `get_state` gave."""
+        if not is_tensor(new_state) or new_state.dtype is not dtypes.uint8 or new_state.is_cuda:
+            raise TypeError("A generator's state is a uint8 tensor on the CPU. Pass the result of get_state().")
         self._stream.set_state(new_state._array)
         return self
+
+    def clone_state(self) -> Generator:
+        """A separate generator that will draw what this one would."""
+        return Generator(self.device).set_state(self.get_state())
 
 
 default_generator = Generator()
@@ -60,7 +66,11 @@ default_generator.seed()
 
 def stream_of(generator: Generator | None) -> Stream:
     """The stream that a `generator=` argument means."""
-    return (generator or default_generator)._stream
+    if generator is None:
+        return default_generator._stream
+    if not isinstance(generator, Generator):
+        raise TypeError(f"generator must be a minitorch.Generator, but got {type(generator).__name__}.")
+    return generator._stream
 
 
 def manual_seed(seed: int) -> Generator:

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..backend import dtypes, formats
-from ..backend.arrays import Array
+from ..backend.arrays import Array, Shape
 from ..backend.data import converted
-from ..backend.devices import CPU, move
+from ..backend.devices import CPU, device_of, move
 from ..backend.limits import finfo, iinfo
-from ..tape.state import is_tensor, result_class, wrap
+from ..tape import basics
+from ..tape.node import label
+from ..tape.primitive import Pointwise
+from ..tape.state import is_tensor, wrap
 from ..tape.writes import write
 from .api import op
 from .checks import Sizes, broadcasts_to, integer
@@ -36,7 +39,7 @@ __all__ = [
 ]
 
 
-def floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
+def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
     if not (kind := dtypes.from_storage(storage)).is_floating_point:
         raise NotImplementedError(
             f"{function.rstrip('_').capitalize()} draws are floats, and cannot fill a {kind} tensor. Use randint()."
@@ -50,15 +53,28 @@ def refill(input: Tensor, draws: Array, name: str) -> Tensor:
     return write(input, wrap(formats.in_order(draws, input._array.shape, order)), name=name)
 
 
+_noise = Pointwise(
+    "NoiseBackward0",
+    lambda draws, x, y: draws,
+    x=lambda grad: basics.zeros_like(grad),
+    y=lambda grad: basics.zeros_like(grad),
+)
+
+
+def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) -> Tensor:
+    """`draws` as a tensor on the device of their distribution's parameters, whose gradient is zero."""
+    return label(_noise(wrap(move(draws, device_of(first._array))), first, second), name)
+
+
 def _uniform(
     count: int, storage: dtypes.Storage, generator: Generator | None, low: float = 0, high: float = 1
 ) -> Array:
     if storage.kind == "c":
         return _uniform(2 * count, np.finfo(storage).dtype, generator, low, high).view(storage)
-    return stream_of(generator).uniform(count, floats(storage, "uniform_"), low, high)
+    return stream_of(generator).uniform(count, _floats(storage, "uniform_"), low, high)
 
 
-def _normal(
+def gaussians(
     count: int,
     storage: dtypes.Storage,
     generator: Generator | None,
@@ -66,11 +82,12 @@ def _normal(
     std: float = 1.0,
     contiguous: bool = True,
 ) -> Array:
+    """A flat array of normal draws."""
     if storage.kind == "c":  # the real and imaginary parts share the variance
-        return _normal(2 * count, np.finfo(storage).dtype, generator, mean, std / math.sqrt(2), contiguous).view(
+        return gaussians(2 * count, np.finfo(storage).dtype, generator, mean, std / math.sqrt(2), contiguous).view(
             storage
         )
-    return stream_of(generator).normal(count, floats(storage, "normal_"), mean, std, contiguous)
+    return stream_of(generator).normal(count, _floats(storage, "normal_"), mean, std, contiguous)
 
 
 def _integers(count: int, storage: dtypes.Storage, generator: Generator | None, low: Any, high: Any) -> Array:
@@ -109,7 +126,7 @@ def randn(
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and deviation 1."""
     shape = shape_from(sizes, size)
-    return made(_normal(math.prod(shape), storage_of(options), generator).reshape(shape), options)
+    return made(gaussians(math.prod(shape), storage_of(options), generator).reshape(shape), options)
 
 
 def truncated_normal(
@@ -121,7 +138,7 @@ def truncated_normal(
     **options: Unpack[Options],
 ) -> Tensor:
     """Normal draws, where any that falls more than two deviations from the mean is drawn again."""
-    shape, storage = shape_from((), size), floats(storage_of(options), "truncated_normal")
+    shape, storage = shape_from((), size), _floats(storage_of(options), "truncated_normal")
     stream = stream_of(generator)
     draws = stream.normal(math.prod(shape), storage)
     strays = np.flatnonzero((draws < -2) | (draws > 2))
@@ -152,8 +169,10 @@ def randint(
 
 def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """The integers from 0 to `n - 1` in random order."""
-    order = stream_of(generator).permutation(*shape_from((n,)))
-    return made(order.astype(storage_of(options, dtypes.int64), copy=False), options)
+    (count,), storage = shape_from((n,)), storage_of(options, dtypes.int64)
+    if count - 1 > _whole_range(kind := dtypes.from_storage(storage))[1]:
+        raise RuntimeError(f"randperm() cannot count to {count - 1} in {kind}. Choose a wider dtype.")
+    return made(stream_of(generator).permutation(count).astype(storage, copy=False), options)
 
 
 @op
@@ -168,7 +187,7 @@ def randn_like(input: Tensor, *, generator: Generator | None = None, **options: 
     """Standard normal draws, with the shape, dtype and device of `input`."""
     options = like(input, options)
     order = formats.axis_order(input._array, options.get("memory_format") or formats.preserve_format)
-    draws = _normal(input._array.size, storage_of(options), generator, contiguous=order == sorted(order))
+    draws = gaussians(input._array.size, storage_of(options), generator, contiguous=order == sorted(order))
     return made_like(input, draws, options)
 
 
@@ -207,7 +226,7 @@ def _lower_end(given: Any, keywords: dict[str, Any]) -> Any:
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with numbers drawn from a normal distribution."""
     array = input._array
-    draws = _normal(array.size, array.dtype, generator, mean, std, array.flags.c_contiguous)
+    draws = gaussians(array.size, array.dtype, generator, mean, std, array.flags.c_contiguous)
     return refill(input, draws, "NormalBackward0")
 
 
@@ -225,31 +244,33 @@ def random_(
     return refill(input, _integers(input._array.size, input._array.dtype, generator, low, high), "RandomBackward0")
 
 
-def _coins(input: Tensor, p: Tensor | float, generator: Generator | None) -> Array:
-    """Flips for the elements of `input`, in their order in memory."""
-    array, stream = input._array, stream_of(generator)
+def _coins(shape: Shape, order: list[int], p: Tensor | float, generator: Generator | None) -> Array:
+    """Flips for a tensor of `shape` whose axes lie in memory in the given `order`."""
+    count, stream = math.prod(shape), stream_of(generator)
     if not is_tensor(p):
-        return stream.bernoulli(array.size, float(p))
-    if not broadcasts_to(p._array.shape, array.shape):
-        raise RuntimeError(f"Probabilities of shape {p._array.shape} do not fit a tensor of shape {array.shape}.")
-    working = np.float64 if floats(p._array.dtype, "bernoulli").itemsize == 8 else np.float32
-    chances = np.broadcast_to(move(p._array, CPU).astype(working, copy=False), array.shape)
+        return stream.bernoulli(count, float(p))
+    if not broadcasts_to(p._array.shape, shape):
+        raise RuntimeError(f"Probabilities of shape {p._array.shape} do not fit a tensor of shape {shape}.")
+    if not p.dtype.is_floating_point:
+        raise NotImplementedError(f"Probabilities must be floats, but got {p.dtype}. Convert them with .float().")
+    working = np.float64 if p.itemsize == 8 else np.float32
+    chances = np.broadcast_to(move(p._array, CPU).astype(working, copy=False), shape).transpose(order).ravel()
     if not ((chances >= 0) & (chances <= 1)).all():
         raise RuntimeError("bernoulli() expects probabilities from 0 to 1. For logits, apply sigmoid() first.")
-    return (
-        stream.uniform(array.size, working)
-        < chances.transpose(formats.axis_order(array, formats.preserve_format)).ravel()
-    )
+    return stream.uniform(count, working) < chances
 
 
 @op
 def bernoulli_(input: Tensor, p: Tensor | float = 0.5, *, generator: Generator | None = None) -> Tensor:
     """Fill with ones, each with probability `p`, and otherwise zeros."""
-    return refill(input, _coins(input, p, generator), "BernoulliBackward0")
+    order = formats.axis_order(input._array, formats.preserve_format)
+    name = "BernoulliBackward1" if is_tensor(p) else "BernoulliBackward2"
+    return refill(input, _coins(input._array.shape, order, p, generator), name)
 
 
 @op
 def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
     """Ones and zeros like `input`. Each element of `input` is the probability of a one, unless `p` is given."""
-    result = wrap(np.empty_like(input._array, order="C"), result_class(input))
-    return bernoulli_(result, input if p is None else p, generator=generator)
+    array = input._array
+    flips = _coins(array.shape, list(range(array.ndim)), input if p is None else p, generator)
+    return drawn(converted(flips.reshape(array.shape), array.dtype), "BernoulliBackward0", input)

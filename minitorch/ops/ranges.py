@@ -32,6 +32,8 @@ def _numbers(function: str, *bounds: Any) -> list[Any]:
 def _stepped(function: str, start: Any, end: Any, step: Any, storage: dtypes.Storage, closed: bool) -> Array:
     if storage.kind in "bcO":
         raise NotImplementedError(f"{function}() cannot make {dtypes.from_storage(storage)} values.")
+    if storage == np.int64 and all(map(math.isfinite, (start, end, step))):
+        start, end, step = int(start), int(end), int(step)
     if not step or not all(map(math.isfinite, (start, end, step))) or (end - start) * step < 0:
         raise RuntimeError(f"{function}() cannot go from {start} to {end} in steps of {step}.")
     if all(isinstance(bound, int) for bound in (start, end, step)):
