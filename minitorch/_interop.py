@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .backend import devices, dtypes
+from .backend import devices, dtypes, formats
+from .backend.arrays import Array
 from .ops import convert, creation
 from .ops.api import op
 from .tape.state import is_tensor, wrap
@@ -76,12 +78,19 @@ def _exporter(source: Any) -> Any:
     return _Capsule(source, (kind, index))
 
 
+def _writable(array: Array) -> Array:
+    """The same memory, open to writes. A bare capsule cannot say that it allows them, so NumPy assumes not."""
+    interface = array.__array_interface__ | {"data": (formats.address(array), False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, base=array))
+
+
 def from_dlpack(ext_tensor: Any, *, device: devices.DeviceLike | None = None, copy: bool | None = None) -> Tensor:
     """A tensor that shares the memory of another library's array, or of a DLPack capsule."""
     exporter = _exporter(ext_tensor)
     kind, index = exporter.__dlpack_device__()
     if kind in (_DLPACK_CPU, _DLPACK_PINNED):
-        shared = creation.from_numpy(np.from_dlpack(exporter))
+        array = np.from_dlpack(exporter)
+        shared = creation.from_numpy(_writable(array) if isinstance(exporter, _Capsule) else array)
     else:
         with devices.working_on(devices.resolve(index)) as library:
             shared = wrap(library.from_dlpack(exporter))

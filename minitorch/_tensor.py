@@ -24,7 +24,7 @@ from .ops.checks import axis_of
 from .ops.operands import Operand
 from .tape import basics
 from .tape.mode import mode
-from .tape.state import TensorState
+from .tape.state import TensorState, wrap
 
 T = TypeVar("T", bound="Tensor")
 N = TypeVar("N")
@@ -58,8 +58,10 @@ class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods
             cls._survives_ops = True
 
     def _as_class(self, cls: type[T]) -> T:
-        self.__class__ = cls
-        return cast("T", self)
+        """What takes the place of this tensor, which was only just made, as an instance of `cls`."""
+        instance = wrap(self._array, cls, self._node, self._writes)
+        instance._view = self._view
+        return cast("T", instance)
 
     def as_subclass(self, cls: type[T]) -> T:
         """A view of this tensor, with its history, that is an instance of `cls`."""

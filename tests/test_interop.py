@@ -38,7 +38,8 @@ def unpickled(value):
     t.asarray(np.arange(2), dtype=t.float32), t.asarray(bytearray(4)), t.asarray([1.0], requires_grad=True)
     pickle.loads(pickle.dumps(t.ones(2, requires_grad=True) * 2)), pickle.loads(pickle.dumps(t.ones(2, 3).t())).stride()
     pickle.loads(pickle.dumps([t.bool, t.qint8, t.Size([2]), t.device("cuda", 1), t.strided]))
-    copy.deepcopy(t.arange(12).view(3, 4)[1:, ::2]), copy.deepcopy(t.ones(1).expand(3)).stride(), copy.deepcopy(t.ones(0))
+    copy.deepcopy(t.arange(12).view(3, 4)[1:, ::2]), copy.deepcopy(t.ones(1).expand(3)).stride()
+    copy.deepcopy(t.ones(0))
     (S := type("S", (t.Tensor,), {}))([[1], [2]]) + 1, t.zeros_like(S([1])), S([1]).new_ones(1), f"{S([1])[0]}"
     t.ones(1, requires_grad=True).as_subclass(type("S", (t.Tensor,), {}))
 """)

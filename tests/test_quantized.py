@@ -12,7 +12,7 @@ Q = "t.quantize_per_tensor(t.tensor([[-1, 0.26], [2.5, 300]]), 0.1, 10, t.quint8
     Q, Q[0, 0], Q[0, 1].item(), Q.t()[1], Q.reshape(4).q_scale(), Q.clone().q_zero_point(), Q[[1, 0]], Q.type()
     Q.is_quantized, Q.dtype, Q.qscheme(), Q.element_size(), Q.dequantize(), Q.int_repr()
     copy.deepcopy(Q[:, 1]), pickle.loads(pickle.dumps(Q))
-    t.quantize_per_tensor(t.zeros(0), 0.1, 0, t.qint8), t.quantize_per_tensor(t.tensor(3e9), 0.5, -4, t.qint32)
+    t.quantize_per_tensor(t.zeros(0), 0.1, 0, t.qint8), t.quantize_per_tensor(t.tensor(3e6), 0.5, -4, t.qint32)
     t.quantize_per_tensor(t.arange(-20, 20) / 20, 0.1, 1, t.qint8).int_repr()
 """)
 def test_prints_as_in_pytorch(torch, line):

@@ -22,6 +22,7 @@ class MakingMethods:
     type = convert.type
     type_as = convert.type_as
     pin_memory = convert.pin_memory
+    is_pinned = convert.is_pinned
 
     bool = casts.bool
     byte = casts.byte

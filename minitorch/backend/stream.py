@@ -153,7 +153,7 @@ class Stream:
                 samples[-_NORMAL_BLOCK:] = draw(_NORMAL_BLOCK)
         return samples
 
-    def integers(self, count: int, low: int, high: int) -> NDArray[np.int64]:
+    def integers(self, count: int, low: int, high: int, short_words: bool = False) -> NDArray[np.int64]:
         """Samples from [low, high): `low + word % (high - low)`."""
         low, high = operator.index(low), operator.index(high)
         if not -(2**63) <= low < high <= 2**63:
@@ -163,7 +163,7 @@ class Stream:
             )
         width = high - low
         # The remainder favours small values unless the word is much wider than the range.
-        words = self._words if width < 2**28 else self._long_words
+        words = self._words if short_words or width < 2**28 else self._long_words
         samples = np.empty(count, np.uint64)
         # Unsigned sums wrap around, which leaves the bits of the signed result.
         _fill(samples, words if width == 2**64 else lambda size: words(size) % width + low % 2**64)

@@ -86,6 +86,11 @@ def pin_memory(input: Tensor) -> Tensor:
     return input
 
 
+def is_pinned(input: Tensor) -> bool:
+    """Whether the tensor lies in page-locked memory, which minitorch never allocates."""
+    return False
+
+
 @op
 def type_as(input: Tensor, other: Tensor) -> Tensor:
     """The tensor with the dtype and device of `other`."""

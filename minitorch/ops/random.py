@@ -231,17 +231,23 @@ def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Ge
 
 
 @op
-def random_(
-    input: Tensor, a: int | None = None, /, to: int | None = None, *, generator: Generator | None = None, **others: int
-) -> Tensor:
-    """Fill with whole numbers: `random_(to)` from 0, `random_(a, to)` from `a`, both without `to`.
+def random_(input: Tensor, *ends: int | None, generator: Generator | None = None, **named: int | None) -> Tensor:
+    """Fill with whole numbers: `random_(to)` from 0, `random_(from, to)` from `from`, both without `to`.
 
-    With no arguments they run from 0 to the largest that the dtype holds without gaps.
+    Where `to` is missing or None, they run up to the largest that the dtype holds without gaps.
     """
-    if to is None and not others:
-        a, to = None, a
-    low, high = _lower_end(a or 0, others), _whole_range(input.dtype)[1] + 1 if to is None else to
-    return refill(input, _integers(input._array.size, input._array.dtype, generator, low, high), "RandomBackward0")
+    array = input._array
+    ends += (named.pop("to"),) if "to" in named else ()
+    if len(ends) + len(named) > 2:
+        raise TypeError(f"random_() takes at most two ends, but got {(*ends, *named.values())}.")
+    if not ends and not named and input.dtype is dtypes.int32:
+        # Its range divides that of a word, so one word for each number is enough.
+        draws = stream_of(generator).integers(array.size, 0, 2**31, short_words=True)
+    else:
+        low = _lower_end(ends[0] if len(ends) == 2 else 0, named)
+        high = ends[-1] if ends and ends[-1] is not None else _whole_range(input.dtype)[1] + 1
+        draws = _integers(array.size, array.dtype, generator, low, high)
+    return refill(input, draws, "RandomBackward0")
 
 
 def _coins(shape: Shape, order: list[int], p: Tensor | float, generator: Generator | None) -> Array:

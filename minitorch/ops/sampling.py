@@ -107,7 +107,9 @@ def _by_race(weights: Array, count: int, generator: Generator | None) -> Array:
 
 def _with_replacement(weights: Array, count: int, generator: Generator | None) -> Array:
     """Lay the weights end to end along [0, 1], and see where uniform points fall."""
-    ends: Array = np.cumsum(weights.reshape(-1, weights.shape[-1]), 1, np.float64 if weights.itemsize == 8 else np.float32)
+    ends: Array = np.cumsum(
+        weights.reshape(-1, weights.shape[-1]), 1, np.float64 if weights.itemsize == 8 else np.float32
+    )
     ends = (ends / ends[:, -1:]).astype(np.float64)
     points = stream_of(generator).uniform(len(ends) * count, np.float64).reshape(len(ends), count)
     return np.array([row.searchsorted(falls) for row, falls in zip(ends, points)]).reshape(*weights.shape[:-1], count)

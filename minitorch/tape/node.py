@@ -95,7 +95,7 @@ class Port(Node):
 
 def is_differentiable(array: Array) -> bool:
     """Whether `array` holds floats or complex numbers."""
-    return array.dtype.kind not in "biuO"
+    return array.dtype.kind not in "biuO" and array.dtype.names is None
 
 
 def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
