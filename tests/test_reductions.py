@@ -89,7 +89,8 @@ def sorted_rows(t, x, dim, keep):
 # Each entry has a program, its dtypes, and whether it has a gradient to compare.
 PROGRAMS = {
     **{name: (along(name), ANY, True) for name in ("sum", "nansum", "prod", "logsumexp", "max", "min", "amax", "amin")},
-    **{name: (along(name), ANY, True) for name in ("mean", "var", "std", "median", "nanmedian")},
+    **{name: (along(name), ANY, True) for name in ("mean", "var", "std")},
+    **{name: (along(name), NUMBERS, True) for name in ("median", "nanmedian")},
     **{name: (along(name), ANY, False) for name in ("argmax", "argmin", "aminmax")},
     **{name: (along(name), ANY, False) for name in ("all", "any")},
     **{f"whole {name}": (whole(name), NUMBERS, True) for name in ("prod", "max", "min")},
@@ -241,6 +242,7 @@ def test_the_variance_of_one_observation_warns_at_the_callers_line():
         (lambda x: x[:0].max(), RuntimeError, "nothing to choose"),
         (lambda x: x[:0].argmax(0), IndexError, "nothing to choose"),
         (lambda x: x.topk(4), RuntimeError, "from 0 to 3"),
+        (lambda x: x.bool().median(), NotImplementedError, "needs numbers"),
         (lambda x: x.quantile(50), RuntimeError, "from 0 to 1"),
         (lambda x: x.norm("l2"), RuntimeError, "'fro'"),
         (lambda x: x.norm(dtype=minitorch.float16), RuntimeError, "as wide"),

@@ -19,6 +19,7 @@ from ..tape.writes import update
 from .api import op
 from .checks import Dims, axis_of, require_inexact, require_same_dtype
 from .compare import _where
+from .decompositions import svdvals
 from .extremes import _among_ties
 from .operands import as_dtype
 from .pointwise import _sign
@@ -88,6 +89,15 @@ def vector_norm(
     return _narrowed(_norm(real, p, axes, keepdim), x, _norm.name)
 
 
+def _nuclear(input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+    axes = _axes(input, dim, keepdim) if input.ndim >= 2 else ()
+    if len(axes) != 2:
+        raise RuntimeError(f"The nuclear norm is over two dimensions, but got shape {input._array.shape}, dim={dim}.")
+    matrices = input.permute(*(axis for axis in range(input.ndim) if axis not in axes), *axes)
+    result = svdvals(matrices).sum(-1)
+    return _kept(result, axes, input._array.shape) if keepdim else result
+
+
 @op
 def norm(
     input: Tensor,
@@ -99,12 +109,14 @@ def norm(
 ) -> Tensor:
     """The vector norm of order `p`, over `dim` or all elements: `sum(|input| ** p) ** (1 / p)`.
 
-    "fro" is the Euclidean length.
+    "fro" is the Euclidean length. "nuc" is the sum of a matrix's singular values.
     """
     if not isinstance(p, str):
         return vector_norm(input, 2 if p is None else p, dim, keepdim, dtype=dtype)
+    if p == "nuc":
+        return _nuclear(_in_dtype(input, dtype, "norm"), dim, keepdim)
     if p != "fro":
-        raise RuntimeError(f"norm() takes a number or 'fro' for p, but got {p!r}.")
+        raise RuntimeError(f"norm() takes a number, 'fro' or 'nuc' for p, but got {p!r}.")
     if isinstance(dim, list | tuple) and len(dim) > 2:
         raise RuntimeError(f"The Frobenius norm is over one or two dimensions, but got dim={dim}. Use p=2.")
     return vector_norm(input, 2, dim, keepdim, dtype=dtype)

@@ -79,6 +79,7 @@ ROWS = [
     Row("histc", "de", lambda t, x: x.detach().histc(4, -1, 1)),
     Row("histogram", "de", lambda t, x: x.detach().histogram(4, range=(-1, 1))),
     *(call("norm", "abc", p, (0, 2), row=COMPLEX) for p in (0, 1, 3, 0.5, -1, np.inf, -np.inf)),
+    call("norm", "abc", "nuc", (2, 0), True, row=UNNAMED),
     call("dist", "ab,b", 3),
     *(call("cdist", "abc,dc", p, row=UNNAMED) for p in (1, 2, np.inf)),
     call("cdist", "bc,dc", compute_mode="use_mm_for_euclid_dist", row=UNNAMED),
