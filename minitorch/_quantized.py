@@ -41,7 +41,7 @@ class Grid(NamedTuple):
 
 @op
 def quantize_per_tensor(input: Tensor, scale: float | Tensor, zero_point: int | Tensor, dtype: dtypes.dtype) -> Tensor:
-    """`round(input / scale) + zero_point`, clamped to the range of `dtype`: qint8, quint8 or qint32."""
+    """`round(input / scale + zero_point)`, clamped to the range of `dtype`: qint8, quint8 or qint32."""
     grid, kind = Grid(float(scale), integer(zero_point, "zero_point")), dtypes.as_dtype(dtype)
     if input.dtype is not dtypes.float32 or not devices.on_host(input._array):
         raise RuntimeError(f"Only float32 on the CPU can be quantized, but got {input.type()}. Use .float().cpu().")
@@ -55,8 +55,10 @@ def quantize_per_tensor(input: Tensor, scale: float | Tensor, zero_point: int | 
         )
 
     def levels() -> Array:
-        steps = np.rint(input._array * (1 / np.float32(grid.scale))).astype(np.float64)
-        return np.array(np.fmin(np.fmax(steps + grid.zero_point, limits.min), limits.max), kind._storage[0])
+        # Ties fall as in PyTorch, which leaves the product unrounded for the 8-bit dtypes.
+        values = input._array.astype(np.float64) if kind.itemsize == 1 else input._array
+        steps = np.rint((values * (1 / np.float32(grid.scale)) + grid.zero_point).astype(np.float32))
+        return np.array(np.fmin(np.fmax(steps.astype(np.float64), limits.min), limits.max), kind._storage[0])
 
     record = np.dtype({"names": [kind._name], "formats": [kind._storage[0]], "titles": [grid]})
     return wrap(QUIET.copy().run(levels).view(record))

@@ -13,7 +13,7 @@ Q = "t.quantize_per_tensor(t.tensor([[-1, 0.26], [2.5, 300]]), 0.1, 10, t.quint8
     Q.is_quantized, Q.dtype, Q.qscheme(), Q.element_size(), Q.dequantize(), Q.int_repr()
     copy.deepcopy(Q[:, 1]), pickle.loads(pickle.dumps(Q))
     t.quantize_per_tensor(t.zeros(0), 0.1, 0, t.qint8), t.quantize_per_tensor(t.tensor(3e6), 0.5, -4, t.qint32)
-    t.quantize_per_tensor(t.arange(-20, 20) / 20, 0.1, 1, t.qint8).int_repr()
+    [t.quantize_per_tensor(t.arange(-20, 20) / 20, 0.1, 1, kind).int_repr() for kind in (t.qint8, t.qint32)]
 """)
 def test_prints_as_in_pytorch(torch, line):
     assert_prints_alike(torch, line.replace("Q", Q))

@@ -177,6 +177,8 @@ def _filled(shape: Shape, value: Any, storage: dtypes.Storage, options: Options)
 
 def _held(value: Any, kind: dtypes.dtype) -> Any:
     """`value` as an element of the dtype `kind`, which must reach that far."""
+    if value.__class__ in (int, float) and -100 < value < 100 and kind.is_floating_point:
+        return value
     held = to_array(value, kind)[()]
     if (kind.is_floating_point or kind.is_complex) and cmath.isinf(complex(held)) and not cmath.isinf(value):
         raise RuntimeError(f"The fill value {value} cannot be converted to {kind} without overflow.")
