@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backend import pool
 from ..backend.arrays import Array
+from .dispatch import Kernel
 
 
 def momentum_step(
@@ -37,6 +39,13 @@ def adagrad_rows_step(param: Array, rows: Array, grad: Array, squares: Array, lr
         param[chunk], squares[chunk] = values, totals
 
 
+def adam_scales(lr: float, beta1: float, beta2: float, eps: float, count: float) -> tuple[float, float]:
+    """`lr` and `eps` with Adam's two corrections folded in, which saves two passes over the arrays."""
+    correction = (1 - beta2**count) ** 0.5
+    return float(lr * correction / (1 - beta1**count)), float(eps * correction)
+
+
+@Kernel
 def adam_step(
     param: Array,
     grad: Array,
@@ -54,7 +63,8 @@ def adam_step(
     Both means start at zero, so after `count` steps each is divided by `1 - beta ** count`. With AMSGrad, `peak`
     is the largest `square` so far, and stands in for it.
     """
-    step = np.subtract(grad, mean, out=np.empty_like(grad))
+    lr, eps = adam_scales(lr, beta1, beta2, eps, count)
+    step = np.subtract(grad, mean, out=pool.empty(grad.shape, grad))
     step *= 1 - beta1
     mean += step
     np.multiply(grad, grad, out=step)
@@ -62,8 +72,7 @@ def adam_step(
     square *= beta2
     square += step
     np.sqrt(square if peak is None else np.maximum(peak, square, out=peak), out=step)
-    correction = (1 - beta2**count) ** 0.5
-    step += eps * correction
+    step += eps
     np.divide(mean, step, out=step)
-    step *= lr * correction / (1 - beta1**count)
+    step *= lr
     param -= step

@@ -1,0 +1,91 @@
+"""The one place where a kernel's implementation is chosen.
+
+A kernel is written in NumPy. That reference runs on every device, and says what the kernel means. It may have
+twins, which are functions of the same name in the file of the same name under `fast/` (Numba) or `cuda/` (CuPy).
+A twin returns NotImplemented for arguments that it does not handle.
+
+Loading Numba takes longer than a short script runs, so it waits until the references have had real work to do.
+A Numba twin gives the same bits as its reference, so no result depends on whether or when that happens.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+import os
+import warnings
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+WAKING_SECONDS = 0.3  # in all the references together, before Numba is loaded
+KERNEL_SECONDS = 0.01  # in one reference, before its twin is compiled
+WORTHWHILE_SECONDS = 20e-6  # a quicker call is mostly overhead, which a twin has too
+
+
+class Kernel(Generic[P, R]):
+    """A routine whose first argument is an array. Pass its arguments by position."""
+
+    enabled: ClassVar[bool] = os.environ.get("MINITORCH_FAST") != "0"
+    total_seconds: ClassVar[float] = 0.0
+
+    def __init__(self, reference: Callable[P, R]) -> None:
+        functools.update_wrapper(self, reference)
+        self.reference = reference
+        self.seconds = 0.0
+        self.awake = os.environ.get("MINITORCH_FAST") == "1"
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        on_host = isinstance(args[0], np.ndarray | np.generic)
+        if on_host and not self.awake:
+            start = perf_counter()
+            result = self.reference(*args, **kwargs)
+            self.count(perf_counter() - start)
+            return result
+        twin = self.cuda_twin if not on_host else self.fast_twin if Kernel.enabled else None
+        if twin is not None and (found := twin(*args, **kwargs)) is not NotImplemented:
+            return cast("R", found)
+        return self.reference(*args, **kwargs)
+
+    def count(self, seconds: float) -> None:
+        if seconds > WORTHWHILE_SECONDS:
+            self.seconds += seconds
+            Kernel.total_seconds += seconds
+            self.awake = self.seconds > KERNEL_SECONDS and Kernel.total_seconds > WAKING_SECONDS
+
+    @functools.cached_property
+    def fast_twin(self) -> Callable[..., Any] | None:
+        return self.twin_in("fast", needs=_has_numba)
+
+    @functools.cached_property
+    def cuda_twin(self) -> Callable[..., Any] | None:
+        return self.twin_in("cuda", needs=lambda: True)
+
+    def twin_in(self, folder: str, needs: Callable[[], bool]) -> Callable[..., Any] | None:
+        module = f"{__package__}.{folder}.{self.reference.__module__.rpartition('.')[2]}"
+        if importlib.util.find_spec(module) is None or not needs():
+            return None
+        return getattr(importlib.import_module(module), self.reference.__name__, None)
+
+
+@functools.cache
+def _has_numba() -> bool:
+    if importlib.util.find_spec("numba") is None:
+        return False
+    try:
+        importlib.import_module("numba")
+    except (ImportError, OSError) as error:
+        warnings.warn(f"Numba is installed but does not load, so minitorch runs without it: {error}", stacklevel=2)
+        return False
+    return True
+
+
+def set_fast_kernels(enabled: bool) -> None:
+    """Allow or forbid the Numba kernels of the `fast` extra. Results are the same either way."""
+    Kernel.enabled = enabled

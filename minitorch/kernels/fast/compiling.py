@@ -1,0 +1,40 @@
+"""What the twins share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from ...backend.arrays import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
+
+    There is no `fastmath`: each operation rounds as it does in NumPy.
+    """
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast("Function", numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast("Function", numba.njit(**options)(function))
+
+
+def plain(first: Array, *others: Array) -> bool:
+    """Whether the arrays are contiguous and all float32, or all float64."""
+    storage = first.dtype
+    return storage.char in "fd" and all(x.dtype == storage and x.flags.c_contiguous for x in (first, *others))
+
+
+def alike(first: Array, *others: Array) -> bool:
+    """Whether the arrays are `plain` and of one shape, so that one flat loop stays within them all."""
+    return plain(first, *others) and all(x.shape == first.shape for x in others)
+
+
+def rounded(like: Array, *numbers: float) -> list[Any]:
+    """Python numbers in the dtype of `like`. NumPy rounds them so, where Numba would widen the array."""
+    return list(map(like.dtype.type, numbers))

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+import minitorch
+from minitorch.backend.pool import Pool
+
+FLOAT = np.dtype(np.float32)
+
+
+def test_an_array_is_reused_once_it_is_dropped():
+    pool = Pool(1000)
+    address = pool.take((10,), FLOAT).ctypes.data
+    spoiler = np.empty(10, FLOAT)
+    assert pool.take((10,), FLOAT).ctypes.data == address != spoiler.ctypes.data
+
+
+@pytest.mark.parametrize("keep", [lambda x: x, lambda x: x[2:][::2], memoryview, np.from_dlpack, minitorch.from_numpy])
+def test_an_array_is_never_handed_out_while_anything_uses_it(keep):
+    pool = Pool(1000)
+    kept = keep(pool.take((10,), FLOAT))
+    assert not np.shares_memory(pool.take((10,), FLOAT), np.asarray(kept))
+
+
+def test_the_pool_is_bounded():
+    pool = Pool(1000)
+    in_use = [pool.take((size % 50,), FLOAT) for size in range(200)]
+    assert sum(array.nbytes for shelf in pool.shelves.values() for array in shelf) == pool.held <= 1000
+    assert len(set(map(id, in_use))) == 200

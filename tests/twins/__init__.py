@@ -1,0 +1,26 @@
+"""Each Numba twin against its reference: the same bits, on odd sizes, strides, NaN and infinity."""
+
+import copy
+
+import numpy as np
+import pytest
+
+
+def awkward(shape, dtype, seed=0, special=True):
+    """Normal draws, with a NaN and both infinities among them if `special`."""
+    rng = np.random.default_rng(seed)
+    values = rng.standard_normal(shape).astype(dtype)
+    if special and values.size > 8:
+        values.flat[rng.choice(values.size, 3, replace=False)] = np.nan, np.inf, -np.inf
+    return values
+
+
+def assert_same_bits(kernel, *args, handled=True):
+    """The twin returns what the reference does, and changes its arguments alike. Or it declines, if not `handled`."""
+    pytest.importorskip("numba")
+    copies = copy.deepcopy(args)
+    with np.errstate(all="ignore"):
+        expected, found = kernel.reference(*copies), kernel.fast_twin(*args)
+    assert (found is not NotImplemented) == handled
+    if handled:
+        np.testing.assert_equal((found, args), (expected, copies))
