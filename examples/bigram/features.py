@@ -1,0 +1,67 @@
+"""From sentences to rows of ids: words, bigrams and character n-grams, hashed into one range.
+
+Every stage is a ragged tensor with a row for each sentence. Nothing is padded, and nothing loops over tokens.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import unicodedata
+from collections.abc import Sequence
+
+import minitorch
+from minitorch import RaggedTensor, ragged, strings
+
+MARKER = "#"
+CHARACTER_NGRAM_WIDTHS = (3, 4)
+
+# Punctuation stands alone. So does each character of Thai, Chinese, Japanese and Korean, where one character says
+# about as much as a short word, and spaces do not mark the words off.
+_ACCENTS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_SYLLABLES = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_LONE_CHARACTER = rf"([^\w\s{_ACCENTS}]|[{_SYLLABLES}])"
+
+
+def words_of(sentences: Sequence[str]) -> RaggedTensor:
+    """`"Who is Dan?"` becomes `["who", "is", "dan", "?"]`."""
+    text = minitorch.tensor([unicodedata.normalize("NFKC", sentence) for sentence in sentences], dtype=minitorch.string)
+    return strings.split(strings.regex_replace(strings.lower(text), _LONE_CHARACTER, r" \1 "))
+
+
+def bigrams_of(words: RaggedTensor) -> RaggedTensor:
+    """`["who", "is"]` becomes `["#+who", "who+is", "is+#"]`."""
+    marker = minitorch.full((words.nrows(), 1), MARKER)
+    padded = ragged.cat([marker, words, marker], dim=1)
+    return strings.join([padded[:, :-1], padded[:, 1:]], separator="+")
+
+
+def character_ngrams_of(words: minitorch.Tensor) -> RaggedTensor:
+    """`"who"` becomes `["<wh", "who", "ho>", "<who", "who>"]`, which a misspelt or inflected word partly shares."""
+    return strings.ngrams(strings.unicode_split("<" + words + ">"), CHARACTER_NGRAM_WIDTHS, separator="")
+
+
+@dataclasses.dataclass(frozen=True)
+class Features:
+    """Which tokens a sentence is described by, and how many ids they are hashed into."""
+
+    buckets: int = 2**19
+    char_ngrams: bool = True
+
+    def hashed(self, tokens: RaggedTensor) -> RaggedTensor:
+        return strings.to_hash_bucket_fast(tokens, self.buckets)
+
+    def character_ids(self, words: RaggedTensor) -> RaggedTensor:
+        """For each word of each sentence, the ids of its n-grams. Each distinct word is cut up only once."""
+        distinct, positions = minitorch.unique(words.flat_values, return_inverse=True)
+        return RaggedTensor.from_row_splits(self.hashed(character_ngrams_of(distinct))[positions], words.row_splits)
+
+    def parts(self, sentences: Sequence[str]) -> list[RaggedTensor]:
+        """The ids of the words, of the bigrams and, if wanted, of the character n-grams."""
+        words = words_of(sentences)
+        parts = [self.hashed(words), self.hashed(bigrams_of(words))]
+        return [*parts, self.character_ids(words).merge_dims(1, 2)] if self.char_ngrams else parts
+
+    def ids(self, sentences: Sequence[str]) -> RaggedTensor:
+        """All of each sentence's ids in one row. Working in chunks keeps a large corpus's tokens out of memory."""
+        chunks = (sentences[start : start + 20_000] for start in range(0, len(sentences) or 1, 20_000))
+        return ragged.cat([ragged.cat(self.parts(chunk), dim=1).to(minitorch.int32) for chunk in chunks])
