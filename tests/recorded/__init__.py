@@ -1,0 +1,1 @@
+"""Cases with the answers that PyTorch and TensorFlow gave to them."""
