@@ -19,6 +19,7 @@ from ._tensor import Tensor as Tensor
 from .backend.devices import device as device
 from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
+from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.arithmetic import *
 from .ops.axes import *
 from .ops.compare import *
@@ -62,6 +63,10 @@ if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
 
 # The training floors and those above them load on first use, which keeps `import minitorch` quick.
 _LAZY_PACKAGES = (
+    "compat",
+    "cuda",
+    "debug",
+    "distributed",
     "distributions",
     "linalg",
     "nn",
@@ -74,15 +79,21 @@ _LAZY_PACKAGES = (
     "strings",
     "tf",
     "utils",
+    "vision",
 )
 _LAZY_NAMES = {"load": "serialization", "save": "serialization"}
 
 if _typing.TYPE_CHECKING:
+    from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim
     from . import ragged as ragged
+    from . import random as random
     from . import sparse as sparse
+    from . import special as special
     from . import strings as strings
+    from .serialization import load as load
+    from .serialization import save as save
 else:
 
     def __getattr__(name):

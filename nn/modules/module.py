@@ -53,6 +53,10 @@ class Module:
         """Add a parameter, or with None keep its name free."""
         self._parameters[name] = param
 
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        """Add a tensor that is part of the module's state, but not learned."""
+        Members[Tensor | None](vars(self), self._names["buffer"])[name] = tensor
+
     def add_module(self, name: str, module: Module | None) -> None:
         """Add a submodule."""
         self._modules[name] = module
