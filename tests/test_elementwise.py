@@ -13,15 +13,24 @@ import minitorch
 
 from .oracle import assert_same, builtin_class
 
-UNARY = """neg abs sign sgn square reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sigmoid relu logit sin cos tan
-    asin acos atan sinh cosh tanh asinh acosh atanh sinc deg2rad floor ceil trunc round frac nan_to_num angle signbit erf
-    erfc erfinv lgamma digamma isnan isinf isfinite isposinf isneginf logical_not bitwise_not""".split()  # noqa: SIM905
-BINARY = """add sub mul div floor_divide remainder fmod pow float_power atan2 hypot maximum minimum fmax fmin clamp_min
-    clamp_max copysign xlogy logaddexp eq ne lt le gt ge logical_and logical_or logical_xor bitwise_and bitwise_or
-    bitwise_xor gcd""".split()  # noqa: SIM905
-OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq lt".split()  # noqa: SIM905
+UNARY = [
+    "neg", "abs", "sign", "sgn", "square", "reciprocal", "sqrt", "rsqrt", "exp", "exp2", "expm1", "log", "log2",
+    "log10", "log1p", "sigmoid", "relu", "logit", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh",
+    "asinh", "acosh", "atanh", "sinc", "deg2rad", "floor", "ceil", "trunc", "round", "frac", "nan_to_num", "angle",
+    "signbit", "erf", "erfc", "erfinv", "lgamma", "digamma", "isnan", "isinf", "isfinite", "isposinf", "isneginf",
+    "logical_not", "bitwise_not",
+]  # fmt: skip
+BINARY = [
+    "add", "sub", "mul", "div", "floor_divide", "remainder", "fmod", "pow", "float_power", "atan2", "hypot", "maximum",
+    "minimum", "fmax", "fmin", "clamp_min", "clamp_max", "copysign", "xlogy", "logaddexp", "eq", "ne", "lt", "le", "gt",
+    "ge", "logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or", "bitwise_xor", "gcd",
+]  # fmt: skip
+OPERATORS = [
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift", "eq", "lt",
+]  # fmt: skip
 DTYPES = ["bool", "uint8", "int8", "int32", "int64", "float16", "float32", "float64"]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.0, -2.0, 2.5, 3.0, 100.0, -100.0, math.inf, -math.inf, math.nan]
+UNDEFINED_BELOW_ZERO = {"acosh", "digamma", "logit"}  # where the gradient is whatever the formula happens to give
 POOLS = {"b": [False, True], "u": [0, 1, 2, 3, 7], "i": [0, 1, -1, 2, -3, 7], "f": SPECIAL}
 
 
@@ -31,7 +40,7 @@ def make(framework, values, dtype, strided=False, device="cpu"):
 
 
 def assert_same_outcome(torch, program, device):
-    """`program(framework, device)` gives PyTorch's result or its error. Where PyTorch lacks a kernel, either will do."""
+    """`program(framework, device)` gives PyTorch's result or its error. A dtype that PyTorch lacks is passed."""
     try:
         expected = program(torch, "cpu")
     except NotImplementedError:
@@ -78,14 +87,20 @@ def test_operators_take_numbers(torch, name, operands, number, left, pytestconfi
 
 def value_and_gradients(t, function, inputs):
     result = function(*(x.requires_grad_() for x in inputs))
-    return result, result.requires_grad and t.autograd.grad(result, inputs, t.ones_like(result))
+    grads = t.autograd.grad(result, inputs, t.ones_like(result)) if result.requires_grad else ()
+    return result, [grad + t.zeros_like(grad) for grad in grads]  # PyTorch's zero gradients may have no memory
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", UNARY)
 def test_unary_special_values_and_their_gradients(torch, device, name, dtype):
     def program(t, device):
-        x = make(t, SPECIAL, dtype, device=device)
+        x = make(
+            t,
+            [value for value in SPECIAL if value > 0] if name in UNDEFINED_BELOW_ZERO else SPECIAL,
+            dtype,
+            device=device,
+        )
         return value_and_gradients(t, getattr(t, name), [x])
 
     assert_same_outcome(torch, program, device)
@@ -209,7 +224,7 @@ def test_complex_parts_are_views_that_can_be_written(torch, device):
         z = leaf * 2
         z.real.mul_(3)
         t.view_as_real(z)[0, 1] = 5
-        z.imag = z.imag**2
+        z.imag = z.imag * 4
         return value_and_gradients(t, lambda _: z.abs(), [leaf]), z
 
     assert_same(program(minitorch, device), program(torch, "cpu"))

@@ -47,7 +47,8 @@ def _atanh_erf_coefficients() -> tuple[float, ...]:
 
 def _positive_erfcx(x: Array) -> Array:
     inverse = 1 / (x + 3)
-    return polynomial(1 - 6 * inverse, _erfcx_coefficients(11 if x.itemsize == 4 else 25)) * inverse
+    scaled: Array = polynomial(1 - 6 * inverse, _erfcx_coefficients(11 if x.itemsize == 4 else 25)) * inverse
+    return scaled
 
 
 def _exp_of_square(x: Array, sign: int) -> Array:
@@ -62,7 +63,7 @@ def _exp_of_square(x: Array, sign: int) -> Array:
 def erf(x: Array) -> Array:
     """`2 / sqrt(π)` times the integral of `exp(-t²)` from 0 to x."""
     if x.itemsize == 4:  # one short polynomial and a tanh, with no branches: this is what GELU costs
-        x = x.clip(-_SATURATED, _SATURATED)
+        x = x.clip(-_SATURATED - 1, _SATURATED + 1)  # a little beyond, where tanh is exactly 1
         result = polynomial(x * x, _atanh_erf_coefficients())
         result *= x
         np.tanh(result, out=result)

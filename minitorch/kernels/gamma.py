@@ -73,7 +73,7 @@ def zeta(x: Array, q: Array) -> Array:
     fraction = q - np.floor(q)
     result = _positive_zeta(x, np.where(q > 0, q, fraction))
     if (q <= 0).any():  # add the terms with a negative base, which are real only for a whole x
-        negative = (-1.0) ** x * (_positive_zeta(x, 1 - fraction) - _positive_zeta(x, 1 - q))
+        negative = (-1.0) ** x * (_positive_zeta(x, np.ceil(q) - q) - _positive_zeta(x, 1 - q))
         result = np.where(q > 0, result, np.where(fraction == 0, math.inf, result + negative))
     return np.where(x == 1, math.inf, np.where(x < 1, math.nan, result))
 

@@ -210,7 +210,8 @@ def _fixed_power(x: Array, y: float) -> Array:
     if y == 0.5:
         root: Array = np.sqrt(x)
         return root
-    return 1 / _fixed_power(x, -y) if y in (-0.5, -2) else x**y
+    power: Array = 1 / _fixed_power(x, -y) if y in (-0.5, -2) else x**y
+    return power.astype(x.dtype, copy=False)  # NumPy makes integers of booleans
 
 
 def _fixed_power_gradient(grad: Value, x: Value, y: float) -> Value:
@@ -225,7 +226,7 @@ def _exponent_gradient(grad: Value, x: Value, y: Value, out: Value) -> Value:
     return grad * _where((base == 0) & (y.real >= 0), 0, out * _log(base))
 
 
-_pow_by_number = Formula("PowBackward0", Domain.NUMBERS, _fixed_power, x=_fixed_power_gradient)
+_pow_by_number = Formula("PowBackward0", Domain.NUMBERS_OR_BOOL, _fixed_power, x=_fixed_power_gradient)
 _pow: Formula = Formula(
     "PowBackward1",
     Domain.NUMBERS,

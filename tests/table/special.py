@@ -1,5 +1,7 @@
 import numpy as np
 
+import minitorch
+
 from . import Row, inside_unit, positive
 from .elementwise import above_one, rows
 
@@ -41,5 +43,14 @@ ROWS = [
     *special("erfcx log_ndtr i0e i1 i1e"),
     *special("ndtr", named=False),
     *special("ndtri entr", domain=probability),
+    *special("expit psi gammaln"),
+    Row("special.multigammaln", "ab", lambda t, x: t.special.multigammaln(x, 2), domain=above_one),
+    fixed_first("special.gammainc", lambda t: t.special.gammainc),
+    fixed_first("special.gammaincc", lambda t: t.special.gammaincc),
+    # These have no gradient, so they get integers. `test_special.py` checks them in float64.
+    *special("airy_ai bessel_j0 bessel_j1 spherical_bessel_j0 modified_bessel_i0 modified_bessel_i1", dtype="int64"),
+    *special("bessel_y0 bessel_y1 modified_bessel_k0 modified_bessel_k1", dtype="int64"),
+    *special("scaled_modified_bessel_k0 scaled_modified_bessel_k1", dtype="int64"),
+    *special(" ".join(name for name in minitorch.special.__all__ if "polynomial" in name), "ab,b", dtype="int64"),
     *special("xlog1py", "ab,b", domain=positive),
 ]
