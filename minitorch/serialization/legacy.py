@@ -25,6 +25,9 @@ class _Inert:
 
     def __init__(self, *args: object) -> None: ...
     def __setitem__(self, *args: object) -> None: ...
+    def __call__(self, *args: object) -> _Inert:
+        return self
+
     def append(self, item: object) -> None: ...
 
 

@@ -10,9 +10,10 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from .._copying import _user_attributes
 from .._size import Size
 from .._tensor import Tensor
-from ..backend import devices, dtypes
+from ..backend import devices, dtypes, formats
 from ..nn.parameter import Parameter
 from ..ops.generator import Generator
 from ..ragged import RaggedTensor
@@ -87,10 +88,10 @@ class Pickler(pickle._Pickler):
             return rebuild.ragged, (obj.values, obj.row_splits)
         if isinstance(obj, SparseTensor):
             indices = wrap(obj._positions._array.T.copy())
-            return rebuild.sparse, (_Layout(), (indices, obj._entries, obj.shape, False))
+            return rebuild.sparse, (formats.sparse_coo, (indices, obj._entries, obj.shape, False))
         kind = type(obj)
-        if kind is _Layout:
-            return rebuild.layout, (rebuild.COO,)
+        if kind is formats.layout:
+            return rebuild.layout, (f"torch.{obj._name}",)
         if kind is Size:
             return Size, (tuple(obj),)
         if kind is devices.device:
@@ -104,7 +105,7 @@ class Pickler(pickle._Pickler):
         return NotImplemented
 
     def _tensor(self, tensor: Tensor) -> _Call:
-        attributes = {name: value for name, value in vars(tensor).items() if name not in rebuild.INTERNALS}
+        attributes = _user_attributes(tensor)
         if type(tensor) is Parameter:
             hooks: OrderedDict[int, object] = OrderedDict()
             args = (tensor.detach(), tensor.requires_grad, hooks)
@@ -120,9 +121,5 @@ class Pickler(pickle._Pickler):
             return rebuild.strings, (elements, tensor._array.shape)
         storage, array = self.storages.place(tensor._array)
         offset = _Blank(lambda: storage.offset_of(array))
-        stride = tuple(step // array.itemsize for step in array.strides)
+        stride = formats.element_strides(array)
         return rebuild.dense, (storage, offset, array.shape, stride, tensor.requires_grad, OrderedDict())
-
-
-class _Layout:
-    """Stands for `torch.sparse_coo`."""

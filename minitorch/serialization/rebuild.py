@@ -9,18 +9,14 @@ from typing import Any
 import numpy as np
 
 from .._tensor import Tensor
-from ..backend import devices, dtypes
+from ..backend import devices, dtypes, formats
 from ..backend.arrays import strided
 from ..nn.parameter import Parameter
 from ..ragged import RaggedTensor
 from ..sparse import SparseTensor
 from ..tape.state import TensorState, wrap
 from .errors import UnsupportedCheckpointError, damaged
-
-INTERNALS = frozenset(TensorState.__annotations__)
-"""The attributes of a tensor that are the framework's. Any others are the user's, and are saved with it."""
-
-COO = "torch.sparse_coo"
+from .storages import reach
 
 
 def is_count(value: object) -> bool:
@@ -111,7 +107,7 @@ def subclass(
 
 
 def _with_attributes(tensor: Tensor, attributes: dict[str, Any]) -> Tensor:
-    if not INTERNALS.isdisjoint(attributes.keys()):
+    if attributes.keys() & TensorState.__annotations__.keys():
         raise damaged("a tensor's attributes would overwrite its internals")
     vars(tensor).update(attributes)
     return tensor
@@ -123,17 +119,18 @@ def ragged(values: Tensor | RaggedTensor, row_splits: Tensor) -> RaggedTensor:
     return RaggedTensor.from_row_splits(values, row_splits)
 
 
-def layout(name: str) -> str:
-    """The layout of a sparse tensor, of which there is one here."""
-    if name != COO:
+def layout(name: str) -> formats.layout:
+    """The layout that PyTorch prints as `name`."""
+    known = {"torch.strided": formats.strided, "torch.sparse_coo": formats.sparse_coo}
+    if name not in known:
         raise UnsupportedCheckpointError(
-            f"The checkpoint uses the layout {name}, but minitorch reads only {COO}. "
+            f"The checkpoint uses the layout {name}, but minitorch has only strided and sparse_coo. "
             "In PyTorch, convert with .to_sparse_coo() or .to_dense() and save again."
         )
-    return name
+    return known[name]
 
 
-def sparse(layout: str, parts: tuple[Any, ...]) -> SparseTensor:
+def sparse(layout: formats.layout, parts: tuple[Any, ...]) -> SparseTensor:
     """A sparse tensor. As in PyTorch, the file has one row of indices for each dimension."""
     indices, values, size = parts[0], parts[1], _counts(parts[2], "shape")
     _require_stored(indices)
@@ -151,6 +148,5 @@ def sparse(layout: str, parts: tuple[Any, ...]) -> SparseTensor:
 def _require_stored(positions: Tensor) -> None:
     """Refuse a tensor that is about to be copied if a few bytes of file stand for any number of its elements."""
     array = positions._array
-    reach = sum((size - 1) * stride for size, stride in zip(array.shape, array.strides)) + array.itemsize
-    if array.size and array.nbytes > max(reach, 2**24):
-        raise damaged(f"{array.size} positions are claimed by {reach} bytes")
+    if array.nbytes > max(reach(array), 2**24):
+        raise damaged(f"{array.size} positions are claimed by {reach(array)} bytes")

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..backend import devices
 from ..backend.arrays import Array
+from ..backend.formats import address, owner
 
 CHUNK = 2**20
 """How many bytes pass between a tensor and a file at a time."""
@@ -44,7 +45,7 @@ class Storage:
 
     def offset_of(self, array: Array) -> int:
         """How many elements come before `array`'s first."""
-        return (_address(array) - self._start) // array.itemsize
+        return (address(array) - self._start) // array.itemsize
 
     def chunks(self) -> Iterator[memoryview]:
         """The bytes, without copying them. From a GPU they are fetched one chunk at a time."""
@@ -71,7 +72,7 @@ class Storages:
         if not array.size or any(stride < 0 or stride % array.itemsize for stride in array.strides):
             with devices.working_on(devices.device_of(array)):
                 array = array.copy()
-        block = (_allocation(array) if array.size else id(array), array.dtype, _address(array) % array.itemsize)
+        block = (_allocation(array) if array.size else id(array), array.dtype, address(array) % array.itemsize)
         if block in self._found:
             self._found[block].include(array)
         else:
@@ -83,17 +84,15 @@ def _allocation(array: Any) -> Hashable:
     """Something that is equal for all views of one allocation."""
     if not devices.on_host(array):
         return array.device.id, array.data.mem.ptr
-    while getattr(array, "base", None) is not None:
-        array = array.base
-    return id(array)
-
-
-def _address(array: Any) -> int:
-    return int(array.__array_interface__["data"][0] if devices.on_host(array) else array.data.ptr)
+    return id(owner(array))
 
 
 def _bounds(array: Array) -> tuple[int, int]:
     """The address of `array`'s first byte, and the one after its last."""
-    start = _address(array)
+    return address(array), address(array) + reach(array)
+
+
+def reach(array: Array) -> int:
+    """How many bytes there are from `array`'s first to its last. No stride may be negative."""
     last = sum((size - 1) * stride for size, stride in zip(array.shape, array.strides))
-    return start, start + (last + array.itemsize if array.size else 0)
+    return last + array.itemsize if array.size else 0
