@@ -173,6 +173,16 @@ def test_sparse_goes_both_ways(torch):
         assert_same(loaded(saved(theirs, torch)).to_dense(), theirs.to_dense())
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["qint8", "quint8", "qint32"])
+def test_quantized_goes_both_ways(torch, name):
+    for writer, reader in ((minitorch, torch), (torch, minitorch), (minitorch, minitorch)):
+        original = writer.quantize_per_tensor(writer.arange(6.0).reshape(2, 3), 0.25, 3, getattr(writer, name))[:, 1:]
+        copy = loaded(saved(original, writer), reader)
+        assert (copy.dtype, copy.q_scale(), copy.q_zero_point()) == (getattr(reader, name), 0.25, 3)
+        assert copy.dequantize().tolist() == [[1, 2], [4, 5]]
+
+
 def test_random_state_goes_both_ways(torch):
     for writer, reader in ((minitorch, torch), (torch, minitorch)):
         writer.manual_seed(5)

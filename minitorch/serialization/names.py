@@ -10,6 +10,7 @@ import dataclasses
 import sys
 from types import ModuleType
 
+from .._quantized import per_tensor_affine
 from .._size import Size
 from .._tensor import Tensor
 from ..backend import devices, dtypes
@@ -38,6 +39,9 @@ _PREFIXES = {
     dtypes.float64: "Double",
     dtypes.complex64: "ComplexFloat",
     dtypes.complex128: "ComplexDouble",
+    dtypes.qint8: "QInt8",
+    dtypes.quint8: "QUInt8",
+    dtypes.qint32: "QInt32",
 }
 STORAGE_TYPES = {kind: StorageType(kind) for kind in _PREFIXES}
 
@@ -47,11 +51,13 @@ WRITTEN: dict[str, object] = {
     "torch.Size": Size,
     "torch.Tensor": Tensor,
     "torch.device": devices.device,
+    "torch.per_tensor_affine": per_tensor_affine,
     "torch._C.Generator": Generator,
     "torch.nn.parameter.Parameter": Parameter,
     "torch._utils._rebuild_tensor_v2": rebuild.dense,
     "torch._utils._rebuild_parameter": rebuild.parameter,
     "torch._utils._rebuild_parameter_with_state": rebuild.parameter_with_attributes,
+    "torch._utils._rebuild_qtensor": rebuild.quantized,
     "torch._utils._rebuild_sparse_tensor": rebuild.sparse,
     "torch._tensor._rebuild_from_type_v2": rebuild.subclass,
     "torch.serialization._get_layout": rebuild.layout,

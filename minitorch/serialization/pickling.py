@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from .._copying import _user_attributes
+from .._quantized import per_tensor_affine
 from .._size import Size
 from .._tensor import Tensor
 from ..backend import devices, dtypes, formats
@@ -121,5 +122,8 @@ class Pickler(pickle._Pickler):
             return rebuild.strings, (elements, tensor._array.shape)
         storage, array = self.storages.place(tensor._array)
         offset = _Blank(lambda: storage.offset_of(array))
-        stride = formats.element_strides(array)
-        return rebuild.dense, (storage, offset, array.shape, stride, tensor.requires_grad, OrderedDict())
+        view = (storage, offset, array.shape, formats.element_strides(array))
+        if tensor.is_quantized:
+            grid = (per_tensor_affine, tensor.q_scale(), tensor.q_zero_point())
+            return rebuild.quantized, (*view, grid, False, OrderedDict())
+        return rebuild.dense, (*view, tensor.requires_grad, OrderedDict())

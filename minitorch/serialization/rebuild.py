@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._quantized import Scheme, quantize_per_tensor
 from .._tensor import Tensor
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import strided
@@ -75,6 +76,21 @@ def dense_from_bytes(
     return dense(typed, offset, size, stride, requires_grad, hooks, flags)
 
 
+def quantized(
+    storage: Tensor,
+    offset: int,
+    size: tuple[int, ...],
+    stride: tuple[int, ...],
+    grid: tuple[Scheme, float, int],
+    requires_grad: bool,
+    hooks: object,
+) -> Tensor:
+    """As `dense`, with a scale and a zero point, which a quantized array keeps in its NumPy dtype."""
+    _, scale, zero_point = grid
+    pattern = quantize_per_tensor(wrap(np.empty(0, np.float32)), scale, zero_point, storage.dtype)
+    return dense(wrap(storage._array.view(pattern._array.dtype), writes=storage._writes), offset, size, stride)
+
+
 def strings(elements: list[str], size: tuple[int, ...]) -> Tensor:
     """A string tensor, from its elements in row-major order."""
     size = _counts(size, "shape")
@@ -99,7 +115,7 @@ def subclass(
     make: Callable[..., Tensor], kind: type[Tensor], args: tuple[Any, ...], attributes: dict[str, Any] | None
 ) -> Tensor:
     """The tensor `make(*args)` as an instance of `kind`, with its user's attributes."""
-    if make not in (dense, dense_from_bytes, strings) or not issubclass(kind, Tensor):
+    if make not in (dense, dense_from_bytes, quantized, strings) or not issubclass(kind, Tensor):
         raise damaged("a tensor's class or contents are not those of a tensor")
     plain = make(*args)
     result = wrap(plain._array, kind, writes=plain._writes).requires_grad_(plain.requires_grad)
