@@ -3,4 +3,6 @@
 from .activations import *
 from .affine import *
 from .classification import *
+from .dropouts import *
 from .lookup import *
+from .normalization import *

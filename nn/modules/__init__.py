@@ -1,8 +1,12 @@
 """The layers, one file to a family. Each is a thin class over a function in `nn.functional`."""
 
 from .activation import *
+from .batchnorm import *
 from .container import *
+from .dropout import *
+from .instancenorm import *
 from .linear import *
 from .loss import *
 from .module import *
+from .normalization import *
 from .sparse import *

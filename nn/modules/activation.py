@@ -7,7 +7,7 @@ from minitorch._tensor import Tensor
 from .. import functional as F
 from .module import Module
 
-__all__ = ["ReLU", "Tanh"]
+__all__ = ["GELU", "ReLU", "Tanh"]
 
 
 class ReLU(Module):
@@ -29,3 +29,14 @@ class Tanh(Module):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.tanh(input)
+
+
+class GELU(Module):
+    """`input` times the standard normal distribution function of it."""
+
+    def __init__(self, approximate: str = "none") -> None:
+        super().__init__()
+        self.approximate = approximate
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.gelu(input, self.approximate)

@@ -1,0 +1,101 @@
+"""Dropout. For the same seed, the masks are those of PyTorch on the CPU."""
+
+from __future__ import annotations
+
+import math
+import warnings
+
+from minitorch._tensor import Tensor
+from minitorch.backend import formats
+from minitorch.backend.devices import device_of, move
+from minitorch.ops.api import op
+from minitorch.ops.checks import require_dimensions, require_inexact
+from minitorch.ops.generator import stream_of
+from minitorch.ragged.tensor import applies_to_flat_values
+from minitorch.tape.state import wrap
+
+__all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"]
+
+_SELU_FLOOR = -1.7580993408473766  # what `selu` tends to on the left
+
+
+def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
+    """True with probability `1 - p`, for each element or for each position in the `leading` dimensions."""
+    array = input._array
+    if leading is None:
+        shape, order = array.shape, formats.axis_order(array, formats.preserve_format)
+    else:
+        shape, order = array.shape[:leading] + (1,) * (array.ndim - leading), list(range(array.ndim))
+    flips = stream_of(None).bernoulli(math.prod(shape), 1 - p)
+    return wrap(move(formats.in_order(flips, shape, order), device_of(array)))
+
+
+def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int | None, alpha: bool = False) -> Tensor:
+    if not 0 <= p <= 1:
+        raise ValueError(f"dropout probability has to be between 0 and 1, but got {p}.")
+    if not training or p == 0 or not input._array.size:
+        return input
+    if p == 1:
+        return input.mul_(0) if inplace else input * 0
+    require_inexact(input, "dropout")
+    if leading is not None:
+        require_dimensions(input, leading, "dropout")
+    kept = _kept(input, p, leading).to(input.dtype)
+    if not alpha:
+        return input.mul_(kept / (1 - p)) if inplace else input * (kept / (1 - p))
+    gain = 1 / math.sqrt((1 - p) * (1 + p * _SELU_FLOOR**2))
+    shift = (1 - p - kept) * (gain * _SELU_FLOOR)
+    return input.mul_(kept * gain).add_(shift) if inplace else input * (kept * gain) + shift
+
+
+@op
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """In training, zero each element with probability `p`, and divide the rest by `1 - p` to keep the mean."""
+    return _drop(input, p, training, inplace, None)
+
+
+@op
+def dropout1d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`dropout` of whole channels of a `(batch, channels, length)` or `(channels, length)` input."""
+    if input.ndim not in (2, 3):
+        raise RuntimeError(f"dropout1d() expects a 2D or 3D input, but got shape {input._array.shape}.")
+    return _drop(input, p, training, inplace, input.ndim - 1)
+
+
+def _warn_of_rank(function: str, input: Tensor, *ranks: int) -> None:
+    if input.ndim not in ranks:
+        warnings.warn(
+            f"{function}() expects an input with {' or '.join(map(str, ranks))} dimensions, but got shape "
+            f"{input._array.shape}. Use dropout() for single elements, or dropout1d() for channels of sequences.",
+            stacklevel=4,
+        )
+
+
+@op
+def dropout2d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`dropout` of whole channels of a `(batch, channels, height, width)` input."""
+    _warn_of_rank("dropout2d", input, 4)
+    return _drop(input, p, training, inplace, 2)
+
+
+@op
+def dropout3d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`dropout` of whole channels of a `(batch, channels, depth, height, width)` input, or of one without a batch."""
+    _warn_of_rank("dropout3d", input, 4, 5)
+    return _drop(input, p, training, inplace, 2 if input.ndim == 5 else 1)
+
+
+@op
+def alpha_dropout(input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Tensor:
+    """Dropout for `selu` networks: dropped elements take its lowest value, and mean 0 and variance 1 are restored."""
+    return _drop(input, p, training, inplace, None, alpha=True)
+
+
+@op
+def feature_alpha_dropout(input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Tensor:
+    """`alpha_dropout` of whole channels."""
+    return _drop(input, p, training, inplace, 2, alpha=True)
+
+
+applies_to_flat_values(dropout)
+applies_to_flat_values(alpha_dropout)

@@ -1,0 +1,100 @@
+"""The one differentiable operation under all the normalization layers. `kernels/normalization.py` explains it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minitorch._tensor import Tensor
+from minitorch.backend import dtypes
+from minitorch.backend.arrays import Array
+from minitorch.kernels import normalization as kernels
+from minitorch.kernels.normalization import Plan, Work
+from minitorch.ops.operands import as_dtype
+from minitorch.tape.fused import Fused
+from minitorch.tape.node import label
+
+
+class Running(NamedTuple):
+    """Moving averages of each channel's mean and variance."""
+
+    mean: Array
+    variance: Array
+    momentum: float
+
+    def update(self, mean: Array, variance: Array) -> None:
+        for average, found in ((self.mean, mean), (self.variance, variance)):
+            if found.size > average.size:  # instance norm has a row of them for each sample
+                found = found.reshape(-1, average.size).mean(0)
+            average[...] = average * (1 - self.momentum) + found * self.momentum
+
+
+def _definition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None) -> Tensor:
+    block = x.reshape(plan.block)
+    if plan.centre:
+        block = block - block.mean((0, 2), keepdim=True)
+    block = block * ((block * block).mean((0, 2), keepdim=True) + plan.eps).rsqrt()
+    sizes = (plan.block[1], 1) if plan.per_group else (plan.block[2],)
+    if weight is not None:
+        block = block * weight.reshape(sizes)
+    if bias is not None:
+        block = block + bias.reshape(sizes)
+    return block.reshape(x.shape)
+
+
+def _forward(
+    x: Array, weight: Array | None, bias: Array | None, plan: Plan, running: Running | None
+) -> tuple[Array, Work]:
+    out, work = kernels.normalize(x.ravel().reshape(plan.block), weight, bias, plan)
+    if running is not None and work.mean is not None and x.size:
+        count = plan.block[0] * plan.block[2]
+        running.update(work.mean, work.variance * (count / (count - 1)))
+    return out.reshape(x.shape), work
+
+
+def _backward(
+    grad: Array, needs: list[bool], work: Work, weight: Array | None, plan: Plan, x: Array
+) -> list[Array | None]:
+    found = kernels.normalize_gradients(grad.ravel().reshape(plan.block), work, weight, plan, needs[0])
+    if not x.size:  # the statistics of nothing are NaN, but nothing depends on them
+        found = found[0], np.zeros_like(found[1]), np.zeros_like(found[2])
+    return [None if found[0] is None else found[0].reshape(x.shape), *found[1:]]
+
+
+_standardize = Fused("NativeBatchNormBackward0", _forward, _backward, _definition)
+
+
+def working_dtype(function: str, input: Tensor, *others: Tensor | None) -> dtypes.dtype:
+    """The dtype to normalize in. Half precision is widened, and may come with float32 parameters."""
+    kind = input.dtype
+    if not kind.is_floating_point:
+        raise NotImplementedError(f"{function}() needs a floating-point input, but got {kind}. Use .float().")
+    working = dtypes.float32 if kind.itemsize < 4 else kind
+    for other in others:
+        if other is not None and other.dtype is not kind and other.dtype is not working:
+            raise RuntimeError(
+                f"{function}() got a {kind} input, but its parameters or statistics are {other.dtype}. "
+                "Convert one with .float() or .to(dtype). Data from NumPy is often float64."
+            )
+    return working
+
+
+def standardize(
+    name: str,
+    working: dtypes.dtype,
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    plan: Plan,
+    running: Running | None = None,
+) -> Tensor:
+    """`(input - mean) / sqrt(variance + eps) * weight + bias`, with `name` as its `grad_fn`."""
+    if (
+        input.dtype is working
+        and (weight is None or weight._array.ndim == 1)
+        and (bias is None or bias._array.ndim == 1)
+    ):
+        return label(_standardize(input, weight, bias, plan, running), name)
+    weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
+    return label(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running), input.dtype), name)
