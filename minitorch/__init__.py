@@ -53,6 +53,7 @@ from .ops.sorting import *
 from .ops.special import *
 from .ops.statistics import *
 from .ops.trigonometry import *
+from .segments import *
 from .tape.mode import *
 
 __version__ = "0.1.0"

@@ -5,6 +5,7 @@ from .broadcast import map_flat_values
 from .indexing import boolean_mask, gather
 from .join import cat, stack
 from .nested_lists import constant
+from .ranges import range
 from .tensor import RaggedTensor
 
-__all__ = ["RaggedTensor", "boolean_mask", "cat", "constant", "gather", "map_flat_values", "stack"]
+__all__ = ["RaggedTensor", "boolean_mask", "cat", "constant", "gather", "map_flat_values", "range", "stack"]

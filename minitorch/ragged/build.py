@@ -29,7 +29,7 @@ def require_all(holds: Array, entries: Array, name: str, rule: str) -> None:
     if not holds.all():
         place = int(holds.argmin())
         where = ", ".join(map(str, np.unravel_index(place, holds.shape)))
-        raise ValueError(f"{name} must {rule}, but {name}[{where}] is {int(entries.ravel()[place])}.")
+        raise ValueError(f"{name} must {rule}, but {name}[{where}] is {entries.ravel()[place].item()}.")
 
 
 def require_sorted(entries: Array, name: str) -> None:

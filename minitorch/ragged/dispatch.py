@@ -3,23 +3,76 @@
 Operations are named through `Tensor`, whose methods are the same objects as the top-level functions.
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
 from .._tensor import Tensor
-from ..ops import creation
+from ..ops import compare, creation, random
 from ..ops import join as dense_join
-from . import join, reduce, reshape
-from .tensor import applies_to_flat_values, implements
+from . import along, comparing, indexing, join, reduce, reshape
+from .broadcast import broadcasting, map_flat_values
+from .state import AnyTensor, UsuallyRagged, layers
+from .tensor import RaggedTensor, applies_to_flat_values, implements
 
-for operation, function in (
-    (dense_join.cat, join.cat),
-    (dense_join.stack, join.stack),
-    (Tensor.flatten, reshape.flatten),
-    (Tensor.unsqueeze, reshape.unsqueeze),
-    (Tensor.squeeze, reshape.squeeze),
-    (Tensor.sum, reduce.sum),
-    (Tensor.mean, reduce.mean),
-    (Tensor.argmax, reduce.argmax),
-):
+_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
+    dense_join.cat: join.cat,
+    dense_join.stack: join.stack,
+    Tensor.tile: join.tile,
+    Tensor.flatten: reshape.flatten,
+    Tensor.unsqueeze: reshape.unsqueeze,
+    Tensor.squeeze: reshape.squeeze,
+    Tensor.flip: reshape.flip,
+    Tensor.index_select: indexing.index_select,
+    Tensor.nonzero: comparing.nonzero,
+    Tensor.equal: comparing.equal,
+    Tensor.allclose: comparing.allclose,
+    Tensor.numel: RaggedTensor.numel,
+    Tensor.sum: reduce.sum,
+    Tensor.prod: reduce.prod,
+    Tensor.mean: reduce.mean,
+    Tensor.var: reduce.var,
+    Tensor.std: reduce.std,
+    Tensor.amax: reduce.amax,
+    Tensor.amin: reduce.amin,
+    Tensor.max: reduce.max,
+    Tensor.min: reduce.min,
+    Tensor.argmax: reduce.argmax,
+    Tensor.argmin: reduce.argmin,
+    Tensor.any: reduce.any,
+    Tensor.all: reduce.all,
+    Tensor.logsumexp: reduce.logsumexp,
+    Tensor.count_nonzero: reduce.count_nonzero,
+    Tensor.softmax: along.softmax,
+    Tensor.log_softmax: along.log_softmax,
+    Tensor.cumsum: along.cumsum,
+}
+_ON_FLAT_VALUES: list[Callable[..., Any]] = [
+    *(Tensor.clone, Tensor.contiguous, Tensor.cpu, Tensor.cuda),
+    *(Tensor.bool, Tensor.int, Tensor.long, Tensor.half, Tensor.float, Tensor.double),
+    *(creation.empty_like, creation.zeros_like, creation.ones_like, creation.full_like),
+    *(random.rand_like, random.randn_like),
+]
+
+for operation, function in _FUNCTIONS.items():
     implements(operation)(function)
-
-for operation in (Tensor.clone, creation.zeros_like, creation.ones_like):
+for operation in _ON_FLAT_VALUES:
     applies_to_flat_values(operation)
+
+
+@implements(compare.where)
+def _where(condition: AnyTensor, input: object = None, other: object = None) -> Any:
+    if input is None and other is None:
+        return comparing.nonzero(condition, as_tuple=True)
+    return broadcasting(compare.where, condition, input, other)
+
+
+@implements(Tensor.matmul)
+def _matmul(input: AnyTensor, other: AnyTensor) -> UsuallyRagged:
+    if layers(input)[1].ndim < 2 or not isinstance(other, Tensor) or other.ndim > 2:
+        raise ValueError(
+            "matmul() takes a ragged tensor with a uniform last dimension, and then a dense vector or matrix, "
+            f"but got shapes {tuple(input.shape)} and {tuple(other.shape)}."
+        )
+    return map_flat_values(Tensor.matmul, input, other)

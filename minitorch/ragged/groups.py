@@ -12,7 +12,7 @@ from ..backend.arrays import Array
 from ..kernels.segments import order_by_id
 from ..ops.segments import assemble, take_distinct
 from .partition import Partition
-from .state import AnyTensor, levels
+from .state import AnyTensor, levels, nest
 
 
 class Groups(NamedTuple):
@@ -24,6 +24,13 @@ class Groups(NamedTuple):
     def restore(self, values: Tensor) -> Tensor:
         """Put something computed for each of `self.values` back in the original order."""
         return values if self.order is None else assemble(len(values), None, (self.order,), values)
+
+    def shaped(self, values: Tensor) -> AnyTensor:
+        """The result that has one of `values` for each group. Uniform dimensions at its end are folded into them."""
+        partitions = self.partitions[1:]
+        while partitions and (width := partitions[-1].width) is not None:
+            values = values.reshape(len(partitions.pop()), width, *values.shape[1:])
+        return nest(partitions, values) if self.partitions else values[0]
 
 
 def along(input: AnyTensor, axes: Sequence[int], keepdim: bool = False) -> Groups:

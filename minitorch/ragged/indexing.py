@@ -9,13 +9,13 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..ops.checks import integer, outside
+from ..ops.checks import axis_of, integer, outside
 from ..ops.indexing import ALL
 from ..ops.segments import take_distinct, take_rows
 from ..tape.compact import Rows
 from .build import integer_array
 from .nested_lists import convert
-from .partition import Partition
+from .partition import Partition, require_same_rows
 from .state import AnyTensor, RaggedState, UsuallyRagged, layers, levels, nest, peel, ragged
 
 _FAR = 2**62  # past the end of any row, and safe to add to in int64
@@ -66,7 +66,7 @@ def _plain(part: Any) -> Any:
         if bounds[2] == 0:
             raise ValueError("A slice's step cannot be zero.")
         return slice(*bounds)
-    if isinstance(part, list | range | RaggedState) or getattr(part, "ndim", 0):
+    if isinstance(part, list | range | RaggedState) or (isinstance(part, Tensor | np.ndarray) and part.ndim):
         return convert(part)
     if isinstance(part, bool) or not hasattr(part, "__index__"):
         raise IndexError(f"A ragged tensor is indexed by integers, slices, None, ... and tensors, but got {part!r}.")
@@ -175,13 +175,24 @@ def gather(params: AnyTensor, indices: Any, batch_dims: int = 0) -> UsuallyRagge
         return nest(partitions, take(params, rows % max(len(params), 1)))
     source, values = levels(params, batch_dims)
     wanted = (Partition.uniform(1, len(indices), rows), *partitions)
-    _require_same_rows(source[:batch_dims], wanted, "gather() needs indices with the batch dimensions of params")
+    require_same_rows(source[:batch_dims], wanted, "gather() needs indices with the batch dimensions of params")
     starts, lengths = source[batch_dims].starts, source[batch_dims].lengths
     for partition in wanted[batch_dims:]:
         starts, lengths = partition.repeat(starts), partition.repeat(lengths)
     if (strays := (rows < -lengths) | (rows >= lengths)).any():
         _position(int(rows[strays][0]), int(lengths[strays][0]))
     return nest(partitions, take(nest(source[batch_dims + 1 :], values), starts + rows % lengths))
+
+
+def index_select(input: AnyTensor, dim: int, index: Tensor) -> UsuallyRagged:
+    """The rows at the positions in the vector `index`, or with another `dim` those places of a uniform dimension."""
+    axis, positions = axis_of(dim, input.ndim), index.reshape(-1)
+    if not axis:
+        return gather(input, positions)
+    partitions, flat = layers(input)
+    if axis <= len(partitions):
+        raise ValueError(f"index_select() cannot pick along dimension {dim} of shape {input.shape}. Use a slice.")
+    return ragged(partitions, flat.index_select(axis - len(partitions), positions))
 
 
 def boolean_mask(data: AnyTensor, mask: Any) -> UsuallyRagged:
@@ -196,15 +207,8 @@ def boolean_mask(data: AnyTensor, mask: Any) -> UsuallyRagged:
     (partitions, values), (outer, keep) = levels(data, depth), levels(mask.to(data.device), depth)
     if keep._array.dtype.kind != "b" and len(keep):
         raise TypeError(f"boolean_mask() needs a bool mask, but got {mask.dtype}. Compare it: mask != 0.")
-    _require_same_rows(outer, partitions, "The mask must have the rows of the data")
+    require_same_rows(outer, partitions, "The mask must have the rows of the data")
     kept = take(nest(partitions[depth + 1 :], values), np.flatnonzero(keep._array), distinct=True)
     if not depth:
         return kept
     return ragged([*partitions[1:depth], partitions[depth].keeping(keep._array.astype(bool, copy=False))], kept)
-
-
-def _require_same_rows(first: tuple[Partition, ...], second: tuple[Partition, ...], rule: str) -> None:
-    for axis, (one, other) in enumerate(zip(first, second)):
-        if difference := one.difference(other):
-            found = difference if axis else f"one has size {one.total} and another {other.total}"
-            raise ValueError(f"{rule}, but in dimension {axis} {found}.")

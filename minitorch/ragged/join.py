@@ -10,11 +10,11 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops import join
-from ..ops.checks import axis_of, integers
+from ..ops.checks import Sizes, axis_of, integers
 from ..ops.segments import assemble
-from .indexing import _require_same_rows, take
+from .indexing import take
 from .nested_lists import convert
-from .partition import Partition
+from .partition import Partition, require_same_rows
 from .reshape import unsqueeze
 from .state import AnyTensor, RaggedState, UsuallyRagged, layers, levels, nest, ragged, rank
 
@@ -31,7 +31,7 @@ def cat(tensors: Sequence[AnyTensor | Sequence[Any]], dim: int = 0) -> UsuallyRa
         depth = _last_difference(parts, axis)
     own, flats = zip(*(levels(part, depth) for part in parts))
     for partitions in own[1:]:
-        _require_same_rows(own[0][:axis], partitions, f"cat() needs equal sizes before dimension {dim}")
+        require_same_rows(own[0][:axis], partitions, f"cat() needs equal sizes before dimension {dim}")
     kept = [next((p for p in column if p.width is None), column[0]) for column in list(zip(*own))[:axis]]
     if axis > depth:
         return nest(kept[1:], join.cat(flats, axis - depth))
@@ -101,9 +101,9 @@ def stack(tensors: Sequence[AnyTensor | Sequence[Any]], dim: int = 0) -> Usually
     return ragged([Partition.from_lengths(lengths).to(values.device)], values)
 
 
-def tile(input: AnyTensor, dims: Sequence[int]) -> UsuallyRagged:
+def tile(input: AnyTensor, *repeats: Sizes, dims: Sizes = ()) -> UsuallyRagged:
     """Repeat the whole of each dimension `dims[i]` times: `(1, 2)` makes each row twice as long."""
-    counts = integers((dims,), "dims")
+    counts = integers(repeats or (dims,), "dims")
     if len(counts) > input.ndim or min(counts, default=0) < 0:
         raise ValueError(f"tile() needs at most {input.ndim} counts, none of them negative, but got {counts}.")
     counts = (1,) * (input.ndim - len(counts)) + counts

@@ -56,7 +56,8 @@ def constant(
             f"but these are nested {len(found)} deep."
         )
     found += [Partition(np.zeros(1, np.int64), 0)] * (depth - len(found))
-    widths = [_width(found, axis, inner and inner[axis - ragged_rank - 1]) for axis in range(ragged_rank + 1, depth)]
+    uniform = range(ragged_rank + 1, depth)
+    widths = [_width(found, axis, inner[place] if inner else None) for place, axis in enumerate(uniform)]
     kind = kind if dtype is None else dtypes.as_dtype(dtype)
     if kind is dtypes.string and (not leaves or isinstance(leaves[0], str)):
         values = np.fromiter(leaves, object, len(leaves))

@@ -85,3 +85,11 @@ class Partition:
     def to(self, place: device) -> Partition:
         splits = move(self.splits, place)
         return self if splits is self.splits else Partition(splits, self.total, self.width)
+
+
+def require_same_rows(first: tuple[Partition, ...], second: tuple[Partition, ...], rule: str) -> None:
+    """Raise an error that opens with `rule` unless two tensors' `levels` agree, as far as both go."""
+    for axis, (one, other) in enumerate(zip(first, second)):
+        if difference := one.difference(other):
+            found = difference if axis else f"one has size {one.total} and another {other.total}"
+            raise ValueError(f"{rule}, but in dimension {axis} {found}.")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
+from .. import return_types
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.checks import Dims, axes_of, axis_of
@@ -12,22 +14,15 @@ from ..ops.compare import where
 from ..ops.pointwise import sqrt
 from ..ops.segments import arg_extreme_runs
 from . import groups, runs
+from .broadcast import broadcasting
 from .partition import Partition
-from .state import AnyTensor, UsuallyDense, layers, levels, nest
+from .state import AnyTensor, RaggedState, UsuallyDense, layers, levels, nest
 
 
 def reduce(input: AnyTensor, dim: Dims, keepdim: bool, each_run: Callable[[Tensor, Partition], Tensor]) -> AnyTensor:
     """Reduce along `dim` with a function that reduces each run of rows."""
     found = groups.along(input, axes_of(dim, input.ndim), keepdim)
-    return _shaped(found, each_run(found.values, found.runs))
-
-
-def _shaped(found: groups.Groups, values: Tensor) -> AnyTensor:
-    """The result of a reduction. Uniform dimensions at its end are folded back into the values."""
-    partitions = found.partitions[1:]
-    while partitions and (width := partitions[-1].width) is not None:
-        values = values.reshape(len(partitions.pop()), width, *values.shape[1:])
-    return nest(partitions, values) if found.partitions else values[0]
+    return found.shaped(each_run(found.values, found.runs))
 
 
 def _numbers(input: AnyTensor, function: str, dtype: dtypes.dtype | None = None, ordered: bool = False) -> AnyTensor:
@@ -82,6 +77,11 @@ def all(input: AnyTensor, dim: Dims = None, keepdim: bool = False) -> UsuallyDen
     return reduce(_numbers(input, "all", dtypes.bool_), dim, keepdim, runs.smallest)
 
 
+def count_nonzero(input: AnyTensor, dim: Dims = None) -> UsuallyDense:
+    """How many elements are not zero."""
+    return sum(_numbers(input, "count_nonzero", dtypes.bool_), dim)
+
+
 def logsumexp(input: AnyTensor, dim: Dims, keepdim: bool = False) -> UsuallyDense:
     """`log(sum(exp(x)))` without overflow, which is minus infinity for an empty row."""
     return reduce(_numbers(input, "logsumexp", ordered=True), dim, keepdim, runs.log_sum_exp)
@@ -119,24 +119,46 @@ def std(
 
 def argmax(input: AnyTensor, dim: int | None = None, keepdim: bool = False) -> UsuallyDense:
     """The position of the first largest element along `dim`, or else among all values. -1 for an empty row."""
-    return _position_of_extreme(_numbers(input, "argmax", ordered=True), dim, keepdim, largest=True)
+    return _chosen(_numbers(input, "argmax", ordered=True), dim, keepdim, largest=True)[1]
 
 
 def argmin(input: AnyTensor, dim: int | None = None, keepdim: bool = False) -> UsuallyDense:
     """The position of the first smallest element along `dim`, or else among all values. -1 for an empty row."""
-    return _position_of_extreme(_numbers(input, "argmin", ordered=True), dim, keepdim, largest=False)
+    return _chosen(_numbers(input, "argmin", ordered=True), dim, keepdim, largest=False)[1]
 
 
-def _position_of_extreme(input: AnyTensor, dim: int | None, keepdim: bool, largest: bool) -> AnyTensor:
-    found = groups.along(input, axes_of(dim, input.ndim), keepdim)
-    winners = arg_extreme_runs(found.values, found.runs.splits, largest)
-    if dim is not None and found.order is not None:
+def max(input: AnyTensor, dim: int | AnyTensor | None = None, keepdim: bool = False) -> Any:
+    """The largest element, or `(values, indices)` along `dim`, or with a second tensor the `maximum` of the two."""
+    if isinstance(dim, Tensor | RaggedState):
+        return broadcasting(Tensor.maximum, input, dim)
+    if dim is None:
+        return amax(input, dim, keepdim)
+    return return_types.max(*_chosen(_numbers(input, "max", ordered=True), dim, keepdim, largest=True))
+
+
+def min(input: AnyTensor, dim: int | AnyTensor | None = None, keepdim: bool = False) -> Any:
+    """The smallest element, or `(values, indices)` along `dim`, or with a second tensor the `minimum` of the two."""
+    if isinstance(dim, Tensor | RaggedState):
+        return broadcasting(Tensor.minimum, input, dim)
+    if dim is None:
+        return amin(input, dim, keepdim)
+    return return_types.min(*_chosen(_numbers(input, "min", ordered=True), dim, keepdim, largest=False))
+
+
+def _chosen(input: AnyTensor, dim: int | None, keepdim: bool, largest: bool) -> tuple[UsuallyDense, UsuallyDense]:
+    """The first extreme of each group, which alone gets the gradient, and its position."""
+    axes = axes_of(None if dim is None else axis_of(dim, input.ndim), input.ndim)
+    found = groups.along(input, axes, keepdim)
+    values, winners = found.values, arg_extreme_runs(found.values, found.runs.splits, largest)
+    loses = runs.repeated(winners, found.runs) != runs.column(found.runs.offsets(), values)
+    extremes = (runs.largest if largest else runs.smallest)(values.detach(), found.runs)
+    if values.requires_grad:
+        extremes = where(winners < 0, extremes, runs.total(values.masked_fill(loses, 0), found.runs))
+    if found.order is not None:
         # Rows that are too short have no place in a group, so counting along the group would skip them.
-        axis = axis_of(dim, input.ndim)
-        partitions = levels(input, axis)[0]
-        positions = partitions[axis].offsets()
-        for partition in partitions[axis + 1 :]:
+        partitions = levels(input, axes[0])[0]
+        positions = partitions[axes[0]].offsets()
+        for partition in partitions[axes[0] + 1 :]:
             positions = partition.repeat(positions)
-        hit = winners._array >= 0
-        winners._array[hit] = positions[found.order[(winners + runs.column(found.runs.starts, winners))._array[hit]]]
-    return _shaped(found, winners)
+        winners = where(winners < 0, -1, runs.total(~loses * runs.column(positions[found.order], values), found.runs))
+    return found.shaped(extremes), found.shaped(winners)

@@ -1,4 +1,4 @@
-"""The RaggedTensor class: what it is, how it is made, and a table of what it can compute."""
+"""The RaggedTensor class: what it is, and a table of what it can compute."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, TypeVar, overload
 
-import numpy as np
-
 from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.arrays import Array
@@ -17,11 +15,10 @@ from ..ops import creation
 from ..ops.api import ELEMENTWISE
 from ..ops.checks import axis_of
 from ..tape.state import wrap
-from . import build, indexing, padding, printing, reduce, reshape
+from . import along, indexing, join, padding, printing, reduce, reshape
 from .broadcast import broadcasting, map_flat_values, with_values
-from .nested_lists import convert
+from .factories import Factories
 from .operators import Operators
-from .partition import Partition
 from .state import AnyTensor, RaggedState, UsuallyDense, UsuallyRagged, layers, nest, peel, ragged
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,7 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _IMPLEMENTATIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
-class RaggedTensor(Operators, RaggedState):
+class RaggedTensor(Factories, Operators, RaggedState):
     """Rows of unequal length, stored end to end in `values` and cut apart by `row_splits`.
 
     Make one with `ragged.constant` or one of the `from_` methods. The values may be a ragged tensor themselves,
@@ -38,70 +35,6 @@ class RaggedTensor(Operators, RaggedState):
 
     def __init__(self) -> None:
         raise TypeError("Make a RaggedTensor with ragged.constant(), or with a method such as from_row_lengths().")
-
-    @classmethod
-    def from_row_lengths(cls, values: Any, row_lengths: Any) -> RaggedTensor:
-        """Cut `values` into rows of the given lengths."""
-        values, lengths = _parts(values, row_lengths, "row_lengths")
-        return ragged([build.from_lengths(lengths, len(values))], values)
-
-    @classmethod
-    def from_row_splits(cls, values: Any, row_splits: Any) -> RaggedTensor:
-        """Row `i` is `values[row_splits[i]:row_splits[i + 1]]`. The splits run from 0 to the number of values."""
-        values, splits = _parts(values, row_splits, "row_splits")
-        return ragged([build.from_splits(splits, len(values))], values)
-
-    @classmethod
-    def from_row_starts(cls, values: Any, row_starts: Any) -> RaggedTensor:
-        """Each row runs from its start to the next row's, and the last to the end of `values`."""
-        values, starts = _parts(values, row_starts, "row_starts")
-        build.require_all(starts <= len(values), starts, "row_starts", f"not pass the number of values, {len(values)}")
-        splits = np.concatenate([starts, np.full_like(starts, len(values), shape=1)])
-        return ragged([build.from_splits(splits, len(values), "row_starts")], values)
-
-    @classmethod
-    def from_row_limits(cls, values: Any, row_limits: Any) -> RaggedTensor:
-        """Each row stops at its limit, and the next starts there."""
-        values, limits = _parts(values, row_limits, "row_limits")
-        build.require_all(limits >= 0, limits, "row_limits", "not be negative")
-        build.require_sorted(limits, "row_limits")
-        splits = np.concatenate([np.zeros_like(limits, shape=1), limits])
-        return ragged([build.from_splits(splits, len(values), "row_limits")], values)
-
-    @classmethod
-    def from_value_rowids(cls, values: Any, value_rowids: Any, nrows: int | None = None) -> RaggedTensor:
-        """Put `values[i]` in row `value_rowids[i]`. The ids must be sorted. `nrows` allows empty rows at the end."""
-        values, ids = _parts(values, value_rowids, "value_rowids")
-        return ragged([build.from_ids(ids, len(values), nrows, "value_rowids", "nrows")], values)
-
-    @classmethod
-    def from_uniform_row_length(cls, values: Any, uniform_row_length: int, nrows: int | None = None) -> RaggedTensor:
-        """Cut `values` into rows of one length. This puts a uniform dimension outside ragged ones."""
-        values, like = _parts(values, [], "uniform_row_length")
-        width = build.size_from(uniform_row_length, "uniform_row_length")
-        count = len(values) // (width or 1) if nrows is None else build.size_from(nrows, "nrows")
-        if count * width != len(values):
-            raise ValueError(f"{len(values)} values do not make {count} rows of length {width}.")
-        return ragged([Partition.uniform(count, width, like)], values)
-
-    @classmethod
-    def from_nested_row_splits(cls, flat_values: Any, nested_row_splits: Sequence[Any]) -> UsuallyRagged:
-        """`from_row_splits` for several ragged dimensions, outermost first."""
-        return functools.reduce(cls.from_row_splits, reversed(nested_row_splits), convert(flat_values))
-
-    @classmethod
-    def from_nested_row_lengths(cls, flat_values: Any, nested_row_lengths: Sequence[Any]) -> UsuallyRagged:
-        """`from_row_lengths` for several ragged dimensions, outermost first."""
-        return functools.reduce(cls.from_row_lengths, reversed(nested_row_lengths), convert(flat_values))
-
-    @classmethod
-    def from_tensor(cls, tensor: Any, lengths: Any = None, padding: Any = None, ragged_rank: int = 1) -> RaggedTensor:
-        """The rows of a dense tensor, cut to `lengths` or stripped of the `padding` at their ends.
-
-        Either applies to the innermost of the `ragged_rank` dimensions. A tuple of lengths applies to them all.
-        """
-        dense = tensor if isinstance(tensor, Tensor) else creation.tensor(tensor)
-        return _from_tensor(dense, lengths, padding, ragged_rank)
 
     @property
     def values(self) -> UsuallyDense:
@@ -137,6 +70,11 @@ class RaggedTensor(Operators, RaggedState):
     def ragged_rank(self) -> int:
         """How many times the flat values are cut into rows."""
         return len(self._partitions)
+
+    @property
+    def uniform_row_length(self) -> int | None:
+        """The size of the second dimension, or None if it is ragged."""
+        return self._partition.width
 
     @property
     def dtype(self) -> dtypes.dtype:
@@ -210,6 +148,10 @@ class RaggedTensor(Operators, RaggedState):
         """The row that each of `values` is in."""
         return wrap(self._partition.rows())
 
+    def nested_value_rowids(self) -> tuple[Tensor, ...]:
+        """The row of each value in every ragged dimension, outermost first."""
+        return tuple(wrap(partition.rows()) for partition in self._partitions)
+
     def with_values(self, new_values: AnyTensor) -> RaggedTensor:
         """The same outermost rows, holding other values."""
         return with_values(self._partitions[:1], new_values)
@@ -246,6 +188,9 @@ class RaggedTensor(Operators, RaggedState):
     def __getitem__(self, key: object) -> Any:
         return indexing.getitem(self, key)
 
+    def __matmul__(self, other: Tensor) -> UsuallyRagged:
+        return self.matmul(other)
+
     def __bool__(self) -> bool:
         raise TypeError("The truth of a ragged tensor is ambiguous. Use .any(), .all() or len().")
 
@@ -255,6 +200,7 @@ class RaggedTensor(Operators, RaggedState):
     __repr__ = printing.describe
     tolist = to_list
     to_tensor = padding.to_tensor
+    tile = join.tile
     merge_dims = reshape.merge_dims
 
     sum = reduce.sum
@@ -264,11 +210,16 @@ class RaggedTensor(Operators, RaggedState):
     std = reduce.std
     amax = reduce.amax
     amin = reduce.amin
+    max = reduce.max
+    min = reduce.min
     argmax = reduce.argmax
     argmin = reduce.argmin
     any = reduce.any
     all = reduce.all
     logsumexp = reduce.logsumexp
+    softmax = along.softmax
+    log_softmax = along.log_softmax
+    cumsum = along.cumsum
 
     def __getattr__(self, name: str) -> Callable[..., UsuallyRagged]:
         """Any other method of `Tensor` whose operation takes ragged tensors."""
@@ -289,15 +240,6 @@ class RaggedTensor(Operators, RaggedState):
 
 
 RaggedState._plain = RaggedTensor
-_from_tensor = padding.from_tensor  # inside the method, `padding` is an argument
-
-
-def _parts(values: Any, description: Any, name: str) -> tuple[AnyTensor, Array]:
-    """A factory's values as a tensor, and the vector that describes their rows as an array on their device."""
-    given = convert(values)
-    if not given.ndim:
-        raise ValueError("The values of a ragged tensor need at least one dimension, but got a 0-d tensor.")
-    return given, build.integer_array(description, name, given.device)
 
 
 def _implementation(operation: Any) -> Callable[..., Any] | None:

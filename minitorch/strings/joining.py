@@ -117,8 +117,8 @@ def ngrams(
     if preserve_short_sequences:
         is_short = (rows.lengths > 0) & (padded.lengths < min(widths))
         whole = reduce_join(ragged([padded], words)[wrap(is_short)], 1, separator=separator)
-        width = None if rows.width is None else int(0 < rows.width < min(widths) - 2 * margin)
-        parts.append(ragged([Partition.from_lengths(is_short, width)], whole))
+        count = None if rows.width is None else int(0 < rows.width < min(widths) - 2 * margin)
+        parts.append(ragged([Partition.from_lengths(is_short, count)], whole))
     joined: AnyTensor = parts[0] if len(parts) == 1 else cat(parts, 1)
     return nest(outer[1:], joined) if outer else joined[0]
 
