@@ -1,11 +1,15 @@
-"""The tensors that a module learns."""
+"""The kinds of tensor that a module holds."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import ClassVar, NoReturn
+
 from minitorch._tensor import Tensor
+from minitorch.backend import devices, dtypes
 from minitorch.ops.creation import empty
 
-__all__ = ["Parameter"]
+__all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
 
 
 class Parameter(Tensor):
@@ -26,3 +30,55 @@ class Parameter(Tensor):
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
+
+
+class Buffer(Tensor):
+    """A tensor that becomes one of a module's `buffers()` when it is assigned to an attribute."""
+
+    _survives_ops = False
+
+    def __init__(self, data: Tensor | None = None, *, persistent: bool = True) -> None:
+        data = empty(0) if data is None else data
+        self._array, self._writes = data._array, data._writes
+        self.persistent = persistent
+
+
+class Uninitialized(Tensor):
+    """A tensor of a lazy layer, which has no elements until the layer has seen an input."""
+
+    _survives_ops = False
+    _becomes: ClassVar[type[Tensor]]
+
+    def materialize(
+        self, shape: Sequence[int], device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None
+    ) -> None:
+        """Become an ordinary, unfilled tensor of `shape`. It stays the object that an optimizer may hold."""
+        self.data = empty(shape, device=device or self.device, dtype=dtype or self.dtype)
+        object.__setattr__(self, "__class__", self._becomes)
+
+    @property
+    def shape(self) -> NoReturn:
+        raise RuntimeError("A lazy layer's tensors have no shape yet. Run one batch through the model first.")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+class UninitializedParameter(Uninitialized, Parameter):
+    """A parameter that awaits its shape."""
+
+    _becomes = Parameter
+
+    def __init__(
+        self, requires_grad: bool = True, device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None
+    ) -> None:
+        super().__init__(empty(0, device=device, dtype=dtype), requires_grad)
+
+
+class UninitializedBuffer(Uninitialized):
+    """A buffer that awaits its shape."""
+
+    _becomes = Tensor
+
+    def __init__(self, device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None) -> None:
+        self.data = empty(0, device=device, dtype=dtype)

@@ -16,7 +16,7 @@ from minitorch.tape.node import label
 from minitorch.tape.primitive import Primitive
 from minitorch.tape.state import Value
 
-__all__ = ["linear"]
+__all__ = ["bilinear", "linear"]
 
 
 def _rows(x: Value) -> Value:
@@ -64,3 +64,14 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))
+
+
+@op
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`, over the last dimension of the inputs."""
+    if weight.shape[1:] != (*input1.shape[-1:], *input2.shape[-1:]) or input1.shape[:-1] != input2.shape[:-1]:
+        raise RuntimeError(
+            f"Bilinear expects two inputs of one batch shape with {tuple(weight.shape[1:])} features, but got shapes "
+            f"{tuple(input1.shape)} and {tuple(input2.shape)}."
+        )
+    return linear((input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2), weight.flatten(1), bias)

@@ -4,6 +4,7 @@ from .activation import *
 from .batchnorm import *
 from .container import *
 from .dropout import *
+from .flatten import *
 from .instancenorm import *
 from .linear import *
 from .loss import *

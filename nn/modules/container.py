@@ -1,24 +1,234 @@
-"""Modules that hold other modules."""
+"""Modules that hold others, as lists and dicts do. What a plain list or dict holds, a module does not see."""
 
 from __future__ import annotations
 
-from typing import Any
+import itertools
+import operator
+from collections import OrderedDict
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from typing import Any, Self
 
+from minitorch._tensor import Tensor
+
+from ..parameter import Parameter
+from .members import Members
 from .module import Module
 
-__all__ = ["Sequential"]
+__all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
 
 
-class Sequential(Module):
-    """Layers applied one after another."""
+class _Container(Module):
+    """What differs between a container of modules and one of parameters."""
 
-    def __init__(self, *layers: Module) -> None:
+    _kind = "module"
+
+    @property
+    def _items(self) -> Members[Any]:
+        return Members(vars(self), self._names[self._kind])
+
+    def _put(self, name: str, item: object) -> None:
+        if self._kind == "parameter" and isinstance(item, Tensor) and not isinstance(item, Parameter):
+            item = Parameter(item)
+        self._add(self._kind, name, item)
+
+    def __len__(self) -> int:
+        return len(self._names[self._kind])
+
+
+class _List(_Container):
+    def __init__(self, items: Iterable[Any] | None = None) -> None:
         super().__init__()
-        for position, layer in enumerate(layers):
-            self.add_module(str(position), layer)
+        self.extend(() if items is None else items)
+
+    def _name_at(self, index: int) -> str:
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"Index {index} is out of range for a {type(self).__name__} of length {len(self)}.")
+        return list(self._names[self._kind])[index]
+
+    def _renumber(self, items: list[Any]) -> None:
+        self._items.clear()
+        self.extend(items)
+
+    def _like(self, named: Iterable[tuple[str, Any]]) -> Self:
+        return type(self)([item for _, item in named])
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return self._like(list(self._items.items())[index])
+        return vars(self)[self._name_at(index)]
+
+    def __setitem__(self, index: int, item: object) -> None:
+        self._put(self._name_at(index), item)
+
+    def __delitem__(self, index: int | slice) -> None:
+        items = list(self)
+        del items[index]
+        self._renumber(items)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(vars(self).__getitem__, self._names[self._kind])
+
+    def append(self, module: object) -> Self:
+        """Add an item at the end."""
+        free = (name for name in map(str, itertools.count(len(self))) if name not in self._names[self._kind])
+        self._put(next(free), module)
+        return self
+
+    def extend(self, modules: Iterable[Any]) -> Self:
+        """Add items at the end."""
+        if isinstance(modules, Tensor) or not isinstance(modules, Iterable):
+            raise TypeError(f"{type(self).__name__} expects a list here, but got one {type(modules).__name__}.")
+        for item in list(modules):
+            self.append(item)
+        return self
+
+    def insert(self, index: int, module: object) -> Self:
+        """Add an item before position `index`."""
+        items = list(self.append(module))
+        last = items.pop()
+        items.insert(index, last)
+        self._renumber(items)
+        return self
+
+    def pop(self, key: int | slice = -1) -> Any:
+        """Remove an item and return it."""
+        item = self[key]
+        del self[key]
+        return item
+
+    def __iadd__(self, other: Iterable[Any]) -> Self:
+        return self.extend(other)
+
+    def __add__(self, other: Iterable[Any]) -> Self:
+        return self._like(()).extend(self).extend(other)
+
+
+class _Dict(_Container):
+    def __getitem__(self, key: str) -> Any:
+        return self._items[key]
+
+    def __setitem__(self, key: str, item: object) -> None:
+        self._put(key, item)
+
+    def __delitem__(self, key: str) -> None:
+        del self._items[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._names[self._kind]
+
+    def keys(self) -> KeysView[str]:
+        """The names, in order."""
+        return self._items.keys()
+
+    def values(self) -> ValuesView[Any]:
+        """The items, in order."""
+        return self._items.values()
+
+    def items(self) -> ItemsView[str, Any]:
+        """Each name with its item."""
+        return self._items.items()
+
+    def pop(self, key: str) -> Any:
+        """Remove an item and return it."""
+        return self._items.pop(key)
+
+    def clear(self) -> None:
+        """Remove every item."""
+        self._items.clear()
+
+    def update(self, modules: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
+        """Add or replace the items of a dict, or of a list of pairs."""
+        for key, item in dict(modules).items():
+            self[key] = item
+
+
+class Sequential(_List):
+    """Layers applied one after another. Give them one by one, or named in an `OrderedDict`."""
+
+    def __init__(self, *layers: Module | Mapping[str, Module]) -> None:
+        super().__init__()
+        if len(layers) == 1 and isinstance(layers[0], list | tuple):
+            raise TypeError("Sequential takes its layers one by one. Write nn.Sequential(*layers).")
+        named = layers[0] if len(layers) == 1 and isinstance(layers[0], Mapping) else None
+        for name, layer in enumerate(layers) if named is None else named.items():
+            self._put(str(name), layer)
+
+    def _like(self, named: Iterable[tuple[str, Any]]) -> Self:
+        return type(self)(OrderedDict(named))
+
+    def __mul__(self, times: int) -> Self:
+        return self._like(()).extend(list(self) * times)
+
+    __rmul__ = __mul__
 
     def forward(self, input: Any) -> Any:
-        layers = vars(self)
-        for name in self._names["module"]:
-            input = layers[name](input)
+        for layer in self:
+            input = layer(input)
         return input
+
+
+class ModuleList(_List):
+    """A list of modules, for a `forward` of your own to go through."""
+
+    def __init__(self, modules: Iterable[Module] | None = None) -> None:
+        super().__init__(modules)
+
+    def _child_lines(self) -> list[str]:
+        lines, first = [], 0
+        for text, run in itertools.groupby(map(repr, self)):
+            count = len(list(run))
+            lines.append(f"({first}): {text}" if count == 1 else f"({first}-{first + count - 1}): {count} x {text}")
+            first += count
+        return lines
+
+
+class ModuleDict(_Dict):
+    """A dict of modules, in the order in which they were added."""
+
+    def __init__(self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None) -> None:
+        super().__init__()
+        self.update(modules or {})
+
+
+class ParameterList(_List):
+    """A list of parameters. A plain tensor put into it becomes one."""
+
+    _kind = "parameter"
+
+    def __init__(self, values: Iterable[Tensor] | None = None) -> None:
+        super().__init__(values)
+
+    def extra_repr(self) -> str:
+        return _described(self._items, lambda parameter: parameter.dtype)
+
+
+class ParameterDict(_Dict):
+    """A dict of parameters. Those that arrive together in a plain dict are sorted by name."""
+
+    _kind = "parameter"
+
+    def __init__(self, parameters: Mapping[str, Tensor] | Iterable[tuple[str, Tensor]] | None = None) -> None:
+        super().__init__()
+        self.update(parameters or {})
+
+    def update(self, modules: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
+        is_plain = isinstance(modules, Mapping) and not isinstance(modules, OrderedDict)
+        super().update(sorted(dict(modules).items(), key=operator.itemgetter(0)) if is_plain else modules)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """The parameter named `key`, or else `default`."""
+        return self._items.get(key, default)
+
+    def extra_repr(self) -> str:
+        return _described(self._items, lambda parameter: parameter.type())
+
+
+def _described(parameters: Mapping[str, Parameter], kind: Callable[[Parameter], object]) -> str:
+    return "\n".join(
+        f"  ({name}): Parameter containing: [{kind(parameter)} of size {'x'.join(map(str, parameter.shape))}"
+        + (f" ({parameter.device})]" if parameter.is_cuda else "]")
+        for name, parameter in parameters.items()
+    )

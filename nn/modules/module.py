@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
 from minitorch._tensor import Tensor
-from minitorch.backend import devices, dtypes
+from minitorch.backend import devices, dtypes, formats
 from minitorch.ops.convert import destination
+from minitorch.tape.hooks import RemovableHandle
 from minitorch.tape.mode import no_grad
 
-from ..parameter import Parameter
-from .members import Members
+from .blame import name_the_layer
+from .hooks import Callback, Hooked, after_every_module, attach, before_every_module
+from .state import Stateful
 
 __all__ = ["Module"]
 
 
-class Module:
-    """A piece of a model. Assign its parameters and submodules in `__init__`, and compute in `forward`."""
+class Module(Stateful, Hooked):
+    """A piece of a model. Assign its parameters and submodules in `__init__`, and compute in `forward`.
 
-    training: bool
-    _names: dict[str, dict[str, None]]  # of the parameters, the buffers and the modules
+    Call the module itself rather than its `forward`, so that its hooks run.
+    """
 
     def __init__(self) -> None:
-        vars(self).update(training=True, _names={"parameter": {}, "buffer": {}, "module": {}})
+        Stateful.__init__(self)
+        Hooked.__init__(self)
+        self.training = True
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no forward(). Check its spelling and indentation.")
@@ -32,90 +35,140 @@ class Module:
     forward: Callable[..., Any] = _missing_forward
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
-
-    @property
-    def _parameters(self) -> Members[Parameter | None]:
-        return Members(vars(self), self._names["parameter"])
-
-    @property
-    def _modules(self) -> Members[Module | None]:
-        return Members(vars(self), self._names["module"])
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if isinstance(value, Parameter | Module):
-            if "_names" not in vars(self):
-                raise AttributeError(f"Call super().__init__() in {type(self).__name__} before assigning '{name}'.")
-            self._names["parameter" if isinstance(value, Parameter) else "module"][name] = None
-        super().__setattr__(name, value)
-
-    def register_parameter(self, name: str, param: Parameter | None) -> None:
-        """Add a parameter, or with None keep its name free."""
-        self._parameters[name] = param
-
-    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-        """Add a tensor that is part of the module's state, but not learned."""
-        Members[Tensor | None](vars(self), self._names["buffer"])[name] = tensor
-
-    def add_module(self, name: str, module: Module | None) -> None:
-        """Add a submodule."""
-        self._modules[name] = module
-
-    def named_modules(self, prefix: str = "") -> Iterator[tuple[str, Module]]:
-        """This module and all those inside it, each with its dotted path."""
-        yield prefix, self
-        for name, child in self._modules.items():
-            if child is not None:
-                yield from child.named_modules(_joined(prefix, name))
-
-    def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
-        """Every parameter once, with its dotted path."""
-        seen = set()
-        for path, module in self.named_modules():
-            for name, parameter in module._parameters.items():
-                if parameter is not None and parameter not in seen:
-                    seen.add(parameter)
-                    yield _joined(path, name), parameter
-
-    def parameters(self) -> Iterator[Parameter]:
-        """Every parameter once: what an optimizer takes."""
-        return (parameter for _, parameter in self.named_parameters())
+        own_hooks = self._forward_hooks or self._forward_pre_hooks or self._backward_hooks or self._backward_pre_hooks
+        try:
+            if own_hooks or before_every_module or after_every_module:
+                return self._call_with_hooks(args, kwargs)
+            return self.forward(*args, **kwargs)
+        except Exception as error:
+            name_the_layer(error, self)
+            raise
 
     def train(self, mode: bool = True) -> Self:
         """Tell layers such as dropout that the model is being trained."""
-        for _, module in self.named_modules():
-            module.training = mode
+        if not isinstance(mode, bool):
+            raise ValueError(f"train() only sets a mode, True or False, but got {type(mode).__name__}.")
+        self.training = mode
+        for child in self.children():
+            child.train(mode)
         return self
 
     def eval(self) -> Self:
-        """Tell layers such as dropout that the model is being evaluated."""
+        """Tell layers such as dropout that the model is being evaluated. Gradients are `no_grad`'s business."""
         return self.train(False)
 
-    def to(self, *targets: object, device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None) -> Self:
-        """Move the parameters to a device or a dtype. They stay the same objects."""
-        place, kind = destination(targets, device, dtype)
-        for parameter in self.parameters():
-            parameter.data = parameter.data.to(place, kind)
+    def apply(self, fn: Callable[[Module], object]) -> Self:
+        """Call `fn` on every module inside this one, innermost first, and then on this one."""
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
         return self
 
-    def state_dict(self) -> OrderedDict[str, Tensor]:
-        """The parameters by path, sharing the model's memory."""
-        return OrderedDict((name, parameter.detach()) for name, parameter in self.named_parameters())
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Unfreeze all the parameters, or freeze them."""
+        for parameter in self.parameters():
+            parameter.requires_grad = requires_grad
+        return self
 
-    @no_grad()
-    def load_state_dict(self, state_dict: Mapping[str, Tensor]) -> None:
-        """Copy in the values of a `state_dict`."""
-        for name, parameter in self.named_parameters():
-            parameter.copy_(state_dict[name])
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Forget the parameters' gradients, which `backward` would otherwise add to."""
+        for parameter in self.parameters():
+            grad = parameter._grad
+            parameter._grad = grad.detach().zero_() if isinstance(grad, Tensor) and not set_to_none else None
+
+    def _apply(self, fn: Callable[[Tensor], Tensor]) -> Self:
+        """Replace each tensor's contents with `fn` of them. Parameters stay the objects that an optimizer holds."""
+        for child in self.children():
+            child._apply(fn)
+        with no_grad():
+            for parameter in self.parameters(recurse=False):
+                converted = fn(parameter.data)
+                if converted._array is not parameter._array:
+                    grad, parameter.data = parameter.grad, converted
+                    parameter.grad = None if grad is None else fn(grad)
+        for name, buffer in self.named_buffers(recurse=False, remove_duplicate=False):
+            self._buffers[name] = fn(buffer)
+        return self
+
+    def to(
+        self,
+        *targets: devices.DeviceLike | dtypes.dtype | Tensor | None,
+        device: devices.DeviceLike | None = None,
+        dtype: dtypes.dtype | None = None,
+        non_blocking: bool = False,
+        memory_format: formats.memory_format | None = None,
+    ) -> Self:
+        """Move the module, in place, to a device, or its floating-point tensors to a dtype."""
+        place, kind = destination(targets, device, dtype)
+        if kind is not None and not _inexact(kind):
+            raise TypeError(f"A module's parameters need a floating-point or complex dtype, but got {kind}.")
+
+        def convert(tensor: Tensor) -> Tensor:
+            moved = tensor.to(device=place, dtype=kind if _inexact(tensor.dtype) else None)
+            return moved.to(memory_format=memory_format) if memory_format and moved.ndim in (4, 5) else moved
+
+        return self._apply(convert)
+
+    def cpu(self) -> Self:
+        """Move the module to the CPU."""
+        return self.to("cpu")
+
+    def cuda(self, device: devices.DeviceLike | None = None) -> Self:
+        """Move the module to a GPU."""
+        return self.to("cuda" if device is None else device)
+
+    def _cast(self, kind: dtypes.dtype) -> Self:
+        return self._apply(lambda tensor: tensor.to(kind) if tensor.dtype.is_floating_point else tensor)
+
+    def half(self) -> Self:
+        """Convert the floating-point tensors to float16."""
+        return self._cast(dtypes.float16)
+
+    def bfloat16(self) -> Self:
+        """Convert the floating-point tensors to bfloat16."""
+        return self._cast(dtypes.bfloat16)
+
+    def float(self) -> Self:
+        """Convert the floating-point tensors to float32."""
+        return self._cast(dtypes.float32)
+
+    def double(self) -> Self:
+        """Convert the floating-point tensors to float64."""
+        return self._cast(dtypes.float64)
+
+    def type(self, dst_type: Any) -> Self:
+        """Convert all the tensors, integer ones too, to a dtype or to a class such as `FloatTensor`."""
+        return self._apply(lambda tensor: tensor.type(dst_type))
+
+    def _get_name(self) -> str:
+        return type(self).__name__
 
     def extra_repr(self) -> str:
         """The settings to show when the module is printed."""
         return ""
 
+    def _child_lines(self) -> list[str]:
+        return [f"({name}): {child!r}" for name, child in self._modules.items()]
+
     def __repr__(self) -> str:
-        lines = [f"  ({name}): " + repr(child).replace("\n", "\n  ") for name, child in self._modules.items()]
-        return f"{type(self).__name__}(" + ("\n".join(["", *lines, ")"]) if lines else f"{self.extra_repr()})")
+        settings, children = self.extra_repr(), self._child_lines()
+        if not children and "\n" not in settings:
+            return f"{self._get_name()}({settings})"
+        body = "\n".join([settings, *children] if settings else children)
+        return f"{self._get_name()}(\n  " + body.replace("\n", "\n  ") + "\n)"
 
 
-def _joined(prefix: str, name: str) -> str:
-    return f"{prefix}.{name}" if prefix else name
+def _inexact(kind: dtypes.dtype) -> bool:
+    return kind.is_floating_point or kind.is_complex
+
+
+def register_module_forward_pre_hook(hook: Callback) -> RemovableHandle:
+    """`register_forward_pre_hook` for all modules at once, for debugging and profiling."""
+    return attach(before_every_module, hook)
+
+
+def register_module_forward_hook(
+    hook: Callback, *, with_kwargs: bool = False, always_call: bool = False
+) -> RemovableHandle:
+    """`register_forward_hook` for all modules at once, for debugging and profiling."""
+    return attach(after_every_module, hook, with_kwargs=with_kwargs, always_call=always_call)

@@ -1,0 +1,177 @@
+"""Running the user's functions before and after a module's forward and backward passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+from minitorch._tensor import Tensor
+from minitorch.autograd import Function
+from minitorch.autograd.function import FunctionCtx
+from minitorch.tape.hooks import RemovableHandle, add_hook
+from minitorch.tape.mode import mode
+
+if TYPE_CHECKING:
+    from .module import Module
+
+Callback: TypeAlias = Callable[..., Any]
+Grads: TypeAlias = tuple[Tensor | None, ...]
+
+
+@dataclass(frozen=True)
+class Hook:
+    function: Callback
+    with_kwargs: bool = False
+    always_call: bool = False
+
+
+Hooks: TypeAlias = dict[int, Hook]
+
+before_every_module: Hooks = {}
+after_every_module: Hooks = {}
+
+
+def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: bool) -> RemovableHandle:
+    """Put `function` last in `hooks`, or first."""
+    handle = add_hook(hooks, function)
+    hooks[handle.id] = Hook(function, **options)
+    for other in list(hooks)[:-1] if prepend else ():
+        hooks[other] = hooks.pop(other)
+    return handle
+
+
+class Hooked:
+    """The part of `Module` that keeps hooks."""
+
+    forward: Callback
+
+    def __init__(self) -> None:
+        self._forward_pre_hooks: Hooks = {}
+        self._forward_hooks: Hooks = {}
+        self._backward_pre_hooks: Hooks = {}
+        self._backward_hooks: Hooks = {}
+
+    def register_forward_pre_hook(
+        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args)` before each `forward`. What it returns, unless None, replaces `args`.
+
+        With `with_kwargs` it is `hook(module, args, kwargs)`, and may return both.
+        """
+        return attach(self._forward_pre_hooks, hook, prepend, with_kwargs=with_kwargs)
+
+    def register_forward_hook(
+        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args, output)` after each `forward`. What it returns, unless None, replaces `output`.
+
+        With `with_kwargs` it is `hook(module, args, kwargs, output)`. With `always_call` it runs after an error too.
+        """
+        return attach(self._forward_hooks, hook, prepend, with_kwargs=with_kwargs, always_call=always_call)
+
+    def register_full_backward_pre_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_output)` when `backward` reaches the module. It may return other gradients."""
+        return attach(self._backward_pre_hooks, hook, prepend)
+
+    def register_full_backward_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_input, grad_output)` when `backward` leaves. It may return another `grad_input`."""
+        return attach(self._backward_hooks, hook, prepend)
+
+    register_backward_hook = register_full_backward_hook
+
+    def _call_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        after = [*after_every_module.values(), *self._forward_hooks.values()]
+        output = None
+        try:
+            for hook in [*before_every_module.values(), *self._forward_pre_hooks.values()]:
+                if hook.with_kwargs:
+                    args, kwargs = hook.function(self, args, kwargs) or (args, kwargs)
+                elif (replaced := hook.function(self, args)) is not None:
+                    args = _as_tuple(replaced)
+            if mode.recording and (self._backward_hooks or self._backward_pre_hooks):
+                output = _Passage(cast("Module", self)).forward(args, kwargs)
+            else:
+                output = self.forward(*args, **kwargs)
+            while after:
+                output = self._after(after.pop(0), args, kwargs, output)
+        finally:
+            for hook in after:  # those that an error skipped
+                if hook.always_call:
+                    self._after(hook, args, kwargs, output)
+        return output
+
+    def _after(self, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
+        replaced = hook.function(self, args, kwargs, output) if hook.with_kwargs else hook.function(self, args, output)
+        return output if replaced is None else replaced
+
+
+class _Passage:
+    """One call of a module that has backward hooks. Its inputs and its outputs each pass through a `_Tap`."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.grad_output: Grads = ()
+
+    def forward(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        # With no gradient to reach the inputs, the way out is right behind the way in.
+        self.no_grad_input = None if any(map(_tracked, args)) else (None,) * len(args)
+        output = self.module.forward(*_tapped(args, self.leave), **kwargs)
+        outputs = _tapped(_as_tuple(output), self.enter)
+        return getattr(output, "_make", tuple)(outputs) if isinstance(output, tuple) else outputs[0]
+
+    def enter(self, grad_output: Grads) -> Grads:
+        self.grad_output = self.through(self.module._backward_pre_hooks, grad_output)
+        if self.no_grad_input is not None:
+            self.leave(self.no_grad_input)
+        return self.grad_output
+
+    def leave(self, grad_input: Grads) -> Grads:
+        return self.through(self.module._backward_hooks, grad_input, self.grad_output)
+
+    def through(self, hooks: Hooks, grads: Grads, *others: Grads) -> Grads:
+        for hook in list(hooks.values()):
+            if (replaced := hook.function(self.module, grads, *others)) is not None:
+                if len(replaced) != len(grads):
+                    raise RuntimeError(f"A backward hook got {len(grads)} gradients, but returned {len(replaced)}.")
+                grads = tuple(replaced)
+        return grads
+
+
+class _Tap(Function):
+    """Copies tensors, and on the way back shows all their gradients to `watch` at once."""
+
+    @staticmethod
+    def forward(ctx: FunctionCtx, watch: Callback, *tensors: Tensor) -> tuple[Tensor, ...]:
+        ctx.watch = watch
+        copies = tuple(tensor.clone() for tensor in tensors)
+        ctx.mark_non_differentiable(*(copy for copy, tensor in zip(copies, tensors) if not tensor.requires_grad))
+        return copies
+
+    @staticmethod
+    def backward(ctx: FunctionCtx, *grads: Tensor | None) -> Grads:
+        return None, *ctx.watch(grads)
+
+
+def _tapped(values: tuple[Any, ...], watch: Callable[[Grads], Grads]) -> tuple[Any, ...]:
+    """`values` with a tap on the tensors. `watch` sees None in the places of the others."""
+    if not any(map(_tracked, values)):
+        return values
+    places = [place for place, value in enumerate(values) if isinstance(value, Tensor)]
+
+    def with_places(found: Sequence[Any], others: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple((dict(enumerate(others)) | dict(zip(places, found))).values())
+
+    def watch_all(grads: Grads) -> list[Tensor | None]:
+        replaced = watch(with_places(grads, [None] * len(values)))
+        return [replaced[place] for place in places]
+
+    return with_places(_Tap.apply(watch_all, *(values[place] for place in places)), values)
+
+
+def _tracked(value: object) -> bool:
+    return isinstance(value, Tensor) and value.requires_grad
+
+
+def _as_tuple(value: object) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
