@@ -1,33 +1,49 @@
-"""What all optimizers share: groups of parameters with their settings, and a state for each parameter."""
+"""What all optimizers share: groups of parameters with their settings, a state for each parameter, and hooks."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
-
-import numpy as np
+import functools
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array
 from minitorch.tape.compact import SparseRows
-from minitorch.tape.mode import enable_grad
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import writable
+from minitorch.tape.hooks import RemovableHandle, add_hook
 
-__all__ = ["Optimizer"]
+from . import _state_dicts
+from ._groups import Group, Params, State, complete, required
 
-Group: TypeAlias = dict[str, Any]
-State: TypeAlias = dict[str, Any]
-Params: TypeAlias = Iterable[Tensor] | Iterable[Group]
+__all__ = [
+    "Optimizer",
+    "ParamsT",
+    "StateDict",
+    "register_optimizer_step_post_hook",
+    "register_optimizer_step_pre_hook",
+    "register_optimizer_zero_grad_hook",
+    "required",
+]
+
+ParamsT: TypeAlias = Params
+StateDict: TypeAlias = dict[str, Any]
+_Hook: TypeAlias = Callable[..., Any]
+
+_global_pre_hooks: dict[int, _Hook] = {}
+_global_post_hooks: dict[int, _Hook] = {}
+_global_zero_grad_hooks: dict[int, _Hook] = {}
 
 
 class Optimizer:
     """The base of optimizers. A subclass passes its default settings here, and defines `step`."""
 
+    _buffers: ClassVar[tuple[str, ...]] = ()  # the entries of a parameter's state that must have its shape
+    _has_stepped = False
+
     def __init__(self, params: Params, defaults: Group) -> None:
         if isinstance(params, Tensor):
             raise TypeError("An optimizer takes a list of tensors, not one tensor. Write [tensor].")
+        if hasattr(params, "parameters") and not hasattr(params, "__iter__"):
+            raise TypeError(f"An optimizer takes tensors, but got a {type(params).__name__}. Pass its .parameters().")
         listed: list[Any] = list(params)
         if not listed:
             raise ValueError("The optimizer got an empty parameter list. Keep layers in nn.ModuleList, not a list.")
@@ -37,71 +53,132 @@ class Optimizer:
         for group in listed if isinstance(listed[0], dict) else [{"params": listed}]:
             self.add_param_group(group)
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not hasattr(cls.step, "_runs_hooks") or "step" in vars(cls):
+            cls.step = _with_hooks(cls.step)  # type: ignore[method-assign]
+
     def add_param_group(self, param_group: Group) -> None:
         """Add parameters, with any settings of their own."""
-        self.param_groups.append(
-            {"params": None} | self.defaults | param_group | {"params": list(param_group["params"])}
-        )
+        complete(param_group, self.defaults, self.param_groups)
+        self.param_groups.append(param_group)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradients, which `backward` would otherwise add to."""
+        for hook in tuple(_global_zero_grad_hooks.values()):
+            hook(self)
         for group in self.param_groups:
             for param in group["params"]:
                 if set_to_none or isinstance(param._grad, SparseRows):
                     param._grad = None
                 elif param._grad is not None:
-                    param._grad = param._grad.detach().zero_()
+                    param._grad = (param._grad.detach() if param._grad.requires_grad else param._grad).zero_()
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
-        loss = None if closure is None else enable_grad()(closure)()
-        with np.errstate(all="ignore"):
-            for group in self.param_groups:
-                for param in group["params"]:
-                    grad = param._grad
-                    if isinstance(grad, SparseRows):
-                        self._update_rows(writable(param), *grad.coalesced(), self.state[param], group)
-                    elif grad is not None:
-                        self._update(writable(param), grad._array, self.state[param], group)
-        return loss
-
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        """Change one parameter in place."""
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
-    def _update_rows(self, param: Array, rows: Array, grad: Array, state: State, group: Group) -> None:
-        """Change some distinct rows of one parameter in place."""
-        raise RuntimeError(
-            f"{type(self).__name__} does not take sparse gradients. Use SparseAdam, Adagrad or SGD, or sparse=False."
-        )
+    def state_dict(self) -> StateDict:
+        """The settings and the state, laid out as PyTorch does. The tensors are the optimizer's own, not copies."""
+        for hook in self._hooks_for("before saving"):
+            hook(self)
+        return self._filtered(_state_dicts.packed(self.param_groups, self.state), "after saving")
+
+    def load_state_dict(self, state_dict: StateDict) -> None:
+        """Take over a copy of what `state_dict` returned. If that does not fit, nothing changes."""
+        saved = self._filtered(dict(state_dict), "before loading")
+        self.__setstate__(_state_dicts.unpacked(saved, self.param_groups, self.defaults, self._buffers))
+        for hook in self._hooks_for("after loading"):
+            hook(self)
+
+    def register_step_pre_hook(self, hook: _Hook) -> RemovableHandle:
+        """Call `hook(optimizer, args, kwargs)` before each step. It may return new `(args, kwargs)`."""
+        return self._register("before step", hook)
+
+    def register_step_post_hook(self, hook: _Hook) -> RemovableHandle:
+        """Call `hook(optimizer, args, kwargs)` after each step."""
+        return self._register("after step", hook)
+
+    def register_state_dict_pre_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(optimizer)` before a state dict is made."""
+        return self._register("before saving", hook, prepend)
+
+    def register_state_dict_post_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(optimizer, state_dict)` on each state dict made. It may return a replacement."""
+        return self._register("after saving", hook, prepend)
+
+    def register_load_state_dict_pre_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(optimizer, state_dict)` before loading. It may return a replacement."""
+        return self._register("before loading", hook, prepend)
+
+    def register_load_state_dict_post_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(optimizer)` after loading."""
+        return self._register("after loading", hook, prepend)
+
+    @functools.cached_property
+    def _hooks_by_event(self) -> defaultdict[str, OrderedDict[int, _Hook]]:
+        # Made on first use, because wrappers around another optimizer often skip `__init__`.
+        return defaultdict(OrderedDict)
+
+    def _register(self, event: str, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+        handle = add_hook(self._hooks_by_event[event], hook)
+        self._hooks_by_event[event].move_to_end(handle.id, last=not prepend)
+        return handle
+
+    def _hooks_for(self, event: str) -> tuple[_Hook, ...]:
+        return tuple(self._hooks_by_event[event].values())
+
+    def _filtered(self, state_dict: StateDict, event: str) -> StateDict:
+        for hook in self._hooks_for(event):
+            if (replacement := hook(self, state_dict)) is not None:
+                state_dict = replacement
+        return state_dict
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_hooks_by_event"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def __repr__(self) -> str:
+        lines = []
+        for number, group in enumerate(self.param_groups):
+            lines += ["", f"Parameter Group {number}"]
+            lines += [f"    {name}: {group[name]}" for name in sorted(group) if name != "params"]
+        return "\n".join([f"{type(self).__name__} (", *lines[1:], ")"])
 
 
-def downhill(param: Array, grad: Array, group: Group) -> Array:
-    """The gradient after `maximize` and `weight_decay`."""
-    grad = -grad if group["maximize"] else grad
-    return grad + group["weight_decay"] * param if group["weight_decay"] else grad
+def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(step)
+    def hooked(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
+        self._has_stepped = True
+        if type(self).step is not hooked:  # this is a `super().step()`, and the caller has run the hooks
+            return step(self, *args, **kwargs)
+        args = (self, *args)
+        for hook in (*_global_pre_hooks.values(), *self._hooks_for("before step")):
+            if (replacement := hook(self, args, kwargs)) is not None:
+                if not (isinstance(replacement, tuple) and len(replacement) == 2):
+                    raise RuntimeError(f"A step pre-hook returns None or (args, kwargs), but got {replacement!r}.")
+                args, kwargs = replacement
+        loss = step(*args, **kwargs)
+        for hook in (*self._hooks_for("after step"), *_global_post_hooks.values()):
+            hook(self, args, kwargs)
+        return loss
+
+    vars(hooked)["_runs_hooks"] = True
+    return hooked
 
 
-def buffer(state: State, name: str, like: Array, fill: float = 0) -> Array:
-    """The array that `state` keeps under `name`, made on first use."""
-    if name not in state:
-        # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
-        zeros = np.zeros(like.shape, like.dtype, like=like)
-        state[name] = wrap(np.full_like(like, fill) if fill else zeros)
-    array: Array = state[name]._array
-    return array
+def register_optimizer_step_pre_hook(hook: _Hook) -> RemovableHandle:
+    """Call `hook(optimizer, args, kwargs)` before every step of every optimizer."""
+    return add_hook(_global_pre_hooks, hook)
 
 
-def count_step(state: State) -> float:
-    """Count one more step in `state`, and return the total."""
-    if "step" not in state:
-        state["step"] = wrap(np.zeros((), np.float32))
-    counter = state["step"]._array
-    counter[()] = count = counter.item() + 1
-    return float(count)
+def register_optimizer_step_post_hook(hook: _Hook) -> RemovableHandle:
+    """Call `hook(optimizer, args, kwargs)` after every step of every optimizer."""
+    return add_hook(_global_post_hooks, hook)
 
 
-def require_not_negative(**settings: float) -> None:
-    for name, value in settings.items():
-        if not value >= 0:
-            raise ValueError(f"{name} must not be negative, but got {value}.")
+def register_optimizer_zero_grad_hook(hook: Callable[[Optimizer], None]) -> RemovableHandle:
+    """Call `hook(optimizer)` whenever any optimizer is about to forget its gradients."""
+    return add_hook(_global_zero_grad_hooks, hook)

@@ -1,46 +1,99 @@
-"""Optimizer steps in one pass over memory."""
+"""Optimizer steps in one pass over memory.
+
+Each loop first rounds its settings to the dtype of the arrays, as NumPy does with Python numbers.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...backend.arrays import Array
-from ..updates import adam_scales
-from .compiling import alike, compiled, rounded
+from ..updates import SPECK
+from .compiling import alike, compiled, plain
 
 
-def adam_step(
-    param: Array,
-    grad: Array,
-    mean: Array,
-    square: Array,
-    peak: Array | None,
-    lr: float,
-    beta1: float,
-    beta2: float,
-    eps: float,
-    count: float,
-) -> object:
-    if peak is not None or not alike(param, grad, mean, square):
+def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> object:
+    if not alike(param, grad):
         return NotImplemented
-    factors = rounded(param, 1 - beta1, beta2, 1 - beta2, *adam_scales(lr, beta1, beta2, eps, count))
-    _adam(param.ravel(), grad.ravel(), mean.ravel(), square.ravel(), *factors)
+    _sgd(param.ravel(), grad.ravel(), float(lr), float(decay))
     return None
 
 
 @compiled
-def _adam(
-    param: Array,
-    grad: Array,
-    mean: Array,
-    square: Array,
-    gain1: float,
-    beta2: float,
-    gain2: float,
-    lr: float,
-    eps: float,
-) -> None:
+def _sgd(param: Array, grad: Array, *settings: float) -> None:
+    lr, decay = np.array(settings, param.dtype)
     for i in range(len(param)):
-        mean[i] += (grad[i] - mean[i]) * gain1
-        square[i] = square[i] * beta2 + grad[i] * grad[i] * gain2
-        param[i] -= mean[i] / (np.sqrt(square[i]) + eps) * lr
+        param[i] -= (param[i] * decay + grad[i] if decay else grad[i]) * lr
+
+
+def momentum_step(param: Array, grad: Array, velocity: Array, *settings: float) -> object:
+    if not alike(param, grad, velocity):
+        return NotImplemented
+    _momentum(param.ravel(), grad.ravel(), velocity.ravel(), *map(float, settings), SPECK)
+    return None
+
+
+@compiled
+def _momentum(param: Array, grad: Array, velocity: Array, *settings: float) -> None:
+    lr, decay, momentum, gain, nesterov, speck = np.array(settings, param.dtype)
+    for i in range(len(param)):
+        slope = param[i] * decay + grad[i] if decay else grad[i]
+        velocity[i] = speed = velocity[i] * momentum + slope * gain + speck - speck
+        param[i] -= (speed * momentum + slope if nesterov else speed) * lr
+
+
+def scaled_step(param: Array, grad: Array, square: Array, *settings: float) -> object:
+    if not alike(param, grad, square):
+        return NotImplemented
+    _scaled(param.ravel(), grad.ravel(), square.ravel(), *map(float, settings))
+    return None
+
+
+@compiled
+def _scaled(param: Array, grad: Array, square: Array, *settings: float) -> None:
+    lr, decay, keep, gain, eps = np.array(settings, param.dtype)
+    for i in range(len(param)):
+        slope = param[i] * decay + grad[i] if decay else grad[i]
+        square[i] = total = square[i] * keep + slope * slope * gain
+        param[i] -= slope / (np.sqrt(total) + eps) * lr
+
+
+def adagrad_rows_step(param: Array, rows: Array, grad: Array, squares: Array, lr: float, eps: float) -> object:
+    fits = param.ndim == 2 and squares.shape == param.shape and grad.shape == (*rows.shape, param.shape[1])
+    if not (fits and rows.ndim == 1 and plain(param, grad, squares)):
+        return NotImplemented
+    return None if _adagrad_rows(param, rows, grad, squares, float(lr), float(eps)) else NotImplemented
+
+
+@compiled
+def _adagrad_rows(param: Array, rows: Array, grad: Array, squares: Array, *settings: float) -> bool:
+    """Whether the rows are all in range. If they are not, nothing is written."""
+    if len(rows) and (rows.min() < 0 or rows.max() >= len(param)):
+        return False
+    lr, eps = np.array(settings, param.dtype)
+    for place in range(len(rows)):
+        values, totals, slopes = param[rows[place]], squares[rows[place]], grad[place]
+        for i in range(len(slopes)):
+            totals[i] = total = totals[i] + slopes[i] * slopes[i]
+            values[i] -= slopes[i] / (np.sqrt(total) + eps) * lr
+    return True
+
+
+def adam_step(param: Array, grad: Array, mean: Array, square: Array, peak: Array | None, *settings: float) -> object:
+    if peak is not None or not alike(param, grad, mean, square):
+        return NotImplemented
+    lr, decay, shrink, beta1, beta2, eps = map(float, settings)
+    _adam(
+        param.ravel(), grad.ravel(), mean.ravel(), square.ravel(), lr, decay, shrink, 1 - beta1, beta2, 1 - beta2, eps
+    )
+    return None
+
+
+@compiled
+def _adam(param: Array, grad: Array, mean: Array, square: Array, *settings: float) -> None:
+    lr, decay, shrink, gain1, beta2, gain2, eps = np.array(settings, param.dtype)
+    for i in range(len(param)):
+        slope = param[i] * decay + grad[i] if decay else grad[i]
+        mean[i] = direction = mean[i] + (slope - mean[i]) * gain1
+        square[i] = total = square[i] * beta2 + slope * slope * gain2
+        param[i] = param[i] * shrink - direction / (np.sqrt(total) + eps) * lr
