@@ -98,9 +98,9 @@ def j(order: int) -> Callable[[Array], Array]:
 
     def bessel(x: Array) -> Array:
         far = _hankel(abs(x), order).real * np.sign(x) ** order
-        return np.where(
-            abs(x) < 1e-3, (x / 2) ** order * (1 - x * x / (4 + 4 * order) * (1 - x * x / (16 + 8 * order))), far
-        )
+        near = (x / 2) ** order * (1 - x * x / (4 + 4 * order) * (1 - x * x / (16 + 8 * order)))
+        values: Array = np.where(abs(x) < 1e-3, near, far)
+        return values
 
     return computed_in(np.float64)(bessel)
 

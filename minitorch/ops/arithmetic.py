@@ -206,7 +206,8 @@ def _fixed_power(x: Array, y: float) -> Array:
     if y == 2:
         return x * x
     if y == 3:
-        return x * x * x
+        cube: Array = x * x * x
+        return cube
     if y == 0.5:
         root: Array = np.sqrt(x)
         return root

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.autograd import Function
 from minitorch.autograd.function import FunctionCtx
 from minitorch.tape.hooks import RemovableHandle, add_hook
 from minitorch.tape.mode import mode
-
-if TYPE_CHECKING:
-    from .module import Module
 
 Callback: TypeAlias = Callable[..., Any]
 Grads: TypeAlias = tuple[Tensor | None, ...]
@@ -89,17 +86,17 @@ class Hooked:
                     args, kwargs = hook.function(self, args, kwargs) or (args, kwargs)
                 elif (replaced := hook.function(self, args)) is not None:
                     args = _as_tuple(replaced)
-            if mode.recording and (self._backward_hooks or self._backward_pre_hooks):
-                output = _Passage(cast("Module", self)).forward(args, kwargs)
-            else:
-                output = self.forward(*args, **kwargs)
+            passage = _Passage(self, args) if self._backward_hooks or self._backward_pre_hooks else None
+            if passage:
+                args = _tapped(args, passage.leave)
+            output = self.forward(*args, **kwargs)
             while after:
                 output = self._after(after.pop(0), args, kwargs, output)
         finally:
             for hook in after:  # those that an error skipped
                 if hook.always_call:
                     self._after(hook, args, kwargs, output)
-        return output
+        return passage.tap_output(output) if passage else output
 
     def _after(self, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
         replaced = hook.function(self, args, kwargs, output) if hook.with_kwargs else hook.function(self, args, output)
@@ -109,14 +106,13 @@ class Hooked:
 class _Passage:
     """One call of a module that has backward hooks. Its inputs and its outputs each pass through a `_Tap`."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Hooked, args: tuple[Any, ...]) -> None:
         self.module = module
         self.grad_output: Grads = ()
-
-    def forward(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         # With no gradient to reach the inputs, the way out is right behind the way in.
         self.no_grad_input = None if any(map(_tracked, args)) else (None,) * len(args)
-        output = self.module.forward(*_tapped(args, self.leave), **kwargs)
+
+    def tap_output(self, output: Any) -> Any:
         outputs = _tapped(_as_tuple(output), self.enter)
         return getattr(output, "_make", tuple)(outputs) if isinstance(output, tuple) else outputs[0]
 
@@ -155,7 +151,7 @@ class _Tap(Function):
 
 def _tapped(values: tuple[Any, ...], watch: Callable[[Grads], Grads]) -> tuple[Any, ...]:
     """`values` with a tap on the tensors. `watch` sees None in the places of the others."""
-    if not any(map(_tracked, values)):
+    if not (mode.recording and any(map(_tracked, values))):
         return values
     places = [place for place, value in enumerate(values) if isinstance(value, Tensor)]
 
