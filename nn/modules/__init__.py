@@ -4,6 +4,7 @@ from .activation import *
 from .batchnorm import *
 from .container import *
 from .distance import *
+from .conv import *
 from .dropout import *
 from .flatten import *
 from .instancenorm import *
@@ -12,4 +13,5 @@ from .loss import *
 from .margin_loss import *
 from .module import *
 from .normalization import *
+from .pooling import *
 from .sparse import *

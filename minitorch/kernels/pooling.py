@@ -1,0 +1,55 @@
+"""Max pooling, for windows of any shape.
+
+An image is a row here: its positions are flat. A `table` of (taps, windows) lists the positions that each window
+reads, in order. A window with fewer taps than the others repeats some.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..backend import pool
+from ..backend.arrays import Array, add_at
+from ..backend.devices import on_host
+from .dispatch import Kernel
+
+_CACHED = 2**17  # elements
+
+
+def _flat(places: Array, length: int) -> Array:
+    """Positions within each row, as positions in all the rows laid end to end."""
+    flat: Array = places + np.arange(len(places), like=places)[:, None] * length
+    return flat
+
+
+@Kernel
+def window_maxima(rows: Array, table: Array) -> tuple[Array, Array]:
+    """The greatest value in each window of each row, and its position: the first of equals, or the last NaN."""
+    taps, windows = table.shape
+    values, places = pool.empty((len(rows), windows), rows), pool.empty((len(rows), windows), table)
+    # `argmax` over a few taps is slow. So each tap that holds a maximum bids a rank, and the highest bid wins.
+    ranks = np.arange(2 * taps, dtype=np.min_scalar_type(2 * taps), like=rows)[:, None]
+    place_by_rank, columns = np.concatenate([table[::-1], table]).ravel(), np.arange(windows, like=rows)
+    step = max((_CACHED if on_host(rows) else 2**27) // max(table.size, 1), 1)
+    for start in range(0, len(rows), step):
+        chunk = slice(start, start + step)
+        seen = rows[chunk].take(table, axis=1)
+        bids = (seen == seen.max(1, keepdims=True)) * ranks[taps - 1 :: -1]
+        bids += (seen != seen) * ranks[taps:]
+        places[chunk] = place_by_rank.take(bids.max(1).astype(np.int64) * windows + columns)
+        values[chunk] = take_places(rows[chunk], places[chunk])
+    return values, places
+
+
+def take_places(rows: Array, places: Array) -> Array:
+    """`rows[r, places[r, i]]`."""
+    return rows.take(_flat(places, rows.shape[1]))
+
+
+@Kernel
+def add_to_places(values: Array, places: Array, length: int) -> Array:
+    """Rows of zeros with `rows[r, places[r, i]] += values[r, i]`."""
+    rows = pool.empty((len(values), length), values)
+    rows.fill(0)
+    add_at(rows.ravel(), (_flat(places, length).ravel(),), values.ravel())
+    return rows

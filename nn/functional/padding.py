@@ -1,0 +1,106 @@
+"""Adding margins to a tensor."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from minitorch._tensor import Tensor
+from minitorch.backend import pool
+from minitorch.backend.arrays import Array
+from minitorch.kernels.resampling import Resampling
+from minitorch.ops.api import op
+from minitorch.ops.checks import integers
+from minitorch.tape.node import label
+from minitorch.tape.primitive import Primitive
+
+from .resampling import resample
+
+__all__ = ["pad"]
+
+_Margins = Sequence[tuple[int, int]]
+_NODES = {
+    "reflect": "ReflectionPad{}DBackward0",
+    "replicate": "ReplicationPad{}DBackward0",
+    "circular": "CopySlices",
+}
+
+
+def _filled(x: Array, margins: _Margins, value: float) -> Array:
+    shape, sources, targets = [], [], []
+    for length, (before, after) in zip(x.shape, margins):
+        shape.append(before + length + after)
+        kept = max(length + min(before, 0) + min(after, 0), 0)
+        sources.append(slice(max(-before, 0), max(-before, 0) + kept))
+        targets.append(slice(max(before, 0), max(before, 0) + kept))
+    out = pool.empty(tuple(shape), x)
+    try:
+        out.fill(value)
+    except (OverflowError, ValueError):
+        raise RuntimeError(f"pad() cannot store the value {value} in a tensor of {x.dtype}.") from None
+    out[tuple(targets)] = x[tuple(sources)]
+    return out
+
+
+_fill: Primitive = Primitive(
+    "ConstantPadNdBackward0",
+    _filled,
+    x=lambda grad, margins: _fill(grad, [(-before, -after) for before, after in margins], 0),
+)
+
+
+@functools.lru_cache(64)
+def _copies(mode: str, length: int, before: int, after: int) -> Resampling:
+    """Where along a dimension each element of the result comes from."""
+    most = {"reflect": length - 1, "circular": length}.get(mode)
+    if most is not None and max(before, after) > most:
+        raise RuntimeError(
+            f"Padding in {mode} mode can add at most {most} to a side of a dimension of size {length}, "
+            f"but got ({before}, {after})."
+        )
+    positions = np.arange(-before, length + after)
+    if mode == "reflect":
+        positions = length - 1 - abs(length - 1 - abs(positions))
+    elif mode == "replicate":
+        positions = positions.clip(0, length - 1)
+    else:  # what is cut off does not come round again
+        start, end = max(-before, 0), length + min(after, 0)
+        positions = (positions - start) % max(end - start, 1) + start
+    return Resampling.from_taps(positions[None], 1, length)
+
+
+@op
+def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Tensor:
+    """Add margins, given as (before, after) for the last dimension, then for the one before it, and so on.
+
+    A negative margin cuts. Two elements before `1 2 3` are `value` in "constant" mode, `3 2` in "reflect",
+    `1 1` in "replicate" and `2 3` in "circular".
+    """
+    if not isinstance(pad, Sequence | Tensor | np.ndarray):
+        raise TypeError(f"pad() expects two margins for each padded dimension, such as (1, 1), but got {pad!r}.")
+    shape, sizes = input._array.shape, integers(tuple(pad), "pad")
+    dims = len(sizes) // 2
+    if len(sizes) % 2 or dims > len(shape):
+        raise RuntimeError(f"pad() expects two margins each for at most {len(shape)} dimensions, but got {sizes}.")
+    margins, lengths = list(zip(sizes[-2::-2], sizes[::-2])), shape[len(shape) - dims :]
+    least = 0 if mode in ("constant", "circular") else 1
+    if any(length + before + after < least for length, (before, after) in zip(lengths, margins)):
+        raise RuntimeError(f"pad() cannot cut {sizes} from shape {shape}: too little would be left.")
+    if mode == "constant":
+        number = value.item() if isinstance(value, Tensor) else value
+        return _fill(input, [(0, 0)] * (len(shape) - dims) + margins, number or 0)
+    if mode not in _NODES:
+        raise NotImplementedError(f"mode must be 'constant', 'reflect', 'replicate' or 'circular', but got {mode!r}.")
+    if value:
+        raise RuntimeError(f"Padding in {mode} mode copies from the input, and takes no value. Got {value}.")
+    if dims not in (1, 2, 3) or len(shape) - dims not in (1, 2):
+        raise NotImplementedError(
+            f"Padding in {mode} mode takes 1 to 3 padded dimensions, after 1 or 2 that are not, but got margins "
+            f"{sizes} for shape {shape}. Add a leading dimension with unsqueeze(0), or merge some with flatten()."
+        )
+    if 0 in lengths:
+        raise RuntimeError(f"Padding in {mode} mode has nothing to copy from shape {shape}.")
+    matrices = [_copies(mode, length, *pair) for length, pair in zip(lengths, margins)]
+    return label(resample(input, matrices, copying=True), _NODES[mode].format(dims))
