@@ -4,48 +4,78 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import minitorch
-from minitorch import RaggedTensor, Tensor
+from minitorch import Tensor
+from minitorch.serialization import CheckpointError
 
-from .features import Features
+from .features import Features, as_texts, bigrams_of, words_of
 from .model import BigramModel
 
-FORMAT = "minitorch.examples.bigram"
 FORMAT_VERSION = 1
 
-Path = str | os.PathLike[str]
+Path: TypeAlias = str | os.PathLike[str]
+Label: TypeAlias = Any  # all strings or all integers, as `fit` was given them
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Classifier:
     """Gives each text one of `labels`. Get one from `fit` or `load`."""
 
-    labels: list[str]
+    labels: list[Label]
     features: Features
-    model: BigramModel
-    rows: Tensor  # of the table, that training touched
+    model: BigramModel = dataclasses.field(repr=False)
+    rows: Tensor = dataclasses.field(repr=False)  # of the table, that training touched
+    history: list[dict[str, float]] = dataclasses.field(repr=False)  # each epoch's figures
 
-    def probabilities(self, texts: Sequence[str]) -> Tensor:
+    @minitorch.no_grad()
+    def probabilities(self, texts: Iterable[str]) -> Tensor:
         """A row for each text, with the probability of each label."""
-        return self.scores(self.features.ids(texts).to(self.rows.device)).softmax(dim=1).cpu()
+        ids = self.features.ids(as_texts(texts)).to(self.rows.device)
+        return self.model.forward(ids).softmax(dim=1).cpu()
 
-    def predict(self, texts: Sequence[str]) -> list[str]:
+    def predict(self, texts: Iterable[str]) -> list[Label]:
         """The likeliest label for each text."""
         return [self.labels[best] for best in self.probabilities(texts).argmax(dim=1).tolist()]
 
+    def accuracy(self, texts: Iterable[str], labels: Iterable[Label]) -> float:
+        """The share of the texts that get their own label."""
+        hits = [guess == label for guess, label in zip(self.predict(texts), labels, strict=True)]
+        return float(sum(hits) / len(hits))
+
     @minitorch.no_grad()
-    def scores(self, ids: RaggedTensor) -> Tensor:
-        return self.model.forward(ids)
+    def explain(self, text: str, count: int = 5) -> list[tuple[str, float]]:
+        """The words and bigrams that speak most for the predicted label, each with its weight.
+
+        The model is linear, so the label's lead over the average label's score is exactly a bias plus a term for each
+        token. A word's weight includes those of its character n-grams.
+        """
+        head = self.model.head.weight
+        lead = head[int(self.probabilities([text]).argmax())] - head.mean(dim=0)
+        words = words_of([text])
+        bigrams = bigrams_of(words)
+        ids = [self.features.hashed(words).flat_values, self.features.hashed(bigrams).flat_values]
+        terms = [self.model.bag.weight[part.to(head.device)] @ lead for part in ids]
+        if self.features.char_ngrams:
+            ngrams = self.features.character_ids(words).merge_dims(0, 1).to(head.device)
+            terms[0] += ngrams.with_flat_values(self.model.bag.weight[ngrams.flat_values] @ lead).sum(dim=1)
+        shares = minitorch.cat(terms) / len(self.features.ids([text]).flat_values)
+        weights: dict[str, float] = defaultdict(float)
+        for token, share in zip(words.flat_values.tolist() + bigrams.flat_values.tolist(), shares.tolist()):
+            weights[token] += share
+        return sorted((pair for pair in weights.items() if pair[1] > 0), key=lambda pair: -pair[1])[:count]
 
     def save(self, path: Path) -> None:
         """Write the model file. If that fails, a file already at `path` stays whole."""
         contents = {
-            "format": FORMAT,
+            "format": "bigram model",
             "version": FORMAT_VERSION,
             "labels": self.labels,
             "features": dataclasses.asdict(self.features),
+            "history": self.history,
             "weights": {name: value.cpu() for name, value in self.model.snapshot(self.rows).items()},
         }
         minitorch.save(contents, path)
@@ -53,12 +83,25 @@ class Classifier:
 
 def load(path: Path, device: str = "cpu") -> Classifier:
     """The classifier that `Classifier.save` wrote."""
-    contents = minitorch.load(path, map_location="cpu", weights_only=True)
-    if not isinstance(contents, dict) or contents.get("format") != FORMAT:
-        raise ValueError(f"{path} is a checkpoint, but not a bigram model.")
-    if contents["version"] > FORMAT_VERSION:
-        raise ValueError(f"{path} has format version {contents['version']}, which needs a newer minitorch.")
-    labels, features, weights = contents["labels"], Features(**contents["features"]), contents["weights"]
-    model = BigramModel(features.buckets, weights["vectors"].shape[1], len(labels)).to(device)
-    model.restore(weights)
-    return Classifier(labels, features, model, weights["rows"].to(device))
+    contents = read(path, "model")
+    try:
+        labels, features, weights = list(contents["labels"]), Features(**contents["features"]), contents["weights"]
+        model = BigramModel(features.buckets, weights["vectors"].shape[1], len(labels))
+        model.restore(weights)
+        history = contents["history"]
+    except (LookupError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{path} is damaged: its parts do not fit together. Train it again.") from error
+    return Classifier(labels, features, model.to(device), weights["rows"].to(device), history)
+
+
+def read(path: Path, kind: str) -> dict[str, Any]:
+    """The contents of a file of this example's, which must be of `kind` and of a version that is known here."""
+    try:
+        contents = minitorch.load(path, map_location="cpu", weights_only=True)
+    except CheckpointError as error:
+        raise ValueError(f"{path} is damaged, or not a bigram {kind}. {str(error).partition('. ')[0]}.") from error
+    if not isinstance(contents, dict) or contents.get("format") != f"bigram {kind}":
+        raise ValueError(f"{path} is a checkpoint, but not a bigram {kind}.")
+    if contents.get("version") != FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {contents.get('version')}, which needs a newer minitorch.")
+    return contents

@@ -8,20 +8,25 @@ from __future__ import annotations
 import pathlib
 
 import minitorch
-from minitorch import nn, ragged
+from minitorch import nn, ragged, strings
 
-from .features import Features, bigrams_of, words_of
+from .features import Features, bigrams_of
 from .files import read_examples
-from .fitting import accuracy, fit
+from .fitting import fit
 
 QUERIES = ["Who is Dan Smith", "Pause", "Will it rain later today"]
-UNSEEN = ["wake me at half past six", "do I need an umbrella tomorrow?", "put on some jazz", "how do I get to the airport"]
+UNSEEN = [
+    "wake me at half past six",
+    "do I need an umbrella tomorrow?",
+    "put on some jazz",
+    "how do I get to the airport",
+]
 
 
 def show_stages() -> None:
     minitorch.manual_seed(0)
     features = Features(buckets=1024)
-    words = words_of(QUERIES)
+    words = strings.split(QUERIES)
     bigrams = bigrams_of(words)
     word_ids, bigram_ids = features.hashed(words), features.hashed(bigrams)
     table = minitorch.truncated_normal((features.buckets, 4), std=0.5)
@@ -44,6 +49,6 @@ def run() -> None:
     del texts[::5], labels[::5]
     print(f"Training on {len(texts)} model-labelled queries with {len(set(labels))} intents", flush=True)
     classifier = fit(texts, labels)
-    print(f"\nHeld-out accuracy on {len(held_texts)} more: {accuracy(classifier, held_texts, held_labels):.1%}\n")
+    print(f"\nHeld-out accuracy on {len(held_texts)} more: {classifier.accuracy(held_texts, held_labels):.1%}\n")
     for text, probabilities in zip(UNSEEN, classifier.probabilities(UNSEEN)):
         print(f"{text:34} {classifier.labels[int(probabilities.argmax())]:12} {probabilities.max():.2f}")

@@ -6,11 +6,14 @@ Every stage is a ragged tensor with a row for each sentence. Nothing is padded, 
 from __future__ import annotations
 
 import dataclasses
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import minitorch
 from minitorch import RaggedTensor, ragged, strings
+
+from .settings import check, setting
 
 MARKER = "#"
 CHARACTER_NGRAM_WIDTHS = (3, 4)
@@ -19,13 +22,27 @@ CHARACTER_NGRAM_WIDTHS = (3, 4)
 # about as much as a short word, and spaces do not mark the words off.
 _ACCENTS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _SYLLABLES = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_LONE_CHARACTER = rf"([^\w\s{_ACCENTS}]|[{_SYLLABLES}])"
+_WORD = re.compile(rf"(?:[^\W{_SYLLABLES}]+|[{_ACCENTS}])+|\S")
+
+
+def as_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Expected a list of texts, but got one string. Write [text].")
+    texts = list(texts)
+    for place, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"Text {place} is {text!r}, not a string. Drop the rows without text.")
+    return texts
+
+
+def tidy(sentence: str) -> str:
+    """The sentence in one Unicode form and in lower case, with one space between words."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", sentence).casefold()))
 
 
 def words_of(sentences: Sequence[str]) -> RaggedTensor:
     """`"Who is Dan?"` becomes `["who", "is", "dan", "?"]`."""
-    text = minitorch.tensor([unicodedata.normalize("NFKC", sentence) for sentence in sentences], dtype=minitorch.string)
-    return strings.split(strings.regex_replace(strings.lower(text), _LONE_CHARACTER, r" \1 "))
+    return strings.split(minitorch.tensor([tidy(sentence) for sentence in sentences], dtype=minitorch.string))
 
 
 def bigrams_of(words: RaggedTensor) -> RaggedTensor:
@@ -44,8 +61,11 @@ def character_ngrams_of(words: minitorch.Tensor) -> RaggedTensor:
 class Features:
     """Which tokens a sentence is described by, and how many ids they are hashed into."""
 
-    buckets: int = 2**19
-    char_ngrams: bool = True
+    buckets: int = setting(2**19, "the number of ids that tokens are hashed into", 1, 2**26)
+    char_ngrams: bool = setting(True, "also use each word's runs of 3 and 4 characters")
+
+    def __post_init__(self) -> None:
+        check(self)
 
     def hashed(self, tokens: RaggedTensor) -> RaggedTensor:
         return strings.to_hash_bucket_fast(tokens, self.buckets)

@@ -2,60 +2,111 @@
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 from tqdm import tqdm
 
 import minitorch
+from minitorch import RaggedTensor, Tensor, nn
 
-from .classifier import Classifier
-from .features import Features
+from .classifier import Classifier, Label, Path
+from .features import Features, as_texts
 from .model import BigramModel
-from .training import Schedule, Trainer
+from .progress import Progress, digest_of
+from .settings import Training
+from .training import Trainer
+
+Pairs: TypeAlias = list[tuple[str, Label]]
 
 
 def fit(
-    texts: Sequence[str],
-    labels: Sequence[str],
+    texts: Iterable[str],
+    labels: Iterable[Label],
     *,
-    valid: tuple[Sequence[str], Sequence[str]] | None = None,
-    seed: int = 0,
+    valid: tuple[Iterable[str], Iterable[Label]] | None = None,
+    features: Features | None = None,
+    training: Training | None = None,
     device: str = "cpu",
-    buckets: int = Features.buckets,
-    char_ngrams: bool = True,
-    dimensions: int = 64,
-    epochs: int | None = None,
-    batch_size: int | None = None,
-    lr: float | None = None,
-    token_dropout: float | None = None,
-    label_smoothing: float | None = None,
     progress: bool = True,
+    checkpoint: Path | None = None,
+    resume: bool = False,
 ) -> Classifier:
-    """Train a classifier. The same examples and seed give the same one, in whatever order the examples come."""
-    names = sorted(set(labels))
+    """Train a classifier. The same examples and seed give the same one, in whatever order the examples come.
+
+    With `valid`, a pair of texts and labels, it keeps the epoch that does best on those, and stops once they no
+    longer improve. The file `checkpoint` is written after each epoch, and `resume` goes on from it.
+    """
+    features, training = features or Features(), training or Training()
+    if resume and checkpoint is None:
+        raise ValueError("resume=True needs the checkpoint to go on from.")
+    pairs = _paired(texts, labels)
+    names = sorted({label for _, label in pairs})
     if len(names) < 2:
-        raise ValueError(f"A classifier needs at least two different labels, but got {names}.")
-    chosen = {"epochs": epochs, "batch_size": batch_size, "lr": lr, "token_dropout": token_dropout, "label_smoothing": label_smoothing}
-    schedule = dataclasses.replace(
-        Schedule.suited_to(len(texts), char_ngrams), **{name: value for name, value in chosen.items() if value is not None}
-    )
-    texts, labels = zip(*sorted(zip(texts, labels, strict=True)))
-    numbers = {name: number for number, name in enumerate(names)}
-    features = Features(buckets, char_ngrams)
-    model = BigramModel(buckets, dimensions, len(names)).to(device)
-    classes = minitorch.tensor([numbers[label] for label in labels], device=device)
-    trainer = Trainer(model, features.ids(texts).to(device), classes, schedule, seed)
-    classifier = Classifier(names, features, model, trainer.rows)
-    with tqdm(total=schedule.epochs * trainer.batches, desc="training", unit="step", disable=not progress) as bar:
-        for epoch in range(schedule.epochs):
-            notes = {"loss": trainer.run_epoch(epoch, bar.update)}
-            if valid is not None:
-                notes["valid"] = accuracy(classifier, *valid)
-            bar.set_postfix(notes)
-    return classifier
+        raise ValueError(f"A classifier needs at least two different labels, but every example has {names[0]!r}.")
+    pairs, held = _held_out(pairs, training) if valid is None else (pairs, _paired(*valid))
+    examples, validation = (_Examples.of(part, names, features, device) for part in (pairs, held))
+
+    schedule = training.schedule(len(pairs), features.char_ngrams)
+    model = BigramModel(features.buckets, training.dimensions, len(names)).to(device)
+    trainer = Trainer(model, examples.ids, examples.classes, schedule, training.seed)
+    run = Progress(trainer, digest_of([names, features, training], examples.tensors() + validation.tensors()))
+    if resume and checkpoint is not None:
+        run.resume(checkpoint)
+
+    steps, done = (epochs * trainer.batches for epochs in (schedule.epochs, len(run.history)))
+    with tqdm(total=steps, initial=done, desc="training", unit="step", disable=not progress) as bar:
+        while len(run.history) < schedule.epochs and not run.has_stalled(training.patience):
+            figures = {"loss": trainer.run_epoch(len(run.history), bar.update)}
+            run.add(figures | validation.judge(model) if held else figures)
+            bar.set_postfix(run.history[-1], refresh=False)
+            if checkpoint is not None:
+                run.save(checkpoint)
+    if run.best is not None:
+        model.restore(run.best)
+    return Classifier(names, features, model, trainer.rows, run.history)
 
 
-def accuracy(classifier: Classifier, texts: Sequence[str], labels: Sequence[str]) -> float:
-    """The share of the texts that get their own label."""
-    return sum(guess == label for guess, label in zip(classifier.predict(texts), labels, strict=True)) / len(labels)
+def _paired(texts: Iterable[str], labels: Iterable[Label]) -> Pairs:
+    """The examples in one order, whichever they came in."""
+    texts = as_texts(texts)
+    labels = [label.item() if hasattr(label, "item") else label for label in labels]  # NumPy's scalars, or tensors
+    if len(texts) != len(labels) or not texts:
+        raise ValueError(f"Expected texts and a label for each, but got {len(texts)} texts and {len(labels)} labels.")
+    if (kinds := set(map(type, labels))) not in ({str}, {int}, {bool}):
+        found = " and ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(f"Labels must be all strings or all integers, but got {found}. Is one missing?")
+    return sorted(zip(texts, labels))
+
+
+def _held_out(pairs: Pairs, training: Training) -> tuple[Pairs, Pairs]:
+    """The examples to train on, and a random share to validate on."""
+    if not training.holdout:
+        return pairs, []
+    order = minitorch.randperm(len(pairs), generator=minitorch.Generator().manual_seed(training.seed)).tolist()
+    count = max(int(training.holdout * len(pairs)), 1)
+    return [pairs[place] for place in order[count:]], [pairs[place] for place in order[:count]]
+
+
+class _Examples(NamedTuple):
+    ids: RaggedTensor
+    classes: Tensor  # -1 for a label that training does not have
+
+    @classmethod
+    def of(cls, pairs: Pairs, names: Sequence[Label], features: Features, device: str) -> _Examples:
+        numbers = {name: number for number, name in enumerate(names)}
+        classes = minitorch.tensor([numbers.get(label, -1) for _, label in pairs], dtype=minitorch.int64)
+        return cls(features.ids([text for text, _ in pairs]).to(device), classes.to(device))
+
+    def tensors(self) -> list[Tensor]:
+        return [self.ids.flat_values, self.ids.row_splits, self.classes]
+
+    @minitorch.no_grad()
+    def judge(self, model: BigramModel) -> dict[str, float]:
+        known = int((self.classes >= 0).sum())
+        if not known:
+            raise ValueError("None of the validation examples has a label that the training examples have.")
+        scores = model(self.ids)
+        loss = nn.functional.cross_entropy(scores, self.classes, ignore_index=-1)
+        right = (scores.argmax(dim=1) == self.classes).sum()
+        return {"valid_loss": loss.item(), "valid_accuracy": right.item() / len(self.classes)}

@@ -15,7 +15,8 @@ class BigramModel(nn.Module):
         super().__init__()
         table = minitorch.zeros(buckets, dimensions)
         self.bag = nn.EmbeddingBag.from_pretrained(table, freeze=False, mode="mean", sparse=True)
-        self.head = nn.Linear(dimensions, classes)
+        with minitorch.random.fork_rng():  # `initialize` draws the real weights, so the user's stream is left alone
+            self.head = nn.Linear(dimensions, classes)
 
     @minitorch.no_grad()
     def initialize(self, rows: Tensor, generator: minitorch.Generator) -> None:

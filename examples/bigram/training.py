@@ -2,33 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import minitorch
 from minitorch import RaggedTensor, Tensor, nn, optim, ragged
 
 from .model import BigramModel
-
-
-@dataclasses.dataclass(frozen=True)
-class Schedule:
-    """How long and how hard to train. `suited_to` gives the defaults."""
-
-    epochs: int
-    batch_size: int
-    lr: float
-    token_dropout: float
-    label_smoothing: float = 0.1
-
-    @classmethod
-    def suited_to(cls, examples: int, char_ngrams: bool) -> Schedule:
-        """Small batches for a small corpus, so that it gets enough steps, and few epochs for a huge one."""
-        batch_size = min(max(examples // 50, 8), 256)
-        # Character n-grams say each thing many times over, so more of a sentence can be dropped.
-        epochs, lr, token_dropout = (10, 0.2, 0.6) if char_ngrams else (15, 0.1, 0.25)
-        return cls(min(epochs, max(2_000_000 // examples, 3)), batch_size, lr, token_dropout)
+from .settings import Schedule
 
 
 class Trainer:
@@ -53,7 +35,7 @@ class Trainer:
             self.optimizer.param_groups[0]["lr"] = self.schedule.lr * (1 - done)
             total += self.step(self.drop_tokens(self.ids[batch]), self.classes[batch]) * len(batch)
             if not math.isfinite(total):
-                raise FloatingPointError(f"The loss diverged in epoch {epoch + 1}. Try a smaller learning rate.")
+                raise ValueError(f"The loss diverged in epoch {epoch + 1}. Try a smaller learning rate.")
             after_step()
         return total / len(self.classes)
 
@@ -68,3 +50,19 @@ class Trainer:
         loss.backward()
         self.optimizer.step()
         return float(loss.item())
+
+    def squares(self) -> list[tuple[Tensor, Tensor | slice]]:
+        """Adagrad's sums of squared gradients, each with the part of it that is in use."""
+        table = self.model.bag.weight
+        return [(state["sum"], self.rows if of is table else slice(None)) for of, state in self.optimizer.state.items()]
+
+    def state_dict(self) -> dict[str, Any]:
+        """All that the next epoch depends on."""
+        squares = [sums[used] for sums, used in self.squares()]
+        return {"weights": self.model.snapshot(self.rows), "squares": squares, "random": self.generator.get_state()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.model.restore(state["weights"])
+        self.generator.set_state(state["random"])
+        for (sums, used), saved in zip(self.squares(), state["squares"], strict=True):
+            sums[used] = saved.to(sums.device)
