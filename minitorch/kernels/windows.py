@@ -93,8 +93,9 @@ def patches(frame: Array, window: Window) -> Array:
 def add_patches(view: Array, values: Array, window: Window) -> None:
     """`view += values` for a view from `patches`. Windows overlap, so this goes tap by tap."""
     for tap in itertools.product(*map(range, window.size)):
-        part = view[(ALL, ALL, *tap)]
-        part += values[(ALL, ALL, *tap)]
+        index: Index = (ALL, ALL, *tap)
+        part = view[index]
+        part += values[index]
 
 
 def unfold(x: Array, window: Window) -> Array:
