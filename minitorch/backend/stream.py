@@ -60,10 +60,19 @@ class Stream:
         self._started_twister = None
         self._spare_normal = None
 
+    def place(self) -> tuple[NDArray[np.uint32], int]:
+        """A copy of the twister's key, and how many of its words have been used."""
+        twister = self._twister().state["state"]
+        return twister["key"], twister["pos"]
+
+    def go_to(self, key: NDArray[np.uint32], position: int) -> None:
+        """The reverse of `place`."""
+        # The words are read one by one, which is several times quicker from a list.
+        self._twister().state = {"bit_generator": "MT19937", "state": {"key": key.tolist(), "pos": position}}
+
     def get_state(self) -> NDArray[np.uint8]:
         """The place in the stream, as bytes that `set_state` and `torch.set_rng_state` accept."""
-        twister = self._twister().state["state"]
-        key, position = twister["key"], twister["pos"]
+        key, position = self.place()
         untouched = position == _KEY_LENGTH and np.array_equal(key, _seeded_twister(self.seed).state["state"]["key"])
         state = np.zeros(1, _STATE)
         state["seed"] = self.seed
@@ -89,10 +98,7 @@ class Stream:
                 "Invalid mt19937 state: it is unseeded, or its position is out of range. "
                 "Pass the result of get_rng_state() or Generator.get_state()."
             )
-        self._twister().state = {
-            "bit_generator": "MT19937",
-            "state": {"key": state["key"].astype(np.uint32), "pos": _KEY_LENGTH + 1 - int(state["left"])},
-        }
+        self.go_to(state["key"], _KEY_LENGTH + 1 - int(state["left"]))
         self.seed = int(state["seed"])
         self._spare_normal = float(state["spare_normal"]) if state["has_spare_normal"] else None
 

@@ -41,7 +41,7 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
     mean = None
     if plan.centre:
         mean = _group_sums(x) / count
-        x = np.subtract(x, mean[:, None], out=pool.empty(x.shape, x))
+        x = subtract_means(x, mean)
     variance = _group_dots(x, x) / count
     inverse_std = 1 / np.sqrt(variance + plan.eps)
     if plan.per_group:
@@ -75,6 +75,13 @@ def normalize_gradients(
     level = sums / count if plan.centre else np.zeros_like(sums)
     slope = dots * inverse_std * inverse_std / count
     return detrend(grad, weight, deviations, slope, level, scale), for_weight, for_bias
+
+
+@Kernel
+def subtract_means(x: Array, mean: Array) -> Array:
+    """Each element less its group's mean."""
+    out: Array = np.subtract(x, mean[:, None], out=pool.empty(x.shape, x))
+    return out
 
 
 @Kernel

@@ -35,9 +35,9 @@ def computed_in(least: type[np.floating]) -> Callable[[Callable[..., Array]], Ca
     return decorate
 
 
-def polynomial(x: Array, coefficients: tuple[float, ...]) -> Array:
+def polynomial(x: Array, coefficients: tuple[float, ...], out: Array | None = None) -> Array:
     """`c[0] + c[1] * x + c[2] * x² + ...` by Horner's rule, in one buffer."""
-    total = x * coefficients[-1]
+    total: Array = np.multiply(x, coefficients[-1], out=out)
     for coefficient in coefficients[-2:0:-1]:
         total += coefficient
         total *= x

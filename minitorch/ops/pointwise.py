@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..backend.arrays import Array
+from ..kernels import activations
+from ..tape.primitive import Pointwise
 from ..tape.state import Value
 from .api import elementwise
 from .compare import _where
@@ -230,7 +232,10 @@ def sigmoid(input: Tensor) -> Tensor:
     return _sigmoid.of(input)
 
 
-_relu = Formula("ReluBackward0", Domain.REAL, lambda x: np.maximum(x, 0), x=lambda grad, out: _where(out <= 0, 0, grad))
+_relu_gradient: Pointwise = Pointwise(
+    "ThresholdBackwardBackward0", activations.relu_gradient, x=lambda grad, y: _relu_gradient(grad, y), y=zero_gradient
+)
+_relu = Formula("ReluBackward0", Domain.REAL, activations.relu, x=lambda grad, out: _relu_gradient(grad, out))
 
 
 @elementwise

@@ -18,3 +18,5 @@ from .padding import *
 from .regression import *
 from .shuffles import *
 from .upsampling import *
+from .piecewise import *
+from .probabilities import *

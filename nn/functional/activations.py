@@ -1,24 +1,203 @@
-"""Activation functions."""
+"""The smooth activations. Those made of straight pieces are in `piecewise.py`."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
-from minitorch import sigmoid, tanh
+import numpy as np
+
 from minitorch._tensor import Tensor
-from minitorch.ops import pointwise
-from minitorch.ops.softmax import log_softmax, softmax
+from minitorch.backend import dtypes, pool
+from minitorch.backend.arrays import Array
+from minitorch.kernels import activations as kernels
+from minitorch.ops.api import elementwise, op
+from minitorch.ops.checks import axis_of, require_dimensions
+from minitorch.ops.compare import _where
+from minitorch.ops.formula import Domain, Formula
+from minitorch.ops.operands import as_dtype
+from minitorch.ops.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
+from minitorch.tape.fused import Fused
+from minitorch.tape.mode import mode
+from minitorch.tape.node import label
+from minitorch.tape.state import Value
+from minitorch.tape.writes import update
 
-__all__ = ["gelu", "log_softmax", "relu", "sigmoid", "softmax", "tanh"]
+from .piecewise import _applied, _zero_where
+
+__all__ = [
+    "celu", "celu_", "elu", "elu_", "gelu", "glu", "logsigmoid", "mish", "selu", "selu_", "sigmoid", "silu",
+    "softplus", "softsign", "tanh", "tanhshrink",
+]  # fmt: skip
+
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
-def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """`max(input, 0)`."""
-    return input.relu_() if inplace else pointwise.relu(input)
+def _elu_gradient(grad: Value, x: Value, alpha: float, scale: float, rate: float) -> Value:
+    left = _zero_where(x, x > 0, x)  # so that `exp` cannot overflow on the side that is not chosen
+    return grad * _where(x <= 0, _exp(left * rate) * (alpha * scale * rate), scale)
 
 
+_elu = Formula(
+    "EluBackward0",
+    Domain.FLOATS,
+    lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale,
+    x=_elu_gradient,
+)
+
+
+@elementwise
+def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    """`input` where it is positive, and elsewhere `alpha * (exp(input) - 1)`."""
+    return _applied(_elu, inplace, input, alpha, 1, 1, names=("EluBackward0", "EluBackward1"))
+
+
+@elementwise
+def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    """`input` where it is positive, and elsewhere `alpha * (exp(input / alpha) - 1)`, whose slope at 0 is 1 too."""
+    if alpha == 0:
+        raise RuntimeError("celu() divides by alpha, which therefore cannot be 0.")
+    return _applied(_elu, inplace, input, alpha, 1, 1 / alpha, names=("CeluBackward0", "CeluBackward1"))
+
+
+@elementwise
+def selu(input: Tensor, inplace: bool = False) -> Tensor:
+    """`1.0507 * elu(input, 1.6733)`, which keeps a mean of 0 and a variance of 1 from layer to layer."""
+    return _applied(_elu, inplace, input, SELU_ALPHA, SELU_SCALE, 1, names=("EluBackward0", "EluBackward1"))
+
+
+def elu_(input: Tensor, alpha: float = 1.0) -> Tensor:
+    """`elu`, in place."""
+    return elu(input, alpha, inplace=True)
+
+
+def celu_(input: Tensor, alpha: float = 1.0) -> Tensor:
+    """`celu`, in place."""
+    return celu(input, alpha, inplace=True)
+
+
+def selu_(input: Tensor) -> Tensor:
+    """`selu`, in place."""
+    return selu(input, inplace=True)
+
+
+def _gated(
+    name: str, kernel: Callable[[Array, bool], tuple[Array, Array | None]], gate: Callable[[Tensor], Tensor]
+) -> Callable[[Tensor], Tensor]:
+    """The function `x * gate(x)`, computed by a kernel that gives its slope as well."""
+
+    def forward(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
+        out, slope = kernel(x.ravel(), with_slope)
+        return out.reshape(x.shape), slope
+
+    def backward(grad: Array, needs: list[bool], work: Array, x: Array) -> list[Array]:
+        return [np.multiply(grad, work.reshape(x.shape), out=pool.empty(x.shape, x))]
+
+    fused = Fused(name, forward, backward, definition=lambda x, with_slope: x * gate(x))
+
+    def activation(input: Tensor) -> Tensor:
+        if input._array.dtype.char in "fd":
+            return fused(input, mode.recording and input.requires_grad)
+        if not input.dtype.is_floating_point:
+            raise NotImplementedError(f"{fused.title} needs a floating-point tensor, but got {input.dtype}.")
+        return label(as_dtype(activation(as_dtype(input, dtypes.float32)), input.dtype), name)
+
+    return activation
+
+
+def _tanh_gate(x: Tensor) -> Tensor:
+    a, b = kernels.TANH_GELU
+    return sigmoid(a * (x + b * x * x * x))
+
+
+_silu = _gated("SiluBackward0", kernels.silu, sigmoid)
+_GELUS = {
+    "none": _gated("GeluBackward0", kernels.gelu, lambda x: (1 + (x * math.sqrt(0.5)).erf()) / 2),
+    "tanh": _gated("GeluBackward0", kernels.tanh_gelu, _tanh_gate),
+}
+
+
+@elementwise
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
-    """`input` times the standard normal distribution function of it."""
-    if approximate == "tanh":
-        return 0.5 * input * (1 + tanh(math.sqrt(2 / math.pi) * (input + 0.044715 * input * input * input)))
-    return 0.5 * input * (1 + (input * math.sqrt(0.5)).erf())
+    """`x * P(Z < x)` for a standard normal Z.
+
+    With `approximate="tanh"` the probability is taken as `(1 + tanh(sqrt(2 / π) * (x + 0.044715 * x³))) / 2`.
+    """
+    if approximate not in _GELUS:
+        raise RuntimeError(f"gelu() expects approximate to be 'none' or 'tanh', but got {approximate!r}.")
+    return _GELUS[approximate](input)
+
+
+@elementwise
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input * sigmoid(input)`, also known as swish."""
+    return update(input, _silu) if inplace else _silu(input)
+
+
+def _log_one_plus_exp(x: Array) -> Array:
+    """`log(1 + exp(x))`, arranged so that `exp` cannot overflow."""
+    result: Array = kernels.relu(x) + np.log1p(np.exp(-abs(x)))
+    return result
+
+
+_softplus = Formula(
+    "SoftplusBackward0",
+    Domain.FLOATS,
+    lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta),
+    x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)),
+)
+
+
+@elementwise
+def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
+    """`log(1 + exp(beta * input)) / beta`, a smooth `relu`. Where `beta * input > threshold` it is just `input`."""
+    return _applied(_softplus, False, input, beta, threshold)
+
+
+_logsigmoid = Formula(
+    "LogSigmoidBackward0", Domain.FLOATS, lambda x: -_log_one_plus_exp(-x), x=lambda grad, x: grad * _sigmoid(-x)
+)
+
+
+@elementwise
+def logsigmoid(input: Tensor) -> Tensor:
+    """`log(sigmoid(input))`, which stays finite where the sigmoid rounds to 0."""
+    return _logsigmoid.of(input)
+
+
+def _mish_gradient(grad: Value, x: Value) -> Value:
+    gate = _tanh(-_logsigmoid(-x))
+    return grad * (gate + x * _sigmoid(x) * (1 - gate * gate))
+
+
+_mish = Formula("MishBackward0", Domain.FLOATS, lambda x: x * np.tanh(_log_one_plus_exp(x)), x=_mish_gradient)
+
+
+@elementwise
+def mish(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input * tanh(softplus(input))`."""
+    return _applied(_mish, inplace, input)
+
+
+@elementwise
+def softsign(input: Tensor) -> Tensor:
+    """`input / (1 + |input|)`."""
+    return input / (1 + input.abs())
+
+
+@elementwise
+def tanhshrink(input: Tensor) -> Tensor:
+    """`input - tanh(input)`."""
+    return input - tanh(input)
+
+
+@op
+def glu(input: Tensor, dim: int = -1) -> Tensor:
+    """`a * sigmoid(b)`, where `a` and `b` are the two halves of `input` along `dim`."""
+    require_dimensions(input, 1, "glu")
+    half, odd = divmod(input.shape[axis_of(dim, input.ndim)], 2)
+    if odd:
+        raise RuntimeError(f"glu() halves dimension {dim}, whose size must be even, but got shape {input._array.shape}.")
+    if not input.dtype.is_floating_point:
+        raise NotImplementedError(f"glu() needs a floating-point tensor, but got {input.dtype}. Use .float().")
+    return label(input.narrow(dim, 0, half) * sigmoid(input.narrow(dim, half, half)), "GluBackward0")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import warnings
 
+import numpy as np
+
 from minitorch._tensor import Tensor
 from minitorch.backend import formats
 from minitorch.backend.devices import device_of, move
@@ -13,10 +15,17 @@ from minitorch.ops.checks import require_dimensions, require_inexact
 from minitorch.ops.generator import stream_of
 from minitorch.ragged.tensor import applies_to_flat_values
 from minitorch.tape.state import wrap
+from minitorch.tape.writes import update
+from minitorch.tape.primitive import Pointwise
+from minitorch.kernels import dropout as kernels
+
+from .activations import SELU_ALPHA, SELU_SCALE
 
 __all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"]
 
-_SELU_FLOOR = -1.7580993408473766  # what `selu` tends to on the left
+_SELU_FLOOR = -SELU_ALPHA * SELU_SCALE  # what `selu` tends to on the left
+
+_keep: Pointwise = Pointwise("MulBackward0", kernels.keep, x=lambda grad, kept, scale: _keep(grad, kept, scale))
 
 
 def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
@@ -26,7 +35,8 @@ def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
         shape, order = array.shape, formats.axis_order(array, formats.preserve_format)
     else:
         shape, order = array.shape[:leading] + (1,) * (array.ndim - leading), list(range(array.ndim))
-    flips = stream_of(None).bernoulli(math.prod(shape), 1 - p)
+    flips = np.empty(math.prod(shape), bool)
+    kernels.flip_coins(flips, stream_of(None), 1 - p)
     return wrap(move(formats.in_order(flips, shape, order), device_of(array)))
 
 
@@ -40,12 +50,15 @@ def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int |
     require_inexact(input, "dropout")
     if leading is not None:
         require_dimensions(input, leading, "dropout")
-    kept = _kept(input, p, leading).to(input.dtype)
-    if not alpha:
-        return input.mul_(kept / (1 - p)) if inplace else input * (kept / (1 - p))
-    gain = 1 / math.sqrt((1 - p) * (1 + p * _SELU_FLOOR**2))
-    shift = (1 - p - kept) * (gain * _SELU_FLOOR)
-    return input.mul_(kept * gain).add_(shift) if inplace else input * (kept * gain) + shift
+
+    def dropped(x: Tensor) -> Tensor:
+        kept = _kept(x, p, leading)
+        if not alpha:
+            return _keep(x, kept, 1 / (1 - p))
+        gain = 1 / math.sqrt((1 - p) * (1 + p * _SELU_FLOOR**2))
+        return _keep(x, kept, gain) + (1 - p - kept.to(x.dtype)) * (gain * _SELU_FLOOR)
+
+    return update(input, dropped) if inplace else dropped(input)
 
 
 @op

@@ -1,0 +1,54 @@
+"""The twins of the activations, normalization and dropout."""
+
+import numpy as np
+import pytest
+
+from minitorch.backend.stream import Stream
+from minitorch.kernels import activations, dropout, normalization
+
+from . import assert_same_bits, awkward
+
+both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+@both_dtypes
+@pytest.mark.parametrize("shape", [(), (0,), (7, 13), (5003,)])
+def test_relu_gradient(shape, dtype):
+    assert_same_bits(activations.relu_gradient, awkward(shape, dtype), awkward(shape, dtype, 1))
+
+
+@pytest.mark.parametrize("with_slope", [False, True])
+@pytest.mark.parametrize("spread", [1e-20, 2, 30, 1e20])
+def test_gelu(spread, with_slope):
+    assert_same_bits(activations.gelu, spread * awkward((1031,), np.float32), with_slope)
+
+
+@both_dtypes
+@pytest.mark.parametrize("per_group", [False, True])
+def test_normalization(per_group, dtype):
+    x, y = (awkward((2, 3, 37), dtype, seed) for seed in range(2))
+    first, second, third = awkward((3, 3), dtype, special=False)
+    weight, bias = (None, None) if per_group else awkward((2, 37), dtype)
+    assert_same_bits(normalization.subtract_means, x, first)
+    assert_same_bits(normalization.rescale, x, first, second if per_group else None, weight, bias)
+    assert_same_bits(normalization.detrend, y, weight, x, first, second, third)
+
+
+def test_strided_arrays_are_left_to_the_references():
+    x = awkward((2, 3, 40), np.float32)[..., ::2]
+    assert_same_bits(activations.relu_gradient, x, x, handled=False)
+    assert_same_bits(activations.gelu, x[0, 0], True, handled=False)
+    assert_same_bits(normalization.subtract_means, x, np.ones(3, np.float32), handled=False)
+
+
+@pytest.mark.parametrize("used", [0, 1, 623, 624, 700])
+@pytest.mark.parametrize(("count", "p"), [(4096, 0.5), (312 * 20, 0.9), (5001, 0.0), (5001, 1.0)])
+def test_coin_flips_follow_the_stream_and_leave_it_in_the_same_place(count, p, used):
+    pytest.importorskip("numba")
+    results = []
+    for flip in (dropout.flip_coins.reference, dropout.flip_coins.fast_twin):
+        stream, flips = Stream(3), np.empty(count, bool)
+        stream.uniform(used, np.float32)
+        assert flip(flips, stream, p) is None
+        results.append((flips, stream.get_state()))
+    np.testing.assert_equal(*results)
