@@ -83,6 +83,17 @@ _LAZY_PACKAGES = (
     "vision",
 )
 _LAZY_NAMES = {"load": "serialization", "save": "serialization"}
+_LAZY_NAMES |= dict.fromkeys(
+    ["alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm"],
+    "nn.functional.spellings",
+)
+_LAZY_NAMES |= dict.fromkeys(
+    [
+        "celu", "celu_", "group_norm", "hardshrink", "layer_norm", "prelu", "rms_norm", "rrelu", "rrelu_", "selu",
+        "selu_", "threshold", "threshold_",
+    ],
+    "nn.functional",
+)  # fmt: skip
 
 if _typing.TYPE_CHECKING:
     from . import linalg as linalg

@@ -51,7 +51,9 @@ def test_training_then_evaluating_agrees_with_pytorch(source, shape, dtype, tole
         for training in (True, True, True, False):
             x = (2 * framework.randn(shape, dtype=framework.float64) + 1).to(kind).requires_grad_()
             y = layer.train(training)(x)
-            gradients = framework.autograd.grad(y, [x, *layer.parameters()], framework.randn(shape, dtype=framework.float64).to(kind))
+            gradients = framework.autograd.grad(
+                y, [x, *layer.parameters()], framework.randn(shape, dtype=framework.float64).to(kind)
+            )
             seen.append([y, gradients, {name: value.clone() for name, value in layer.state_dict().items()}])
         return seen
 

@@ -20,3 +20,4 @@ from .shuffles import *
 from .upsampling import *
 from .piecewise import *
 from .probabilities import *
+from .regression import *

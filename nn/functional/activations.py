@@ -197,7 +197,9 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
     require_dimensions(input, 1, "glu")
     half, odd = divmod(input.shape[axis_of(dim, input.ndim)], 2)
     if odd:
-        raise RuntimeError(f"glu() halves dimension {dim}, whose size must be even, but got shape {input._array.shape}.")
+        raise RuntimeError(
+            f"glu() halves dimension {dim}, whose size must be even, but got shape {input._array.shape}."
+        )
     if not input.dtype.is_floating_point:
         raise NotImplementedError(f"glu() needs a floating-point tensor, but got {input.dtype}. Use .float().")
     return label(input.narrow(dim, 0, half) * sigmoid(input.narrow(dim, half, half)), "GluBackward0")

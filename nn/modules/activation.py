@@ -56,7 +56,7 @@ class ReLU6(_InPlace):
 class LeakyReLU(_InPlace):
     """`input` where it is positive, and elsewhere `negative_slope * input`."""
 
-    _shown = ('negative_slope', 'inplace')
+    _shown = ("negative_slope", "inplace")
 
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -69,7 +69,7 @@ class LeakyReLU(_InPlace):
 class ELU(_InPlace):
     """`input` where it is positive, and elsewhere `alpha * (exp(input) - 1)`."""
 
-    _shown = ('alpha', 'inplace')
+    _shown = ("alpha", "inplace")
 
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -82,7 +82,7 @@ class ELU(_InPlace):
 class CELU(_InPlace):
     """`input` where it is positive, and elsewhere `alpha * (exp(input / alpha) - 1)`."""
 
-    _shown = ('alpha', 'inplace')
+    _shown = ("alpha", "inplace")
 
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -102,7 +102,7 @@ class SELU(_InPlace):
 class GELU(_Activation):
     """`x * P(Z < x)` for a standard normal Z."""
 
-    _shown = ('approximate',)
+    _shown = ("approximate",)
 
     def __init__(self, approximate: str = "none") -> None:
         super().__init__()
@@ -129,7 +129,7 @@ class Mish(_InPlace):
 class Softplus(_Activation):
     """`log(1 + exp(beta * input)) / beta`."""
 
-    _shown = ('beta', 'threshold')
+    _shown = ("beta", "threshold")
 
     def __init__(self, beta: float = 1.0, threshold: float = 20.0) -> None:
         super().__init__()
@@ -178,7 +178,7 @@ class Tanhshrink(Module):
 class Hardtanh(_InPlace):
     """`input`, limited to [min_val, max_val]."""
 
-    _shown = ('min_val', 'max_val', 'inplace')
+    _shown = ("min_val", "max_val", "inplace")
 
     def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -240,7 +240,7 @@ class Softshrink(Module):
 class Threshold(_InPlace):
     """`input` where it exceeds `threshold`, and elsewhere `value`."""
 
-    _shown = ('threshold', 'value', 'inplace')
+    _shown = ("threshold", "value", "inplace")
 
     def __init__(self, threshold: float, value: float, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -254,7 +254,7 @@ class Threshold(_InPlace):
 class RReLU(_InPlace):
     """`LeakyReLU` whose slopes are drawn from [lower, upper) in training, and are otherwise their mean."""
 
-    _shown = ('lower', 'upper', 'inplace')
+    _shown = ("lower", "upper", "inplace")
 
     def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -268,7 +268,7 @@ class RReLU(_InPlace):
 class GLU(_Activation):
     """`a * sigmoid(b)`, where `a` and `b` are the two halves of the input along `dim`."""
 
-    _shown = ('dim',)
+    _shown = ("dim",)
 
     def __init__(self, dim: int = -1) -> None:
         super().__init__()
