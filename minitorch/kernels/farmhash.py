@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["fingerprint64", "fingerprint_strings"]
+__all__ = ["fingerprint64", "fingerprint_strings", "read_words"]
 
 _Bytes = NDArray[np.uint8]
 _Indices = NDArray[np.int64]
@@ -75,7 +75,7 @@ def _encode(strings: list[str]) -> tuple[_Bytes, _Indices, _Indices]:
     return data, ends - lengths, lengths
 
 
-def _read(data: _Bytes, positions: _Indices, size: int = 8) -> _Words:
+def read_words(data: _Bytes, positions: _Indices, size: int = 8) -> _Words:
     """The little-endian integer of `size` bytes that begins at each position."""
     # Overlapping windows are unaligned as integers, which is slow to index, so gather them as raw bytes.
     windows = np.ndarray(len(data) - size + 1, f"V{size}", buffer=data.data, strides=(1,))
@@ -103,21 +103,21 @@ def _length_multiplier(lengths: _Indices) -> _Words:
 
 
 def _hash_1_to_3(data: _Bytes, starts: _Indices, lengths: _Indices) -> _Words:
-    a = _read(data, starts, 1) + (_read(data, starts + (lengths >> 1), 1) << 8)
-    b = lengths.astype(np.uint64) + (_read(data, starts + lengths - 1, 1) << 2)
+    a = read_words(data, starts, 1) + (read_words(data, starts + (lengths >> 1), 1) << 8)
+    b = lengths.astype(np.uint64) + (read_words(data, starts + lengths - 1, 1) << 2)
     mixed: _Words = (a * _PRIME_2) ^ (b * _PRIME_0)
     return _shift_mix(mixed) * _PRIME_2
 
 
 def _hash_4_to_7(data: _Bytes, starts: _Indices, lengths: _Indices) -> _Words:
-    head = lengths.astype(np.uint64) + (_read(data, starts, 4) << 3)
-    return _combine(head, _read(data, starts + lengths - 4, 4), _length_multiplier(lengths))
+    head = lengths.astype(np.uint64) + (read_words(data, starts, 4) << 3)
+    return _combine(head, read_words(data, starts + lengths - 4, 4), _length_multiplier(lengths))
 
 
 def _hash_8_to_16(data: _Bytes, starts: _Indices, lengths: _Indices) -> _Words:
     multiplier = _length_multiplier(lengths)
-    a = _read(data, starts) + _PRIME_2
-    b = _read(data, starts + lengths - 8)
+    a = read_words(data, starts) + _PRIME_2
+    b = read_words(data, starts + lengths - 8)
     return _combine(_rotate(b, 37) * multiplier + a, (_rotate(a, 25) + b) * multiplier, multiplier)
 
 
@@ -128,19 +128,19 @@ def _fold(a: _Words, b: _Words, c: _Words, d: _Words, offset: _Words | int) -> t
 
 def _hash_17_to_32(data: _Bytes, starts: _Indices, lengths: _Indices) -> _Words:
     multiplier, ends = _length_multiplier(lengths), starts + lengths
-    a, b = _read(data, starts) * _PRIME_1, _read(data, starts + 8)
-    c, d = _read(data, ends - 8) * multiplier, _read(data, ends - 16) * _PRIME_2
+    a, b = read_words(data, starts) * _PRIME_1, read_words(data, starts + 8)
+    c, d = read_words(data, ends - 8) * multiplier, read_words(data, ends - 16) * _PRIME_2
     return _combine(*_fold(a, b, c, d, _PRIME_2), multiplier)
 
 
 def _hash_33_to_64(data: _Bytes, starts: _Indices, lengths: _Indices) -> _Words:
     multiplier, ends = _length_multiplier(lengths), starts + lengths
-    a, b = _read(data, starts) * _PRIME_2, _read(data, starts + 8)
-    c, d = _read(data, ends - 8) * multiplier, _read(data, ends - 16) * _PRIME_2
+    a, b = read_words(data, starts) * _PRIME_2, read_words(data, starts + 8)
+    c, d = read_words(data, ends - 8) * multiplier, read_words(data, ends - 16) * _PRIME_2
     first, second = _fold(a, b, c, d, _PRIME_2)
-    e, f = _read(data, starts + 16) * multiplier, _read(data, starts + 24)
-    g = (first + _read(data, ends - 32)) * multiplier
-    h = (_combine(first, second, multiplier) + _read(data, ends - 24)) * multiplier
+    e, f = read_words(data, starts + 16) * multiplier, read_words(data, starts + 24)
+    g = (first + read_words(data, ends - 32)) * multiplier
+    h = (_combine(first, second, multiplier) + read_words(data, ends - 24)) * multiplier
     return _combine(*_fold(e, f, g, h, a), multiplier)
 
 
@@ -162,7 +162,7 @@ def _absorb_leading_blocks(data: _Bytes, starts: _Indices, block_counts: _Indice
     y = (seed * _PRIME_1 + 113) & _LOW_64_BITS
     z = (_shift_mix((y * _PRIME_2 + 113) & _LOW_64_BITS) * _PRIME_2) & _LOW_64_BITS
     state = np.zeros((7, len(starts)), np.uint64)
-    state[0], state[1], state[2] = _read(data, starts) + ((seed * _PRIME_2) & _LOW_64_BITS), y, z
+    state[0], state[1], state[2] = read_words(data, starts) + ((seed * _PRIME_2) & _LOW_64_BITS), y, z
 
     active, done = np.arange(len(starts)), 0
     while len(active) >= _FEW:
@@ -181,7 +181,7 @@ def _absorb_leading_blocks(data: _Bytes, starts: _Indices, block_counts: _Indice
 
 
 def _read_block(data: _Bytes, positions: _Indices) -> list[_Words]:
-    return [_read(data, positions + offset) for offset in range(0, 64, 8)]
+    return [read_words(data, positions + offset) for offset in range(0, 64, 8)]
 
 
 def _absorb(state: list[_Word], block: list[_Word], multiplier: _Word | int, weight: int = 1) -> list[_Word]:

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backend import pool
+from .dispatch import Kernel
+
 __all__ = [
     "extreme_rows",
     "first_hits",
@@ -16,6 +19,7 @@ __all__ = [
     "order_by_id",
     "put_rows",
     "repeat_rows",
+    "rows_at",
     "segment_ids",
     "splits_of",
     "sum_rows",
@@ -29,10 +33,12 @@ _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the
 _STRETCH = 2**18  # positions counted out at once
 
 
+@Kernel
 def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
     """out[i] = table[rows[splits[i] : splits[i + 1]]].sum(0), in the table's dtype.
 
-    `rows=None` stands for the table's own rows in order. An empty segment sums to zero.
+    `rows=None` stands for the table's own rows in order. An empty segment sums to zero. Rows of several numbers are
+    added first to last, which is the order that the twin follows.
     """
     # A half-precision total soon grows too coarse to register one more term.
     is_half = table.dtype.name in ("float16", "bfloat16")
@@ -112,7 +118,7 @@ def _fold_in_lockstep(combine: np.ufunc, table: _Array, rows: _Indices | None, s
     whole = int(np.argmin(np.arange(len(steps_left)) + steps_left))
     for index in range(whole):
         span = slice(starts[index], starts[index] + lengths[index])
-        totals[index] = combine.reduce(_gather(table, rows, span), 0, out.dtype)
+        totals[index] = combine.reduce(np.ascontiguousarray(_gather(table, rows, span)), 0, out.dtype)
 
     unfinished = np.searchsorted(-lengths, -np.arange(steps_left[whole]))
     for offset, count in enumerate(unfinished.tolist()):
@@ -129,6 +135,7 @@ def _gather(table: _Array, rows: _Indices | None, positions: _Indices | slice) -
     return table.take(index, axis=0)
 
 
+@Kernel
 def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     """Group equal non-negative ids, as (distinct, order, splits).
 
@@ -173,6 +180,7 @@ def splits_of(lengths: _Indices) -> _Indices:
     return splits
 
 
+@Kernel
 def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
     """Row i of the table, once for each element of segment i."""
     if isinstance(table, np.ndarray):
@@ -180,6 +188,7 @@ def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
     return table.take(segment_ids(splits, total), 0)
 
 
+@Kernel
 def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indices:
     """A position for each element: those of segment i are `starts[i]`, `starts[i] + step`, and so on.
 
@@ -195,8 +204,18 @@ def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indi
 
 def order_by_id(ids: _Indices, count: int) -> tuple[_Indices, _Indices]:
     """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits)."""
-    splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
-    return np.argsort(ids, kind="stable"), splits
+    distinct, order, splits = group(ids)
+    lengths = np.zeros(count, np.int64, like=ids)
+    lengths[distinct] = splits[1:] - splits[:-1]
+    return order, splits_of(lengths)
+
+
+def rows_at(table: _Array, rows: _Indices) -> _Array:
+    """`table[rows]`, for rows that are in range."""
+    if not isinstance(table, np.ndarray) or not table.flags.c_contiguous:  # `take` would first copy all of it
+        return table[rows]
+    # Only the modes that check nothing write straight into `out`.
+    return table.take(rows, 0, pool.empty((*rows.shape, *table.shape[1:]), table), "wrap")
 
 
 def put_rows(out: _Array, places: _Indices, rows: _Array) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..backend import pool
 from ..backend.arrays import Array, Shape
 from ..kernels import segments as kernels
 from ..tape.compact import Compact, Rows, spread
@@ -23,7 +24,7 @@ def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Ro
 # x[rows], for rows that are known to be in range. `kind` is Rows, or SparseRows for a sparse gradient.
 take_rows = Primitive(
     "IndexSelectBackward0",
-    lambda x, rows, kind: x.take(rows, 0),
+    lambda x, rows, kind: kernels.rows_at(x, rows),
     x=lambda grad, rows, kind, x_shape: _row_gradient(grad, rows, x_shape, kind),
 )
 
@@ -43,13 +44,9 @@ repeat_runs: Primitive = Primitive(
 
 
 def _assembled(total: int, filling: object, places: Sequence[Array], *parts: Array) -> Array:
-    shape, like = (total, *parts[0].shape[1:]), parts[0]
-    if filling is None:
-        out: Array = np.empty(shape, like.dtype, like=like)
-    else:
-        out = np.zeros(shape, like.dtype, like=like)
-        if filling.__class__ is not int or filling:
-            out[...] = filling
+    out = pool.empty((total, *parts[0].shape[1:]), parts[0])
+    if filling is not None:
+        out[...] = filling
     for rows, part in zip(places, parts):
         kernels.put_rows(out, rows, part)
     return out
@@ -69,7 +66,7 @@ assemble: Joint = Joint(
 # x[rows], for rows in range of which none repeats, so that the gradient has nothing to add up.
 take_distinct: Primitive = Primitive(
     "IndexSelectBackward0",
-    lambda x, rows: x.take(rows, 0),
+    lambda x, rows: kernels.rows_at(x, rows),
     x=lambda grad, rows, x_shape: assemble(x_shape[0], 0, (rows,), grad),
 )
 

@@ -40,7 +40,11 @@ def along(input: AnyTensor, axes: Sequence[int], keepdim: bool = False) -> Group
     count = len(runs)
     reduced = [axis in axes for axis in range(axes[0], len(partitions))]
     if not all(reduced):
-        return merging(np.arange(count, like=runs.splits), count, partitions[axes[0] :], reduced, flat, kept, keepdim)
+        found = merging(np.arange(count, like=runs.splits), count, partitions[axes[0] :], reduced, flat, kept, keepdim)
+        if keepdim and not axes[0]:  # only one row is left, so its length is a uniform size
+            axis = reduced.index(False)
+            found.partitions[axis] = Partition.uniform(1, found.partitions[axis].total, runs.splits)
+        return found
     for partition in partitions[axes[0] + 1 :]:
         runs = runs.through(partition)
     return Groups(flat, runs, None, kept + [Partition.uniform(count, 1, runs.splits)] * (keepdim * len(axes)))

@@ -9,6 +9,9 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend import dtypes
+from ..backend.arrays import Array
+from ..kernels.repeats import representatives
+from ..kernels.segments import rows_at
 from ..ragged import RaggedTensor
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor, UsuallyDense, layers, ragged
@@ -20,6 +23,7 @@ Text: TypeAlias = Tensor | RaggedTensor | str | Sequence[Any]
 """A tensor of strings, or a string or nested lists to make one from."""
 
 WHITESPACE = " \t\n\r\v\f"  # ASCII's alone, as in TensorFlow
+_WORTH_COMPARING = 2000  # strings
 
 
 class KeepsShape(Protocol[P]):
@@ -53,8 +57,24 @@ def vector(items: Iterable[object], count: int = -1, dtype: type = object) -> Te
 def each(input: Text, name: str, function: Callable[[list[str]], Tensor]) -> AnyTensor:
     """Apply a function from a list of strings to a vector of as many results, and keep the shape."""
     partitions, flat = layers(as_text(input, name))
-    results = function(flat._array.ravel().tolist()).reshape(flat.shape)
+    results = once_each(function, flat._array)
     return ragged(partitions, results) if partitions else results
+
+
+def once_each(function: Callable[..., Tensor], *arrays: Array) -> Tensor:
+    """As `each`, with a list for each of several arrays of one shape. Repeats are computed only once.
+
+    Text repeats its words, and `split` makes equal words one object. An array holds its objects' addresses, so
+    those tell which elements are the same without reading a character.
+    """
+    columns = [np.ascontiguousarray(array).ravel() for array in arrays]
+    if len(columns[0]) >= _WORTH_COMPARING:
+        addresses = (np.frombuffer(column.data, np.uintp).astype(np.uint64, copy=False) for column in columns)
+        chosen, inverse = representatives(*addresses)
+        results = rows_at(function(*(column[chosen].tolist() for column in columns))._array, inverse)
+    else:
+        results = function(*(column.tolist() for column in columns))._array
+    return wrap(results.reshape(arrays[0].shape))
 
 
 def require_choice(value: str, name: str, *choices: str) -> None:

@@ -17,7 +17,7 @@ from ..ragged.partition import Partition
 from ..ragged.reduce import reduce
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, levels, nest, ragged
 from ..tape.state import wrap
-from .elements import Text, as_text, vector
+from .elements import Text, as_text, once_each, vector
 
 
 @overload
@@ -36,14 +36,13 @@ def _joined(parts: Sequence[Tensor], separator: str) -> Tensor:
         arrays = np.broadcast_arrays(*(part._array for part in parts))
     except ValueError:
         raise ValueError(f"join() cannot broadcast shapes {[tuple(part.shape) for part in parts]}.") from None
-    columns = [array.ravel().tolist() for array in arrays]
-    return vector(map(separator.join, zip(*columns)), arrays[0].size).reshape(arrays[0].shape)
+    return once_each(lambda *columns: vector(map(separator.join, zip(*columns)), len(columns[0])), *arrays)
 
 
 def reduce_join(inputs: Text, axis: Dims = None, keepdims: bool = False, separator: str = "") -> UsuallyDense:
     """Join the strings along `axis`, or else all of them, with `separator` between. An empty row gives "".
 
-    Several axes are joined one after another, in the order given.
+    Several axes are joined one after another, in the order given, or in a ragged tensor from the last to the first.
     """
     text = as_text(inputs, "reduce_join")
 
@@ -54,7 +53,11 @@ def reduce_join(inputs: Text, axis: Dims = None, keepdims: bool = False, separat
     axes = axes_of(axis, text.ndim)
     if not axes or axis in ((), []):
         return text
-    for each in [each % text.ndim for each in axis] if isinstance(axis, Sequence) else axes[::-1]:
+    if axis is None:
+        whole = vector([separator.join(layers(text)[1]._array.flat)])
+        return whole.reshape([1] * text.ndim if keepdims else [])
+    is_ordered = isinstance(axis, Sequence) and isinstance(text, Tensor)
+    for each in np.mod(axis, text.ndim).tolist() if is_ordered else axes[::-1]:
         partitions, flat = layers(text, text.ndim - 1)
         text = reduce(ragged(partitions, flat) if partitions else flat, each, True, each_run)
     return text if keepdims else text[tuple(0 if each in axes else slice(None) for each in range(text.ndim))]

@@ -7,7 +7,7 @@ import itertools
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 _POSIX = {
     "alnum": "0-9A-Za-z",
@@ -25,34 +25,38 @@ _POSIX = {
     "word": "0-9A-Za-z_",
     "xdigit": "0-9A-Fa-f",
 }
-_TOKEN = re.compile(r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\[pP].|\\.|\[:\^?[a-z]+:\]|.", re.DOTALL)
+_PERL = {"d": "0-9", "s": r"\t\n\f\r ", "w": "0-9A-Za-z_"}
+_RESPELLED = {r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?!(?a:\b))", "(?<": "(?P<", "{,": r"\{,"}
+_CLASS = re.compile(r"\\[dswpDSWP]|\[:")
+_TOKEN = re.compile(r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\[pP].|\\.|\[:\^?[a-z]+:\]|\(\?<(?=\w)|\{,|.", re.DOTALL)
 
 
 @functools.lru_cache(256)
 def compiled(pattern: str) -> re.Pattern[str]:
     """The pattern, with RE2's meaning wherever Python's differs."""
-    is_multiline = re.search(r"\(\?[is]*m", pattern)
+    respelled = _RESPELLED | ({} if re.search(r"\(\?[is]*m", pattern) else {"$": r"\Z"})
     parts: list[str] = []
     members: list[str] | None = None  # of the [set] that is open
-    for token in _TOKEN.findall(pattern):
+    for previous, token in itertools.pairwise(["", *_TOKEN.findall(pattern)]):
         if members is None and token == "[":
             members = []
         elif members is None and token[0] == "[":  # outside a set, [:alpha:] is only a set of its letters
             parts.append(token)
         elif members is None:
-            special = {r"\z": r"\Z", "$": "$" if is_multiline else r"\Z"}
-            parts.append(f"[{_class(token)}]" if token[:2] in (r"\p", r"\P") else special.get(token, _literal(token)))
+            parts.append(f"[{_class(token)}]" if _CLASS.match(token) else respelled.get(token, _literal(token)))
         elif token == "]" and members not in ([], ["^"]):
             parts.append(f"[{''.join(members)}]")
             members = None
-        elif token[:2] in (r"\p", r"\P", "[:"):
+        elif _CLASS.match(token):
             members.append(_class(token))
+        elif token == "-" and _CLASS.match(previous):  # no range starts at a class
+            members.append(r"\-")
         else:
             members.append(re.escape(token) if token in "[&~|" else _literal(token))
     if members is not None:
         raise ValueError(f"The pattern {pattern!r} is not valid: a [ is never closed.")
     try:
-        return re.compile("".join(parts), re.ASCII)
+        return re.compile("".join(parts))
     except re.error as error:
         raise ValueError(f"The pattern {pattern!r} is not valid: {error.msg}.") from None
 
@@ -65,25 +69,32 @@ def _literal(token: str) -> str:
 
 @functools.cache
 def _class(token: str) -> str:
-    r"""What goes between brackets for a named class, such as `[:^alpha:]` or `\p{Lu}`."""
+    r"""What goes between brackets for a named class, such as `\W`, `[:^alpha:]` or `\p{Lu}`."""
     name = token[2:].strip("{}:]")
-    is_negated, name = (token[1] == "P") != name.startswith("^"), name.lstrip("^")
-    if token[0] == "[" and name in _POSIX:
-        if not is_negated:
-            return _POSIX[name]
-        flags = [bool(re.match(f"[{_POSIX[name]}]", chr(code))) for code in range(128)]
-        flags += [False] * (sys.maxunicode - 127)
+    is_negated, name = token[1].isupper() != name.startswith("^"), name.lstrip("^")
+    if members := _POSIX.get(name) if token[0] == "[" else _PERL.get(token[1].lower()):
+        spans = [(code, code + 1, bool(re.match(f"[{members}]", chr(code)))) for code in range(128)]
+        spans.append((128, sys.maxunicode + 1, False))
     else:
-        categories = map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))
-        flags = [name in (category, category[0]) and category != "Cn" for category in categories]
-    if not any(flags):
+        spans = [(start, stop, name in (kind, kind[0]) and kind != "Cn") for start, stop, kind in _categories()]
+    if not any(is_member for _, _, is_member in spans):
         raise ValueError(rf"Unknown class {token}. Use a POSIX class, or a Unicode category such as \p{{Lu}}.")
-    ranges, start = [], 0
-    for is_member, run in itertools.groupby(flags):
-        stop = start + len(list(run))
-        ranges += [rf"\U{start:08x}-\U{stop - 1:08x}"] * (is_member != is_negated)
-        start = stop
-    return "".join(ranges)
+    return _ranges((start, stop) for start, stop, is_member in spans if is_member != is_negated)
+
+
+def _ranges(spans: Iterable[tuple[int, int]]) -> str:
+    """Spans of code points as ranges for a set. Where one stops and the next starts, the two edges cancel."""
+    edges = [edge for edge, same in itertools.groupby(itertools.chain(*spans)) if len(list(same)) == 1]
+    return "".join(rf"\U{start:08x}-\U{stop - 1:08x}" for start, stop in zip(edges[::2], edges[1::2]))
+
+
+@functools.cache
+def _categories() -> list[tuple[int, int, str]]:
+    """All code points, as `(start, stop, category)` for each stretch of one category."""
+    spans, start = [], 0
+    for category, stretch in itertools.groupby(map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))):
+        spans.append((start, start := start + len(list(stretch)), category))
+    return spans
 
 
 def replacer(pattern: str, rewrite: str, everywhere: bool) -> Callable[[str], str]:
@@ -95,17 +106,20 @@ def replacer(pattern: str, rewrite: str, everywhere: bool) -> Callable[[str], st
                 f"The rewrite {rewrite!r} may have after a backslash only another, or the number of one of the "
                 f"pattern's {regex.groups} groups."
             )
-    template = re.sub(r"\\(.)", lambda found: found[0] if found[1] == "\\" else rf"\g<{found[1]}>", rewrite)
+    braced = rewrite.replace("{", "{{").replace("}", "}}")
+    fill = re.sub(r"\\(.)", lambda found: "\\" if found[1] == "\\" else f"{{{found[1]}}}", braced).format
 
     def replace(text: str) -> str:
-        end = -1
-
-        def rewritten(match: re.Match[str]) -> str:
-            """RE2 passes over an empty match that touches the match before it."""
-            nonlocal end
-            touches, end = match.end() == end, match.end()
-            return "" if touches else match.expand(template) if "\\" in template else template
-
-        return regex.sub(rewritten, text, 0 if everywhere else 1)
+        pieces: list[str] = []
+        done = place = 0
+        while place <= len(text) and (match := regex.search(text, place)):
+            if pieces and match.end() == done:  # RE2 passes over an empty match that touches the match before it
+                place += 1
+                continue
+            pieces += text[done : match.start()], fill(match[0], *match.groups(""))
+            done = place = match.end()
+            if not everywhere:
+                break
+        return "".join(pieces) + text[done:]
 
     return replace

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._tensor import Tensor
+from ..kernels.tokens import split_at
 from ..ops.checks import integer
 from ..ragged.partition import Partition
 from ..ragged.state import UsuallyRagged, layers, ragged
@@ -16,26 +17,27 @@ from ..tape.state import wrap
 from .elements import WHITESPACE, Text, as_text, require_choice, vector
 
 _GAP = re.compile(f"[{WHITESPACE}]+")
-_AS_SPACES = str.maketrans(WHITESPACE, " " * len(WHITESPACE))
 
 
 def split(input: Text, sep: str | None = None, maxsplit: int = -1) -> UsuallyRagged:
     """Each string as a row of the parts between `sep`, or else between runs of ASCII white space.
 
-    A positive `maxsplit` limits the number of cuts. A single string gives a dense vector.
+    `maxsplit` limits the number of cuts, unless it is negative. A single string gives a dense vector.
 
     >>> split(["who is  there", ""])
     ragged([['who', 'is', 'there'], []])
     """
-    limit = max(integer(maxsplit, "maxsplit"), 0)
+    limit = integer(maxsplit, "maxsplit")
     if sep is not None and not isinstance(sep, str):
         raise TypeError(f"sep must be a str or None, but got {type(sep).__name__}.")
 
     def cut(texts: list[str]) -> tuple[Tensor, Partition]:
-        if not limit and len(sep or "") < 2:
-            return _split_at(texts, sep) if sep else _words(texts)
+        if not limit:
+            return _chained([[text] for text in texts])
+        if limit < 0 and (not sep or (len(sep) == 1 and sep.isascii())):
+            return _at_character(texts, sep)
         if sep:
-            return _chained([text.split(sep, limit or -1) for text in texts])
+            return _chained([text.split(sep, limit) for text in texts])
         return _chained([list(filter(None, _GAP.split(text.lstrip(WHITESPACE), maxsplit=limit))) for text in texts])
 
     return _rows_of(input, "split", cut)
@@ -59,18 +61,9 @@ def _chained(rows: list[str] | list[list[str]]) -> tuple[Tensor, Partition]:
     return vector(itertools.chain.from_iterable(rows), partition.total), partition
 
 
-def _split_at(texts: list[str], character: str) -> tuple[Tensor, Partition]:
-    """Joining the strings and splitting once saves making a list for each."""
-    counts = np.fromiter(map(str.count, texts, itertools.repeat(character)), np.int64, len(texts))
-    partition = Partition.from_lengths(counts + 1)
-    return vector(character.join(texts).split(character), partition.total), partition
-
-
-def _words(texts: list[str]) -> tuple[Tensor, Partition]:
-    whole = f" {' '.join(texts)} "
-    has_others = any(character in whole for character in WHITESPACE[1:])
-    parts, partition = _split_at([text.translate(_AS_SPACES) for text in texts] if has_others else texts, " ")
-    if not has_others and "  " not in whole:
-        return parts, partition
-    is_word = parts._array.astype(bool)
-    return wrap(parts._array[is_word]), partition.keeping(is_word)
+def _at_character(texts: list[str], character: str | None) -> tuple[Tensor, Partition]:
+    parts, sizes, splits = split_at(texts, character or WHITESPACE)
+    rows = Partition(splits, len(parts))
+    if character or sizes.all():
+        return wrap(parts), rows
+    return wrap(parts[sizes > 0]), rows.keeping(sizes > 0)
