@@ -1,7 +1,7 @@
 """The methods that describe or convert a tensor, make one like it, or fill it with random values."""
 
 from .. import _interop, _legacy, _quantized
-from ..ops import casts, convert, creation, facts, random, sampling
+from ..ops import casts, convert, creation, facts, layouts, random, sampling
 
 
 class MakingMethods:
@@ -17,6 +17,9 @@ class MakingMethods:
     is_signed = facts.is_signed
 
     to = convert.to
+    to_sparse = to_sparse_coo = layouts.to_sparse
+    to_dense = layouts.to_dense
+    sparse_mask = layouts.sparse_mask
     cpu = convert.cpu
     cuda = convert.cuda
     type = convert.type

@@ -45,6 +45,8 @@ ELEMENTWISE: set[Callable[..., Any]] = set()
 class Structured:
     """A structure around tensors, such as a ragged tensor, that takes over the operations it is passed to."""
 
+    is_sparse = False
+
     @classmethod
     def _dispatch(cls, operation: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The result of `operation(*args, **kwargs)`, or NotImplemented."""
@@ -99,7 +101,10 @@ def operator(operation: Callable[..., Tensor]) -> Operator:
     function = inspect.unwrap(operation)
 
     def method(self: Tensor, other: Operand) -> Any:
-        return function(self, other) if isinstance(other, OPERANDS) else NotImplemented
+        if isinstance(other, OPERANDS):
+            return function(self, other)
+        # Given its turn, a sparse tensor would make `weight -= grad` a new tensor, and leave the weight as it was.
+        return operation(self, other) if isinstance(other, Structured) and other.is_sparse else NotImplemented
 
     return method
 
@@ -107,7 +112,7 @@ def operator(operation: Callable[..., Tensor]) -> Operator:
 def reflected(operation: Callable[..., Tensor]) -> Operator:
     """`operation(b, a)` as the method behind `b + a`."""
     function = inspect.unwrap(operation)
-    return operator(lambda self, other: function(other, self))
+    return lambda self, other: function(other, self) if isinstance(other, OPERANDS) else NotImplemented
 
 
 def _structures(values: tuple[Any, ...]) -> Iterator[Structured]:

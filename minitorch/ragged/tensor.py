@@ -15,7 +15,7 @@ from ..ops import creation
 from ..ops.api import ELEMENTWISE
 from ..ops.checks import axis_of
 from ..tape.state import wrap
-from . import along, indexing, join, padding, printing, reduce, reshape
+from . import along, indexing, join, padding, printing, reduce, reshape, sparse_form
 from .broadcast import broadcasting, map_flat_values, with_values
 from .factories import Factories
 from .operators import Operators
@@ -200,6 +200,8 @@ class RaggedTensor(Factories, Operators, RaggedState):
     __repr__ = printing.describe
     tolist = to_list
     to_tensor = padding.to_tensor
+    to_sparse = sparse_form.to_sparse
+    from_sparse = staticmethod(sparse_form.from_sparse)
     tile = join.tile
     merge_dims = reshape.merge_dims
 
