@@ -1,0 +1,1 @@
+"""Trading time for memory: running part of a model again during the backward pass."""

@@ -1,0 +1,4 @@
+"""Helpers for training."""
+
+from .clip_grad import *
+from .convert_parameters import *

@@ -1,0 +1,167 @@
+"""The loader's worker processes."""
+
+import multiprocessing
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import minitorch
+from minitorch.utils import data
+
+from .oracle import assert_agrees
+
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*use of fork")
+forking = pytest.mark.skipif(sys.platform != "linux", reason="needs fork to be the safe way to start a process")
+
+
+@pytest.fixture(autouse=True)
+def no_worker_is_left():
+    before = set(multiprocessing.active_children())
+    yield
+    assert set(multiprocessing.active_children()) <= before
+
+
+class Calls:
+    """Sample `i` is `function(i)`."""
+
+    def __init__(self, function, length=8):
+        self.function, self.length = function, length
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, index):
+        return self.function(index)
+
+
+def forked(function, length=8, **options):
+    return data.DataLoader(Calls(function, length), None, num_workers=2, multiprocessing_context="fork", **options)
+
+
+def run_script(tmp_path, text):
+    (tmp_path / "script.py").write_text(text)
+    environment = os.environ | {"PYTHONPATH": str(Path(minitorch.__file__).parents[1])}
+    return subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=60
+    )
+
+
+@forking
+@pytest.mark.parametrize("persistent", [False, True])
+def test_order_and_seeds(torch, persistent):
+    def program(m):
+        def sample(index):
+            info = m.utils.data.get_worker_info()
+            return index, info.id, info.seed, m.rand(1), random.random(), np.random.rand()
+
+        options = {"num_workers": 2, "persistent_workers": persistent, "multiprocessing_context": "fork"}
+        loader = m.utils.data.DataLoader(Calls(sample, 9), 2, shuffle=True, **options)
+        return list(loader), list(loader), m.rand(1)
+
+    assert_agrees(torch, program)
+
+
+@forking
+@pytest.mark.parametrize("drop_last", [False, True])
+def test_streams_of_unequal_length(torch, drop_last):
+    def program(m):
+        class Stream(m.utils.data.IterableDataset):
+            def __iter__(self):
+                number = m.utils.data.get_worker_info().id
+                return iter(range(100 * number, 100 * number + (9, 1, 4)[number]))
+
+        options = {"num_workers": 3, "persistent_workers": True, "multiprocessing_context": "fork"}
+        loader = m.utils.data.DataLoader(Stream(), 2, drop_last=drop_last, **options)
+        return next(iter(loader)), list(loader), list(loader)
+
+    assert_agrees(torch, program)
+
+
+def test_spawned_workers():
+    dataset = data.TensorDataset(minitorch.arange(100_000))
+    dataset.shared = multiprocessing.get_context("spawn").Value("i")
+    loader = data.DataLoader(dataset, 40_000, num_workers=2, multiprocessing_context="spawn")
+    assert minitorch.equal(minitorch.cat([batch for (batch,) in loader]), dataset.tensors[0])
+
+
+@forking
+def test_prefetching_is_bounded_and_a_break_stops_the_workers():
+    asked = []
+    sampler = (asked.append(index) or index for index in range(1000))
+    for _ in forked(lambda index: np.zeros(100_000), sampler=sampler, prefetch_factor=3):
+        break
+    assert len(asked) == 2 * 3 + 1
+
+
+@forking
+def test_out_of_order_batches_do_not_wait():
+    release = multiprocessing.get_context("fork").Event()
+    batches = iter(forked(lambda index: index if index or not release.wait(30) else 0, in_order=False))
+    first = next(batches)
+    release.set()
+    assert (first, sorted(batches)) == (1, [0, 2, 3, 4, 5, 6, 7])
+
+
+@forking
+def test_an_error_keeps_its_class_and_the_epoch_can_go_on():
+    batches = iter(forked({0: 0, 2: 2}.__getitem__, 3))
+    assert next(batches) == 0
+    with pytest.raises(KeyError, match=r"(?s)worker 1.*\nTraceback"):
+        next(batches)
+    assert list(batches) == [2]
+
+
+@forking
+@pytest.mark.parametrize(
+    ("function", "options", "error", "words"),
+    [
+        (lambda index: os._exit(3), {}, RuntimeError, "exit code 3"),
+        (lambda index: os.kill(os.getpid(), signal.SIGKILL), {}, RuntimeError, "signal 9"),
+        (lambda index: time.sleep(60), {"timeout": 0.1}, RuntimeError, "timed out"),
+        (lambda index: next(iter(())), {}, RuntimeError, "StopIteration"),
+        (lambda index: b"\xff".decode(), {}, RuntimeError, "UnicodeDecodeError"),
+        (lambda index: (i for i in ()), {}, TypeError, "pickle"),
+        (int, {"worker_init_fn": lambda number: 1 / 0}, ZeroDivisionError, "worker 0"),
+    ],
+)
+def test_failing_workers(function, options, error, words):
+    with pytest.raises(error, match=words):
+        list(forked(function, **options))
+
+
+@forking
+def test_an_interrupt_stops_the_workers(monkeypatch):
+    def interrupted(*args):
+        raise KeyboardInterrupt
+
+    loader = forked(int, persistent_workers=True)
+    with monkeypatch.context() as patch:
+        patch.setattr("minitorch.utils.data._team.wait", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            list(loader)
+    assert not any(process.is_alive() for process in loader._team.processes)
+    assert list(loader) == list(range(8))
+
+
+@forking
+def test_workers_end_with_a_killed_main_process(tmp_path):
+    # The workers hold the script's output open, so the run returns only once they are gone too.
+    script = """import os, time
+from minitorch.utils.data import DataLoader
+batches = iter(DataLoader([0, 100, 100], None, collate_fn=time.sleep, num_workers=2, multiprocessing_context="fork"))
+next(batches)
+os.kill(os.getpid(), 9)"""
+    assert run_script(tmp_path, script).returncode == -9
+
+
+def test_a_missing_main_guard_is_reported(tmp_path):
+    script = """from minitorch.utils.data import DataLoader
+list(DataLoader(list(range(500_000)), num_workers=1, multiprocessing_context="spawn"))"""
+    assert "DataLoader worker 0" in run_script(tmp_path, script).stderr
