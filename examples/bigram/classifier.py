@@ -30,6 +30,7 @@ class Classifier:
     model: BigramModel = dataclasses.field(repr=False)
     rows: Tensor = dataclasses.field(repr=False)  # of the table, that training touched
     history: list[dict[str, float]] = dataclasses.field(repr=False)  # each epoch's figures
+    columns: tuple[str, str] = dataclasses.field(default=("", ""), repr=False)  # the training file's text and label
 
     @minitorch.no_grad()
     def probabilities(self, texts: Iterable[str]) -> Tensor:
@@ -76,6 +77,7 @@ class Classifier:
             "labels": self.labels,
             "features": dataclasses.asdict(self.features),
             "history": self.history,
+            "columns": self.columns,
             "weights": {name: value.cpu() for name, value in self.model.snapshot(self.rows).items()},
         }
         minitorch.save(contents, path)
@@ -88,10 +90,12 @@ def load(path: Path, device: str = "cpu") -> Classifier:
         labels, features, weights = list(contents["labels"]), Features(**contents["features"]), contents["weights"]
         model = BigramModel(features.buckets, weights["vectors"].shape[1], len(labels))
         model.restore(weights)
-        history = contents["history"]
+        history, (text_column, label_column) = contents["history"], map(str, contents["columns"])
     except (LookupError, TypeError, AttributeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{path} is damaged: its parts do not fit together. Train it again.") from error
-    return Classifier(labels, features, model.to(device), weights["rows"].to(device), history)
+    return Classifier(
+        labels, features, model.to(device), weights["rows"].to(device), history, (text_column, label_column)
+    )
 
 
 def read(path: Path, kind: str) -> dict[str, Any]:

@@ -1,56 +1,49 @@
-"""The command line."""
+"""The command line: run a command, and turn whatever stops it into one line and an exit status."""
 
 from __future__ import annotations
 
-import argparse
-import pathlib
+import io
+import os
+import pickle
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
-from . import demo
-from .classifier import load
-from .features import Features
-from .files import read_examples
-from .fitting import accuracy, fit
+from . import commands, demo
+from .arguments import parse
+from .console import tell
 
-
-def train(file: pathlib.Path, valid: pathlib.Path | None, out: pathlib.Path, **settings: object) -> None:
-    fit(*read_examples(file), valid=valid and read_examples(valid), **settings).save(out)
-
-
-def test(model: pathlib.Path, file: pathlib.Path, device: str) -> None:
-    print(f"accuracy {accuracy(load(model, device), *read_examples(file)):.4f}")
-
-
-def predict(model: pathlib.Path, text: list[str], device: str) -> None:
-    classifier = load(model, device)
-    best = classifier.probabilities(text or [line.rstrip("\n") for line in sys.stdin]).max(dim=1)
-    for number, probability in zip(best.indices.tolist(), best.values.tolist()):
-        print(f"{classifier.labels[number]}\t{probability:.4f}")
+__all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m minitorch.examples.bigram", description="A text classifier.")
-    parser.set_defaults(command=demo.run)
-    commands = parser.add_subparsers()
-    training, testing, predicting = (commands.add_parser(name) for name in ("train", "test", "predict"))
-    training.add_argument("file", type=pathlib.Path)
-    training.add_argument("--valid", type=pathlib.Path)
-    training.add_argument("--out", type=pathlib.Path, required=True)
-    training.add_argument("--seed", type=int, default=0)
-    training.add_argument("--buckets", type=int, default=Features.buckets)
-    training.add_argument("--char-ngrams", action=argparse.BooleanOptionalAction, default=True)
-    training.add_argument("--dimensions", type=int, default=64)
-    for flag in ("--epochs", "--batch-size"):
-        training.add_argument(flag, type=int)
-    for flag in ("--lr", "--token-dropout", "--label-smoothing"):
-        training.add_argument(flag, type=float)
-    testing.add_argument("model", type=pathlib.Path)
-    testing.add_argument("file", type=pathlib.Path)
-    predicting.add_argument("model", type=pathlib.Path)
-    predicting.add_argument("text", nargs="*")
-    for subparser, command in ((training, train), (testing, test), (predicting, predict)):
-        subparser.add_argument("--device", default="cpu")
-        subparser.set_defaults(command=command)
-    options = vars(parser.parse_args(arguments))
-    options.pop("command")(**options)
+    """Exits with 1 after an error, 2 for wrong arguments, and as the shell would after Ctrl-C or a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a console that lacks a label's letters
+    options = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            if options.command is None:
+                demo.run()
+            else:
+                getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        resumable = options.command == "train" and commands.checkpoint_of(options.out).exists()
+        _stop("interrupted." + " Run the same command with --resume to go on." * resumable, 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail again
+        _stop("the output was closed before everything was written.", 141)
+    except MemoryError:
+        _stop("out of memory. Try fewer --buckets or --dimensions, or a smaller file.")
+    except OSError as error:
+        _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (ValueError, RuntimeError, ImportError, pickle.UnpicklingError) as error:
+        _stop(str(error))
+
+
+def _stop(message: str, status: int = 1) -> NoReturn:
+    tell(f"error: {message}")
+    raise SystemExit(status)

@@ -44,7 +44,8 @@ def show_stages() -> None:
 
 def run() -> None:
     show_stages()
-    texts, labels = read_examples(pathlib.Path(__file__).with_name("queries.tsv"))
+    examples = read_examples(pathlib.Path(__file__).with_name("queries.tsv"))
+    texts, labels = examples.texts, examples.labels
     held_texts, held_labels = texts[::5], labels[::5]
     del texts[::5], labels[::5]
     print(f"Training on {len(texts)} model-labelled queries with {len(set(labels))} intents", flush=True)

@@ -1,0 +1,118 @@
+"""JSON Lines and JSON arrays, a record at a time."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+
+from .cells import Several
+from .source import Row, Source, check_length
+
+__all__ = ["recognises", "rows_of"]
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)  # numbers stay as written
+_BETWEEN = re.compile(r"[\s,]*")
+_ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[\]{])")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # left by a program that cut an emoji in two
+
+_Record = tuple[int, object]
+
+
+def recognises(start: str) -> bool:
+    """Whether a file that starts so is JSON, and not a table whose first text is `[music]` or `{name}`."""
+    return bool(re.match(r'\s*(\[\s*)?(\{\s*["}]|\[\s*("|\]\s*$|-?[\d.]+\s*,\s*"))', start))
+
+
+def rows_of(source: Source) -> tuple[Iterator[Row], bool]:
+    """The records as rows, and whether the first row is a header made from their keys."""
+    records = _records(source)
+    sample = list(itertools.islice(records, 1000))
+    if len(sample) == 1:
+        sample = _unwrapped(*sample[0])
+    keys = list(dict.fromkeys(key for _, record in sample if isinstance(record, dict) for key in _flattened(record)))
+    rows = ((number, _cells(record, keys, number)) for number, record in itertools.chain(sample, records))
+    return (itertools.chain([(0, keys)], rows), True) if keys else (rows, False)
+
+
+def _records(source: Source) -> Iterator[_Record]:
+    """The values of the file, or of the array that it consists of, each with its line."""
+    chunks = source.chunks()
+    text = next(chunks)
+    opening = _ARRAY_OF_RECORDS.match(text)
+    in_array, position = bool(opening), opening.end() if opening else 0
+    number, counted = 1, 0
+    while True:
+        if gap := _BETWEEN.match(text, position):
+            position = gap.end()
+        number, counted = number + text.count("\n", counted, position), position
+        if in_array and text.startswith("]", position):
+            in_array, position = False, position + 1
+            continue
+        try:
+            record, position = _DECODER.raw_decode(text, position)
+        except RecursionError:
+            raise ValueError(f"line {number} is nested too deeply to be a labelled text.") from None
+        except json.JSONDecodeError as error:
+            at_the_end = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
+            if at_the_end and (chunk := next(chunks, None)) is not None:
+                check_length(len(text) - position, number)
+                text, position, counted = text[position:] + chunk, 0, 0
+            elif position < len(text):
+                line = number + text.count("\n", position, error.pos)
+                raise ValueError(f"line {line} is not valid JSON: {error.msg.removesuffix(' at')}.") from None
+            elif in_array:
+                raise ValueError("its JSON array never closes, so the file may be cut short.") from None
+            else:
+                return
+        else:
+            check_length(position - counted, number)
+            yield number, record
+
+
+def _unwrapped(number: int, value: object) -> list[_Record]:
+    """The records in a file that is one object: `{"data": [records]}`, or whole columns as pandas writes them."""
+    if not isinstance(value, dict):
+        return [(number, value)]
+    lists = {key: list(part.values()) if isinstance(part, dict) else part for key, part in value.items()}
+    lists = {key: part for key, part in lists.items() if isinstance(part, list) and len(part) > 1}
+    tables = [key for key, part in lists.items() if all(isinstance(record, dict | list) for record in part)]
+    if len(tables) > 1:
+        raise ValueError(f"it holds several lists of records ({', '.join(tables)}). Save one as a file of its own.")
+    if tables:
+        return list(enumerate(lists[tables[0]], 1))
+    if len(lists) == len(value) > 1 and len(set(map(len, lists.values()))) == 1:
+        return list(enumerate((dict(zip(lists, record)) for record in zip(*lists.values())), 1))
+    return [(number, value)]
+
+
+def _flattened(record: dict[str, object], prefix: str = "") -> dict[str, object]:
+    """The values of nested objects under keys such as `data.text`."""
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update(_flattened(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = value
+    return flat
+
+
+def _cells(record: object, keys: list[str], number: int) -> list[str]:
+    if keys and isinstance(record, dict):
+        return list(map(_cell, map(_flattened(record).get, keys)))
+    if not keys and isinstance(record, list):
+        return list(map(_cell, record))
+    if record is None or record == {}:
+        return []
+    raise ValueError(f'line {number} is not a record like {{"text": "...", "label": "..."}}.')
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value).replace("\ufeff", "")
+    if isinstance(value, list) and len(value) < 2:
+        return _cell(value[0]) if value else ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else Several(json.dumps(value))
