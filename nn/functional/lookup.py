@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
+from minitorch import no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.kernels.segments import group, segment_ids, sum_rows
 from minitorch.ops.api import op
-from minitorch.ops.checks import outside, require_positions
-from minitorch.ops.creation import full
-from minitorch.ops.join import cat
-from minitorch.ops.segments import repeat_runs, take_rows
+from minitorch.ops.checks import outside, require_positions, require_same_device, require_same_dtype
+from minitorch.ops.segments import arg_extreme_runs, assemble, repeat_runs, sum_runs
 from minitorch.ragged import RaggedTensor, map_flat_values
+from minitorch.ragged.partition import Partition
 from minitorch.ragged.tensor import implements
 from minitorch.tape.compact import Compact, Rows, SparseRows, spread
 from minitorch.tape.node import label
@@ -22,12 +24,37 @@ from minitorch.tape.state import Value, wrap
 __all__ = ["embedding", "embedding_bag"]
 
 
+class _Learning(NamedTuple):
+    """How a lookup's gradient reaches the table."""
+
+    sparse: bool
+    padding: int | None  # a row that gets none
+    by_frequency: bool  # whether a row gets the mean over its uses, not the sum
+
+
+def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape) -> Value | Compact:
+    """Each row of the table gets the gradients of the places where it was used."""
+    ids = ids.ravel()
+    grad = grad.reshape(len(ids), table_shape[1])
+    if learning.padding is not None:
+        kept = np.flatnonzero(ids != learning.padding)
+        ids, grad = ids[kept], grad[wrap(kept)] if isinstance(grad, Tensor) else grad.take(kept, 0)
+    if learning.by_frequency and len(ids):
+        uses = np.bincount(ids)[ids, None]
+        grad = grad / wrap(uses) if isinstance(grad, Tensor) else grad / uses.astype(grad.dtype)
+    if isinstance(grad, Tensor):
+        return spread(grad, (ids,), table_shape)
+    return (SparseRows if learning.sparse else Rows)(grad, ids, table_shape)
+
+
+_lookup = Primitive("EmbeddingBackward0", lambda table, ids, learning: table.take(ids, 0), table=_lookup_gradient)
+
+
 def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Exception]) -> Array:
     require_positions(input, function, "input")
     if weight.ndim != 2:
         raise RuntimeError(f"{function}() expects a table of shape (ids, features), but got {tuple(weight.shape)}.")
-    if input.device != weight.device:
-        raise RuntimeError(f"{function}() got ids on {input.device}, but its table is on {weight.device}.")
+    require_same_device(function, input, weight)
     if (stray := outside(input._array, 0, len(weight))) is not None:
         raise error(
             f"Id {stray} is out of range for an embedding table of {len(weight)} rows. "
@@ -36,57 +63,146 @@ def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Excep
     return input._array.astype(np.int64)
 
 
+def padding_row(padding_idx: int | None, count: int, error: type[Exception] = AssertionError) -> int | None:
+    """`padding_idx` counted from the front of a table of `count` rows."""
+    if padding_idx is not None and not -count <= padding_idx < count:
+        raise error(f"padding_idx must be from {-count} to {count - 1} in a table of {count} rows, not {padding_idx}.")
+    return None if padding_idx is None else padding_idx % count
+
+
+def _shorten(weight: Tensor, ids: Array, max_norm: float, norm_type: float) -> None:
+    """Scale down, in the table itself, each of the rows `ids` that is longer than `max_norm`."""
+    with no_grad():
+        rows = wrap(group(ids.ravel())[0])
+        norms = weight[rows].norm(norm_type, 1, keepdim=True)
+        if (too_long := norms > max_norm).any():  # a write would spoil the graphs that have saved the table
+            weight[rows] *= where(too_long, max_norm / (norms + 1e-7), 1)
+
+
 @op
-def embedding(input: Tensor, weight: Tensor, *, sparse: bool = False) -> Tensor:
-    """The row of `weight` for each id in `input`. With `sparse`, the gradient holds only those rows."""
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
+    """The row of `weight` for each id in `input`. Rows longer than `max_norm` are first shortened, in place.
+
+    The row `padding_idx` gets no gradient, and `scale_grad_by_freq` divides each row's by how often it was used.
+    With `sparse`, the gradient holds only the rows that were used.
+    """
     ids = _checked_ids(input, weight, "embedding", IndexError)
-    return label(take_rows(weight, ids, SparseRows if sparse else Rows), "EmbeddingBackward0")
+    learning = _Learning(sparse, padding_row(padding_idx, len(weight)), scale_grad_by_freq)
+    if max_norm is not None:
+        _shorten(weight, ids, max_norm, norm_type)
+    return _lookup(weight, ids, learning)
 
 
 implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
 
 
-def _table_gradient(
-    grad: Value | Array, ids: Array, splits: Array, kind: type[Rows], table_shape: Shape
-) -> Value | Compact:
+def _bag_gradient(grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape) -> Value | Compact:
     """Each row of the table gets the gradients of the bags that it is in."""
     if isinstance(grad, Tensor):
         return spread(repeat_runs(grad, splits, len(ids)), (ids,), table_shape)
     rows, order, row_splits = group(ids)
-    return kind(sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits), rows, table_shape, distinct=True)
+    totals = sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits)
+    return (SparseRows if sparse else Rows)(totals, rows, table_shape, distinct=True)
 
 
 _bag_sums = Primitive(
-    "EmbeddingBagBackward0", lambda table, ids, splits, kind: sum_rows(table, ids, splits), table=_table_gradient
+    "EmbeddingBagBackward0", lambda table, ids, splits, sparse: sum_rows(table, ids, splits), table=_bag_gradient
 )
+
+
+def _bag_maxima(vectors: Tensor, bags: Partition) -> Tensor:
+    """The first of equal maxima gets all the gradient. An empty bag picks a row of zeros put after the others."""
+    offsets = arg_extreme_runs(vectors._array, bags.splits, True)
+    padded = assemble(bags.total + 1, 0, (np.arange(bags.total, like=bags.splits),), vectors)
+    return padded.gather(0, wrap(np.where(offsets < 0, bags.total, offsets + bags.starts[:, None])))
+
+
+def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, Partition]:
+    """All the ids in a vector, and how it is cut into bags."""
+    if isinstance(input, RaggedTensor) and offsets is None and input.ndim == 2:
+        return input.flat_values, input._partition
+    if isinstance(input, Tensor) and offsets is None and input.ndim == 2:
+        return input.flatten(), Partition.uniform(len(input), input.shape[1], input._array)
+    if not (isinstance(input, Tensor) and isinstance(offsets, Tensor) and input.ndim == offsets.ndim == 1):
+        raise ValueError("embedding_bag() takes a 2-d ragged tensor, a matrix, or a vector with a vector of offsets.")
+    require_positions(offsets, "embedding_bag", "offsets")
+    require_same_device("embedding_bag", input, offsets)
+    if not len(offsets) and not include_last_offset:
+        input = input[:0]
+    count = len(input)
+    splits = np.empty_like(offsets._array, np.int64, shape=len(offsets) + (not include_last_offset))
+    splits[: len(offsets)], splits[len(offsets) :] = offsets._array, count
+    if not len(splits) or splits[0] != 0 or splits[-1] != count or (splits[1:] < splits[:-1]).any():
+        end = f"exactly {count}" if include_last_offset else f"at most {count}"
+        raise RuntimeError(
+            f"embedding_bag() needs offsets that start at 0 and rise to {end}, "
+            f"the number of ids, but got {offsets}. Each is the place where a bag starts."
+        )
+    return input, Partition(splits, count)
+
+
+def _sample_weights(
+    given: Tensor | RaggedTensor, input: Tensor | RaggedTensor, weight: Tensor, bags: Partition
+) -> Tensor:
+    """The weights of the ids, in a column."""
+    if given.shape != input.shape or (isinstance(given, RaggedTensor) and bags.difference(given._partition)):
+        raise ValueError(
+            f"per_sample_weights needs the shape and rows of the ids, {input.shape}, but has {given.shape}."
+        )
+    values = given.flat_values if isinstance(given, RaggedTensor) else given
+    require_same_dtype("embedding_bag", weight, values)
+    return values.flatten()[: bags.total, None]
 
 
 def embedding_bag(
     input: Tensor | RaggedTensor,
     weight: Tensor,
     offsets: Tensor | None = None,
-    *,
+    max_norm: float | None = None,
+    norm_type: float = 2,
+    scale_grad_by_freq: bool = False,
     mode: str = "mean",
     sparse: bool = False,
+    per_sample_weights: Tensor | RaggedTensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
 ) -> Tensor:
-    """The sum or the mean of the rows of `weight` that each bag of ids names. An empty bag gives zeros.
+    """The 'sum', 'mean' or 'max' of the rows of `weight` that each bag of ids names. An empty bag gives zeros.
 
-    The bags are the rows of a ragged tensor or of a matrix, or the stretches of a vector that start at `offsets`.
+    The bags are the rows of a ragged tensor or of a matrix, or the stretches of a vector that start at `offsets`,
+    after which `include_last_offset` expects the vector's length. Ids equal to `padding_idx` are left out, and in a
+    sum each id may have a factor in `per_sample_weights`. The other options are `embedding`'s.
     """
-    if mode not in ("sum", "mean"):
-        raise ValueError(f"mode must be 'sum' or 'mean', but got {mode!r}.")
-    bags = input if isinstance(input, RaggedTensor) else _as_bags(input, offsets)
-    ids = _checked_ids(bags.flat_values, weight, "embedding_bag", RuntimeError)
-    sums = _bag_sums(weight, ids, bags._partition.splits, SparseRows if sparse else Rows)
-    if mode == "sum":
-        return sums
-    counts = np.maximum(bags._partition.lengths, 1).astype(sums._array.dtype)
-    return label(sums / wrap(counts[:, None]), "EmbeddingBagBackward0")
+    if mode not in ("sum", "mean", "max"):
+        raise ValueError(f"mode must be 'sum', 'mean' or 'max', but got {mode!r}.")
+    if mode == "max" and (sparse or scale_grad_by_freq):
+        raise ValueError("mode='max' takes neither sparse=True nor scale_grad_by_freq=True.")
+    if mode != "sum" and per_sample_weights is not None:
+        raise NotImplementedError(f"per_sample_weights needs mode='sum', but the mode is {mode!r}.")
+    flat, bags = _bags(input, offsets, include_last_offset)
+    ids = _checked_ids(flat, weight, "embedding_bag", RuntimeError)
+    factors = None if per_sample_weights is None else _sample_weights(per_sample_weights, input, weight, bags)
+    padding = padding_row(padding_idx, len(weight), RuntimeError)
+    if max_norm is not None:
+        _shorten(weight, ids, max_norm, norm_type)
+    if padding is not None:
+        kept = ids != padding
+        ids, bags, factors = ids[kept], bags.keeping(kept), None if factors is None else factors[wrap(kept)]
 
-
-def _as_bags(input: Tensor, offsets: Tensor | None) -> RaggedTensor:
-    if input.ndim == 2 and offsets is None:
-        return RaggedTensor.from_row_lengths(input.flatten(), np.full(len(input), input.shape[1]))
-    if input.ndim != 1 or offsets is None:
-        raise ValueError("embedding_bag() takes a ragged tensor, a matrix, or a vector together with offsets.")
-    return RaggedTensor.from_row_splits(input, cat([offsets, full((1,), len(input), device=offsets.device)]))
+    if mode == "max" or scale_grad_by_freq or factors is not None:
+        vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
+        vectors = vectors if factors is None else vectors * factors
+        pooled = _bag_maxima(vectors, bags) if mode == "max" else sum_runs(vectors, bags.splits)
+    else:
+        pooled = _bag_sums(weight, ids, bags.splits, sparse)
+    if mode == "mean":
+        pooled = pooled / wrap(np.maximum(bags.lengths, 1).astype(pooled._array.dtype)[:, None])
+    return label(pooled, "EmbeddingBagBackward0")
