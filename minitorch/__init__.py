@@ -96,6 +96,7 @@ _LAZY_NAMES |= dict.fromkeys(
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
+    from . import distributions as distributions
     from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim

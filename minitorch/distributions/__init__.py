@@ -1,0 +1,29 @@
+"""Probability distributions that can be sampled, scored and differentiated. Start reading at `distribution.py`."""
+
+from . import constraints as constraints
+from .bernoulli import *
+from .beta import *
+from .binomial import *
+from .categorical import *
+from .cauchy import *
+from .chi2 import *
+from .dirichlet import *
+from .distribution import *
+from .exponential import *
+from .gamma import *
+from .geometric import *
+from .gumbel import *
+from .independent import *
+from .kl import *
+from .laplace import *
+from .log_normal import *
+from .mixture_same_family import *
+from .multinomial import *
+from .multivariate_normal import *
+from .normal import *
+from .one_hot_categorical import *
+from .poisson import *
+from .studentT import *
+from .transformed_distribution import *
+from .transforms import *
+from .uniform import *
