@@ -19,13 +19,14 @@ from typing import Any
 import numpy as np
 
 from ..backend import pool
-from ..backend.arrays import Array, Index
+from ..backend.arrays import Array
 from ..backend.devices import on_host
 from .sums import is_half
-from .windows import ALL, Window, add_patches, blank_frame, framed, packed, patches, scratch
+from .windows import ALL, Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch
 
 _WIDE = 512  # columns. With this many, one sample makes an efficient product on its own.
-_COLUMNS = 2048  # to aim for, when smaller samples go side by side
+_LANES = 16
+_COLUMNS = 4096  # to aim for, when smaller samples go side by side
 _CACHED = 2**18  # elements of patches that stay in the cache between being copied and being multiplied
 _MOST = 2**22  # elements of patches at once
 _MOST_ON_GPU = 2**27
@@ -52,7 +53,7 @@ def _chunks(images: Array, y: Array, window: Window) -> Iterator[tuple[Array, Ar
     if not on_host(images):
         step = _MOST_ON_GPU // each
     elif side_by_side:
-        step = max(_COLUMNS // columns, _CACHED // each)
+        step = max(_COLUMNS // columns // _LANES, 1) * _LANES
     else:
         step = _CACHED // each
     step = max(step, 1)
@@ -61,22 +62,35 @@ def _chunks(images: Array, y: Array, window: Window) -> Iterator[tuple[Array, Ar
         yield (pair[0].swapaxes(0, -1), pair[1].swapaxes(0, -1)) if side_by_side else pair
 
 
-def _bands(view: Array, window: Window) -> Iterator[tuple[Array, Index]]:
-    """The patches in bands of rows that bound the memory, each with its place among the matrix's columns."""
-    axis, rows = 2 + len(window.size), window.counts[0]
-    width = math.prod(view.shape[axis + 1 :])
-    step = max(rows * (_MOST if on_host(view) else _MOST_ON_GPU) // max(view.size, 1), 1)
-    for start in range(0, rows, step):
-        yield view[(*[ALL] * axis, slice(start, start + step))], (..., slice(start * width, (start + step) * width))
+def _bands(frame: Array, window: Window, groups: int) -> Iterator[tuple[range, slice, Array]]:
+    """Bands of rows of windows, which bound the memory: the rows, their columns, and room for their patches."""
+    height = frame.shape[1] // groups * math.prod(window.size)
+    width = math.prod(window.counts[1:]) * frame.shape[-1]
+    step = max((_MOST if on_host(frame) else _MOST_ON_GPU) // (len(frame) * groups * height * width), 1)
+    for start in range(0, window.counts[0], step):
+        rows = range(window.counts[0])[start : start + step]
+        room = scratch((len(frame), groups, height, len(rows) * width), frame)
+        yield rows, slice(start * width, rows.stop * width), room
 
 
-def _matrices(x: Array, groups: int, rows: int) -> Array:
-    """`x` as (blocks, groups, rows, columns), where `rows` counts those of all the groups."""
-    return packed(x).reshape(len(x), groups, rows // groups, -1)
+def _patch_matrices(images: Array, window: Window, groups: int) -> Iterator[tuple[slice, Array]]:
+    """The matrices of patches, band by band, each with the columns that it holds."""
+    if window.counts == window.framed_lengths == window.lengths:  # each window is one pixel
+        yield ALL, _matrices(images, groups)
+        return
+    frame = framed(images, window)
+    for rows, columns, values in _bands(frame, window, groups):
+        read_patches(frame, values, window, rows)
+        yield columns, values
+
+
+def _matrices(x: Array, groups: int) -> Array:
+    """Images as (blocks, groups, channels, columns)."""
+    return packed(x).reshape(len(x), groups, x.shape[1] // groups, -1)
 
 
 def _filters(weight: Array, groups: int) -> Array:
-    return packed(weight).reshape(groups, len(weight) // groups, -1)
+    return np.ascontiguousarray(weight).reshape(groups, len(weight) // groups, -1)
 
 
 def _blank(shape: tuple[int, ...], like: Array, bias: Array | None) -> Array:
@@ -88,7 +102,9 @@ def _blank(shape: tuple[int, ...], like: Array, bias: Array | None) -> Array:
 
 def _add_bias(images: Array, bias: Array | None) -> None:
     if bias is not None:
-        images += bias.reshape(len(bias), *[1] * (images.ndim - 2))
+        with np.errstate():
+            np.setbufsize(16)
+            images += bias.reshape(len(bias), *[1] * (images.ndim - 2))
 
 
 @_in_single_precision
@@ -97,15 +113,14 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     shape = (len(x), len(weight), *window.counts)
     if not weight.size:
         return _blank(shape, x, bias)
-    y, filters, rows = pool.empty(shape, x), _filters(weight, groups), x.shape[1] * math.prod(window.size)
+    y, filters = pool.empty(shape, x), _filters(weight, groups)
     for images, target in _chunks(x, y, window):
         result = target if target.flags.c_contiguous else scratch(target.shape, x)
-        products = _matrices(result, groups, len(weight))
-        for band, columns in _bands(patches(framed(images, window), window), window):
-            np.matmul(filters, _matrices(band, groups, rows), out=products[columns])
+        for columns, patches in _patch_matrices(images, window, groups):
+            np.matmul(filters, patches, out=_matrices(result, groups)[..., columns])
         _add_bias(result, bias)
         if result is not target:
-            target[...] = result
+            copy_images(target, result)
     return y
 
 
@@ -118,27 +133,28 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
     x, filters = pool.empty(shape, y), _filters(weight, groups).swapaxes(1, 2)
     multiply = np.multiply if filters.shape[2] == 1 else np.matmul  # NumPy's matmul is slow at outer products
     for target, source in _chunks(x, y, window):
-        frame, matrices = blank_frame(target, window), _matrices(source, groups, len(weight))
-        for band, columns in _bands(patches(frame, window), window):
-            values = scratch(band.shape, y)
-            multiply(filters, matrices[columns], out=values.reshape(len(band), *filters.shape[:2], -1))
-            add_patches(band, values, window)
+        frame, matrices = blank_frame(target, window), _matrices(source, groups)
+        for rows, columns, patches in _bands(frame, window, groups):
+            multiply(filters, matrices[..., columns], out=patches)
+            add_patches(frame, patches, window, rows)
         _add_bias(frame, bias)
-        target[...] = frame[window.interior]
+        copy_images(target, packed(frame[window.interior]))
     return x
 
 
 @_in_single_precision
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     """`weight[o, c, k] = Σ y[n, o, i] * x[n, c, position(i, k)]`, over the samples and the windows."""
-    weight = np.zeros_like(x, shape=(y.shape[1], x.shape[1] // groups, *window.size), order="C")
-    if not weight.size:
-        return weight
-    total, rows = _filters(weight, groups), x.shape[1] * math.prod(window.size)
+    shape = (y.shape[1], x.shape[1] // groups, *window.size)
+    if not (x.size and y.size):
+        return _blank(shape, x, None)
+    weight = pool.empty(shape, x)
+    total, first = _filters(weight, groups), True
     for images, source in _chunks(x, y, window):
-        matrices = _matrices(source, groups, len(weight))
-        for band, columns in _bands(patches(framed(images, window), window), window):
-            terms = scratch((len(band), *total.shape), x)
-            np.matmul(matrices[columns], _matrices(band, groups, rows).swapaxes(2, 3), out=terms)
-            total += terms[0] if len(terms) == 1 else terms.sum(0)
+        matrices = _matrices(source, groups)
+        for columns, patches in _patch_matrices(images, window, groups):
+            terms = scratch((len(patches), *total.shape), x)
+            np.matmul(matrices[..., columns], patches.swapaxes(2, 3), out=terms)
+            np.add(0 if first else total, terms[0] if len(terms) == 1 else terms.sum(0), out=total)
+            first = False
     return weight

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array, Index, Shape, strided
+from .dispatch import Kernel
 
 ALL = slice(None)
 
@@ -53,19 +54,25 @@ def scratch(shape: Shape, like: Array) -> Array:
     return pool.empty((1 << (count - 1).bit_length(),), like)[:count].reshape(shape)
 
 
+@Kernel
+def copy_images(target: Array, source: Array) -> None:
+    """`target[...] = source`, which is a transposition if only one of them has its lanes side by side."""
+    target[...] = source
+
+
 def packed(x: Array) -> Array:
     """`x`, or a temporary copy if it is not contiguous."""
     if x.flags.c_contiguous:
         return x
     copy = scratch(x.shape, x)
-    copy[...] = x
+    copy_images(copy, x)
     return copy
 
 
 def blank_frame(images: Array, window: Window) -> Array:
     """Zeros with room for `images` and their padding."""
     frame = scratch((*images.shape[:2], *window.framed_lengths, images.shape[-1]), images)
-    frame.fill(0)
+    frame.view(np.uint8).fill(0)  # as bytes, it is a memset
     return frame
 
 
@@ -74,35 +81,48 @@ def framed(images: Array, window: Window) -> Array:
     if window.framed_lengths == window.lengths:
         return packed(images)
     frame = blank_frame(images, window)
-    frame[window.interior] = images
+    frame[window.interior] = packed(images)
     return frame
 
 
-def patches(frame: Array, window: Window) -> Array:
-    """A view of what every window sees, as (blocks, channels, *size, *counts, lanes)."""
+def patches(frame: Array, window: Window, rows: range) -> Array:
+    """A view of what some `rows` of windows see, as (blocks, channels, *size, *counts, lanes)."""
     steps = frame.strides[2:-1]
     between_taps = [step * dilation for step, dilation in zip(steps, window.dilation)]
     between_windows = [step * stride for step, stride in zip(steps, window.stride)]
-    return strided(
+    view = strided(
         frame,
         (*frame.shape[:2], *window.size, *window.counts, frame.shape[-1]),
         (*frame.strides[:2], *between_taps, *between_windows, frame.strides[-1]),
     )
+    index: Index = (ALL, ALL, *[ALL] * len(steps), slice(rows.start, rows.stop))
+    return view[index]
 
 
-def add_patches(view: Array, values: Array, window: Window) -> None:
-    """`view += values` for a view from `patches`. Windows overlap, so this goes tap by tap."""
-    for tap in itertools.product(*map(range, window.size)):
-        index: Index = (ALL, ALL, *tap)
-        part = view[index]
-        part += values[index]
+@Kernel
+def read_patches(frame: Array, values: Array, window: Window, rows: range) -> None:
+    """Copy the patches into `values`, which is contiguous."""
+    view = patches(frame, window, rows)
+    values.reshape(view.shape)[...] = view
+
+
+@Kernel
+def add_patches(frame: Array, values: Array, window: Window, rows: range) -> None:
+    """Add `values` to the patches. Windows overlap, so this goes tap by tap."""
+    view = patches(frame, window, rows)
+    values = values.reshape(view.shape)
+    with np.errstate():
+        np.setbufsize(16)  # or NumPy copies short runs into its buffer first
+        for tap in itertools.product(*map(range, window.size)):
+            index: Index = (ALL, ALL, *tap)
+            part = view[index]
+            part += values[index]
 
 
 def unfold(x: Array, window: Window) -> Array:
     """(samples, channels, *lengths) to (samples, channels * taps, windows)."""
-    view = patches(framed(x[..., None], window), window)
     out = pool.empty((len(x), x.shape[1] * math.prod(window.size), math.prod(window.counts)), x)
-    out.reshape(view.shape)[...] = view
+    read_patches(framed(x[..., None], window), out, window, range(window.counts[0]))
     return out
 
 
@@ -110,7 +130,6 @@ def fold(x: Array, window: Window) -> Array:
     """The transpose of `unfold`: each element is added to the place that it would be read from."""
     out = pool.empty((len(x), x.shape[1] // math.prod(window.size), *window.lengths), x)
     frame = blank_frame(out[..., None], window)
-    view = patches(frame, window)
-    add_patches(view, x.reshape(view.shape), window)
+    add_patches(frame, x, window, range(window.counts[0]))
     out[..., None] = frame[window.interior]
     return out
