@@ -27,7 +27,8 @@ def grid(x, *shape):
 
 
 AS_DENSE = [
-    "x.t()", "x.T", "x.transpose(0, -1)", "x.to_sparse().coalesce()", "-x", "2 * x / 4", "x + x * 3", "x - x.abs()", "x * x.relu()",
+    "x.t()", "x.T", "x.transpose(0, -1)", "x.to_sparse().coalesce()", "-x", "2 * x / 4",
+    "x + x * 3", "x - x.abs()", "x * x.relu()",
     "x ** 2", "x.tanh()", "x * grid(x, 4, 3)", "grid(x, 4, 1) * x", "x / (grid(x, 3) + 5)", "grid(x, 4, 3) + x",
     "grid(x, 3) - x", "mt.add(grid(x, 4, 3), x, alpha=2)", "x.sum()", "x.sum(0)", "x.sum(1, keepdim=True)", "x.norm()",
     "mt.norm(x, 1)", "x @ grid(x, 3, 2)", "grid(x, 2, 4) @ x", "x @ grid(x, 3)", "grid(x, 4) @ x", "x @ x.t()",

@@ -1,0 +1,82 @@
+"""Gradients, asked for and defined in TensorFlow's way."""
+
+from __future__ import annotations
+
+import enum
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import minitorch as mt
+
+from ..autograd.gradients import as_dense
+from ..tape.compact import SparseRows
+from ..tape.node import Node
+from ._convert import published, to_native, unwrapped
+from ._spelling import Data, spelled
+
+__all__ = ["GradientTape", "UnconnectedGradients", "custom_gradient", "stop_gradient"]
+
+
+class UnconnectedGradients(enum.Enum):
+    """What a tape answers for a source that the target does not depend on."""
+
+    NONE = "none"
+    ZERO = "zero"
+
+
+def _publishing(method: Callable[..., Any]) -> Any:
+    return functools.wraps(method)(lambda *args, **kwargs: published(method(*args, **kwargs)))
+
+
+class GradientTape(mt.GradientTape):
+    """`minitorch.GradientTape`, answering with TensorFlow's tensors."""
+
+    gradient = _publishing(mt.GradientTape.gradient)
+    jacobian = _publishing(mt.GradientTape.jacobian)
+    batch_jacobian = _publishing(mt.GradientTape.batch_jacobian)
+
+    def _backward(
+        self, targets: Sequence[mt.Tensor], weights: Sequence[object], sources: Sequence[Node | None]
+    ) -> list[mt.Tensor | SparseRows | None]:
+        # Gradient rules count on minitorch's operators, so the pass must start from its own tensors.
+        seeds = [mt.ones_like(to_native(y)) if w is None else unwrapped(w) for y, w in zip(targets, weights)]
+        return [None if found is None else as_dense(found) for found in super()._backward(targets, seeds, sources)]
+
+
+@spelled
+def stop_gradient(input: Data) -> mt.Tensor:
+    """The same values, through which no gradient flows."""
+    return input.detach()
+
+
+class _Custom(mt.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, function: Callable[..., Any], *inputs: mt.Tensor) -> Any:
+        result, ctx.rule = function(*published(inputs))
+        return tuple(map(to_native, result)) if isinstance(result, list | tuple) else to_native(result)
+
+    @staticmethod
+    def backward(ctx: Any, *upstream: mt.Tensor) -> Any:
+        found = ctx.rule(*published(upstream))
+        found = found if isinstance(found, list | tuple) else [found]
+        return None, *(None if gradient is None else to_native(gradient) for gradient in found)
+
+
+def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a function that returns its result, and a function from that result's gradient to its arguments'."""
+
+    @functools.wraps(f)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        arguments = list(map(to_native, args))
+
+        def forward(*inputs: mt.Tensor) -> Any:
+            with GradientTape() as tape:
+                result = f(*inputs, **kwargs)
+            if tape.watched_variables():
+                raise NotImplementedError(f"{f.__name__}() has a custom gradient, so pass its variables as arguments.")
+            return result
+
+        return published(_Custom.apply(forward, *arguments))
+
+    return call

@@ -1,0 +1,142 @@
+"""TensorFlow's values as minitorch's, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+import minitorch as mt
+
+from ..backend.dtypes import Category
+from ..backend.promotion import can_cast
+from .dtypes import DType, as_dtype
+from .errors import InvalidArgumentError
+
+NATIVE = (mt.Tensor, mt.RaggedTensor, mt.SparseTensor)
+
+
+class Face:
+    """A tensor of any kind as TensorFlow shows it. All computing is done on the minitorch tensor behind it."""
+
+    _faces: ClassVar[dict[type, type[Face]]] = {}
+
+    def __init_subclass__(cls, of: type | None = None) -> None:
+        super().__init_subclass__()
+        if of is not None:
+            Face._faces[of] = cls
+
+    @classmethod
+    def _around(cls, native: Any) -> Self:
+        raise NotImplementedError
+
+    def _native(self) -> Any:
+        raise NotImplementedError
+
+
+def each(function: Callable[[Any], Any], nest: Any) -> Any:
+    """`function` of everything in nested lists, tuples and dicts, in the same structure."""
+    if isinstance(nest, dict):
+        return {key: each(function, item) for key, item in nest.items()}
+    if isinstance(nest, list | tuple):
+        return getattr(nest, "_make", type(nest))([each(function, item) for item in nest])
+    return function(nest)
+
+
+def published(nest: Any) -> Any:
+    """The same structure with TensorFlow's tensors in place of minitorch's."""
+
+    def face(item: Any) -> Any:
+        if isinstance(item, Face):
+            return item
+        return next((face._around(item) for kind, face in Face._faces.items() if isinstance(item, kind)), item)
+
+    return each(face, nest)
+
+
+def unwrapped(nest: Any) -> Any:
+    """The inverse of `published`. Bytes become text."""
+
+    def behind(item: Any) -> Any:
+        if isinstance(item, np.ndarray) and item.dtype.kind in "SO" and item.size:
+            return unwrapped(item.tolist())
+        return item._native() if isinstance(item, Face) else item.decode() if isinstance(item, bytes) else item
+
+    return each(behind, nest)
+
+
+def setting(nest: Any) -> Any:
+    """An argument such as a shape or an axis in plain Python values, even if it was given as tensors."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, mt.Tensor | np.ndarray | np.generic):
+            item = item.tolist()
+        return native_dtype(item) if isinstance(item, DType) else unwrapped(item)
+
+    return each(plain, nest)
+
+
+def native_dtype(kind: object) -> mt.dtype:
+    name = as_dtype(kind).name
+    if not hasattr(mt, name):
+        raise TypeError(f"No tensor here can have the dtype {name}. Use a wider signed integer.")
+    return as_dtype(kind)._native
+
+
+def _leaves(nest: Any) -> Iterator[Any]:
+    if isinstance(nest, list | tuple | range):
+        for item in nest:
+            yield from _leaves(item)
+    else:
+        yield nest
+
+
+def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., Any] = mt.tensor) -> Any:
+    """`value` as a minitorch tensor. Other data gets `dtype`, or else float32 or int32 where it is Python's."""
+    value = unwrapped(value)
+    if isinstance(value, NATIVE):
+        return value
+    leaves = list(_leaves(value))
+    if build is mt.tensor and any(isinstance(leaf, mt.Tensor) for leaf in leaves):
+        return mt.stack(alike(value))  # which, unlike a copy, lets gradients through
+    found = build(value)
+    if dtype is None:
+        is_python = bool(leaves) and all(isinstance(leaf, int) for leaf in leaves)
+        fits = is_python and found.dtype is mt.int64 and min(leaves) >= -(2**31) and max(leaves) < 2**31
+        return found.to(mt.int32) if fits else found
+    if found.dtype is dtype:
+        return found
+    loses = found.numel() and not (isinstance(value, np.ndarray) or can_cast(found.dtype, dtype))
+    if dtype._category is Category.QUANTIZED:
+        return mt.quantize_per_tensor(found.float(), 1.0, 0, dtype)
+    if loses:
+        raise TypeError(
+            f"Cannot make a {as_dtype(dtype).name} tensor of {as_dtype(found.dtype).name} values. Use tf.cast."
+        )
+    return build(value, dtype=dtype)
+
+
+def dense_or_ragged(value: Any, dtype: mt.dtype | None = None) -> Any:
+    """As `to_native`, but lists whose rows differ in length become a ragged tensor."""
+    try:
+        return to_native(value, dtype)
+    except InvalidArgumentError:
+        raise
+    except ValueError:
+        return to_native(value, dtype, mt.ragged.constant)
+
+
+def alike(values: Sequence[Any]) -> list[Any]:
+    """Tensors of one dtype. TensorFlow never promotes: other data follows the tensors, and they must agree."""
+    if not len(values):
+        return []
+    leader = next((place for place, value in enumerate(values) if isinstance(value, (Face, *NATIVE))), 0)
+    first = dense_or_ragged(values[leader])
+    try:
+        found = [first if place == leader else dense_or_ragged(x, first.dtype) for place, x in enumerate(values)]
+    except TypeError as error:
+        raise InvalidArgumentError(str(error)) from None
+    if len(names := dict.fromkeys(as_dtype(tensor.dtype).name for tensor in found)) > 1:
+        raise InvalidArgumentError(f"The operands need one dtype, but have {' and '.join(names)}. Use tf.cast.")
+    return found

@@ -1,0 +1,80 @@
+"""`tf.nn`: the activations, losses and lookups that tensor tutorials use. Layers are in `minitorch.nn`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import minitorch as mt
+from minitorch.nn import functional
+
+from . import _selecting, math
+from ._spelling import Data, Dense, Same, spelled
+
+__all__ = [
+    "bias_add", "dropout", "elu", "embedding_lookup", "gelu", "l2_loss", "l2_normalize", "leaky_relu", "log_softmax",
+    "moments", "relu", "sigmoid", "sigmoid_cross_entropy_with_logits", "silu", "softmax",
+    "softmax_cross_entropy_with_logits", "softplus", "sparse_softmax_cross_entropy_with_logits", "swish", "tanh",
+    "top_k",
+]  # fmt: skip
+
+
+@spelled
+def leaky_relu(features: Data, alpha: float = 0.2) -> mt.Tensor:
+    """`features` where positive, and `alpha * features` elsewhere."""
+    return mt.where(features > 0, features, alpha * features)
+
+
+@spelled
+def elu(features: Data) -> mt.Tensor:
+    """`features` where positive, and `exp(features) - 1` elsewhere."""
+    return mt.where(features > 0, features, features.clamp(max=0).expm1())
+
+
+@spelled
+def gelu(features: Data, approximate: bool = False) -> mt.Tensor:
+    """`features` times the normal distribution function of them."""
+    return functional.gelu(features, approximate="tanh" if approximate else "none")
+
+
+@spelled
+def dropout(x: Data, rate: float) -> mt.Tensor:
+    """Each element is zeroed with probability `rate`, and the rest are scaled by `1 / (1 - rate)`."""
+    return functional.dropout(x, rate)
+
+
+@spelled
+def moments(x: Dense, axes: Sequence[int], *, keepdims: bool = False) -> tuple[mt.Tensor, mt.Tensor]:
+    """The mean and the variance."""
+    return x.mean(axes, keepdims), x.var(axes, correction=0, keepdim=keepdims)
+
+
+@spelled
+def softmax_cross_entropy_with_logits(labels: Dense, logits: Dense, axis: int = -1) -> mt.Tensor:
+    """`-sum(labels * log_softmax(logits))` along `axis`."""
+    return -(labels.to(logits.dtype) * logits.log_softmax(axis)).sum(axis)
+
+
+@spelled
+def sparse_softmax_cross_entropy_with_logits(labels: Dense, logits: Dense) -> mt.Tensor:
+    """`-log_softmax(logits)` at the class that each label names."""
+    return -logits.log_softmax(-1).gather(-1, labels.long().unsqueeze(-1)).squeeze(-1)
+
+
+@spelled
+def sigmoid_cross_entropy_with_logits(labels: Same, logits: Same) -> mt.Tensor:
+    """`log(1 + exp(logits)) - labels * logits`."""
+    return mt.logaddexp(logits, mt.zeros_like(logits)) - labels * logits
+
+
+embedding_lookup = spelled(lambda params, ids: _selecting.gather(params, ids), "Data", "Data")
+relu = spelled(lambda features: mt.relu(features), "Data")
+silu = swish = spelled(lambda features: features * mt.sigmoid(features), "Data")
+bias_add = spelled(lambda value, bias: value + bias, "Same", "Same")
+l2_loss = spelled(lambda t: t.square().sum() / 2, "Dense")
+softmax = math.softmax
+log_softmax = math.log_softmax
+softplus = math.softplus
+sigmoid = math.sigmoid
+tanh = math.tanh
+top_k = math.top_k
+l2_normalize = math.l2_normalize

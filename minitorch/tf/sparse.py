@@ -1,0 +1,63 @@
+"""`tf.sparse`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import minitorch as mt
+
+from . import _structures
+from ._spelling import Axes, Dense, Given, Same, spelled
+
+__all__ = [
+    "SparseTensor", "add", "concat", "from_dense", "map_values", "reduce_sum", "reorder", "reshape", "retain",
+    "segment_mean", "segment_sum", "softmax", "sparse_dense_matmul", "to_dense", "transpose",
+]  # fmt: skip
+
+
+@spelled
+def to_dense(sp_input: Given, default_value: Given = None, validate_indices: bool = True) -> mt.Tensor:
+    """A dense tensor with `default_value` wherever nothing is stored. The indices may come in any order."""
+    return mt.sparse.to_dense(sp_input, default_value)
+
+
+@spelled
+def from_dense(tensor: Dense) -> mt.SparseTensor:
+    """The elements that are not zero or the empty string."""
+    return tensor.to_sparse()
+
+
+@spelled
+def add(a: Same, b: Same) -> mt.Tensor:
+    """The sum, which is sparse if both terms are."""
+    return a + b
+
+
+@spelled
+def sparse_dense_matmul(sp_a: Same, b: Same, adjoint_a: bool = False, adjoint_b: bool = False) -> mt.Tensor:
+    """The product of a sparse and a dense matrix, in either order."""
+    return mt.sparse.mm(sp_a.t().conj() if adjoint_a else sp_a, b.t().conj() if adjoint_b else b)
+
+
+@spelled
+def reduce_sum(sp_input: Given, axis: Axes = None, keepdims: bool | None = None) -> mt.Tensor:
+    """The sum over `axis`, as a dense tensor."""
+    total: mt.Tensor = sp_input.sum(axis, bool(keepdims), dtype=sp_input.dtype).to_dense()
+    return total
+
+
+def map_values(op: Callable[..., Any], sp_input: _structures.SparseTensor, *args: Any, **kwargs: Any) -> Any:
+    """`op` of the stored values and any further arguments, at the same positions."""
+    return sp_input.with_values(op(sp_input.values, *args, **kwargs))
+
+
+SparseTensor = _structures.SparseTensor
+concat = spelled(mt.sparse.concat, "int", "Sequence[Same]")
+reorder = spelled(mt.sparse.reorder)
+reshape = spelled(mt.sparse.reshape)
+retain = spelled(mt.sparse.retain)
+transpose = spelled(mt.sparse.transpose)
+softmax = spelled(lambda sp_input: mt.sparse.softmax(sp_input))
+segment_sum = spelled(mt.sparse_segment_sum, "Data", "Dense", "Dense")
+segment_mean = spelled(mt.sparse_segment_mean, "Data", "Dense", "Dense")
