@@ -72,7 +72,7 @@ def test_strings_hash_as_their_utf8_bytes(strings):
 
 @pytest.mark.parametrize("index", [0, 20_000])
 def test_lone_surrogate_is_named(index):
-    with pytest.raises(ValueError, match=rf"string {index}: .* lone surrogate U\+D83D"):
+    with pytest.raises(ValueError, match=r"hash 'a.ud83d': .* lone surrogate U\+D83D"):
         fingerprint_strings(["fine"] * index + ["a\ud83d", "fine"])
 
 

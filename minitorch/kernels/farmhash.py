@@ -55,9 +55,9 @@ def fingerprint_strings(strings: list[str]) -> NDArray[np.uint64]:
             hashes[first : first + _CHUNK] = fingerprint64(*_encode(strings[first : first + _CHUNK]))
     except UnicodeEncodeError as error:
         surrogate = error.object[error.start]
-        index = next(index for index, string in enumerate(strings) if surrogate in string)
+        culprit = next(string for string in strings if surrogate in string)
         raise ValueError(
-            f"Cannot hash string {index}: it holds the lone surrogate U+{ord(surrogate):04X}, which has no "
+            f"Cannot hash {culprit[:40]!r}: it holds the lone surrogate U+{ord(surrogate):04X}, which has no "
             "UTF-8 form. Decode the text with its true encoding, or with errors='replace'."
         ) from None
     return hashes

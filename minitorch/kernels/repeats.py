@@ -14,7 +14,7 @@ SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: its mul
 
 def slot_bits(count: int) -> int:
     """The size of the table for `count` rows, as a power of two. A larger one would fall out of the cache."""
-    return min(count.bit_length() + 1, 19)
+    return min(count.bit_length() + 1, 18)
 
 
 @Kernel

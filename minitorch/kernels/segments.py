@@ -17,6 +17,7 @@ __all__ = [
     "first_hits",
     "group",
     "order_by_id",
+    "pad_rows",
     "put_rows",
     "repeat_rows",
     "rows_at",
@@ -225,3 +226,13 @@ def put_rows(out: _Array, places: _Indices, rows: _Array) -> None:
         item = np.dtype((np.void, rows[0].nbytes))
         out, rows = (np.ascontiguousarray(part).reshape(len(part), -1).view(item)[:, 0] for part in (out, rows))
     out[places] = rows
+
+
+@Kernel
+def pad_rows(table: _Array, splits: _Indices, width: int, filling: Any) -> _Array:
+    """out[i] is segment i, and then as much `filling` as makes `width` rows. No segment may be longer."""
+    count = len(splits) - 1
+    out = pool.empty((count * width, *table.shape[1:]), table)
+    out[...] = filling
+    put_rows(out, walk(splits, len(table), np.arange(count, like=splits) * width), table)
+    return out.reshape(count, width, *table.shape[1:])

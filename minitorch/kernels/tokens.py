@@ -27,11 +27,13 @@ def split_at(texts: list[str], separators: str) -> tuple[Array, Array, Array]:
     """
     gap = separators[0]
     whole = gap.join([*texts, ""])
-    measured = texts if whole.isascii() else [text.encode(errors="surrogatepass") for text in texts]
-    limits = splits_of(np.fromiter(map(len, measured), np.int64, len(texts)) + 1)
     for other in separators[1:]:
         whole = whole.replace(other, gap)
     data = np.frombuffer(whole.encode(errors="surrogatepass") + bytes(_LONGEST + 1), np.uint8)
+    limits = splits_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    if not whole.isascii():  # from characters to bytes. In UTF-8, those after a character's first are 10xxxxxx.
+        extra = np.flatnonzero(data.view(np.int8) < -64)
+        limits += np.searchsorted(extra - np.arange(len(extra)), limits, "right")
     bounds = np.concatenate([[0], np.flatnonzero(data[: limits[-1]] == ord(gap)) + 1])
     starts, sizes = bounds[:-1], np.diff(bounds) - 1
 

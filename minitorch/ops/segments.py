@@ -71,6 +71,18 @@ take_distinct: Primitive = Primitive(
 )
 
 
+def _unpadded(grad: Value, splits: Array, width: int, x_shape: Shape) -> Value:
+    count = len(splits) - 1
+    places = kernels.walk(splits, x_shape[0], np.arange(count, like=splits) * width)
+    return take_distinct(grad.reshape((count * width, *x_shape[1:])), places)
+
+
+# Each run as one row of the result, made up to `width` with `filling`.
+pad_runs = Primitive(
+    "PadBackward0", lambda x, splits, width, filling: kernels.pad_rows(x, splits, width, filling), x=_unpadded
+)
+
+
 def _hits(x: Array, extremes: Array, splits: Array) -> Array:
     """Which elements are their run's extreme. A NaN is, wherever there is one."""
     hits: Array = (x == kernels.repeat_rows(extremes, splits, len(x))) | (x != x)

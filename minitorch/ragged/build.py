@@ -28,8 +28,8 @@ def require_all(holds: Array, entries: Array, name: str, rule: str) -> None:
     """Raise an error that points to the first of `entries` for which `holds` is false."""
     if not holds.all():
         place = int(holds.argmin())
-        where = ", ".join(map(str, np.unravel_index(place, holds.shape)))
-        raise ValueError(f"{name} must {rule}, but {name}[{where}] is {entries.ravel()[place].item()}.")
+        where = [int(each) for each in np.unravel_index(place, holds.shape)] or ""
+        raise ValueError(f"{name} must {rule}, but {name}{where} is {entries.ravel()[place].item()}.")
 
 
 def require_sorted(entries: Array, name: str) -> None:

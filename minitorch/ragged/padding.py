@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +13,12 @@ from ..backend.arrays import Array
 from ..ops import creation
 from ..ops.checks import broadcasts_to
 from ..ops.compare import where
-from ..ops.segments import assemble
+from ..ops.segments import pad_runs
 from ..tape.state import wrap
 from .build import integer_array, size_from
 from .indexing import getitem, take
 from .partition import Partition
-from .state import AnyTensor, layers, ragged
+from .state import AnyTensor, layers, levels, ragged
 
 if TYPE_CHECKING:
     from .tensor import RaggedTensor
@@ -45,18 +44,18 @@ def to_tensor(input: RaggedTensor, default_value: Any = None, shape: Sequence[in
         wanted = [full if size is None or size == -1 else size_from(size, "shape") for size, full in zip(shape, sizes)]
         depth = depth if tuple(wanted[depth + 1 :]) == sizes[depth + 1 :] else input.ndim - 1
         source, sizes = getitem(input, tuple(slice(size) for size in wanted)), tuple(wanted)
-    partitions, flat = layers(source, depth)
-    places = np.arange(len(source), like=flat._array)
-    for partition, size in zip(partitions, sizes[1:]):
-        places = partition.walk(places * size)
-    total = math.prod(sizes[: depth + 1])
+    partitions, flat = levels(source, depth)
+
+    def padded(values: Tensor, filling: object) -> Tensor:
+        for partition, size in reversed(list(zip(partitions[1:], sizes[1:]))):
+            values = pad_runs(values, partition.splits, size, filling)
+        return values if len(values) == sizes[0] else pad_runs(values, partitions[0].splits, sizes[0], filling)[0]
+
+    blank = "" if flat.dtype is dtypes.string else 0
     if filler is None or not (filler.ndim or filler.requires_grad):
-        filling = ("" if flat.dtype is dtypes.string else 0) if filler is None else filler.item()
-        return assemble(total, filling, (places,), flat).reshape(sizes)
-    is_given = np.zeros_like(places, bool, shape=total)
-    is_given[places] = True
-    given = wrap(is_given.reshape(*sizes[: depth + 1], *[1] * (flat.ndim - 1)))
-    return where(given, assemble(total, 0, (places,), flat).reshape(sizes), filler)
+        return padded(flat, blank if filler is None else filler.item())
+    is_given = wrap(np.ones_like(flat._array, bool, shape=(len(flat), *[1] * (flat.ndim - 1))))
+    return where(padded(is_given, False), padded(flat, blank), filler)
 
 
 def _filler(value: Any, flat: Tensor, name: str) -> Tensor | None:

@@ -5,6 +5,8 @@ Each function leaves indices that are out of range to its reference.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...backend import pool
@@ -31,22 +33,32 @@ def sum_rows(table: Array, rows: Array | None, splits: Array) -> object:
         return NotImplemented
     if not _ascend(splits, len(table if rows is None else rows)):
         return NotImplemented
+    if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
+        return NotImplemented
     out, width = pool.empty((len(splits) - 1, *table.shape[1:]), table), table.size // len(table)
-    return out if _sum(table.reshape(-1, width), rows, splits, out.reshape(-1, width)) else NotImplemented
+    _sum(table.reshape(-1, width), rows, splits, out.reshape(-1, width))
+    return out
 
 
 @compiled
-def _sum(table: Array, rows: Array | None, splits: Array, out: Array) -> bool:
+def _sum(table: Array, rows: Array | None, splits: Array, out: Array) -> None:
     for segment in range(len(out)):
-        total = out[segment]
-        total[:] = 0
-        for place in range(splits[segment], splits[segment + 1]):
-            row = place if rows is None else rows[place]
-            if not 0 <= row < len(table):
-                return False
-            for column in range(len(total)):
-                total[column] += table[row, column]
-    return True
+        place, stop = splits[segment], splits[segment + 1]
+        for column in range(out.shape[1]):
+            out[segment, column] = 0
+        while place + 4 <= stop:  # four at a time, so that the waits for their memory overlap
+            if rows is None:
+                a, b, c, d = place, place + 1, place + 2, place + 3
+            else:
+                a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
+            for column in range(out.shape[1]):
+                total = out[segment, column] + table[a, column] + table[b, column]
+                out[segment, column] = total + table[c, column] + table[d, column]
+            place += 4
+        for rest in range(place, stop):
+            row = rest if rows is None else rows[rest]
+            for column in range(out.shape[1]):
+                out[segment, column] += table[row, column]
 
 
 def group(ids: Array) -> object:
@@ -108,3 +120,22 @@ def _repeat(table: Array, splits: Array, out: Array) -> None:
         for place in range(splits[segment], splits[segment + 1]):
             for column in range(table.shape[1]):
                 out[place, column] = table[segment, column]
+
+
+def pad_rows(table: Array, splits: Array, width: int, filling: Any) -> object:
+    if table.dtype.char not in "fdilq" or not (table.size and table.flags.c_contiguous and _indices(splits)):
+        return NotImplemented
+    if not _cover(splits, len(table)) or np.diff(splits).max() > width:
+        return NotImplemented
+    out = pool.empty((len(splits) - 1, width, *table.shape[1:]), table)
+    _pad(table.ravel(), splits, table.size // len(table), table.dtype.type(filling), out.reshape(len(out), -1))
+    return out
+
+
+@compiled
+def _pad(numbers: Array, splits: Array, row_size: int, filling: Any, out: Array) -> None:
+    for segment in range(len(out)):
+        source, target = numbers[splits[segment] * row_size : splits[segment + 1] * row_size], out[segment]
+        target[:] = filling
+        for place in range(len(source)):
+            target[place] = source[place]
