@@ -39,11 +39,12 @@ class Training:
         check(self)
 
     def schedule(self, examples: int, char_ngrams: bool) -> Schedule:
-        """Small batches for a small corpus, so that it gets enough steps, and few epochs for a huge one."""
+        """A small corpus gets small batches and more epochs, so that it has enough steps. A huge one gets few."""
         # Character n-grams say each thing many times over, so more of a sentence can be dropped.
         epochs, lr, token_dropout = (10, 0.2, 0.6) if char_ngrams else (15, 0.1, 0.25)
+        epochs = 2 * epochs if examples < 2000 else min(epochs, max(2_000_000 // examples, 3))
         return Schedule(
-            self.epochs or min(epochs, max(2_000_000 // examples, 3)),
+            self.epochs or epochs,
             self.batch_size or min(max(examples // 50, 8), 256),
             lr if self.lr is None else self.lr,
             token_dropout if self.token_dropout is None else self.token_dropout,
