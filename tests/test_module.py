@@ -173,3 +173,31 @@ def test_starting_values_are_pytorchs(torch, name, shape, options):
         return getattr(torch.nn.init, name)(torch.nn.Parameter(torch.empty(shape)), **options), torch.rand(1)
 
     assert_agrees(torch, program)
+
+
+def lazy_model(torch):
+    nn = torch.nn
+    layers = [nn.LazyConv2d(4, 3, padding=1), nn.LazyBatchNorm2d(), nn.LazyConvTranspose2d(2, 2, bias=False)]
+    return nn.Sequential(*layers, nn.LazyInstanceNorm2d(affine=True), nn.Flatten(), nn.LazyLinear(3))
+
+
+def test_lazy_layers_settle_as_in_pytorch(torch):
+    def program(torch):
+        model = lazy_model(torch)
+        before, optimizer = (
+            (repr(model[0]), repr(model[-1]), repr(model[0].weight)),
+            torch.optim.SGD(model.parameters()),
+        )
+        model(torch.randn(2, 3, 4, 4)).square().sum().backward()
+        optimizer.step()
+        return before, repr(model), model.state_dict()
+
+    assert_agrees(torch, program, 1e-4)
+
+
+def test_lazy_layers_take_their_shapes_from_a_state_dict():
+    trained, fresh, images = lazy_model(minitorch), copy.deepcopy(lazy_model(minitorch)), minitorch.randn(2, 3, 4, 4)
+    expected = trained.eval()(images)
+    fresh.load_state_dict(trained.state_dict())
+    assert fresh.eval()(images).equal(expected)
+    assert repr(fresh) == repr(trained)

@@ -19,6 +19,7 @@ class _NormBase(_Affine):
     """A layer that normalizes channels, and may keep running statistics of them for evaluation."""
 
     _ranks: ClassVar[tuple[int, ...]] = ()  # how many dimensions an input may have, if that is limited
+    _optional_state = ("num_batches_tracked",)  # old checkpoints have none
 
     running_mean: Tensor | None
     running_var: Tensor | None
