@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .recorded import basic_cases, edge_cases, tf_cases
+from .recorded import autograd_cases, basic_cases, tensor_cases, tf_cases, training_cases
 
 REFUSALS = {"ValueError", "TypeError", "IndexError", "RuntimeError"}
 TOLERANCE = {"float16": 5e-3, "float64": 1e-7, "complex128": 1e-7}
@@ -85,7 +85,9 @@ def verdict(got, want, loose):
         accepted = REFUSALS if loose else set(want["raises"][:1])
         raised = got.get("raises", [])
         refused = accepted & set(raised) and (raised[0] != "NotImplementedError" or raised == want["raises"])
-        return None if refused else f"expected {' or '.join(sorted(accepted))}, got {raised[0] if raised else 'a result'}"
+        return (
+            None if refused else f"expected {' or '.join(sorted(accepted))}, got {raised[0] if raised else 'a result'}"
+        )
     if "raises" in got:
         return f"{got['raises'][0]}: {got['message']}"
     return difference(got["value"], want["value"], loose)
@@ -98,7 +100,8 @@ def cases(file, framework):
 
 @pytest.mark.parametrize(
     ("case", "framework", "answer"),
-    [*cases(basic_cases, "minitorch"), *cases(edge_cases, "minitorch"), *cases(tf_cases, "minitorch.tf")],
+    [case for file in (basic_cases, tensor_cases, autograd_cases, training_cases) for case in cases(file, "minitorch")]
+    + cases(tf_cases, "minitorch.tf"),
 )
 def test_case_gives_the_recorded_answer(case, framework, answer):
     got = outcome(case, importlib.import_module(framework))

@@ -6,7 +6,6 @@ listdiff, Session, ...) were answered by the function that replaced them.
 
 import numpy as np
 
-
 DIGITS = [[3, 1, 4, 1], [], [5, 9, 2], [6], []]
 QUERIES = [["Who", "is", "Dan", "Smith"], ["Pause"], ["What", "is", "the", "weather", "tomorrow"]]
 SPD = np.array([[[4, 1, 0], [1, 3, 1], [0, 1, 2]], [[2, 0, 1], [0, 5, 0], [1, 0, 3]]], np.float32)
@@ -36,7 +35,13 @@ def case_rank_of_every_kind_of_value(tf):
 
 def case_shapes_and_iteration(tf):
     grid = tf.zeros(shape=[3, 4])
-    return tuple(grid.shape), tf.zeros_like(grid[1]), tf.reshape(grid, [4, 3]), tf.shape(grid), list(tf.zeros([2, 2, 3]))
+    return (
+        tuple(grid.shape),
+        tf.zeros_like(grid[1]),
+        tf.reshape(grid, [4, 3]),
+        tf.shape(grid),
+        list(tf.zeros([2, 2, 3])),
+    )
 
 
 def case_cast(tf):
@@ -51,25 +56,47 @@ def case_numpy_evaluates(tf):
 
 
 def case_variable_takes_a_dtype_for_trainable(tf):
-    return tf.Variable("Elephant", tf.string), tf.Variable([2, 3], tf.int16), tf.constant([1], tf.int64).dtype == tf.int64
+    return (
+        tf.Variable("Elephant", tf.string),
+        tf.Variable([2, 3], tf.int16),
+        tf.constant([1], tf.int64).dtype == tf.int64,
+    )
 
 
 def case_session_run_gives_numpy_values(tf):
     run = tf.Session().run
-    sparse = run(tf.SparseTensor(indices=tf.constant([[0, 1]], tf.int64), values=[7], shape=tf.constant([2, 2], tf.int64)))
+    sparse = run(
+        tf.SparseTensor(indices=tf.constant([[0, 1]], tf.int64), values=[7], shape=tf.constant([2, 2], tf.int64))
+    )
     kept, positions = run(tf.listdiff(tf.constant([1, 2, 3]), tf.constant([2])))
-    return [type(array).__name__ for array in (run(tf.constant([1])), kept, sparse.values)], kept.tolist(), positions.tolist(), sparse.indices.tolist()
+    return (
+        [type(array).__name__ for array in (run(tf.constant([1])), kept, sparse.values)],
+        kept.tolist(),
+        positions.tolist(),
+        sparse.indices.tolist(),
+    )
 
 
 def case_early_keywords(tf):
     x = tf.constant([[1.0, 6.0], [5.0, 3.0]])
     total = tf.accumulate_n([x, x], shape=[2, 2], tensor_dtype=tf.float32, name="total")
-    return tf.argmin(x, dimension=1), total, tf.batch_matmul(x[None], x[None], adj_y=True), tf.matmul(x, x, b_is_sparse=True), x[::-1]
+    return (
+        tf.argmin(x, dimension=1),
+        total,
+        tf.batch_matmul(x[None], x[None], adj_y=True),
+        tf.matmul(x, x, b_is_sparse=True),
+        x[::-1],
+    )
 
 
 def case_truncated_normal(tf):
     table = tf.random.truncated_normal([4096, 16], stddev=0.5).numpy()
-    return table.shape, bool(0.98 < abs(table).max() <= 1), round(float(table.std()), 1), bool(abs(table.std() - 0.44) < 0.01)
+    return (
+        table.shape,
+        bool(0.98 < abs(table).max() <= 1),
+        round(float(table.std()), 1),
+        bool(abs(table.std() - 0.44) < 0.01),
+    )
 
 
 # Arithmetic and elementwise functions
@@ -87,7 +114,9 @@ def case_division_of_negative_floats(tf):
 
 def case_elementwise_functions(tf):
     signed, positive = tf.constant([-2.4, -0.7, 0.0, 1.6]), tf.constant([0.25, 1.0, 9.0])
-    anywhere = [f(signed) for f in (tf.abs, tf.neg, tf.sign, tf.square, tf.round, tf.exp, tf.ceil, tf.floor, tf.cos, tf.sin)]
+    anywhere = [
+        f(signed) for f in (tf.abs, tf.neg, tf.sign, tf.square, tf.round, tf.exp, tf.ceil, tf.floor, tf.cos, tf.sin)
+    ]
     return anywhere, [f(positive) for f in (tf.inv, tf.sqrt, tf.rsqrt, tf.log)], tf.pow(positive, positive)
 
 
@@ -130,7 +159,9 @@ def case_batch_matmul(tf):
 
 def case_determinant_inverse_cholesky(tf):
     single = [f(tf.constant(SPD[0])) for f in (tf.matrix_determinant, tf.matrix_inverse, tf.cholesky)]
-    return single, [f(tf.constant(SPD)) for f in (tf.batch_matrix_determinant, tf.batch_matrix_inverse, tf.batch_cholesky)]
+    return single, [
+        f(tf.constant(SPD)) for f in (tf.batch_matrix_determinant, tf.batch_matrix_inverse, tf.batch_cholesky)
+    ]
 
 
 def case_self_adjoint_eig_packs_values_above_vectors(tf):
@@ -147,24 +178,42 @@ def case_rejects_singular_inverse(tf):
 
 def case_reductions(tf):
     x, flags = tf.constant([[1.0, 5.0, 3.0], [4.0, 2.0, 6.0]]), tf.constant([[True, False], [True, True]])
-    numeric = [(f(x), f(x, 0), f(x, 1, keep_dims=True), f(x, [0, 1])) for f in (tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max, tf.reduce_mean)]
-    logical = [(f(flags), f(flags, reduction_indices=0), f(flags, axis=1, keepdims=True)) for f in (tf.reduce_all, tf.reduce_any)]
+    numeric = [
+        (f(x), f(x, 0), f(x, 1, keep_dims=True), f(x, [0, 1]))
+        for f in (tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max, tf.reduce_mean)
+    ]
+    logical = [
+        (f(flags), f(flags, reduction_indices=0), f(flags, axis=1, keepdims=True))
+        for f in (tf.reduce_all, tf.reduce_any)
+    ]
     return numeric, logical
 
 
 def case_sorted_segments(tf):
     x, ids = tf.constant([[1, 2, 3], [4, 5, 6], [-4, -5, -6]]), tf.constant([0, 1, 1])
-    return [f(x, ids) for f in (tf.segment_sum, tf.segment_prod, tf.segment_min, tf.segment_max)], tf.segment_mean(tf.cast(x, tf.float32), ids)
+    return [f(x, ids) for f in (tf.segment_sum, tf.segment_prod, tf.segment_min, tf.segment_max)], tf.segment_mean(
+        tf.cast(x, tf.float32), ids
+    )
 
 
 def case_unsorted_and_sparse_segments(tf):
-    x, rows, ids = tf.constant([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0], [-4.0, -5.0, -6.0]]), tf.constant([0, 1, 2]), tf.constant([0, 0, 1])
-    return tf.unsorted_segment_sum(x, tf.constant([1, 0, 0]), 2), tf.sparse_segment_sum(x, rows[1:], ids[:2]), tf.sparse_segment_mean(x, rows, ids)
+    x, rows, ids = (
+        tf.constant([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0], [-4.0, -5.0, -6.0]]),
+        tf.constant([0, 1, 2]),
+        tf.constant([0, 0, 1]),
+    )
+    return (
+        tf.unsorted_segment_sum(x, tf.constant([1, 0, 0]), 2),
+        tf.sparse_segment_sum(x, rows[1:], ids[:2]),
+        tf.sparse_segment_mean(x, rows, ids),
+    )
 
 
 def case_empty_segments(tf):
     x, ids = tf.constant([2.0, 3.0, -4.0]), tf.constant([0, 0, 3])
-    return [f(x, ids) for f in (tf.segment_sum, tf.segment_prod, tf.segment_mean)], tf.unsorted_segment_sum(x, tf.constant([2, -1, 2]), 4)
+    return [f(x, ids) for f in (tf.segment_sum, tf.segment_prod, tf.segment_mean)], tf.unsorted_segment_sum(
+        x, tf.constant([2, -1, 2]), 4
+    )
 
 
 def case_rejects_unsorted_ids_in_segment_sum(tf):
@@ -181,7 +230,9 @@ def case_argmin_argmax_where(tf):
 
 def case_listdiff_unique_invert_permutation(tf):
     difference = tf.listdiff(tf.constant([1, 2, 3, 4, 5, 6]), tf.constant([1, 3, 5]))
-    uniques = [tuple(tf.unique(tf.constant(x))) for x in ([1, 1, 2, 4, 4, 4, 7, 8, 8], [9, 2, 9, 1], ["to", "be", "to"])]
+    uniques = [
+        tuple(tf.unique(tf.constant(x))) for x in ([1, 1, 2, 4, 4, 4, 7, 8, 8], [9, 2, 9, 1], ["to", "be", "to"])
+    ]
     return tuple(difference), uniques, tf.invert_permutation(tf.constant([3, 4, 0, 2, 1]))
 
 
@@ -208,7 +259,17 @@ def case_ragged_concat_tile_substr(tf):
 
 def case_ragged_indexing(tf):
     digits, queries = tf.ragged.constant(DIGITS), tf.ragged.constant(QUERIES)
-    return digits[0], digits[:, :2], digits[:, :-2], queries[2], queries[2, 2], queries[1:], queries[:, :3], queries[:, -2:], list(digits)
+    return (
+        digits[0],
+        digits[:, :2],
+        digits[:, :-2],
+        queries[2],
+        queries[2, 2],
+        queries[1:],
+        queries[:, :3],
+        queries[:, -2:],
+        list(digits),
+    )
 
 
 def case_ragged_factories(tf):
@@ -223,7 +284,16 @@ def case_ragged_factories(tf):
 
 def case_ragged_shape_and_parts(tf):
     rt = tf.ragged.constant([[1, 2], [3, 4, 5], [6], [], [7]])
-    return tuple(rt.shape), rt.bounding_shape(), int(rt.nrows()), rt.to_list(), rt.values, rt.row_splits, rt.row_lengths(), rt.value_rowids()
+    return (
+        tuple(rt.shape),
+        rt.bounding_shape(),
+        int(rt.nrows()),
+        rt.to_list(),
+        rt.values,
+        rt.row_splits,
+        rt.row_lengths(),
+        rt.value_rowids(),
+    )
 
 
 def case_rejects_ragged_of_mixed_types(tf):
@@ -249,7 +319,10 @@ def case_rejects_ragged_sum_with_other_row_lengths(tf):
 
 def case_ragged_reductions_on_each_axis(tf):
     x = tf.ragged.constant([[3.0, 1.0, 4.0], [2.0], [5.0, 9.0]])
-    return [(f(x), f(x, axis=0), f(x, axis=1)) for f in (tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max, tf.reduce_mean)]
+    return [
+        (f(x), f(x, axis=0), f(x, axis=1))
+        for f in (tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max, tf.reduce_mean)
+    ]
 
 
 def case_ragged_against_sparse_concat(tf):
@@ -263,7 +336,11 @@ def case_ragged_conversions(tf):
     sentences = tf.ragged.constant([["Hi"], ["Welcome", "to", "the", "fair"], ["Have", "fun"]])
     padded = tf.Variable([[1, 3, -1, -1], [2, -1, 7, -1], [4, 5, 8, 9]])
     sparse = tf.SparseTensor(indices=[[0, 0], [2, 0], [2, 1]], values=["a", "b", "c"], dense_shape=[3, 3])
-    return sentences.to_tensor(default_value=""), tf.RaggedTensor.from_tensor(padded, padding=-1), tf.RaggedTensor.from_sparse(sparse)
+    return (
+        sentences.to_tensor(default_value=""),
+        tf.RaggedTensor.from_tensor(padded, padding=-1),
+        tf.RaggedTensor.from_sparse(sparse),
+    )
 
 
 # Text and the bigram pipeline
@@ -277,7 +354,12 @@ def case_hash_buckets(tf):
 
 def case_split_lower_ngrams(tf):
     tokens = tf.strings.split(tf.strings.lower(["Who  is Dan", "", "Pause"]))
-    return tokens, tf.strings.length(tokens), tf.strings.ngrams(tokens, 2, separator="+", pad_values="#"), tf.strings.reduce_join(tokens, axis=1, separator=" ")
+    return (
+        tokens,
+        tf.strings.length(tokens),
+        tf.strings.ngrams(tokens, 2, separator="+", pad_values="#"),
+        tf.strings.reduce_join(tokens, axis=1, separator=" "),
+    )
 
 
 def case_bigram_pipeline_and_its_gradient(tf):
