@@ -1,1 +1,186 @@
 """Trading time for memory: running part of a model again during the backward pass."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from .._tensor import Tensor
+from ..ops.generator import get_rng_state, set_rng_state
+from ..random import fork_rng
+from ..tape.engine import run_backward
+from ..tape.mode import enable_grad, mode
+from ..tape.node import Gradient, Leaf, Node, Pass, Port, Shares
+from ..tape.state import is_tensor, tick, wrap
+from ..tape.step import changed_error, released_error
+
+__all__ = ["checkpoint", "checkpoint_sequential"]
+
+R = TypeVar("R")
+_Context = contextlib.AbstractContextManager[Any]
+
+
+def checkpoint(
+    function: Callable[..., R],
+    *args: Any,
+    use_reentrant: bool | None = None,
+    preserve_rng_state: bool = True,
+    context_fn: Callable[[], tuple[_Context, _Context]] | None = None,
+    determinism_check: str = "default",
+    debug: bool = False,
+    early_stop: bool = True,
+    **kwargs: Any,
+) -> R:
+    """`function(*args, **kwargs)`, keeping none of its intermediate results. `backward` calls it again for them.
+
+    That call draws the same random numbers, if `preserve_rng_state`. `context_fn` gives a context for each of the
+    two calls. `use_reentrant`, `determinism_check` and `early_stop` choose among PyTorch's implementations, and
+    change nothing here.
+    """
+    if debug:
+        raise NotImplementedError("checkpoint(debug=True) is not supported. Use autograd.detect_anomaly().")
+    first, second = context_fn() if context_fn else (contextlib.nullcontext(), contextlib.nullcontext())
+    inputs = _tensors_in((args, kwargs))
+    for tensor in inputs:
+        tensor._history()  # a stale view gets its new node now, so that it does not count as made inside
+    random_state = get_rng_state() if preserve_rng_state and mode.recording else None
+    start = tick()
+    with first:
+        result = function(*args, **kwargs)
+    outputs = [tensor._history() for tensor in _tensors_in(result)]
+    inner, sources = _walk(outputs, start)
+    if not sources:
+        return result
+
+    def again() -> R:
+        with fork_rng(enabled=random_state is not None), enable_grad(), second:
+            if random_state is not None:
+                set_rng_state(random_state)
+            return function(*args, **kwargs)
+
+    step = _Recomputation(again, inputs, sources, start)
+    numbered = enumerate(outputs)
+
+    def detached_from_the_inside(tensor: Tensor) -> Tensor:
+        number, node = next(numbered)
+        if node not in inner:
+            return tensor
+        return wrap(tensor._array, type(tensor), Port(step, number, tensor._array), tensor._writes)
+
+    replaced: R = _map_tensors(detached_from_the_inside, result)
+    return replaced
+
+
+def checkpoint_sequential(
+    functions: Iterable[Callable[[Any], Any]],
+    segments: int,
+    input: Any,
+    use_reentrant: bool | None = None,
+    *,
+    preserve_rng_state: bool = True,
+) -> Any:
+    """Run layers in turn, as `segments` equal stretches. Each is a `checkpoint` but the last, which is needed first."""
+    layers = list(functions)
+    if not 1 <= segments <= len(layers):
+        raise ValueError(f"segments must be from 1 to the number of layers, {len(layers)}, but got {segments}.")
+    size = len(layers) // segments
+    for start in range(0, size * (segments - 1), size):
+        input = checkpoint(_in_turn, layers[start : start + size], input, preserve_rng_state=preserve_rng_state)
+    return _in_turn(layers[size * (segments - 1) :], input)
+
+
+def _in_turn(layers: Sequence[Callable[[Any], Any]], input: Any) -> Any:
+    return functools.reduce(lambda value, layer: layer(value), layers, input)
+
+
+class _Recomputation(Node):
+    """Stands for a whole piece of the graph. Its parents are everything that the piece read, parameters included."""
+
+    parents: Sequence[Node]
+
+    def __init__(self, again: Callable[[], object], inputs: list[Tensor], sources: list[Node], start: int) -> None:
+        super().__init__("CheckpointBackward", sources, None)
+        self.again: Callable[[], object] | None = again
+        self.versions = [tensor._writes for tensor in inputs]
+        self.start = start
+
+    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        if self.again is None:
+            raise released_error(self.name)
+        for version in self.versions:
+            if version.written_at > self.start:
+                raise changed_error(self.name, "an input", version)
+        start = tick()
+        outputs = dict(enumerate(tensor._history() for tensor in _tensors_in(self.again())))
+        inner, sources = _walk(outputs.values(), start)
+        seeds = [
+            (node, share if is_tensor(share) else wrap(share))
+            for number, share in grad.items()
+            if (node := outputs.get(number)) is not None and node in inner
+        ]
+        if len(seeds) < len(grad) or any(source.order < start for source in set(sources) - set(self.parents)):
+            raise RuntimeError(
+                "A checkpointed function used other tensors when it ran again. It must do the same twice."
+            )
+        wanted, graph = set(filter(terms.wants, self.parents)), terms.create_graph
+        with _hooks_lifted(wanted):
+            found = run_backward(
+                seeds,
+                wanted,
+                deposit=False,
+                retain_graph=graph,
+                create_graph=graph,
+                follows=lambda node, _: node in inner,
+            )
+        if not terms.retain_graph:
+            self.again = None
+        return [(source, share._array if is_tensor(share) and not graph else share) for source, share in found.items()]
+
+
+@contextlib.contextmanager
+def _hooks_lifted(nodes: Iterable[Node]) -> Iterator[None]:
+    """A hook must see the whole gradient once, which is in the outer pass."""
+    lifted = {node: node.hooks for node in nodes if node.hooks}
+    for node in lifted:
+        node.hooks = None
+    try:
+        yield
+    finally:
+        for node, hooks in lifted.items():
+            node.hooks = hooks
+
+
+def _walk(outputs: Iterable[Node | None], start: int) -> tuple[set[Node], list[Node]]:
+    """The nodes made since the time `start` that lead to `outputs`, and the older ones that they read."""
+
+    def is_new(node: Node) -> bool:
+        return (node.dated or node.order) > start
+
+    stack = [node for node in outputs if node and is_new(node) and not isinstance(node, Leaf)]
+    inner, sources = set(stack), {}
+    while stack:
+        for parent in filter(None, stack.pop().parents):
+            if not is_new(parent) or isinstance(parent, Leaf):  # a lazy layer makes its parameters as it runs
+                sources[parent] = True
+            elif parent not in inner:
+                inner.add(parent)
+                stack.append(parent)
+    return inner, list(sources)
+
+
+def _map_tensors(function: Callable[[Tensor], object], value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return function(value)
+    if type(value) is dict:
+        return {key: _map_tensors(function, item) for key, item in value.items()}
+    if type(value) in (list, tuple) or hasattr(value, "_make"):
+        return getattr(value, "_make", type(value))([_map_tensors(function, item) for item in value])
+    return value
+
+
+def _tensors_in(value: object) -> list[Tensor]:
+    found: list[Tensor] = []
+    _map_tensors(found.append, value)
+    return found

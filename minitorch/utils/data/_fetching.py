@@ -42,14 +42,16 @@ def _rows_at_once(dataset: Any, indices: Any) -> list[Tensor] | None:
         dataset, indices = dataset.dataset, [dataset.indices[index] for index in indices]
     if not (_behaves_as(dataset, TensorDataset) and all(isinstance(tensor, Tensor) for tensor in dataset.tensors)):
         return None
-    if not all(isinstance(index, int | np.integer) or _is_one_index(index) for index in indices):
+    if not all(type(index) is int or _is_one_index(index) for index in indices):
         return None
     rows = from_numpy(np.fromiter(indices, np.int64))
     return [tensor[rows].contiguous() for tensor in dataset.tensors]
 
 
 def _is_one_index(index: object) -> bool:
-    return isinstance(index, Tensor) and not index.ndim and index._array.dtype.kind == "i"
+    if isinstance(index, Tensor):
+        return not index.ndim and index._array.dtype.kind == "i"
+    return isinstance(index, np.integer)
 
 
 def _behaves_as(dataset: object, kind: type) -> bool:
