@@ -48,6 +48,8 @@ FORMS = {
     "json lines": lines(RECORDS, json.dumps),
     "json array": json.dumps(RECORDS),
     "indented json": json.dumps(RECORDS, indent=2, ensure_ascii=False),
+    "fenced json": f"```json\n{json.dumps(RECORDS, indent=1)}\n```",
+    "commented json lines": "// exported today\n" + lines(RECORDS, json.dumps),
     "json pairs": json.dumps(ROWS),
     "json lines of pairs": lines(ROWS, json.dumps),
     "wrapped json": json.dumps({"version": 1, "data": RECORDS}),
@@ -162,13 +164,22 @@ def test_incomplete_rows_are_reported_by_line(read):
         "skipped 1 row without a text: line 4",
         "skipped 2 rows without a label: lines 5, 8",
         "labels that differ only in case or punctuation stay apart: 'B' and 'b'",
+        "labels with only one example (3): 'a', 'b', 'B'",
     ]
+
+
+def test_a_syntax_error_in_a_long_line_of_json_is_not_taken_for_its_length(read, monkeypatch):
+    monkeypatch.setattr(source, "LINE_LIMIT", 200)
+    monkeypatch.setattr(source, "_CHUNK", 100)
+    assert pairs(read(json.dumps(RECORDS))) == ROWS
+    with pytest.raises(ValueError, match="not valid JSON"):
+        read(json.dumps(RECORDS).replace('"question"', "oops"))
 
 
 def test_json_nulls_and_half_emoji(read):
     examples = read('{"text": "a\\ud83d", "label": true}\n\n{"text": null, "label": 1}\n{"text": "b", "label": NaN}')
     assert pairs(examples) == [["a\ufffd", "true"]]
-    assert [note[-6:] for note in examples.notes] == ["line 3", "line 4"]
+    assert [note[-6:] for note in examples.notes[:2]] == ["line 3", "line 4"]
 
 
 def test_flags_and_the_training_file_settle_columns(read):
@@ -237,7 +248,7 @@ def test_a_long_record_is_refused_before_the_rest_is_read(read, monkeypatch, sta
     monkeypatch.setattr(source, "LINE_LIMIT", 5000)
     monkeypatch.setattr(source, "_CHUNK", 1000)
     with pytest.raises(ValueError, match="line 2 is past the limit of 5,000"):
-        read(gzip.compress((start + filler * 50_000).encode())[:-4])  # reading to the end would find the damage
+        read((start + filler * 50_000).encode() + b"\xff", encoding="utf-8")  # reading to the end would find the damage
 
 
 def test_a_long_document_is_read(read):

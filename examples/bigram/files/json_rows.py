@@ -13,8 +13,9 @@ from .source import Row, Source, check_length
 __all__ = ["recognises", "rows_of"]
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)  # numbers stay as written
-_BETWEEN = re.compile(r"[\s,]*")
-_ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[\]{])")
+_FILLER = r"(?:[\s,]|(?:```|//|#).*\n)*+"  # between records: commas, and whole lines of comment or code fence
+_BETWEEN = re.compile(_FILLER)
+_ARRAY_OF_RECORDS = re.compile(_FILLER + r"\[(?=\s*[\[\]{])")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # left by a program that cut an emoji in two
 
 _Record = tuple[int, object]
@@ -22,7 +23,7 @@ _Record = tuple[int, object]
 
 def recognises(start: str) -> bool:
     """Whether a file that starts so is JSON, and not a table whose first text is `[music]` or `{name}`."""
-    return bool(re.match(r'\s*(\[\s*)?(\{\s*["}]|\[\s*("|\]\s*$|-?[\d.]+\s*,\s*"))', start))
+    return bool(re.match(_FILLER + r'(\[\s*)?(\{\s*["}]|\[\s*("|\]\s*$|-?[\d.]+\s*,\s*"))', start))
 
 
 def rows_of(source: Source) -> tuple[Iterator[Row], bool]:
@@ -38,7 +39,7 @@ def rows_of(source: Source) -> tuple[Iterator[Row], bool]:
 
 def _records(source: Source) -> Iterator[_Record]:
     """The values of the file, or of the array that it consists of, each with its line."""
-    chunks = source.chunks()
+    chunks = itertools.chain(source.chunks(), "\n")
     text = next(chunks)
     opening = _ARRAY_OF_RECORDS.match(text)
     in_array, position = bool(opening), opening.end() if opening else 0

@@ -44,7 +44,7 @@ def read_examples(
 
 def _decoded_and_read(source: Source, layout: Layout, precedent: Precedent) -> Examples:
     notes: list[str] = []
-    head = next(source.blocks(), b"")
+    head = source.head()
     if head.startswith(b"PK\x03\x04"):
         return _examples_in(workbook.rows_of(source.unpacked(), notes), layout, precedent, notes)
     source.encoding = layout.encoding or encoding_of(head)
@@ -90,7 +90,10 @@ def _examples_in(rows: Iterator[Row], layout: Layout, precedent: Precedent, note
         raise ValueError(
             f"no row has both a text (column {columns.text + 1}) and a label (column {columns.label + 1})."
         )
-    notes.extend(_lookalikes(set(examples.labels)))
+    counts = collections.Counter(examples.labels)
+    notes.extend(_lookalikes(counts))
+    if not precedent.labels:
+        notes.extend(_loners(counts))
     return examples
 
 
@@ -133,7 +136,13 @@ def _starts_with_names(examples: Examples, precedent: Precedent) -> bool:
     return counts[examples.labels[0]] == 1 and (len(counts) <= (counts.total() + 1) / 2 or bool(precedent.labels))
 
 
-def _lookalikes(labels: set[str]) -> list[str]:
+def _loners(counts: collections.Counter[str]) -> list[str]:
+    """A label that occurs once is often a slip, or a row of totals."""
+    loners = [repr(label[:40]) for label, count in counts.items() if count == 1]
+    return [f"labels with only one example ({len(loners):,}): {', '.join(loners[:5])}"] if loners else []
+
+
+def _lookalikes(labels: Iterable[str]) -> list[str]:
     groups = collections.defaultdict(list)
     for label in sorted(labels):
         groups[plain(label), label.startswith("-"), label.count("+")].append(repr(label))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import collections
 import contextlib
 import dataclasses
 import gzip
@@ -55,12 +56,22 @@ class Source:
     file: IO[bytes]
     encoding: str = "utf-8"
 
+    def __post_init__(self) -> None:
+        self.file.seek(0)
+        self._is_packed = self.file.read(2) == b"\x1f\x8b"
+
+    def head(self) -> bytes:
+        """The first block. Gzip data is first unpacked to its end, which finds a bomb far sooner than parsing would."""
+        blocks = self.blocks()
+        head = next(blocks, b"")
+        if self._is_packed:
+            collections.deque(blocks, maxlen=0)
+        return head
+
     def blocks(self) -> Iterator[bytes]:
         """The unpacked bytes."""
         self.file.seek(0)
-        packed = self.file.read(2) == b"\x1f\x8b"
-        self.file.seek(0)
-        stream = gzip.GzipFile(fileobj=self.file, mode="rb") if packed else self.file
+        stream = gzip.GzipFile(fileobj=self.file, mode="rb") if self._is_packed else self.file
         try:
             while block := stream.read(_CHUNK):
                 check_unpacked(stream.tell(), self.file.tell())
