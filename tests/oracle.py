@@ -48,3 +48,16 @@ def assert_agrees(torch, program, tolerance=None):
         framework.manual_seed(0)
         results.append(program(framework))
     assert_same(*results, tolerance)
+
+
+def flattened(nested):
+    """The tensors in nested lists and tuples."""
+    if isinstance(nested, list | tuple):
+        return [tensor for item in nested for tensor in flattened(item)]
+    return [] if nested is None else [nested]
+
+
+def with_gradients(framework, results, inputs):
+    """`results`, and the gradients with respect to `inputs` of a random weighting of them."""
+    loss = sum((x * framework.rand(x.shape)).sum() for x in flattened(results) if x.requires_grad)
+    return results, framework.autograd.grad(loss, [x for x in flattened(inputs) if x.requires_grad])

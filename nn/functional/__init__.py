@@ -2,6 +2,7 @@
 
 from .activations import *
 from .affine import *
+from .attention import *
 from .average_pooling import *
 from .classification import *
 from .convolution import *
@@ -12,6 +13,9 @@ from .grids import *
 from .likelihoods import *
 from .lookup import *
 from .margins import *
+from .multihead import *
+from .normalization import *
+from .regression import *
 from .max_pooling import *
 from .normalization import *
 from .padding import *

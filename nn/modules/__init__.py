@@ -1,6 +1,7 @@
 """The layers, one file to a family. Each is a thin class over a function in `nn.functional`."""
 
 from .activation import *
+from .attention import *
 from .batchnorm import *
 from .channelshuffle import *
 from .container import *
@@ -19,5 +20,7 @@ from .normalization import *
 from .padding import *
 from .pixelshuffle import *
 from .pooling import *
+from .rnn import *
 from .sparse import *
 from .upsampling import *
+from .transformer import *

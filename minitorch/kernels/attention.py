@@ -1,0 +1,132 @@
+"""`softmax(query @ key.T * scale + mask) @ value` and its gradient, one tile of queries at a time.
+
+A tile's scores fit in the cache, and under a causal mask it skips the keys that none of its queries may see. They
+are stored as (keys, ..., queries), so that a softmax works on a few long rows instead of many short ones. The weights
+stay undivided: it is cheaper to divide the output by their sums.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..backend import pool
+from ..backend.arrays import Array, Shape
+from ..backend.devices import on_host
+from .dispatch import Kernel
+from .sums import sum_down
+
+TILE_QUERIES = 64
+TILE_SCORES = 2**17
+
+
+def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slice, slice]]:
+    """The part of the first dimension, the queries and the keys of each tile. A part's widest tile comes first."""
+    batch, *heads, queries, _ = query.shape
+    if not on_host(query):  # a GPU does best with everything at once
+        yield slice(None), slice(0, queries), slice(None)
+        return
+    height = TILE_QUERIES if causal else 4 * TILE_QUERIES
+    depth = max(TILE_SCORES // (math.prod(heads) * min(height, queries) * key.shape[-2]), 1)
+    for first in range(0, batch, depth):
+        for start in reversed(range(0, queries, height)):
+            stop = min(start + height, queries)
+            yield slice(first, first + depth), slice(start, stop), slice(stop if causal else None)
+
+
+def _matrices(scores: Array) -> Array:
+    """A view of (keys, ..., queries) as (..., keys, queries)."""
+    return scores.transpose(*range(1, scores.ndim - 1), 0, -1)
+
+
+def _pair_up(keys: Array, queries: Array) -> Array:
+    """The dot product of every key with every query, as (keys, ..., queries)."""
+    scores = pool.empty((keys.shape[-2], *queries.shape[:-1]), queries)
+    np.matmul(keys, queries.swapaxes(-1, -2), out=_matrices(scores))
+    return scores
+
+
+def _laid_out_like(model: Array, shape: Shape) -> Array:
+    """An unfilled array. If `model` is a transposed (batch, time, heads, size), so is this: heads merge for free."""
+    if model.ndim == 4 and model.strides[1] < model.strides[2] and model.shape == shape:
+        return pool.empty((shape[0], shape[2], shape[1], shape[3]), model).swapaxes(1, 2)
+    return pool.empty(shape, model)
+
+
+@Kernel
+def lower_scores(scores: Array, diagonal: int | None) -> None:
+    """Subtract from (keys, heads, queries) each query's best score, so that `exp` cannot overflow.
+
+    Given a `diagonal`, first hide from query i the keys after `diagonal + i`.
+    """
+    if diagonal is not None and len(late := scores[diagonal:]):
+        hidden = np.arange(len(late), like=scores)[:, None, None] > np.arange(scores.shape[2], like=scores)
+        late += np.where(hidden, -np.inf, 0).astype(scores.dtype)
+    scores -= np.maximum(scores.max(0), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
+
+
+def forward(
+    query: Array, key: Array, value: Array, mask: Array | None, scale: float, causal: bool, keep: bool
+) -> tuple[Array, tuple[list[Array], Array]]:
+    """The arrays have the same leading dimensions, at least one, and are not empty. Only `mask` may broadcast."""
+    output = _laid_out_like(query, (*query.shape[:-1], value.shape[-1]))
+    sums, kept = _laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
+    scaled = np.multiply(query, scale, out=_laid_out_like(query, query.shape))
+    if mask is not None:
+        mask = np.broadcast_to(mask.swapaxes(-1, -2).copy(), (*key.shape[:-1], query.shape[-2]))
+    for part, queries, keys in _tiles(query, key, causal):
+        weights = _pair_up(key[part, ..., keys, :], scaled[part, ..., queries, :])
+        if mask is not None:
+            weights += np.moveaxis(mask[part, ..., keys, queries], -2, 0)
+        lower_scores(weights.reshape(len(weights), -1, weights.shape[-1]), queries.start if causal else None)
+        np.exp(weights, out=weights)
+        sums[part, ..., queries, 0] = sum_down(weights.reshape(len(weights), -1)).reshape(weights.shape[1:])
+        np.matmul(_matrices(weights).swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
+        if keep:
+            kept.append(weights)
+    np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
+    output /= sums
+    return output, (kept, sums)
+
+
+def backward(
+    grad: Array,
+    needs: Sequence[bool],
+    work: tuple[list[Array], Array],
+    query: Array,
+    key: Array,
+    value: Array,
+    scale: float,
+    causal: bool,
+    out: Array,
+) -> list[Array]:
+    """A score's gradient is its weight times `grad · (value - out)`."""
+    kept, sums = work
+    grad = np.divide(grad, sums, out=_laid_out_like(out, out.shape))
+    baseline = np.einsum("...i,...i->...", grad, out)
+    grad_query, grad_key, grad_value = (_laid_out_like(x, x.shape) for x in (query, key, value))
+    for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
+        grad_tile = grad[part, ..., queries, :]
+        grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
+        grad_scores -= np.ascontiguousarray(baseline[part, ..., queries])
+        grad_scores *= weights
+        grad_scores = _matrices(grad_scores)
+        np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
+        first = queries.stop == query.shape[-2]
+        _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)
+        _add_product(grad_value[part], _matrices(weights), grad_tile, first)
+    grad_query *= scale
+    grad_key *= scale
+    return [grad_query, grad_key, grad_value]
+
+
+def _add_product(total: Array, x: Array, y: Array, first: bool) -> None:
+    """Add `x @ y` to the first rows of `total`, which holds nothing yet if `first`."""
+    rows = total[..., : x.shape[-2], :]
+    if first:
+        np.matmul(x, y, out=rows)
+        total[..., x.shape[-2] :, :] = 0
+    else:
+        rows += np.matmul(x, y, out=_laid_out_like(rows, rows.shape))

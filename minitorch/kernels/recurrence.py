@@ -1,0 +1,133 @@
+"""A recurrent cell run along a batch of sequences, and backpropagation through time.
+
+The sequences are packed: the first step of every sequence, then the second step of those that have one, and so on.
+The longest come first, so those still running are always the first rows of the state.
+
+Only what depends on the previous step happens inside the loops. The input's product and the gradients of the weights
+are each one large product over all the steps.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import pool
+from ..backend.arrays import Array
+from .cells import Cell
+from .sums import sum_down
+
+
+class Schedule(NamedTuple):
+    sizes: Sequence[int]  # how many sequences are running at each step
+    reverse: bool
+    keep: bool  # whether a backward pass may follow
+
+    def steps(self) -> list[tuple[int, int]]:
+        """The first packed row of each step and its number of rows, in the order in which the steps are taken."""
+        steps = list(zip(itertools.accumulate(self.sizes, initial=0), self.sizes))
+        return steps[::-1] if self.reverse else steps
+
+
+class Work(NamedTuple):
+    notes: Array  # the cell's own, step after step
+    before: Array  # the hidden state that went into each packed row
+    unprojected: Array | None
+
+
+def _product(x: Array, y: Array) -> Array:
+    product: Array = np.matmul(x, y, out=pool.empty((x.shape[0], y.shape[1]), x))
+    return product
+
+
+def forward(
+    cell: Cell,
+    schedule: Schedule,
+    x: Array,
+    weight_ih: Array,
+    weight_hh: Array,
+    bias_ih: Array | None,
+    bias_hh: Array | None,
+    weight_hr: Array | None,
+    hidden: Array,
+    memory: Array | None,
+) -> tuple[tuple[Array, ...], Work]:
+    """The output of every step and the last state. `memory` is an LSTM's cell state, and `weight_hr` its projection."""
+    (batch, width), size, slots, keep = hidden.shape, len(weight_hh) // cell.gates, cell.slots, schedule.keep
+    states = (hidden.copy(),) if memory is None else (hidden.copy(), memory.copy())
+    biases = np.zeros_like(x, shape=(2, len(weight_hh)), order="C")
+    if bias_ih is not None and bias_hh is not None:
+        biases[0], biases[1] = bias_ih, bias_hh
+    fed = _product(x, weight_ih.T)
+    scratch = pool.empty((len(weight_hh) * batch,), x)
+    output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
+    notes = pool.empty(((len(x) if keep else batch) * slots, size), x)
+    unprojected = None if weight_hr is None else pool.empty((len(x), size), x)
+    for start, count in schedule.steps():
+        rows, first = slice(start, start + count), start * slots if keep else 0
+        hidden, memory = states[0][:count], states[-1][:count]
+        before[rows] = hidden
+        # BLAS shares out a product among its threads better when the tall matrix comes first.
+        recurrent = np.dot(weight_hh, hidden.T, scratch[: len(weight_hh) * count].reshape(len(weight_hh), count))
+        note = notes[first : first + count * slots].reshape(slots, count, size)
+        if weight_hr is None or unprojected is None:
+            cell.forward(note, fed[rows], recurrent, biases, hidden, memory)
+        else:
+            cell.forward(note, fed[rows], recurrent, biases, unprojected[rows], memory)
+            np.dot(unprojected[rows], weight_hr.T, hidden)
+        output[rows] = hidden
+    return (output, *states), Work(notes, before, unprojected)
+
+
+def backward(
+    grad: Sequence[Array | None],
+    needs: Sequence[bool],
+    work: Work,
+    cell: Cell,
+    schedule: Schedule,
+    x: Array,
+    weight_ih: Array,
+    weight_hh: Array,
+    weight_hr: Array | None,
+    hidden_shape: tuple[int, int],
+) -> list[Array | None]:
+    """The gradient of each argument of `forward`."""
+    (batch, width), size, slots = hidden_shape, work.notes.shape[1], cell.slots
+    grad_output = grad[0]
+    grad_states = [
+        np.zeros_like(x, shape=(batch, columns), order="C") if last is None else last.copy()
+        for last, columns in zip(grad[1:], (width, size))
+    ]
+    grad_fed = pool.empty((len(x), len(weight_hh)), x)
+    grad_recurrent = pool.empty(grad_fed.shape, x) if cell.mixes else grad_fed
+    grad_projected = pool.empty((0 if weight_hr is None else len(x), width), x)
+    for start, count in reversed(schedule.steps()):
+        rows = slice(start, start + count)
+        grad_hidden = grad_emitted = grad_states[0][:count]
+        if grad_output is not None:
+            grad_hidden += grad_output[rows]
+        if weight_hr is not None:
+            grad_projected[rows] = grad_hidden
+            grad_emitted = grad_hidden @ weight_hr
+        note = work.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
+        cell.backward(note, grad_fed[rows], grad_recurrent[rows], grad_emitted, grad_states[-1][:count])
+        through_weights = np.dot(weight_hh.T, grad_recurrent[rows].T).T
+        if cell.mixes:
+            grad_hidden += through_weights
+        else:
+            grad_hidden[...] = through_weights
+    grad_bias = sum_down(grad_fed) if needs[5] or needs[6] else None
+    return [
+        None,
+        None,
+        _product(grad_fed, weight_ih) if needs[2] else None,
+        _product(grad_fed.T, x) if needs[3] else None,
+        _product(grad_recurrent.T, work.before) if needs[4] else None,
+        grad_bias,
+        sum_down(grad_recurrent) if cell.mixes and needs[6] else grad_bias,
+        _product(grad_projected.T, work.unprojected) if needs[7] and work.unprojected is not None else None,
+        *grad_states,
+    ]

@@ -1,0 +1,79 @@
+"""What the recurrent layers and cells compute: a formula for one step, and the loop that repeats it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from minitorch import cat, relu, sigmoid, tanh
+from minitorch._tensor import Tensor
+from minitorch.kernels import recurrence as kernels
+from minitorch.kernels.cells import CELLS, Cell
+from minitorch.tape.fused import Fused
+from minitorch.tape.mode import mode
+
+from .affine import linear
+
+State: TypeAlias = Sequence[Tensor]
+"""The hidden state, and after it an LSTM's cell state."""
+
+
+def _lstm(fed: Tensor, recurrent: Tensor, state: State) -> State:
+    admit, forget, candidate, emit = (fed + recurrent).chunk(4, 1)
+    memory = sigmoid(forget) * state[1] + sigmoid(admit) * tanh(candidate)
+    return sigmoid(emit) * tanh(memory), memory
+
+
+def _gru(fed: Tensor, recurrent: Tensor, state: State) -> State:
+    new, old = fed.chunk(3, 1), recurrent.chunk(3, 1)
+    reset, update = sigmoid(new[0] + old[0]), sigmoid(new[1] + old[1])
+    candidate = tanh(new[2] + reset * old[2])
+    return (candidate + update * (state[0] - candidate),)
+
+
+# The next state, from the input's affine map, the hidden state's, and the state itself.
+_FORMULAS: dict[Cell, Callable[[Tensor, Tensor, State], State]] = {
+    CELLS["LSTM"]: _lstm,
+    CELLS["GRU"]: _gru,
+    CELLS["RNN_TANH"]: lambda fed, recurrent, state: (tanh(fed + recurrent),),
+    CELLS["RNN_RELU"]: lambda fed, recurrent, state: (relu(fed + recurrent),),
+}
+
+
+def _unrolled(
+    cell: Cell,
+    schedule: kernels.Schedule,
+    x: Tensor,
+    weight_ih: Tensor,
+    weight_hh: Tensor,
+    bias_ih: Tensor | None,
+    bias_hh: Tensor | None,
+    weight_hr: Tensor | None,
+    hidden: Tensor,
+    memory: Tensor | None,
+) -> tuple[Tensor, ...]:
+    """The recurrence in ordinary operations."""
+    state = [hidden] if memory is None else [hidden, memory]
+    fed, outputs = linear(x, weight_ih, bias_ih), []
+    for start, count in schedule.steps():
+        running = [part[:count] for part in state]
+        output, *rest = _FORMULAS[cell](fed[start : start + count], linear(running[0], weight_hh, bias_hh), running)
+        outputs.append(output if weight_hr is None else linear(output, weight_hr))
+        state = [cat([new, old[count:]]) for new, old in zip([outputs[-1], *rest], state)]
+    return cat((outputs[::-1] if schedule.reverse else outputs) or [hidden[:0]]), *state
+
+
+_recurrence = Fused("RecurrenceBackward0", kernels.forward, kernels.backward, definition=_unrolled)
+
+
+def recur(
+    kind: str, rows: Tensor, sizes: Sequence[int], state: State, weights: Sequence[Tensor | None], reverse: bool = False
+) -> Sequence[Tensor]:
+    """Run one layer in one direction along packed `rows`, of which `sizes[t]` belong to step t.
+
+    `weights` are `weight_ih`, `weight_hh`, `bias_ih`, `bias_hh` and `weight_hr`. The result is the packed output,
+    followed by each sequence's last state.
+    """
+    run: Callable[..., Sequence[Tensor]] = _recurrence.several if rows._array.dtype.char in "fd" else _unrolled
+    schedule = kernels.Schedule(sizes, reverse, mode.recording)
+    return run(CELLS[kind], schedule, rows, *weights, state[0], state[1] if len(state) > 1 else None)
