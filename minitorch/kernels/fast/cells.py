@@ -1,0 +1,156 @@
+"""The steps of the recurrent cells in float32, with tanh inside the loops.
+
+The loops take no slices, which are slow to compile. Each inner one touches few arrays, because the compiler
+vectorises only where it can check cheaply that they do not overlap.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...backend.arrays import Array
+from ..tanh import DENOMINATOR, NUMERATOR, SATURATION
+from .compiling import compiled
+
+_P, _Q = tuple(map(np.float32, NUMERATOR)), tuple(map(np.float32, DENOMINATOR))
+_LIMIT, _ZERO, _HALF, _ONE = map(np.float32, (SATURATION, 0, 0.5, 1))
+
+
+def _fit(notes: Array, slots: int, gates: int, product: Array, state: Array) -> bool:
+    """Whether these are float32, and of the shapes that `kernels.cells` describes."""
+    count, size = state.shape
+    return notes.dtype.char == "f" and notes.shape == (slots, count, size) and product.shape == (count, gates * size)
+
+
+def _products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
+    return bool(recurrent.shape == fed.shape[::-1] and biases.shape == (2, fed.shape[1]))
+
+
+def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
+    if not (_fit(notes, 6, 4, fed, hidden) and _products_fit(fed, recurrent, biases) and memory.shape == hidden.shape):
+        return NotImplemented
+    _activate(notes, 4, 2, fed, recurrent, biases)
+    _lstm(notes, hidden, memory)
+    return None
+
+
+def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
+    if not (_fit(notes, 6, 4, grad_fed, grad_hidden) and grad_memory.shape == grad_hidden.shape):
+        return NotImplemented
+    _lstm_back(notes, grad_fed, grad_hidden, grad_memory)
+    return None
+
+
+def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
+    if not (_fit(notes, 5, 3, fed, hidden) and _products_fit(fed, recurrent, biases)):
+        return NotImplemented
+    _activate(notes, 2, 2, fed, recurrent, biases)
+    _gru(notes, fed, recurrent, biases, hidden)
+    return None
+
+
+def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> object:
+    if not (_fit(notes, 5, 3, grad_fed, grad_hidden) and grad_recurrent.shape == grad_fed.shape):
+        return NotImplemented
+    _gru_back(notes, grad_fed, grad_recurrent, grad_hidden)
+    return None
+
+
+def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
+    if not (_fit(notes, 1, 1, fed, hidden) and _products_fit(fed, recurrent, biases)):
+        return NotImplemented
+    _activate(notes, 1, 0, fed, recurrent, biases)
+    hidden[...] = notes[0]
+    return None
+
+
+@compiled
+def _tanh(x: np.float32) -> np.float32:
+    x = _LIMIT if x > _LIMIT else x
+    x = -_LIMIT if x < -_LIMIT else x
+    square = x * x
+    above = (((square * _P[4] + _P[3]) * square + _P[2]) * square + _P[1]) * square + _P[0]
+    below = (((square * _Q[4] + _Q[3]) * square + _Q[2]) * square + _Q[1]) * square + _Q[0]
+    return x * above / below
+
+
+@compiled
+def _activate(notes: Array, gates: int, candidate: int, fed: Array, recurrent: Array, biases: Array) -> None:
+    """Fill the first `gates` notes with sigmoids of the summed products and biases, but the `candidate` with a tanh."""
+    _, count, size = notes.shape
+    for gate in range(gates):
+        scale, shift = (_ONE, -_ZERO) if gate == candidate else (_HALF, _HALF)
+        for row in range(count):
+            for j in range(size):
+                notes[gate, row, j] = recurrent[np.uint64(gate * size + j), row]
+            for j in range(size):
+                k = np.uint64(gate * size + j)  # unsigned, so that Numba does not test for wrapping around
+                total = notes[gate, row, j] + fed[row, k] + (biases[0, k] + biases[1, k])
+                notes[gate, row, j] = _tanh(total * scale) * scale + shift
+
+
+@compiled
+def _lstm(notes: Array, hidden: Array, memory: Array) -> None:
+    admit, forget, candidate, emit, previous, squashed = 0, 1, 2, 3, 4, 5
+    _, count, size = notes.shape
+    for row in range(count):
+        for j in range(size):
+            notes[previous, row, j] = old = memory[row, j]
+            memory[row, j] = old * notes[forget, row, j] + notes[admit, row, j] * notes[candidate, row, j]
+        for j in range(size):
+            notes[squashed, row, j] = new = _tanh(memory[row, j])
+            hidden[row, j] = notes[emit, row, j] * new
+
+
+@compiled
+def _lstm_back(notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: Array) -> None:
+    _, count, size = notes.shape
+    for row in range(count):
+        for j in range(size):
+            emit, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
+            grad_memory[row, j] += (_ONE - squashed * squashed) * emit * grad
+            grad_fed[row, np.uint64(3 * size + j)] = (_ONE - emit) * emit * squashed * grad
+        for j in range(size):
+            admit, candidate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
+            grad_fed[row, j] = (_ONE - admit) * admit * candidate * grad
+            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * admit * grad
+        for j in range(size):
+            forget, previous, grad = notes[1, row, j], notes[4, row, j], grad_memory[row, j]
+            grad_fed[row, np.uint64(size + j)] = (_ONE - forget) * forget * previous * grad
+            grad_memory[row, j] = grad * forget
+
+
+@compiled
+def _gru(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
+    reset, update, candidate, recalled, gap = 0, 1, 2, 3, 4
+    _, count, size = notes.shape
+    for row in range(count):
+        for j in range(size):
+            k = np.uint64(2 * size + j)
+            notes[recalled, row, j] = recurrent[k, row] + biases[1, k]
+        for j in range(size):
+            k = np.uint64(2 * size + j)
+            notes[candidate, row, j] = _tanh(fed[row, k] + biases[0, k] + notes[reset, row, j] * notes[recalled, row, j])
+        for j in range(size):
+            new = notes[candidate, row, j]
+            notes[gap, row, j] = difference = hidden[row, j] - new
+            hidden[row, j] = new + notes[update, row, j] * difference
+
+
+@compiled
+def _gru_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array) -> None:
+    _, count, size = notes.shape
+    for row in range(count):
+        for j in range(size):
+            update, candidate, gap = notes[1, row, j], notes[2, row, j], notes[4, row, j]
+            taken = (_ONE - update) * grad_hidden[row, j]
+            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * taken
+            grad_fed[row, np.uint64(size + j)] = update * gap * taken
+        for j in range(size):
+            reset, recalled, k = notes[0, row, j], notes[3, row, j], np.uint64(2 * size + j)
+            grad_recurrent[row, k] = grad = grad_fed[row, k] * reset
+            grad_fed[row, j] = (_ONE - reset) * recalled * grad
+        for j in range(size):
+            grad_hidden[row, j] *= notes[1, row, j]
+        for j in range(2 * size):
+            grad_recurrent[row, j] = grad_fed[row, j]
