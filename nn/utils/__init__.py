@@ -1,4 +1,5 @@
 """Helpers for training."""
 
+from . import rnn as rnn
 from .clip_grad import *
 from .convert_parameters import *

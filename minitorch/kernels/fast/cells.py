@@ -130,7 +130,9 @@ def _gru(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Arra
             notes[recalled, row, j] = recurrent[k, row] + biases[1, k]
         for j in range(size):
             k = np.uint64(2 * size + j)
-            notes[candidate, row, j] = _tanh(fed[row, k] + biases[0, k] + notes[reset, row, j] * notes[recalled, row, j])
+            notes[candidate, row, j] = _tanh(
+                fed[row, k] + biases[0, k] + notes[reset, row, j] * notes[recalled, row, j]
+            )
         for j in range(size):
             new = notes[candidate, row, j]
             notes[gap, row, j] = difference = hidden[row, j] - new
