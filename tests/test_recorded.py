@@ -15,6 +15,7 @@ import pytest
 
 from .recorded import autograd_cases, basic_cases, tensor_cases, tf_cases, training_cases
 
+PYTORCH_CASES = (basic_cases, tensor_cases, autograd_cases, training_cases)
 REFUSALS = {"ValueError", "TypeError", "IndexError", "RuntimeError"}
 TOLERANCE = {"float16": 5e-3, "float64": 1e-7, "complex128": 1e-7}
 
@@ -100,8 +101,7 @@ def cases(file, framework):
 
 @pytest.mark.parametrize(
     ("case", "framework", "answer"),
-    [case for file in (basic_cases, tensor_cases, autograd_cases, training_cases) for case in cases(file, "minitorch")]
-    + cases(tf_cases, "minitorch.tf"),
+    [case for file in PYTORCH_CASES for case in cases(file, "minitorch")] + cases(tf_cases, "minitorch.tf"),
 )
 def test_case_gives_the_recorded_answer(case, framework, answer):
     got = outcome(case, importlib.import_module(framework))

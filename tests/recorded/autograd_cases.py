@@ -4,8 +4,13 @@ import contextlib
 import threading
 
 from .makers import (
+    filled,
+    new_leaf,
+    new_rng,
     no_cyclic_gc,
+    normal,
     param_grads,
+    watched_tensor,
     with_grads,
 )
 
@@ -14,7 +19,7 @@ from .makers import (
 
 def case_chain_of_fifty_thousand_ops(torch):
     """The backward walk recurses once per operation and overflows the stack."""
-    x = _leaf(torch, [1.0, -2.0])
+    x = new_leaf(torch, [1.0, -2.0])
     y = x
     for _ in range(25_000):
         y = -(y + 0.5)
@@ -24,7 +29,7 @@ def case_chain_of_fifty_thousand_ops(torch):
 
 def case_stacked_diamonds_take_linear_time(torch):
     """Backward follows every path and not every node, so shared results cost exponential time."""
-    x = _leaf(torch, [3.0])
+    x = new_leaf(torch, [3.0])
     y = x
     for _ in range(200):
         y = y * 0.25 + y * 0.75
@@ -37,7 +42,7 @@ def case_dropped_graph_is_freed_without_gc(torch):
     held = {}
     with no_cyclic_gc():
         for name in ("exp", "tanh", "sigmoid", "sqrt", "relu"):
-            constant, is_held = _watched(torch, 8)
+            constant, is_held = watched_tensor(torch, 8)
             out = getattr(x * constant, name)()
             del constant, out
             held[name] = is_held()
@@ -48,7 +53,7 @@ def case_backward_releases_saved_tensors(torch):
     """Saved tensors outlive backward for as long as the loss is referenced."""
     x = torch.ones(8, requires_grad=True)
     with no_cyclic_gc():
-        constant, is_held = _watched(torch, 8)
+        constant, is_held = watched_tensor(torch, 8)
         loss = (x * constant).tanh().sum()
         del constant
         loss.backward()
@@ -60,7 +65,7 @@ def case_backward_releases_saved_tensors(torch):
 
 def case_grad_mode_is_per_thread(torch):
     """no_grad in one thread switches recording off in another."""
-    x = _leaf(torch, [1.0])
+    x = new_leaf(torch, [1.0])
     seen = []
     with torch.no_grad():
         worker = threading.Thread(target=lambda: seen.append((x * 2).requires_grad))
@@ -106,11 +111,11 @@ def case_third_derivatives_of_elementwise_ops(torch):
 
 def case_gradient_penalty_through_strided_conv(torch):
     """Convolution or linear backward is not itself differentiable."""
-    nn, rng = torch.nn, _rng()
+    nn, rng = torch.nn, new_rng()
     layers = nn.Sequential(
         nn.Conv2d(1, 2, 3, stride=2, padding=1), nn.Tanh(), nn.Flatten(), nn.Linear(8, 1, bias=False)
     )
-    critic, x = _fill(torch, rng, layers), _rand(torch, rng, 2, 1, 4, 4)
+    critic, x = filled(torch, rng, layers), normal(torch, rng, 2, 1, 4, 4)
     (slope,) = torch.autograd.grad(critic(x).sum(), x, create_graph=True)
     ((slope.flatten(1).norm(dim=1) - 1) ** 2).mean().backward()
     return param_grads(critic), x.grad
@@ -137,7 +142,7 @@ def case_function_with_unused_and_integer_outputs(torch):
             seen.append(shifted.clone())
             return None, scaled * ctx.factor + shifted
 
-    x = _leaf(torch, [1.0, 4.0, 2.0])
+    x = new_leaf(torch, [1.0, 4.0, 2.0])
     scaled, _, position = Spread.apply(3.0, x)
     return with_grads(torch, scaled, x), position, position.requires_grad, seen
 
@@ -154,7 +159,7 @@ def case_function_returning_its_input(torch):
         def backward(ctx, grad):
             return -2 * grad
 
-    x = _leaf(torch, [1.0, 2.0])
+    x = new_leaf(torch, [1.0, 2.0])
     y = Reverse.apply(x)
     return y is x, x.is_leaf, with_grads(torch, y * x, x)
 
@@ -180,7 +185,7 @@ def case_rejects_function_grad_of_wrong_shape(torch):
 
 def case_tensor_hooks_see_the_total_once(torch):
     """Hooks fire per use, out of order, after removal, or have their result ignored."""
-    x = _leaf(torch, [1.0, 2.0])
+    x = new_leaf(torch, [1.0, 2.0])
     hidden = x * 2
     seen = []
     hidden.register_hook(lambda g: g + 1)
@@ -193,8 +198,8 @@ def case_tensor_hooks_see_the_total_once(torch):
 
 def case_forward_hooks_replace_and_remove_themselves(torch):
     """Module hook results are dropped, or a hook that removes itself breaks the call."""
-    rng = _rng()
-    layer, x = _fill(torch, rng, torch.nn.Linear(2, 2)), _rand(torch, rng, 3, 2)
+    rng = new_rng()
+    layer, x = filled(torch, rng, torch.nn.Linear(2, 2)), normal(torch, rng, 3, 2)
 
     def only_once(module, args, output):
         handle.remove()

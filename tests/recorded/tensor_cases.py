@@ -2,15 +2,24 @@
 
 import numpy as np
 
-from .makers import INF, NAN, with_grads
+from .makers import (
+    INF,
+    NAN,
+    filled,
+    new_leaf,
+    new_rng,
+    normal,
+    snapshot_of,
+    with_grads,
+)
 
 # --- Views and in-place operations ---
 
 
 def case_inplace_on_slice_reaches_base(torch):
     """An in-place product on a slice is missing from the base's history."""
-    rng = _rng()
-    x, scale = _rand(torch, rng, 3, 4), _rand(torch, rng, 2)
+    rng = new_rng()
+    x, scale = normal(torch, rng, 3, 4), normal(torch, rng, 2)
     base = x.clone()
     base[1:, ::2].mul_(scale)
     return with_grads(torch, base, x, scale)
@@ -18,8 +27,8 @@ def case_inplace_on_slice_reaches_base(torch):
 
 def case_earlier_view_follows_base_update(torch):
     """A view keeps its old values or history after its base is changed in place."""
-    rng = _rng()
-    x, shift = _rand(torch, rng, 2, 3), _rand(torch, rng, 3)
+    rng = new_rng()
+    x, shift = normal(torch, rng, 2, 3), normal(torch, rng, 3)
     base = x * 2
     column = base.t()[1]
     base.add_(shift).mul_(3)
@@ -28,8 +37,8 @@ def case_earlier_view_follows_base_update(torch):
 
 def case_writes_into_constant_buffer_join_graph(torch):
     """Rows assigned into a plain buffer get no gradient, or overwritten ones still do."""
-    rng = _rng()
-    a, b = _rand(torch, rng, 3), _rand(torch, rng, 2)
+    rng = new_rng()
+    a, b = normal(torch, rng, 3), normal(torch, rng, 2)
     buffer = torch.zeros(3, 3)
     buffer[0] = a
     buffer[2] = a * a
@@ -62,7 +71,7 @@ def case_which_operations_share_memory(torch):
 
 def case_rejects_saved_output_changed_through_view(torch):
     """A write through a view corrupts a saved output and backward does not notice."""
-    y = _leaf(torch, [[0.1, 0.2], [0.3, 0.4]]).sigmoid()
+    y = new_leaf(torch, [[0.1, 0.2], [0.3, 0.4]]).sigmoid()
     y.view(4)[1:3].zero_()
     loss = y.sum()
     loss.backward()
@@ -70,7 +79,7 @@ def case_rejects_saved_output_changed_through_view(torch):
 
 def case_rejects_inplace_on_view_of_leaf(torch):
     """A leaf that requires grad can be modified by going through a view."""
-    row = _leaf(torch, [[1.0, 2.0], [3.0, 4.0]])[0]
+    row = new_leaf(torch, [[1.0, 2.0], [3.0, 4.0]])[0]
     row.mul_(2)
 
 
@@ -85,7 +94,7 @@ def case_rejects_view_of_transposed(torch):
 
 def case_sibling_grads_are_separate_buffers(torch):
     """Both operands of a sum receive one shared, or read-only, gradient array."""
-    a, b = _leaf(torch, [1.0, 2.0]), _leaf(torch, [3.0, 4.0])
+    a, b = new_leaf(torch, [1.0, 2.0]), new_leaf(torch, [3.0, 4.0])
     (a + b).sum().backward()
     a.grad[0] = 7.0
     (a * 3).sum().backward()
@@ -94,19 +103,19 @@ def case_sibling_grads_are_separate_buffers(torch):
 
 def case_repeated_backward_counts_once_each(torch):
     """Interior gradients left from one backward pass leak into the next."""
-    x = _leaf(torch, [1.5, -2.0])
+    x = new_leaf(torch, [1.5, -2.0])
     square = x * x
     loss = (square * x + square).sum()
     history = []
     for _ in range(3):
         loss.backward(retain_graph=True)
-        history.append(_snapshot(x.grad))
+        history.append(snapshot_of(x.grad))
     return history
 
 
 def case_functional_grad_leaves_buffers_alone(torch):
     """autograd.grad writes to .grad, stops at an interior input or invents unused gradients."""
-    x, w, unused = _leaf(torch, [1.0, 2.0]), _leaf(torch, [3.0, 5.0]), _leaf(torch, [0.0])
+    x, w, unused = new_leaf(torch, [1.0, 2.0]), new_leaf(torch, [3.0, 5.0]), new_leaf(torch, [0.0])
     hidden = x * w
     grads = torch.autograd.grad((hidden**2).sum(), [hidden, x, unused], allow_unused=True)
     return list(grads), x.grad, w.grad
@@ -114,7 +123,7 @@ def case_functional_grad_leaves_buffers_alone(torch):
 
 def case_rejects_backward_through_released_graph(torch):
     """A second backward pass runs although the saved tensors were released."""
-    loss = _leaf(torch, [1.0, 2.0]).exp().sum()
+    loss = new_leaf(torch, [1.0, 2.0]).exp().sum()
     loss.backward()
     loss.backward()
 
@@ -124,7 +133,7 @@ def case_rejects_backward_through_released_graph(torch):
 
 def case_duplicate_indices_accumulate(torch):
     """Reading an element several times keeps only one of its gradients."""
-    x = _rand(torch, _rng(), 4, 3)
+    x = normal(torch, new_rng(), 4, 3)
     outputs = [
         x[[0, 0, 3, -1, 0]],
         x[torch.tensor([[1], [1]]), torch.tensor([2, 2, 0])],
@@ -136,14 +145,14 @@ def case_duplicate_indices_accumulate(torch):
 
 def case_integer_and_list_indices_apart(torch):
     """Result axes follow NumPy's order when a slice separates an integer from an index list."""
-    x = _rand(torch, _rng(), 2, 3, 4, 5)
+    x = normal(torch, new_rng(), 2, 3, 4, 5)
     outputs = [x[0, :, [1, 3]], x[:, [2, 0], :, 1], x[:, [2, 0], :, [1, 1]], x[..., None, [4]]]
     return [with_grads(torch, out, x) for out in outputs]
 
 
 def case_embedding_padding_row_gets_no_grad(torch):
     """The padding row is trained, above all when padding_idx is negative."""
-    layer = _fill(torch, _rng(), torch.nn.Embedding(5, 3, padding_idx=-1))
+    layer = filled(torch, new_rng(), torch.nn.Embedding(5, 3, padding_idx=-1))
     return with_grads(torch, layer(torch.tensor([[1, 4, 1], [4, 0, 1]])), layer.weight)
 
 
@@ -164,27 +173,27 @@ def case_rejects_negative_gather_index(torch):
 
 def case_two_sided_broadcast_grads(torch):
     """Gradients are not summed over both added and stretched axes."""
-    rng = _rng()
-    a, b, c = _rand(torch, rng, 3, 1, 3), _rand(torch, rng, 3, 1), _rand(torch, rng)
+    rng = new_rng()
+    a, b, c = normal(torch, rng, 3, 1, 3), normal(torch, rng, 3, 1), normal(torch, rng)
     out = (a - b) * c / (b * b + 1) + torch.where(a > 0, b, c)
     return with_grads(torch, out, a, b, c)
 
 
 def case_matmul_rank_combinations(torch):
     """matmul backward mishandles vectors or broadcast batch axes."""
-    rng = _rng()
+    rng = new_rng()
     shapes = [((3,), (3,)), ((3,), (2, 3, 4)), ((2, 4, 3), (3,)), ((3, 3), (3, 3, 3)), ((2, 1, 2, 3), (3, 3, 1))]
     results = []
     for left, right in shapes:
-        a, b = _rand(torch, rng, *left), _rand(torch, rng, *right)
+        a, b = normal(torch, rng, *left), normal(torch, rng, *right)
         results.append(with_grads(torch, a @ b, a, b))
     return results
 
 
 def case_einsum_repeated_and_lone_labels(torch):
     """einsum backward fails on a repeated label or one that is summed out of a single operand."""
-    rng = _rng()
-    cube, vector = _rand(torch, rng, 3, 3, 2), _rand(torch, rng, 2)
+    rng = new_rng()
+    cube, vector = normal(torch, rng, 3, 3, 2), normal(torch, rng, 2)
     return [
         with_grads(torch, torch.einsum("aab->ab", cube), cube),
         with_grads(torch, torch.einsum("aab,b->", cube, vector), cube, vector),
@@ -197,7 +206,7 @@ def case_einsum_repeated_and_lone_labels(torch):
 
 def case_float32_survives_scalars(torch):
     """Python or NumPy scalars widen float32 results and gradients to float64."""
-    x = _leaf(torch, [1.0, 2.0, 4.0])
+    x = new_leaf(torch, [1.0, 2.0, 4.0])
     outputs = [
         x * np.float64(0.5),
         np.float64(3.0) * x,
@@ -237,7 +246,7 @@ def case_factory_default_dtypes(torch):
 
 def case_mixed_precision_grads_match_their_leaves(torch):
     """A gradient takes the dtype of the result and not that of its leaf."""
-    single = _leaf(torch, [1.0, 2.0])
+    single = new_leaf(torch, [1.0, 2.0])
     double = torch.tensor([3.0, 4.0], dtype=torch.float64, requires_grad=True)
     out = single * double + single.double() ** 2 + double.float()
     out.sum().backward()
@@ -259,7 +268,7 @@ def case_zero_dim_results_stay_mutable(torch):
     alias = total.view(1)
     total += 1
     alias.mul_(2)
-    x = _leaf(torch, 3.0)
+    x = new_leaf(torch, 3.0)
     (x * x).backward()
     held = x.grad
     (x * 2).backward()
@@ -275,7 +284,7 @@ def case_reductions_over_empty_axis(torch):
 
 def case_mask_selecting_nothing(torch):
     """An all-false mask breaks backward or leaves the gradient as None."""
-    x = _rand(torch, _rng(), 3, 2)
+    x = normal(torch, new_rng(), 3, 2)
     picked = x[x[:, 0] > 100]
     torch.cat([picked, picked * 2]).sum().backward()
     return picked.detach(), x.grad
@@ -286,7 +295,7 @@ def case_mask_selecting_nothing(torch):
 
 def case_tied_maximum_reductions(torch):
     """Ties must share the gradient in max() and amax(), but go to the first index in max(dim)."""
-    x = _leaf(torch, [[3.0, 1.0, 3.0], [2.0, 2.0, 2.0], [0.0, 3.0, 1.0]])
+    x = new_leaf(torch, [[3.0, 1.0, 3.0], [2.0, 2.0, 2.0], [0.0, 3.0, 1.0]])
     values, indices = x.max(dim=1)
     return indices, x.argmax(), [with_grads(torch, out, x) for out in (x.max(), x.amax(1), values)]
 
@@ -294,16 +303,16 @@ def case_tied_maximum_reductions(torch):
 def case_activation_slopes_at_zero(torch):
     """The wrong one-sided derivative is taken exactly at zero."""
     F = torch.nn.functional
-    x = _leaf(torch, [-1.0, 0.0, 1.0])
+    x = new_leaf(torch, [-1.0, 0.0, 1.0])
     outputs = [x.relu(), x.abs(), x.sign(), F.leaky_relu(x, 0.2), F.elu(x, 0.5), F.selu(x)]
     return [with_grads(torch, out, x) for out in outputs]
 
 
 def case_stable_descending_sort_and_even_median(torch):
     """Descending sort reverses equal items, or the median averages the two middle values."""
-    x = _leaf(torch, [2.0, 5.0, 2.0, 5.0, 1.0, 5.0])
+    x = new_leaf(torch, [2.0, 5.0, 2.0, 5.0, 1.0, 5.0])
     values, indices = torch.sort(x, descending=True, stable=True)
-    y = _leaf(torch, [4.0, 1.0, 3.0, 2.0])
+    y = new_leaf(torch, [4.0, 1.0, 3.0, 2.0])
     return indices, with_grads(torch, values, x), with_grads(torch, y.median(), y)
 
 
@@ -312,13 +321,13 @@ def case_stable_descending_sort_and_even_median(torch):
 
 def case_pow_at_zero_base(torch):
     """pow backward computes zero times infinity when the base is zero."""
-    base, exponent = _leaf(torch, [0.0, 0.0, 0.0, 2.0]), _leaf(torch, [0.0, 1.0, 2.5, 0.0])
+    base, exponent = new_leaf(torch, [0.0, 0.0, 0.0, 2.0]), new_leaf(torch, [0.0, 1.0, 2.5, 0.0])
     return with_grads(torch, base**exponent, base, exponent), [with_grads(torch, base**k, base) for k in (0, 1, 2)]
 
 
 def case_norm_of_zero_vector(torch):
     """The gradient of a norm is NaN at the origin."""
-    x = _leaf(torch, [[0.0, 0.0], [3.0, -4.0]])
+    x = new_leaf(torch, [[0.0, 0.0], [3.0, -4.0]])
     outputs = [x[0].norm(), x.norm(dim=1), x.norm(p=1, dim=1), x.norm(p=3, dim=1), x.norm(dim=1) ** 2]
     return [with_grads(torch, out, x) for out in outputs]
 
@@ -326,30 +335,30 @@ def case_norm_of_zero_vector(torch):
 def case_logsumexp_with_infinities(torch):
     """Subtracting an infinite maximum turns logsumexp into NaN."""
     rows = torch.tensor([[-INF, -INF], [INF, 0.0], [-INF, 2.0], [1000.0, 1000.0]])
-    partly_masked = _leaf(torch, [-INF, 0.5, 1.5])
+    partly_masked = new_leaf(torch, [-INF, 0.5, 1.5])
     return rows.logsumexp(1), with_grads(torch, partly_masked.logsumexp(0), partly_masked)
 
 
 def case_saturated_sigmoid_family(torch):
     """exp overflows inside a saturating activation and poisons its value or gradient."""
     F = torch.nn.functional
-    x = _leaf(torch, [-1000.0, -95.0, 0.0, 95.0, 1000.0])
+    x = new_leaf(torch, [-1000.0, -95.0, 0.0, 95.0, 1000.0])
     outputs = [x.sigmoid(), x.tanh(), F.softplus(x), F.softplus(x, beta=4), F.logsigmoid(x), F.silu(x)]
     return [with_grads(torch, out, x) for out in outputs]
 
 
 def case_prod_with_zeros(torch):
     """prod backward divides by the input, which fails at zeros."""
-    x = _leaf(torch, [[2.0, 0.0, 5.0], [0.0, 3.0, 0.0], [1.0, 2.0, -3.0]])
+    x = new_leaf(torch, [[2.0, 0.0, 5.0], [0.0, 3.0, 0.0], [1.0, 2.0, -3.0]])
     return [with_grads(torch, out, x) for out in (x.prod(1), x[0].prod(), x.prod())]
 
 
 def case_where_selects_instead_of_multiplying(torch):
     """Masking by multiplication lets an infinity in the unused branch become NaN."""
-    x = _leaf(torch, [4.0, -1.0, 0.0, 9.0])
+    x = new_leaf(torch, [4.0, -1.0, 0.0, 9.0])
     keep = x > 0
     guarded = torch.where(keep, x, torch.ones_like(x)).sqrt()
-    hostile = _leaf(torch, [1.0, INF, NAN, 2.0])
+    hostile = new_leaf(torch, [1.0, INF, NAN, 2.0])
     return [
         with_grads(torch, guarded, x),
         with_grads(torch, torch.where(keep, hostile, x), hostile, x),
