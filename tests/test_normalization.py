@@ -60,10 +60,11 @@ def test_training_then_evaluating_agrees_with_pytorch(source, shape, dtype, tole
     assert_agrees(torch, program, 1e-4 if "Local" in source else tolerance)
 
 
+@pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize(("source", "shape"), LAYERS, ids=str)
-def test_second_derivatives_of_a_strided_input_agree_with_pytorch(source, shape, torch):
+def test_second_derivatives_of_a_strided_input_agree_with_pytorch(source, shape, training, torch):
     def program(framework):
-        layer = make(framework, source, framework.float64)
+        layer = make(framework, source, framework.float64).train(training)
         x = framework.randn(*shape, 2, dtype=framework.float64)[..., 0].requires_grad_()
         y = layer(x)
         (slope,) = framework.autograd.grad((y**3).sum(), x, create_graph=True)

@@ -2,6 +2,7 @@
 
 All five see their input as a block of shape `(outer, groups, inner)`, and take a mean and a variance for each
 group. Batch norm's block is `(batch, channels, pixels)`, and layer norm's is `(1, tokens, features)`.
+Instance norm's is `(1, batch * channels, pixels)`. So is group norm's, in which neighbours pool their statistics.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ class Plan(NamedTuple):
     eps: float
     per_group: bool = True  # whether weight and bias have an entry for each group, or for each inner position
     centre: bool = True  # whether the mean is taken out
+    pooled: int = 1  # how many neighbouring groups share their statistics
 
 
 class Work(NamedTuple):
@@ -37,12 +39,11 @@ class Work(NamedTuple):
 @Kernel
 def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Work]:
     """`(x - mean) / sqrt(variance + eps) * weight + bias`, for a contiguous block."""
-    count = x.shape[0] * x.shape[2]
     mean = None
     if plan.centre:
-        mean = _group_sums(x) / count
+        mean = _means(group_sums(x), plan)
         x = subtract_means(x, mean)
-    variance = _group_dots(x, x) / count
+    variance = _means(group_dots(x, x), plan)
     inverse_std = 1 / np.sqrt(variance + plan.eps)
     if plan.per_group:
         out = rescale(x, inverse_std if weight is None else inverse_std * weight, bias, None, None)
@@ -61,20 +62,20 @@ def normalize_gradients(
     """
     deviations, _, _, inverse_std = work
     if plan.per_group:
-        sums, dots = _group_sums(grad), _group_dots(grad, deviations)
-        for_weight, for_bias = dots * inverse_std, sums
-        scale, weight = inverse_std if weight is None else inverse_std * weight, None
+        sums, dots = group_sums(grad), group_dots(grad, deviations)
+        for_weight, for_bias, scale = dots * inverse_std, sums, inverse_std
+        if weight is not None:
+            sums, dots, scale, weight = sums * weight, dots * weight, scale * weight, None
     else:
         products = np.multiply(grad, deviations, out=pool.empty(grad.shape, grad))[0]
         for_weight, for_bias = inverse_std @ products, sum_down(grad[0])
-        factors = np.ones_like(for_bias) if weight is None else weight
+        factors = _ones(grad) if weight is None else weight
         scale, sums, dots = inverse_std, grad[0] @ factors, products @ factors
     if not for_input:
         return None, for_weight, for_bias
-    count = grad.shape[0] * grad.shape[2]
-    level = sums / count if plan.centre else np.zeros_like(sums)
-    slope = dots * inverse_std * inverse_std / count
-    return detrend(grad, weight, deviations, slope, level, scale), for_weight, for_bias
+    level = _means(sums, plan) * inverse_std if plan.centre else np.zeros_like(sums)
+    slope = _means(dots, plan) * inverse_std * inverse_std * inverse_std
+    return detrend(grad, scale, weight, deviations, slope, level), for_weight, for_bias
 
 
 @Kernel
@@ -98,25 +99,36 @@ def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, b
 
 
 @Kernel
-def detrend(y: Array, weight: Array | None, x: Array, slope: Array, level: Array, scale: Array) -> Array:
-    """`(y * weight - (x * slope + level)) * scale`: what each group's straight line leaves unexplained."""
-    out: Array = np.multiply(x, slope[:, None], out=pool.empty(x.shape, x))
-    out += level[:, None]
-    np.subtract(y if weight is None else np.multiply(y, weight, out=pool.empty(y.shape, y)), out, out=out)
-    out *= scale[:, None]
+def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array) -> Array:
+    """`y * scale * weight - (x * slope + level)`: what each group's straight line leaves unexplained."""
+    out = rescale(y, scale, None, weight, None)
+    out -= rescale(x, slope, level, None, None)
     return out
 
 
-def _group_sums(x: Array) -> Array:
+def group_sums(x: Array) -> Array:
+    """The sum of each group."""
     outer, groups, inner = x.shape
-    rows = x.reshape(outer * groups, inner)
-    return _across_outer(rows if inner == 1 else rows @ np.ones_like(x, shape=inner), outer, groups)
+    return _across_outer(x if inner == 1 else x.reshape(outer * groups, inner) @ _ones(x), outer, groups)
 
 
-def _group_dots(x: Array, y: Array) -> Array:
+def group_dots(x: Array, y: Array) -> Array:
+    """The sum of `x * y` over each group."""
     outer, groups, inner = x.shape
     return _across_outer(x * y if inner == 1 else x[..., None, :] @ y[..., None], outer, groups)
 
 
 def _across_outer(sums: Array, outer: int, groups: int) -> Array:
     return sums.reshape(groups) if outer == 1 else sum_down(sums.reshape(outer, groups))
+
+
+def _ones(block: Array) -> Array:
+    ones = pool.empty(block.shape[2:], block)
+    ones.fill(1)
+    return ones
+
+
+def _means(sums: Array, plan: Plan) -> Array:
+    if plan.pooled > 1:
+        sums = sums.reshape(-1, plan.pooled).sum(1).repeat(plan.pooled)
+    return sums / (plan.block[0] * plan.block[2] * plan.pooled)

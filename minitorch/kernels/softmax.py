@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backend import pool
 from ..backend.arrays import Array, Shape
+from .dispatch import Kernel
 from .sums import total, widening
 
 
@@ -19,18 +21,46 @@ def _peak(x: Array, axes: Shape) -> Array:
     return peak
 
 
+def _spare(x: Array) -> Array | None:
+    """Memory for a result like `x`. A 0-d `x` may be one of NumPy's scalars, which has none."""
+    return pool.empty(x.shape, x) if x.ndim else None
+
+
+@Kernel
+def below_peak(x: Array, axes: Shape) -> Array:
+    """Each score less the largest along `axes`."""
+    shifted: Array = np.subtract(x, _peak(x, axes), out=_spare(x))
+    return shifted
+
+
+@Kernel
+def weighted_excess(x: Array, level: Array, weights: Array) -> Array:
+    """`(x - level) * weights`."""
+    excess: Array = np.subtract(x, level, out=_spare(x))
+    excess *= weights
+    return excess
+
+
+@Kernel
 @widening
 def softmax(x: Array, axes: Shape) -> Array:
-    weights: Array = x - _peak(x, axes)
+    weights = below_peak(x, axes)
     weights = np.exp(weights, out=weights if x.ndim else None)
     weights /= total(weights, axes, True)
     return weights
 
 
+@Kernel
+def softmax_gradient(x: Array, y: Array, axes: Shape) -> Array:
+    """`y * (x - sum(x * y))`: the scores' gradient, from the gradient `x` of the probabilities `y`."""
+    return weighted_excess(x, total(np.multiply(x, y, out=_spare(x)), axes, True), y)
+
+
+@Kernel
 @widening
 def log_softmax(x: Array, axes: Shape) -> Array:
-    logs: Array = x - _peak(x, axes)
-    logs -= np.log(total(np.exp(logs), axes, True))
+    logs = below_peak(x, axes)
+    logs -= np.log(total(np.exp(logs, out=_spare(x)), axes, True))
     return logs
 
 

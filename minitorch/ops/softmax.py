@@ -18,9 +18,13 @@ if TYPE_CHECKING:
 
 __all__ = ["log_softmax", "softmax"]
 
-_softmax = Primitive(
-    "SoftmaxBackward0", kernels.softmax, x=lambda grad, axes, out: out * (grad - _sum(grad * out, axes, True))
+_softmax_gradient: Primitive = Primitive(
+    "SoftmaxBackwardDataBackward0",
+    kernels.softmax_gradient,
+    x=lambda grad, y, axes: _softmax_gradient(grad, y, axes),
+    y=lambda grad, x, y, axes: grad * (x - _sum(x * y, axes, True)) - x * _sum(grad * y, axes, True),
 )
+_softmax = Primitive("SoftmaxBackward0", kernels.softmax, x=lambda grad, axes, out: _softmax_gradient(grad, out, axes))
 _log_softmax = Primitive(
     "LogSoftmaxBackward0",
     kernels.log_softmax,

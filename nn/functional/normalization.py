@@ -17,7 +17,7 @@ from minitorch.ragged.tensor import applies_to_flat_values
 from minitorch.tape.node import label
 from minitorch.tape.writes import writable
 
-from .standardizing import Running, standardize, working_dtype
+from .standardizing import Running, rescale, standardize, working_dtype
 
 __all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize", "rms_norm"]
 
@@ -39,11 +39,8 @@ def _channel_block(function: str, input: Tensor, **per_channel: Tensor | None) -
     return shape[0], shape[1], math.prod(shape[2:])
 
 
-def _per_channel(input: Tensor, scale: Tensor | None, shift: Tensor | None) -> Tensor:
-    """`input * scale + shift`, with an entry of each for every channel."""
-    sizes = (input.shape[1], *[1] * (input.ndim - 2))
-    input = input if scale is None else input * scale.reshape(sizes)
-    return input if shift is None else input + shift.reshape(sizes)
+def _for_each_sample(batch: int, *parameters: Tensor | None) -> list[Tensor | None]:
+    return [None if each is None else each.repeat(batch) for each in parameters]
 
 
 def _channel_norm(
@@ -68,11 +65,11 @@ def _channel_norm(
         scale = (as_dtype(variance, working) + eps).rsqrt()
         scale = scale if weight is None else scale * weight
         shift = -mean * scale if bias is None else bias - mean * scale
-        return label(as_dtype(_per_channel(input, scale, shift), input.dtype), _BATCH_NORM)
+        return label(as_dtype(rescale(as_dtype(input, working), scale, shift, block), input.dtype), _BATCH_NORM)
     if (mean is None) != (variance is None):
         raise ValueError(f"{function}() needs both running_mean and running_var or neither, but got only one.")
     if function == "instance_norm":  # each sample's channel is a group of its own
-        weight, bias = (None if each is None else each.repeat(block[0]) for each in (weight, bias))
+        weight, bias = _for_each_sample(block[0], weight, bias)
         block = 1, block[0] * block[1], block[2]
     if block[0] * block[2] == 1:
         raise ValueError(
@@ -128,10 +125,10 @@ def group_norm(
     batch, channels, pixels = _channel_block("group_norm", input, weight=weight, bias=bias)
     if num_groups < 1 or channels % num_groups:
         raise RuntimeError(f"group_norm() cannot split the {channels} channels into {num_groups} equal groups.")
-    working, name = working_dtype("group_norm", input, weight, bias), "NativeGroupNormBackward0"
-    plan = Plan((1, batch * num_groups, channels // num_groups * pixels), eps)
-    normal = standardize(name, working, as_dtype(input, working), None, None, plan)
-    return label(as_dtype(_per_channel(normal, weight, bias), input.dtype), name)
+    working = working_dtype("group_norm", input, weight, bias)
+    weight, bias = _for_each_sample(batch, weight, bias)
+    plan = Plan((1, batch * channels, pixels), eps, pooled=max(channels // num_groups, 1))
+    return standardize("NativeGroupNormBackward0", working, input, weight, bias, plan)
 
 
 def _trailing_block(function: str, input: Tensor, sizes: Shape, *parameters: Tensor | None) -> tuple[int, int, int]:

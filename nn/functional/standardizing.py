@@ -1,4 +1,4 @@
-"""The one differentiable operation under all the normalization layers. `kernels/normalization.py` explains it."""
+"""The differentiable operations under the normalization layers. `kernels/normalization.py` explains their blocks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
-from minitorch.backend.arrays import Array
+from minitorch.backend.arrays import Array, Shape
 from minitorch.kernels import normalization as kernels
 from minitorch.kernels.normalization import Plan, Work
 from minitorch.ops.operands import as_dtype
@@ -31,11 +31,12 @@ class Running(NamedTuple):
 
 
 def _definition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None) -> Tensor:
-    block = x.reshape(plan.block)
+    outer, groups, inner = plan.block
+    block = x.reshape(outer, groups // plan.pooled, inner * plan.pooled)
     if plan.centre:
         block = block - block.mean((0, 2), keepdim=True)
-    block = block * ((block * block).mean((0, 2), keepdim=True) + plan.eps).rsqrt()
-    sizes = (plan.block[1], 1) if plan.per_group else (plan.block[2],)
+    block = (block * ((block * block).mean((0, 2), keepdim=True) + plan.eps).rsqrt()).reshape(plan.block)
+    sizes = (groups, 1) if plan.per_group else (inner,)
     if weight is not None:
         block = block * weight.reshape(sizes)
     if bias is not None:
@@ -63,6 +64,28 @@ def _backward(
 
 
 _standardize = Fused("NativeBatchNormBackward0", _forward, _backward, _definition)
+
+
+def _rescale_forward(x: Array, scale: Array, shift: Array, block: Shape) -> tuple[Array, None]:
+    return kernels.rescale(x.reshape(block), scale, shift, None, None).reshape(x.shape), None
+
+
+def _rescale_backward(grad: Array, needs: list[bool], x: Array, scale: Array, block: Shape) -> list[Array | None]:
+    grad = grad.reshape(block)
+    return [
+        kernels.rescale(grad, scale, None, None, None).reshape(x.shape) if needs[0] else None,
+        kernels.group_dots(grad, x.reshape(block)) if needs[1] else None,
+        kernels.group_sums(grad) if needs[2] else None,
+    ]
+
+
+rescale = Fused(
+    "NativeBatchNormBackward0",
+    _rescale_forward,
+    _rescale_backward,
+    definition=lambda x, scale, shift, block: (x.reshape(block) * scale[:, None] + shift[:, None]).reshape(x.shape),
+)
+"""`x * scale + shift`, with a scale and a shift for each group of the block."""
 
 
 def working_dtype(function: str, input: Tensor, *others: Tensor | None) -> dtypes.dtype:

@@ -1,10 +1,10 @@
-"""The twins of the activations, normalization and dropout."""
+"""The twins of the activations, softmax, normalization and dropout."""
 
 import numpy as np
 import pytest
 
 from minitorch.backend.stream import Stream
-from minitorch.kernels import activations, dropout, normalization
+from minitorch.kernels import activations, dropout, normalization, softmax
 
 from . import assert_same_bits, awkward
 
@@ -31,12 +31,21 @@ def test_normalization(per_group, dtype):
     weight, bias = (None, None) if per_group else awkward((2, 37), dtype)
     assert_same_bits(normalization.subtract_means, x, first)
     assert_same_bits(normalization.rescale, x, first, second if per_group else None, weight, bias)
-    assert_same_bits(normalization.detrend, y, weight, x, first, second, third)
+    assert_same_bits(normalization.detrend, y, first, weight, x, second, third)
+
+
+@both_dtypes
+@pytest.mark.parametrize("shape", [(1,), (37,), (5, 3, 7), (300, 10)])
+def test_softmax(shape, dtype):
+    x, y = awkward(shape, dtype), awkward(shape, dtype, 1)
+    assert_same_bits(softmax.below_peak, x, (x.ndim - 1,))
+    assert_same_bits(softmax.weighted_excess, x, awkward((*shape[:-1], 1), dtype, 2), y)
 
 
 def test_strided_arrays_are_left_to_the_references():
     x = awkward((2, 3, 40), np.float32)[..., ::2]
     assert_same_bits(activations.relu_gradient, x, x, handled=False)
+    assert_same_bits(softmax.below_peak, x, (2,), handled=False)
     assert_same_bits(activations.gelu, x[0, 0], True, handled=False)
     assert_same_bits(normalization.subtract_means, x, np.ones(3, np.float32), handled=False)
 

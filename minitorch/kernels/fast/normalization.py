@@ -11,11 +11,13 @@ _SHORTEST = 8  # with shorter rows than this, NumPy's loop across the groups is 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
     _, groups, inner = block.shape
-    return inner >= _SHORTEST and all(
-        vector is None or (vector.shape == (length,) and plain(block, vector))
-        for length, vectors in ((groups, per_group), (inner, per_position))
-        for vector in vectors
-    )
+    if inner < _SHORTEST or not plain(block):
+        return False
+    for length, vectors in ((groups, per_group), (inner, per_position)):
+        for vector in vectors:
+            if vector is not None and (vector.shape != (length,) or vector.dtype != block.dtype):
+                return False
+    return True
 
 
 def subtract_means(x: Array, mean: Array) -> object:
@@ -59,21 +61,21 @@ def _rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, 
                 out[outer, group, i] = value
 
 
-def detrend(y: Array, weight: Array | None, x: Array, slope: Array, level: Array, scale: Array) -> object:
+def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array) -> object:
     if not alike(y, x) or not _fits(x, (slope, level, scale), (weight,)):
         return NotImplemented
     out = pool.empty(x.shape, x)
-    _detrend(y, weight, x, slope, level, scale, out)
+    _detrend(y, scale, weight, x, slope, level, out)
     return out
 
 
 @compiled
-def _detrend(y: Array, weight: Array | None, x: Array, slope: Array, level: Array, scale: Array, out: Array) -> None:
+def _detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array, out: Array) -> None:
     for outer in range(x.shape[0]):
         for group in range(x.shape[1]):
             rise, base, factor = slope[group], level[group], scale[group]
             for i in range(x.shape[2]):
-                value = y[outer, group, i]
+                value = y[outer, group, i] * factor
                 if weight is not None:
                     value *= weight[i]
-                out[outer, group, i] = (value - (x[outer, group, i] * rise + base)) * factor
+                out[outer, group, i] = value - (x[outer, group, i] * rise + base)
