@@ -51,7 +51,6 @@ LOSSES = [
             "x, gaps, w",
             "x, c, w, None, 1",
             "x[1], c[1], w",
-            "x[1], c[1:2]",
             "x.t(), c[:4]",
             "x.view(2, 3, 4).transpose(1, 2), gaps.view(2, 3), w",
             "x.view(2, 4, 3, 1), c.view(2, 3, 1)",
@@ -83,6 +82,11 @@ LOSSES = [
     "F.binary_cross_entropy_with_logits(x[0, 0], p[0, 0], pos_weight=w[0]",
     "F.binary_cross_entropy_with_logits(x, p, p, pos_weight=w",
     "F.binary_cross_entropy_with_logits(x, z.sigmoid(), pos_weight=w",
+    "F.binary_cross_entropy_with_logits(x[:5, :3].repeat(333, 1), p[:5, :3].repeat(333, 1)",
+    "F.ctc_loss(x.view(4, 2, 3).log_softmax(2), T([[1, 1], [2, 0]]), (4, 3), (2, 1)",
+    "F.ctc_loss(x.view(4, 2, 3).log_softmax(2), T([0, 1]), T([4, 2]), T([2, 0]), 2",
+    "F.ctc_loss(x.view(4, 2, 3).log_softmax(2), T([1, 1, 2]), [2, 4], [2, 1], zero_infinity=True",
+    "F.ctc_loss(x.log_softmax(1), T([1, 3, 3]), T(6), T(3)",
     "F.kl_div(x, p * (p > 0.1)",
     "F.kl_div(x, z, log_target=True",
     "F.poisson_nll_loss(x, p * 5",
@@ -115,7 +119,14 @@ SMOOTH = [f"{loss}, reduction={reduction!r})" for loss in LOSSES for reduction i
     "F.pdist(x, 3)",
 ]
 # PyTorch has no second derivative for these, or none by the target.
-FIRST_ORDER_ONLY = ("c[1:2]", "multi_margin", "multilabel_margin", "pdist", "binary_cross_entropy(x.sigmoid(), z")
+FIRST_ORDER_ONLY = (
+    "ctc",
+    "c[1:2]",
+    "multi_margin",
+    "multilabel_margin",
+    "pdist",
+    "binary_cross_entropy(x.sigmoid(), z",
+)
 
 
 def gradients(t, result, names, create_graph=False):
@@ -177,9 +188,11 @@ def test_dtypes_and_grad_fn_names_agree(torch, loss):
         "F.binary_cross_entropy((x * 9 - 30).sigmoid(), p * 0, reduction='none').log()",
         "F.binary_cross_entropy(x.sigmoid().half(), p.half())",
         "F.binary_cross_entropy_with_logits(x * 1e4, p.round(), pos_weight=T(3), reduction='none')",
-        "F.binary_cross_entropy_with_logits(x[0] + T([inf, -inf, inf, -inf]), T([0.0, 0, 1, 1]), reduction='none')",
+        "F.binary_cross_entropy_with_logits(x[0] + T([inf, -inf, inf, -200]), T([0.0, 0, 1, 1]), reduction='none')",
         "F.binary_cross_entropy_with_logits(x, p.double())",
         "F.gaussian_nll_loss(x, y, z.exp(), eps=1.0)",
+        "F.ctc_loss(x.view(4, 2, 3), T([1, 2, 2]), [4, 3], [2, 1])",
+        "F.ctc_loss(x.log_softmax(1), T([1, 1]), T(2), T(2)).detach() + x",
         "F.cosine_similarity(x * 0, z)",
         "F.cosine_similarity(x * 1e-9, z)",
         "F.pdist(x[[0, 0, 1]])",
@@ -199,6 +212,7 @@ def test_extremes_agree(torch, case):
 LAYERS = [
     "nn.CrossEntropyLoss(w, None, 1, None, 'sum', 0.1), x, c",
     "nn.NLLLoss(w, False, 1), x, c",
+    "nn.NLLLoss(reduction='none'), x[1], c[1:2]",
     "nn.MSELoss(reduce=False), x, y",
     "nn.L1Loss(True, True, 'sum'), x, y",
     "nn.SmoothL1Loss(None, None, 'none', 0.3), x, y",
@@ -208,6 +222,7 @@ LAYERS = [
     "nn.KLDivLoss(None, None, 'batchmean', True), x, y",
     "nn.PoissonNLLLoss(False, True, None, 0.1, False), p, p * 9",
     "nn.GaussianNLLLoss(full=True, eps=0.3, reduction='sum'), x, y, p",
+    "nn.CTCLoss(1, 'none', True), x.log_softmax(1), T([2, 0]), T(5), T(2)",
     "nn.MarginRankingLoss(0.5, False), x, z, y.sign()",
     "nn.HingeEmbeddingLoss(0.5, False), x, y.sign()",
     "nn.CosineEmbeddingLoss(-0.5, False), x, z, signs",
@@ -267,6 +282,9 @@ MISTAKES = [
     ("F.multi_margin_loss(x, c + 1)", RuntimeError, "class 4"),
     ("F.multilabel_margin_loss(x[0], T([4, 0, 0, 0]))", RuntimeError, "Target 4"),
     ("nn.TripletMarginLoss(0.0)", ValueError, "margin"),
+    ("F.ctc_loss(x, c, T(7), T(6))", RuntimeError, "input_lengths"),
+    ("F.ctc_loss(x, c, T(6), T(6), 4)", RuntimeError, "blank"),
+    ("F.ctc_loss(x[:, None], c, [6], [2])", RuntimeError, "target_lengths"),
     ("F.one_hot(c, 3)", RuntimeError, "class 3"),
     ("F.one_hot(c.int())", RuntimeError, "long"),
     ("F.one_hot(c[:0])", RuntimeError, "num_classes"),

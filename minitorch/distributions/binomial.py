@@ -29,7 +29,7 @@ class Binomial(Trials):
     ) -> None:
         counts, given = broadcast_all(total_count, self._one_of(probs, logits))
         self.total_count = counts.to(given.dtype)
-        super().__init__(*((None, given) if probs is None else (given, None)), validate_args)
+        super().__init__(None if probs is None else given, None if logits is None else given, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

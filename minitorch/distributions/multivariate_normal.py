@@ -74,7 +74,7 @@ class MultivariateNormal(Distribution):
     @lazy_property
     def covariance_matrix(self) -> Tensor:
         """The covariance of each two coordinates."""
-        return (self._factor @ self._factor.mT).expand(*self.batch_shape, -1, -1)
+        return self._factor.matmul(self._factor.mT).expand(*self.batch_shape, -1, -1)
 
     @lazy_property
     def precision_matrix(self) -> Tensor:
@@ -119,4 +119,4 @@ class MultivariateNormal(Distribution):
 
 
 def _applied(matrices: Tensor, vectors: Tensor) -> Tensor:
-    return (vectors.unsqueeze(-2) @ matrices.mT).squeeze(-2)
+    return vectors.unsqueeze(-2).matmul(matrices.mT).squeeze(-2)

@@ -23,14 +23,14 @@ class Targets:
     def __init__(self, scores: Array, classes: Array, weight: Array | None, ignored: int | None, reduction: str):
         self.weight, self.reduction = weight, reduction
         self.counted = None if ignored is None else classes != ignored
-        classes = self.masked(classes)
-        self.places = np.arange(len(classes), like=classes) * scores.shape[1] + classes  # in the flattened scores
+        classes = classes if self.counted is None else classes * self.counted
+        self.places = np.arange(0, scores.size, scores.shape[1] or 1, like=classes) + classes  # in the flattened scores
         self.shares = None if weight is None else self.masked(weight.take(classes))
         self.divisor: Any = 1
         if reduction == "mean" and self.shares is not None:
-            self.divisor = self.shares.sum()
+            self.divisor = np.add.reduce(self.shares)
         elif reduction == "mean":
-            self.divisor = len(classes) if self.counted is None else self.counted.sum(dtype=scores.dtype)
+            self.divisor = len(classes) if self.counted is None else np.add.reduce(self.counted, 0, scores.dtype)
 
     def masked(self, values: Array) -> Array:
         return values if self.counted is None else np.where(self.counted, values, 0)

@@ -62,9 +62,8 @@ def huber(x: Array, y: Array, reduction: str, delta: float, scale: float) -> tup
     """`scale * c * (e - c / 2)`, where `c` is the error `e = x - y` clipped to `delta`."""
     errors = np.subtract(x, y, out=_like(x))
     clipped = errors.clip(-delta, delta, out=_like(x))
-    errors -= np.multiply(clipped, 0.5, out=_like(x))
-    errors *= scale
-    return _reduced(_products(clipped, errors, reduction), clipped, reduction, scale)
+    losses = _products(clipped, errors, reduction) - _products(clipped, clipped, reduction) / 2
+    return _reduced(losses * scale, clipped, reduction, scale)
 
 
 def _log_of_sum(one_more: Array, x: Array) -> Array:
@@ -83,39 +82,58 @@ def binary_cross_entropy(x: Array, y: Array, reduction: str) -> tuple[Array, Slo
     """`-y * log(x) - (1 - y) * log(1 - x)`, whose slope is `(x - y) / (x * (1 - x))`."""
     rest = np.subtract(1, x, out=_like(x))
     losses = _log_of_sum(rest, np.negative(x, out=_like(x)))
-    np.maximum(losses, LOWEST_LOG, out=losses)
+    losses.clip(LOWEST_LOG, 0, out=losses)
     spare = np.subtract(y, 1, out=_like(x))
     losses *= spare
-    np.maximum(np.log(x, out=spare), LOWEST_LOG, out=spare)
+    np.log(x, out=spare).clip(LOWEST_LOG, 0, out=spare)
     spare *= y
     losses -= spare
 
     rest *= x
     slopes = np.subtract(x, y, out=spare)
-    slopes /= np.maximum(rest, LEAST_VARIANCE, out=rest)
+    slopes /= rest.clip(LEAST_VARIANCE, 1, out=rest)
     return _reduced(losses, slopes, reduction)
 
 
+def _sum_of_log1p(x: Array) -> Array:
+    """`log1p(x).sum()` for `x` from 0 to 1, which it overwrites.
+
+    `log1p(a) + log1p(b)` is `log1p(a + b + a * b)`, so each round of cheap arithmetic halves the number of logs.
+    """
+    x = x.ravel()
+    for _ in range(6):  # after which the terms are below 2^64, and still fit in float32
+        half = len(x) // 2
+        if half < 512:
+            break
+        first, second = x[:half], x[-half:]
+        product = np.multiply(first, second, out=_like(first))
+        first += second
+        first += product
+        x = x[:-half]
+    total: Array = np.log1p(x).sum()
+    return total
+
+
 def logistic(x: Array, y: Array, reduction: str, pos_weight: Array | None) -> tuple[Array, Slopes]:
-    """Binary cross-entropy of `sigmoid(x)`, as `(1 - y) * x + mass * (log1p(exp(-|x|)) - min(x, 0))`.
+    """Binary cross-entropy of `sigmoid(x)`, as `mass * log1p(exp(-|x|)) + x * (mass * (x >= 0) - pos_weight * y)`.
 
     `mass` is `1 - y + pos_weight * y`, and the slope is `mass * sigmoid(x) - pos_weight * y`.
     """
     small = np.abs(x, out=_like(x))
     np.exp(np.negative(small, out=small), out=small)
     one_more = np.add(small, 1, out=_like(x))
-    tail = _log_of_sum(one_more, small)
-    slopes = np.maximum(small, x >= 0, out=small)  # sigmoid's numerator: 1 or exp(x)
+    step = np.greater_equal(x, 0, out=_like(x))
+    slopes = np.maximum(small, step, out=_like(x))  # sigmoid's numerator: 1 or exp(x)
     slopes /= one_more
-    below = np.minimum(x, 0, out=one_more)
-    losses = np.subtract(1, y, out=_like(x))
-    if pos_weight is not None:
+    if pos_weight is None:
+        tails = _log_of_sum(one_more, small) if reduction == "none" else _sum_of_log1p(small)
+    else:
+        mass = np.subtract(1, y, out=_like(x))
         y = np.multiply(y, pos_weight, out=_like(x))
-        mass = np.add(losses, y, out=_like(x))
-        for part in (tail, below, slopes):
-            part *= mass
-    losses *= x
-    losses -= below
-    losses += tail  # last, so that the large terms cancel first
+        mass += y
+        tails = _products(mass, _log_of_sum(one_more, small), reduction)
+        step *= mass
+        slopes *= mass
+    step -= y
     slopes -= y
-    return _reduced(losses, slopes, reduction)
+    return _reduced(tails + _products(x, step, reduction), slopes, reduction)

@@ -6,6 +6,7 @@ from .attention import *
 from .average_pooling import *
 from .classification import *
 from .convolution import *
+from .ctc import *
 from .distances import *
 from .dropouts import *
 from .folding import *
@@ -19,9 +20,8 @@ from .regression import *
 from .max_pooling import *
 from .normalization import *
 from .padding import *
-from .regression import *
-from .shuffles import *
-from .upsampling import *
 from .piecewise import *
 from .probabilities import *
 from .regression import *
+from .shuffles import *
+from .upsampling import *

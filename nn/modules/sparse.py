@@ -136,7 +136,8 @@ class EmbeddingBag(_Table):
     ) -> Self:
         """A layer around the given table, which it trains only without `freeze`."""
         options = max_norm, norm_type, scale_grad_by_freq, mode, sparse
-        layer = cls(*_sizes(embeddings), *options, embeddings, include_last_offset, padding_idx)
+        count, width = _sizes(embeddings)
+        layer = cls(count, width, *options, embeddings, include_last_offset, padding_idx)
         layer.weight.requires_grad = not freeze
         return layer
 
