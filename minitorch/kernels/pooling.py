@@ -25,19 +25,20 @@ def _flat(places: Array, length: int) -> Array:
 @Kernel
 def window_maxima(rows: Array, table: Array) -> tuple[Array, Array]:
     """The greatest value in each window of each row, and its position: the first of equals, or the last NaN."""
-    taps, windows = table.shape
-    values, places = pool.empty((len(rows), windows), rows), pool.empty((len(rows), windows), table)
-    # `argmax` over a few taps is slow. So each tap that holds a maximum bids a rank, and the highest bid wins.
-    ranks = np.arange(2 * taps, dtype=np.min_scalar_type(2 * taps), like=rows)[:, None]
-    place_by_rank, columns = np.concatenate([table[::-1], table]).ravel(), np.arange(windows, like=rows)
+    shape, length = (len(rows), table.shape[1]), rows.shape[1]
+    values, places = pool.empty(shape, rows), pool.empty(shape, table)
+    # `argmax` over a few taps is slow. So a maximum bids `length - position`, a NaN bids `length + position`,
+    # and the highest bid wins.
+    positions = table.astype(np.min_scalar_type(-2 * length))[..., None]
     step = max((_CACHED if on_host(rows) else 2**27) // max(table.size, 1), 1)
     for start in range(0, len(rows), step):
         chunk = slice(start, start + step)
-        seen = rows[chunk].take(table, axis=1)
-        bids = (seen == seen.max(1, keepdims=True)) * ranks[taps - 1 :: -1]
-        bids += (seen != seen) * ranks[taps:]
-        places[chunk] = place_by_rank.take(bids.max(1).astype(np.int64) * windows + columns)
-        values[chunk] = take_places(rows[chunk], places[chunk])
+        seen = rows[chunk].T.take(table, axis=0)
+        best = seen.max(0)
+        bids = (seen == best) * (length - positions)
+        if not on_host(best) or (best != best).any():
+            bids += (seen != seen) * (length + positions)
+        values[chunk], places[chunk] = best.T + 0, abs(bids.max(0) - length).T  # -0 + 0 is 0, whichever zero won
     return values, places
 
 

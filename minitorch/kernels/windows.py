@@ -57,7 +57,11 @@ def scratch(shape: Shape, like: Array) -> Array:
 @Kernel
 def copy_images(target: Array, source: Array) -> None:
     """`target[...] = source`, which is a transposition if only one of them has its lanes side by side."""
-    target[...] = source
+    if target.shape[-1] > 8:
+        target[...] = source
+        return
+    for lane in range(target.shape[-1]):  # NumPy's innermost loop would be as short as the lanes are few
+        target[..., lane] = source[..., lane]
 
 
 def packed(x: Array) -> Array:
@@ -69,11 +73,16 @@ def packed(x: Array) -> Array:
     return copy
 
 
+def zeroed(shape: Shape, like: Array) -> Array:
+    """A temporary of zeros."""
+    array = scratch(shape, like)
+    array.view(np.uint8).fill(0)  # as bytes, it is a memset
+    return array
+
+
 def blank_frame(images: Array, window: Window) -> Array:
     """Zeros with room for `images` and their padding."""
-    frame = scratch((*images.shape[:2], *window.framed_lengths, images.shape[-1]), images)
-    frame.view(np.uint8).fill(0)  # as bytes, it is a memset
-    return frame
+    return zeroed((*images.shape[:2], *window.framed_lengths, images.shape[-1]), images)
 
 
 def framed(images: Array, window: Window) -> Array:
@@ -111,12 +120,10 @@ def add_patches(frame: Array, values: Array, window: Window, rows: range) -> Non
     """Add `values` to the patches. Windows overlap, so this goes tap by tap."""
     view = patches(frame, window, rows)
     values = values.reshape(view.shape)
-    with np.errstate():
-        np.setbufsize(16)  # or NumPy copies short runs into its buffer first
-        for tap in itertools.product(*map(range, window.size)):
-            index: Index = (ALL, ALL, *tap)
-            part = view[index]
-            part += values[index]
+    for tap in itertools.product(*map(range, window.size)):
+        index: Index = (ALL, ALL, *tap)
+        part = view[index]
+        part += values[index]
 
 
 def unfold(x: Array, window: Window) -> Array:

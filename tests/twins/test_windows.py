@@ -45,6 +45,7 @@ def test_moving_lanes_together_and_apart(lanes):
 @pytest.mark.parametrize("taps", [1, 4, 200])
 def test_maxima_with_ties(taps, dtype):
     rows, table = awkward((5, 23), dtype).round(), np.random.default_rng(0).integers(23, size=(taps, 37))
+    table.sort(0)
     rows[0], rows[1, ::2] = -math.inf, math.nan
     assert_same_bits(pooling.window_maxima, rows, table)
     assert_same_bits(pooling.window_maxima, rows[:, ::-1], table, handled=False)

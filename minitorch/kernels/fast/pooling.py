@@ -10,11 +10,11 @@ from .compiling import compiled, plain
 
 
 def window_maxima(rows: Array, table: Array) -> object:
-    if not plain(rows) or not table.size or table.min() < 0 or table.max() >= rows.shape[1]:
+    if not plain(rows) or not table.size or table.min() < 0 or table.max() >= min(rows.shape[1], 2**32):
         return NotImplemented
     shape = (len(rows), table.shape[1])
     values, places = pool.empty(shape, rows), pool.empty(shape, table)
-    _maxima(rows, table, values, places)
+    _maxima(rows, table.astype(np.uint32), values, places)
     return values, places
 
 
@@ -22,18 +22,19 @@ def window_maxima(rows: Array, table: Array) -> object:
 def _maxima(rows: Array, table: Array, values: Array, places: Array) -> None:
     """A tap of every window is copied out first, so that comparing is vectorised, with no branch to mispredict."""
     taps, windows = table.shape
-    seen = np.empty(windows, rows.dtype)
+    seen, best, winners = np.empty(windows, rows.dtype), np.empty(windows, rows.dtype), np.empty(windows, np.uint32)
     for row in range(len(rows)):
         for i in range(windows):
-            values[row, i], places[row, i] = rows[row, np.uint64(table[0, i])], table[0, i]
+            best[i], winners[i] = rows[row, table[0, i]], table[0, i]
         for tap in range(1, taps):
             for i in range(windows):
-                seen[i] = rows[row, np.uint64(table[tap, i])]
+                seen[i] = rows[row, table[tap, i]]
             for i in range(windows):
-                value, best, place = seen[i], values[row, i], places[row, i]
-                wins = (value > best) | (value != value)
-                values[row, i] = value if wins else best
-                places[row, i] = place + (table[tap, i] - place) * wins
+                wins = (seen[i] > best[i]) | (seen[i] != seen[i])
+                value, place, old_value, old_place = seen[i], table[tap, i], best[i], winners[i]
+                best[i], winners[i] = value if wins else old_value, place if wins else old_place
+        for i in range(windows):
+            values[row, i], places[row, i] = best[i] + np.float32(0), winners[i]
 
 
 def add_to_places(values: Array, places: Array, length: int) -> object:
