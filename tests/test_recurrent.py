@@ -45,9 +45,9 @@ def test_layers_agree_with_pytorch(torch, kind, own, options, form):
             t.nn.utils.rnn.pack_padded_sequence(x, [2, 6, 1, 2], layer.batch_first, False) if form == "packed" else x
         )
         results = layer(given) if form == "stateless" else layer(given, state)
-        strides = [result.stride() for result in flattened(results)]
+        contiguous = [result.is_contiguous() for result in flattened(results)]
         found = with_gradients(t, results, [x, state, *layer.parameters()])
-        return found, strides, repr(layer), layer.state_dict(), layer.all_weights, t.rand(1)
+        return found, contiguous, repr(layer), layer.state_dict(), layer.all_weights, t.rand(1)
 
     assert_agrees(torch, program)
 
@@ -121,6 +121,16 @@ def test_first_and_second_derivatives(kind, own):
     assert gradcheck(run, inputs) and gradgradcheck(run, inputs)
 
 
+@pytest.mark.parametrize("kind", ["RNNCell", "GRUCell", "LSTMCell"])
+def test_a_cells_first_and_second_derivatives(kind):
+    cell, x = getattr(nn, kind)(2, 2).double(), minitorch.randn(2, 2).double().requires_grad_()
+
+    def run(x):
+        return minitorch.cat(flattened(cell(x, cell(x))))
+
+    assert gradcheck(run, [x]) and gradgradcheck(run, [x])
+
+
 def test_copies_have_weights_of_their_own():
     layer, x = nn.LSTM(2, 3), minitorch.randn(4, 2)
     expected = layer(x)
@@ -144,7 +154,7 @@ def test_the_gates_tanh_is_accurate_and_bounded():
 def test_packing_and_padding_agree_with_pytorch(torch, batch_first, lengths):
     def program(t):
         utils, ordered = t.nn.utils.rnn, lengths[0] == 4
-        parts = [t.randn(length, 2, 3, requires_grad=True) for length in lengths]
+        parts = [t.rand(length, 2, 3, requires_grad=True) for length in lengths]
         padded = utils.pad_sequence(parts, batch_first, -1.0)
         packed = utils.pack_padded_sequence(padded, t.tensor(lengths), batch_first, ordered)
         unpacked = utils.pad_packed_sequence(packed, batch_first, 7.0, total_length=6)

@@ -1,7 +1,7 @@
 """`softmax(query @ key.T * scale + mask) @ value` and its gradient, one tile of queries at a time.
 
 A tile's scores fit in the cache, and under a causal mask it skips the keys that none of its queries may see. They
-are stored as (keys, ..., queries), so that a softmax works on a few long rows instead of many short ones. The weights
+are stored as (..., keys, queries), so that the softmax runs down columns, many at once. The weights
 stay undivided: it is cheaper to divide the output by their sums.
 """
 
@@ -19,7 +19,7 @@ from .dispatch import Kernel
 from .sums import sum_down
 
 TILE_QUERIES = 64
-TILE_SCORES = 2**17
+TILE_SCORES = 2**16
 
 
 def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slice, slice]]:
@@ -36,15 +36,10 @@ def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slic
             yield slice(first, first + depth), slice(start, stop), slice(stop if causal else None)
 
 
-def _matrices(scores: Array) -> Array:
-    """A view of (keys, ..., queries) as (..., keys, queries)."""
-    return scores.transpose(*range(1, scores.ndim - 1), 0, -1)
-
-
 def _pair_up(keys: Array, queries: Array) -> Array:
-    """The dot product of every key with every query, as (keys, ..., queries)."""
-    scores = pool.empty((keys.shape[-2], *queries.shape[:-1]), queries)
-    np.matmul(keys, queries.swapaxes(-1, -2), out=_matrices(scores))
+    """The dot product of every key with every query, as (..., keys, queries)."""
+    scores = pool.empty((*keys.shape[:-1], queries.shape[-2]), queries)
+    np.matmul(keys, queries.swapaxes(-1, -2), out=scores)
     return scores
 
 
@@ -57,14 +52,22 @@ def _laid_out_like(model: Array, shape: Shape) -> Array:
 
 @Kernel
 def lower_scores(scores: Array, diagonal: int | None) -> None:
-    """Subtract from (keys, heads, queries) each query's best score, so that `exp` cannot overflow.
+    """Subtract from (..., keys, queries) each query's best score, so that `exp` cannot overflow.
 
     Given a `diagonal`, first hide from query i the keys after `diagonal + i`.
     """
-    if diagonal is not None and len(late := scores[diagonal:]):
-        hidden = np.arange(len(late), like=scores)[:, None, None] > np.arange(scores.shape[2], like=scores)
+    if diagonal is not None:
+        late = scores[..., diagonal:, :]
+        hidden = np.arange(late.shape[-2], like=scores)[:, None] > np.arange(late.shape[-1], like=scores)
         late += np.where(hidden, -np.inf, 0).astype(scores.dtype)
-    scores -= np.maximum(scores.max(0), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
+    scores -= np.maximum(scores.max(-2, keepdims=True), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
+
+
+@Kernel
+def weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
+    """Turn the gradient of the weights into that of the scores. `baseline` has an entry for each query."""
+    grad_weights -= baseline[..., None, :]
+    grad_weights *= weights
 
 
 def forward(
@@ -79,11 +82,11 @@ def forward(
     for part, queries, keys in _tiles(query, key, causal):
         weights = _pair_up(key[part, ..., keys, :], scaled[part, ..., queries, :])
         if mask is not None:
-            weights += np.moveaxis(mask[part, ..., keys, queries], -2, 0)
-        lower_scores(weights.reshape(len(weights), -1, weights.shape[-1]), queries.start if causal else None)
+            weights += mask[part, ..., keys, queries]
+        lower_scores(weights, queries.start if causal else None)
         np.exp(weights, out=weights)
-        sums[part, ..., queries, 0] = sum_down(weights.reshape(len(weights), -1)).reshape(weights.shape[1:])
-        np.matmul(_matrices(weights).swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
+        sums[part, ..., queries, 0] = sum_down(weights)
+        np.matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
         if keep:
             kept.append(weights)
     np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
@@ -110,13 +113,11 @@ def backward(
     for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
         grad_tile = grad[part, ..., queries, :]
         grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
-        grad_scores -= np.ascontiguousarray(baseline[part, ..., queries])
-        grad_scores *= weights
-        grad_scores = _matrices(grad_scores)
+        weigh_gradient(grad_scores, np.ascontiguousarray(baseline[part, ..., queries]), weights)
         np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)
-        _add_product(grad_value[part], _matrices(weights), grad_tile, first)
+        _add_product(grad_value[part], weights, grad_tile, first)
     grad_query *= scale
     grad_key *= scale
     return [grad_query, grad_key, grad_value]

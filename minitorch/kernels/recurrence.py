@@ -43,6 +43,12 @@ def _product(x: Array, y: Array) -> Array:
     return product
 
 
+def _stacked(bias_ih: Array | None, bias_hh: Array | None, weight: Array) -> Array:
+    if bias_ih is None or bias_hh is None:
+        return np.zeros_like(weight, shape=(2, len(weight)), order="C")
+    return np.concatenate((bias_ih, bias_hh)).reshape(2, len(weight))
+
+
 def forward(
     cell: Cell,
     schedule: Schedule,
@@ -58,10 +64,7 @@ def forward(
     """The output of every step and the last state. `memory` is an LSTM's cell state, and `weight_hr` its projection."""
     (batch, width), size, slots, keep = hidden.shape, len(weight_hh) // cell.gates, cell.slots, schedule.keep
     states = (hidden.copy(),) if memory is None else (hidden.copy(), memory.copy())
-    biases = np.zeros_like(x, shape=(2, len(weight_hh)), order="C")
-    if bias_ih is not None and bias_hh is not None:
-        biases[0], biases[1] = bias_ih, bias_hh
-    fed = _product(x, weight_ih.T)
+    fed, biases = _product(x, weight_ih.T), _stacked(bias_ih, bias_hh, weight_hh)
     scratch = pool.empty((len(weight_hh) * batch,), x)
     output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
     notes = pool.empty(((len(x) if keep else batch) * slots, size), x)
@@ -114,20 +117,68 @@ def backward(
             grad_emitted = grad_hidden @ weight_hr
         note = work.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
         cell.backward(note, grad_fed[rows], grad_recurrent[rows], grad_emitted, grad_states[-1][:count])
-        through_weights = np.dot(weight_hh.T, grad_recurrent[rows].T).T
-        if cell.mixes:
-            grad_hidden += through_weights
-        else:
-            grad_hidden[...] = through_weights
-    grad_bias = sum_down(grad_fed) if needs[5] or needs[6] else None
+        _pass_back(cell, grad_hidden, grad_recurrent[rows], weight_hh)
+    grads = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, work.before, weight_ih)
+    grad_weight_hr = _product(grad_projected.T, work.unprojected) if work.unprojected is not None else None
+    return [None, None, *grads, grad_weight_hr, *grad_states]
+
+
+def _affine_gradients(
+    needs: Sequence[bool], grad_fed: Array, grad_recurrent: Array, x: Array, hidden: Array, weight_ih: Array
+) -> list[Array | None]:
+    """The gradients of the input, the two weights and the two biases."""
+    grad_bias = sum_down(grad_fed) if needs[3] or needs[4] else None
     return [
-        None,
-        None,
-        _product(grad_fed, weight_ih) if needs[2] else None,
-        _product(grad_fed.T, x) if needs[3] else None,
-        _product(grad_recurrent.T, work.before) if needs[4] else None,
+        _product(grad_fed, weight_ih) if needs[0] else None,
+        _product(grad_fed.T, x) if needs[1] else None,
+        _product(grad_recurrent.T, hidden) if needs[2] else None,
         grad_bias,
-        sum_down(grad_recurrent) if cell.mixes and needs[6] else grad_bias,
-        _product(grad_projected.T, work.unprojected) if needs[7] and work.unprojected is not None else None,
-        *grad_states,
+        sum_down(grad_recurrent) if needs[4] and grad_recurrent is not grad_fed else grad_bias,
     ]
+
+
+def step_forward(
+    cell: Cell,
+    x: Array,
+    weight_ih: Array,
+    weight_hh: Array,
+    bias_ih: Array | None,
+    bias_hh: Array | None,
+    hidden: Array,
+    memory: Array | None,
+) -> tuple[Array | tuple[Array, Array], Array]:
+    """The next state. A loop in Python calls this at every step, so it does without `forward`'s preparations."""
+    notes, after = pool.empty((cell.slots, *hidden.shape), x), hidden.copy()
+    remembered = after if memory is None else memory.copy()
+    fed, recurrent = np.dot(x, weight_ih.T), np.dot(weight_hh, hidden.T)
+    cell.forward(notes, fed, recurrent, _stacked(bias_ih, bias_hh, weight_hh), after, remembered)
+    return after if memory is None else (after, remembered), notes
+
+
+def step_backward(
+    grad: Array | tuple[Array | None, Array | None],
+    needs: Sequence[bool],
+    work: Array,
+    cell: Cell,
+    x: Array,
+    weight_ih: Array,
+    weight_hh: Array,
+    hidden: Array,
+) -> list[Array | None]:
+    """The gradient of each argument of `step_forward`."""
+    parts = grad if isinstance(grad, tuple) else (grad,)
+    grad_states = [np.zeros_like(hidden, order="C") if part is None else part.copy() for part in parts]
+    grad_fed = pool.empty((len(x), len(weight_hh)), x)
+    grad_recurrent = pool.empty(grad_fed.shape, x) if cell.mixes else grad_fed
+    cell.backward(work, grad_fed, grad_recurrent, grad_states[0], grad_states[-1])
+    _pass_back(cell, grad_states[0], grad_recurrent, weight_hh)
+    return [None, *_affine_gradients(needs[1:6], grad_fed, grad_recurrent, x, hidden, weight_ih), *grad_states]
+
+
+def _pass_back(cell: Cell, grad_hidden: Array, grad_recurrent: Array, weight_hh: Array) -> None:
+    """Make `grad_hidden` the gradient of the previous state. A cell that `mixes` has left its direct share there."""
+    through_weights = np.dot(weight_hh.T, grad_recurrent.T).T
+    if cell.mixes:
+        grad_hidden += through_weights
+    else:
+        grad_hidden[...] = through_weights

@@ -63,7 +63,30 @@ def _unrolled(
     return cat((outputs[::-1] if schedule.reverse else outputs) or [hidden[:0]]), *state
 
 
+def _one_step(
+    cell: Cell,
+    x: Tensor,
+    weight_ih: Tensor,
+    weight_hh: Tensor,
+    bias_ih: Tensor | None,
+    bias_hh: Tensor | None,
+    hidden: Tensor,
+    memory: Tensor | None,
+) -> Tensor | tuple[Tensor, ...]:
+    state = [hidden] if memory is None else [hidden, memory]
+    after = _FORMULAS[cell](linear(x, weight_ih, bias_ih), linear(hidden, weight_hh, bias_hh), state)
+    return after[0] if memory is None else tuple(after)
+
+
+_step = Fused("RecurrentStepBackward0", kernels.step_forward, kernels.step_backward, definition=_one_step)
 _recurrence = Fused("RecurrenceBackward0", kernels.forward, kernels.backward, definition=_unrolled)
+
+
+def advance(kind: str, x: Tensor, state: State, weights: Sequence[Tensor | None]) -> State:
+    """The state after one step. `weights` are `weight_ih`, `weight_hh`, `bias_ih` and `bias_hh`."""
+    run: Callable[..., Tensor | State] = _step if x._array.dtype.char in "fd" else _one_step
+    after = run(CELLS[kind], x, *weights, state[0], state[1] if len(state) > 1 else None)
+    return (after,) if isinstance(after, Tensor) else after
 
 
 def recur(

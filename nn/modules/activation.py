@@ -11,6 +11,7 @@ from minitorch.tape.mode import no_grad
 
 from .. import functional as F
 from ..parameter import Parameter
+from .attention import MultiheadAttention as MultiheadAttention
 from .module import Module
 
 __all__ = [

@@ -12,7 +12,7 @@ from minitorch.ops.checks import require_same_dtype
 from minitorch.ops.creation import empty
 
 from .. import init
-from ..functional.recurrent import State, recur
+from ..functional.recurrent import State, advance
 from ..parameter import Parameter
 from .module import Module
 
@@ -68,8 +68,7 @@ class RNNCellBase(Module):
         """Draw the weights and biases uniformly from ±1 / sqrt(hidden_size)."""
         draw_weights(self, self.hidden_size)
 
-    def _step(self, kind: str, input: Tensor, hx: object) -> Sequence[Tensor]:
-        """The next state: a recurrence of one step."""
+    def _step(self, kind: str, input: Tensor, hx: object) -> State:
         name, shape = type(self).__name__, input._array.shape
         if len(shape) not in (1, 2):
             raise ValueError(
@@ -86,10 +85,10 @@ class RNNCellBase(Module):
                     f"{name} expects a state of shape {expected} for an input of {shape}, but got {part._array.shape}."
                 )
         require_same_dtype(name, input, self.weight_ih, *state)
-        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh, None
+        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         if len(shape) == 2:
-            return recur(kind, input, shape[:1], state, weights)[1:]
-        return [part[0] for part in recur(kind, input[None], [1], [part[None] for part in state], weights)[1:]]
+            return advance(kind, input, state, weights)
+        return [part[0] for part in advance(kind, input[None], [part[None] for part in state], weights)]
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}" + ("" if self.bias is True else f", bias={self.bias}")

@@ -1,7 +1,7 @@
 """The steps of the recurrent cells in float32, with tanh inside the loops.
 
-The loops take no slices, which are slow to compile. Each inner one touches few arrays, because the compiler
-vectorises only where it can check cheaply that they do not overlap.
+The loops take no slices, which are slow to compile. No inner one writes to two gates of a row, because the compiler
+vectorises only where it can check cheaply that the writes do not overlap.
 """
 
 from __future__ import annotations
@@ -113,6 +113,8 @@ def _lstm_back(notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: A
         for j in range(size):
             admit, candidate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
             grad_fed[row, j] = (_ONE - admit) * admit * candidate * grad
+        for j in range(size):
+            admit, candidate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
             grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * admit * grad
         for j in range(size):
             forget, previous, grad = notes[1, row, j], notes[4, row, j], grad_memory[row, j]
@@ -144,15 +146,15 @@ def _gru_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden:
     _, count, size = notes.shape
     for row in range(count):
         for j in range(size):
-            update, candidate, gap = notes[1, row, j], notes[2, row, j], notes[4, row, j]
-            taken = (_ONE - update) * grad_hidden[row, j]
-            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * taken
-            grad_fed[row, np.uint64(size + j)] = update * gap * taken
+            update, candidate, grad = notes[1, row, j], notes[2, row, j], grad_hidden[row, j]
+            grad_recurrent[row, np.uint64(size + j)] = update * notes[4, row, j] * ((_ONE - update) * grad)
+            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * ((_ONE - update) * grad)
         for j in range(size):
-            reset, recalled, k = notes[0, row, j], notes[3, row, j], np.uint64(2 * size + j)
-            grad_recurrent[row, k] = grad = grad_fed[row, k] * reset
-            grad_fed[row, j] = (_ONE - reset) * recalled * grad
-        for j in range(size):
+            k = np.uint64(2 * size + j)
+            grad_recurrent[row, k] = grad_fed[row, k] * notes[0, row, j]
             grad_hidden[row, j] *= notes[1, row, j]
+        for j in range(size):
+            reset, grad = notes[0, row, j], grad_fed[row, np.uint64(2 * size + j)]
+            grad_recurrent[row, j] = (_ONE - reset) * notes[3, row, j] * (grad * reset)
         for j in range(2 * size):
-            grad_recurrent[row, j] = grad_fed[row, j]
+            grad_fed[row, j] = grad_recurrent[row, j]
