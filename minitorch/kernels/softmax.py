@@ -44,7 +44,7 @@ def weighted_excess(x: Array, level: Array, weights: Array) -> Array:
 @Kernel
 @widening
 def softmax(x: Array, axes: Shape) -> Array:
-    weights = below_peak(x, axes)
+    weights: Array = below_peak(x, axes)
     weights = np.exp(weights, out=weights if x.ndim else None)
     weights /= total(weights, axes, True)
     return weights
@@ -59,7 +59,7 @@ def softmax_gradient(x: Array, y: Array, axes: Shape) -> Array:
 @Kernel
 @widening
 def log_softmax(x: Array, axes: Shape) -> Array:
-    logs = below_peak(x, axes)
+    logs: Array = below_peak(x, axes)
     logs -= np.log(total(np.exp(logs, out=_spare(x)), axes, True))
     return logs
 
