@@ -40,6 +40,11 @@ class _Recording(threading.local):
 _recording = _Recording()
 
 
+def is_taping() -> bool:
+    """Whether some tape is recording in this thread."""
+    return bool(_recording.tapes)
+
+
 class GradientTape:
     """Records the operations in a `with` block, so that they can be differentiated afterwards.
 
@@ -98,7 +103,7 @@ class GradientTape:
             raise RuntimeError("stop_recording() needs a tape that is recording. Call it inside the tape's block.")
         self._stop()
         try:
-            with set_grad_enabled(mode.recording and bool(_recording.tapes)):
+            with set_grad_enabled(mode.recording and is_taping()):
                 yield
         finally:
             self._start()
@@ -238,7 +243,7 @@ class GradientTape:
         if not self._persistent:
             self.__exit__()
             self._spent = True
-        with set_grad_enabled(mode.recording and bool(_recording.tapes)):
+        with set_grad_enabled(mode.recording and is_taping()):
             yield inputs, nodes, choice == "zero"
 
     def _backward(

@@ -31,5 +31,6 @@ from .linalg import matmul as matmul
 from .linalg import norm as norm
 from .linalg import tensordot as tensordot
 from .math import *
+from .strings import as_string as as_string
 
 newaxis = None

@@ -101,6 +101,8 @@ def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., An
     if build is mt.tensor and any(isinstance(leaf, mt.Tensor) for leaf in leaves):
         return mt.stack(alike(value))  # which, unlike a copy, lets gradients through
     found = build(value)
+    if dtype is None and found.dtype.is_complex and type(leaves[0]) in (int, float, complex):
+        dtype = mt.complex128
     if dtype is None:
         is_python = bool(leaves) and all(isinstance(leaf, int) for leaf in leaves)
         fits = is_python and found.dtype is mt.int64 and min(leaves) >= -(2**31) and max(leaves) < 2**31
@@ -115,6 +117,16 @@ def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., An
             f"Cannot make a {as_dtype(dtype).name} tensor of {as_dtype(found.dtype).name} values. Use tf.cast."
         )
     return build(value, dtype=dtype)
+
+
+def to_dense_native(value: Any, dtype: mt.dtype | None) -> mt.Tensor:
+    """As `to_native`, but a value that is a tensor already must be dense, and have `dtype` if that is given."""
+    found = to_native(value, dtype)
+    if not isinstance(found, mt.Tensor):
+        raise ValueError(f"Expected a dense tensor, but got a {type(found).__name__}. Convert it first.")
+    if dtype not in (None, found.dtype):
+        raise ValueError(f"Expected {as_dtype(dtype).name} values, but got {as_dtype(found.dtype).name}. Use tf.cast.")
+    return found
 
 
 def dense_or_ragged(value: Any, dtype: mt.dtype | None = None) -> Any:

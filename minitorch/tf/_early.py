@@ -16,8 +16,8 @@ __all__ = [
     "complex_abs", "cross", "inv", "matrix_determinant", "matrix_diag", "matrix_inverse", "matrix_solve",
     "matrix_transpose", "mul", "neg", "pack", "random_normal", "random_shuffle", "random_uniform", "select",
     "self_adjoint_eig", "set_random_seed", "sparse_concat", "sparse_reorder", "sparse_segment_mean",
-    "sparse_segment_sum", "sparse_tensor_dense_matmul", "sparse_tensor_to_dense", "string_join", "sub", "substr", "svd",
-    "to_double", "to_float", "to_int32", "to_int64", "trace", "truncated_normal", "unpack",
+    "sparse_segment_sum", "sparse_tensor_dense_matmul", "sparse_tensor_to_dense", "string_join", "string_to_number",
+    "sub", "substr", "svd", "to_double", "to_float", "to_int32", "to_int64", "trace", "truncated_normal", "unpack",
 ]  # fmt: skip
 
 
@@ -70,5 +70,6 @@ sparse_concat = sparse.concat
 sparse_reorder = sparse.reorder
 sparse_tensor_to_dense = sparse.to_dense
 sparse_tensor_dense_matmul = sparse.sparse_dense_matmul
+string_to_number = strings.to_number
 string_join = strings.join
 substr = strings.substr

@@ -6,7 +6,7 @@ import operator
 
 import minitorch as mt
 
-from ._spelling import Data, Same, binary, spelled, unary
+from ._spelling import Data, Same, binary, passing, spelled, unary
 
 __all__ = [
     "abs", "acos", "acosh", "add", "angle", "asin", "asinh", "atan", "atan2", "atanh", "ceil", "clip_by_value",
@@ -79,7 +79,7 @@ def imag(input: Data) -> mt.Tensor:
 
 real = spelled(mt.real, "Data")
 angle = spelled(mt.angle, "Data")
-atan2 = spelled(lambda y, x: mt.atan2(y, x), "Same", "Same")
+atan2 = passing(mt.atan2, y="Same", x="Same")
 
 divide = realdiv = truediv
 add = binary(operator.add)

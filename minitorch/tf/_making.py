@@ -7,7 +7,7 @@ from typing import Any
 
 import minitorch as mt
 
-from ._convert import Face, to_native
+from ._convert import Face, to_dense_native, to_native
 from ._spelling import Data, Dense, Given, Same, spelled
 from .dtypes import as_dtype
 
@@ -26,18 +26,13 @@ def _sizes(shape: _Sizes) -> tuple[int, ...]:
 @spelled
 def convert_to_tensor(value: Given, dtype: mt.dtype | None = None) -> mt.Tensor:
     """`value` as a dense tensor. Python's integers become int32, and its floats float32."""
-    found = to_native(value, dtype)
-    if not isinstance(found, mt.Tensor):
-        raise ValueError(f"Expected a dense tensor, but got a {type(found).__name__}. Convert it first.")
-    if dtype not in (None, found.dtype):
-        raise ValueError(f"Expected {as_dtype(dtype).name} values, but got {as_dtype(found.dtype).name}. Use tf.cast.")
-    return found
+    return to_dense_native(value, dtype)
 
 
 @spelled
 def constant(value: Given, dtype: mt.dtype | None = None, shape: _Sizes | None = None) -> mt.Tensor:
     """A tensor of `value`, which is reshaped to `shape`, or repeated to fill it if it is a single element."""
-    found: mt.Tensor = to_native(convert_to_tensor(value, dtype))
+    found = to_dense_native(value, dtype)
     if shape is None:
         return found
     return found.reshape(()).expand(_sizes(shape)).clone() if found.numel() == 1 else found.reshape(_sizes(shape))

@@ -44,17 +44,27 @@ class Operators:
 
     __hash__ = object.__hash__
 
-    __add__ = __iadd__ = math.add
-    __sub__ = __isub__ = math.subtract
-    __mul__ = __imul__ = math.multiply
-    __truediv__ = __itruediv__ = math.truediv
-    __floordiv__ = __ifloordiv__ = math.floordiv
-    __mod__ = __imod__ = math.mod
-    __pow__ = __ipow__ = math.pow
+    __add__: ClassVar[Spelled] = math.add
+    __iadd__: ClassVar[Spelled] = __add__
+    __sub__: ClassVar[Spelled] = math.subtract
+    __isub__: ClassVar[Spelled] = __sub__
+    __mul__: ClassVar[Spelled] = math.multiply
+    __imul__: ClassVar[Spelled] = __mul__
+    __truediv__: ClassVar[Spelled] = math.truediv
+    __itruediv__: ClassVar[Spelled] = __truediv__
+    __floordiv__: ClassVar[Spelled] = math.floordiv
+    __ifloordiv__: ClassVar[Spelled] = __floordiv__
+    __mod__: ClassVar[Spelled] = math.mod
+    __imod__: ClassVar[Spelled] = __mod__
+    __pow__: ClassVar[Spelled] = math.pow
+    __ipow__: ClassVar[Spelled] = __pow__
     __matmul__ = binary(mt.matmul)
-    __and__ = __iand__ = binary(operator.and_)
-    __or__ = __ior__ = binary(operator.or_)
-    __xor__ = __ixor__ = binary(operator.xor)
+    __and__: ClassVar[Spelled] = binary(operator.and_)
+    __iand__: ClassVar[Spelled] = __and__
+    __or__: ClassVar[Spelled] = binary(operator.or_)
+    __ior__: ClassVar[Spelled] = __or__
+    __xor__: ClassVar[Spelled] = binary(operator.xor)
+    __ixor__: ClassVar[Spelled] = __xor__
     __radd__ = _reflected(__add__)
     __rsub__ = _reflected(__sub__)
     __rmul__ = _reflected(__mul__)

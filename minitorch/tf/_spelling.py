@@ -73,23 +73,17 @@ def spelled(function: Callable[..., Any], /, *kinds: str) -> Spelled:
     return call
 
 
-def unary(function: Callable[..., Any]) -> Spelled:
-    """`function` with TensorFlow's parameter `x`."""
+def passing(function: Callable[..., Any], **parameters: str) -> Spelled:
+    """`function` with TensorFlow's names for its parameters, each with its kind, and none of minitorch's options."""
 
-    @functools.wraps(function, ("__name__", "__doc__"))
-    def call(x: Data) -> Any:
-        return function(x)
+    @functools.wraps(function, ("__name__", "__doc__"), ())
+    def call(*args: Any) -> Any:
+        return function(*args)
 
-    del call.__wrapped__  # which would lend it the other's signature
-    return spelled(call)
+    listed = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in parameters]
+    vars(call)["__signature__"] = inspect.Signature(listed)
+    return spelled(call, *parameters.values())
 
 
-def binary(function: Callable[..., Any]) -> Spelled:
-    """`function` with TensorFlow's parameters `x` and `y`, of one dtype."""
-
-    @functools.wraps(function, ("__name__", "__doc__"))
-    def call(x: Same, y: Same) -> Any:
-        return function(x, y)
-
-    del call.__wrapped__
-    return spelled(call)
+unary = functools.partial(passing, x="Data")
+binary = functools.partial(passing, x="Same", y="Same")

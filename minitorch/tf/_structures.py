@@ -124,10 +124,16 @@ class RaggedTensor(_Structure, Operators, of=mt.RaggedTensor):
 
     def numpy(self) -> Any:
         """The rows as a NumPy array, which holds an array for each if their lengths differ."""
-        values, splits = self.values.numpy(), self.row_splits.tolist()
-        if len(lengths := set(np.diff(splits).tolist())) <= 1:
-            return values.reshape(len(splits) - 1, max(lengths, default=0), *values.shape[1:])
-        return np.fromiter((values[start:stop] for start, stop in itertools.pairwise(splits)), object)
+        return self._rows(self._values.numpy())
+
+    def _rows(self, values: Any) -> Any:
+        for partition in reversed(self._partitions):
+            if (width := partition.longest()) * len(partition) == partition.total:
+                values = values.reshape(len(partition), width, *values.shape[1:])
+            else:
+                bounds = itertools.pairwise(partition.splits.tolist())
+                values = np.fromiter([values[start:stop] for start, stop in bounds], object)
+        return values
 
     def __getitem__(self, key: Any) -> Any:
         return _getitem(self, key)
@@ -138,17 +144,14 @@ class RaggedTensor(_Structure, Operators, of=mt.RaggedTensor):
     def __bool__(self) -> bool:
         return bool(self._native())
 
-    def _as_printed(self) -> list[Any]:
-        rows: list[Any] = as_printed(self._values).tolist()
-        for partition in reversed(self._partitions):
-            rows = [rows[start:stop] for start, stop in itertools.pairwise(partition.splits.tolist())]
-        return rows
-
     def __repr__(self) -> str:
-        rows = self._as_printed()
-        if len(text := str(rows)) > np.get_printoptions()["linewidth"]:
-            text = "[" + ",\n ".join(map(str, rows)) + "]"
-        return f"<tf.RaggedTensor {text}>"
+        return f"<tf.RaggedTensor {_as_text(self._rows(as_printed(self._values)))}>"
+
+
+def _as_text(item: Any) -> str:
+    if not isinstance(item, np.ndarray):
+        return str(item)
+    return np.array2string(item, separator=", ", formatter={"all": _as_text}) if item.size else str(item.tolist())
 
 
 @spelled
@@ -208,7 +211,6 @@ class SparseTensor(_Structure, of=mt.SparseTensor):
     with_values = spelled(mt.SparseTensor.with_values, "Data", "Dense")
     __mul__ = __rmul__ = Operators.__mul__
     __truediv__ = Operators.__truediv__
-    __neg__ = Operators.__neg__
 
     def __repr__(self) -> str:
         return f"SparseTensor(indices={self.indices!s}, values={self.values!s}, dense_shape={self.dense_shape!s})"

@@ -9,14 +9,15 @@ import numpy as np
 
 import minitorch as mt
 
+from ..autograd.gradient_tape import is_taping
 from ..backend.devices import CPU, move
 from ..tape import basics
 from ..tape.state import wrap
 from ..tape.writes import replace_array
-from ._convert import Face, each, native_dtype, to_native, unwrapped
+from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
 from ._shape import TensorShape
-from ._spelling import Given, spelled
+from ._spelling import spelled
 from .dtypes import DType, as_dtype
 
 
@@ -150,7 +151,7 @@ class Variable(Tensor):
         shape: Iterable[int | None] | None = None,
     ) -> None:
         value = initial_value() if callable(initial_value) else initial_value
-        start = _of_dtype(value, None if dtype is None else native_dtype(dtype)).detach().clone()
+        start = to_dense_native(value, None if dtype is None else native_dtype(dtype)).detach().clone()
         vars(self).update(vars(start))
         self.name = f"{name or 'Variable'}:0"
         self.trainable = trainable is None or bool(trainable)
@@ -159,8 +160,8 @@ class Variable(Tensor):
             self.set_shape(shape)
 
     def _native(self) -> mt.Tensor:
-        """Each read is a step of its own, so that a tape sees it, and follows only the reads that it saw."""
-        return wrap(self._array, None, basics.alias(self)._history(), self._writes)
+        """Each read is a step of its own, so that a tape sees it. With no tape recording it gives a constant."""
+        return wrap(self._array, None, basics.alias(self)._history() if is_taping() else None, self._writes)
 
     def value(self) -> Tensor:
         """The present value, as a tensor that later assignments leave alone."""
@@ -182,7 +183,7 @@ class Variable(Tensor):
         return self.assign(wrap(self._array) - self._fitting(delta))
 
     def _fitting(self, value: Any) -> mt.Tensor:
-        found = _of_dtype(value, native_dtype(self.dtype))
+        found = to_dense_native(value, native_dtype(self.dtype))
         if self.shape != found.shape:
             raise ValueError(f"Variable {self.name!r} has shape {self.shape}, but got a value of {tuple(found.shape)}.")
         return found.detach()
@@ -193,7 +194,7 @@ class Variable(Tensor):
         def assign(value: Any, name: str | None = None) -> Variable:
             whole = wrap(self._array).flatten().clone()
             places = _sliced(mt.arange(len(whole), device=self.device).reshape(self.shape), key)
-            whole[places] = _of_dtype(value, whole.dtype).detach()
+            whole[places] = to_dense_native(value, whole.dtype).detach()
             return self.assign(whole.reshape(self.shape))
 
         part = super().__getitem__(key)
@@ -209,12 +210,3 @@ class Variable(Tensor):
         return f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}, numpy={_shown(self)}>"
 
     __str__ = __repr__
-
-
-def _of_dtype(value: Given, dtype: mt.dtype | None) -> mt.Tensor:
-    found = to_native(value, dtype)
-    if not isinstance(found, mt.Tensor):
-        raise TypeError(f"A variable holds a dense tensor, but got a {type(found).__name__}.")
-    if dtype not in (None, found.dtype):
-        raise ValueError(f"Expected {as_dtype(dtype).name} values, but got {as_dtype(found.dtype).name}. Use tf.cast.")
-    return found

@@ -9,7 +9,7 @@ import minitorch as mt
 
 from . import _arranging, _making
 from ._convert import alike
-from ._spelling import Axes, Dense, Given, Same, spelled
+from ._spelling import Axes, Dense, Given, Same, passing, spelled
 
 __all__ = [
     "adjoint", "band_part", "cholesky", "cholesky_solve", "cross", "det", "diag", "diag_part", "eig", "eigh", "eigvals",
@@ -163,17 +163,22 @@ def qr(input: Dense, full_matrices: bool = False) -> Sequence[mt.Tensor]:
     return tuple(mt.linalg.qr(input, "complete" if full_matrices else "reduced"))
 
 
-det = spelled(lambda input: mt.linalg.det(input), "Dense")
-slogdet = spelled(lambda input: tuple(mt.linalg.slogdet(input)), "Dense")
-logdet = spelled(lambda matrix: mt.logdet(matrix), "Dense")
-cholesky = spelled(lambda input: mt.linalg.cholesky(input), "Dense")
-eigvalsh = spelled(lambda tensor: mt.linalg.eigvalsh(tensor), "Dense")
-eigvals = spelled(lambda tensor: mt.linalg.eigvals(tensor), "Dense")
-expm = spelled(lambda input: mt.linalg.matrix_exp(input), "Dense")
-pinv = spelled(lambda a: mt.linalg.pinv(a), "Dense")
-matrix_rank = spelled(lambda a: mt.linalg.matrix_rank(a).int(), "Dense")
-adjoint = spelled(lambda matrix: mt.adjoint(matrix), "Dense")
-cross = spelled(lambda a, b: mt.linalg.cross(a, b), "Same", "Same")
+@spelled
+def matrix_rank(a: Dense) -> mt.Tensor:
+    """The number of independent rows of each matrix."""
+    return mt.linalg.matrix_rank(a).int()
+
+
+det = passing(mt.linalg.det, input="Dense")
+slogdet = passing(mt.linalg.slogdet, input="Dense")
+logdet = passing(mt.logdet, matrix="Dense")
+cholesky = passing(mt.linalg.cholesky, input="Dense")
+eigvalsh = passing(mt.linalg.eigvalsh, tensor="Dense")
+eigvals = passing(mt.linalg.eigvals, tensor="Dense")
+expm = passing(mt.linalg.matrix_exp, input="Dense")
+pinv = passing(mt.linalg.pinv, a="Dense")
+adjoint = passing(mt.adjoint, matrix="Dense")
+cross = passing(mt.linalg.cross, a="Same", b="Same")
 eye = _making.eye
 tensor_diag = _arranging.diag
 tensor_diag_part = _arranging.diag_part

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import minitorch as mt
+from minitorch.nn import functional
 
 from . import _elementwise, _reducing
 from ._elementwise import *  # noqa: F403
 from ._reducing import *  # noqa: F403
-from ._spelling import Axes, Data, Dense, spelled
+from ._spelling import Axes, Data, Dense, passing, spelled
 
 
 @spelled
@@ -23,17 +24,12 @@ def log_softmax(logits: Data, axis: int | None = None) -> mt.Tensor:
 
 
 @spelled
-def softplus(features: Data) -> mt.Tensor:
-    """`log(1 + exp(features))`."""
-    return mt.logaddexp(features, mt.zeros_like(features))
-
-
-@spelled
 def l2_normalize(x: Dense, axis: Axes = None, epsilon: float = 1e-12) -> mt.Tensor:
     """`x / sqrt(max(sum(x ** 2), epsilon))`."""
     return x * x.square().sum(axis, keepdim=True).clamp_min(epsilon).rsqrt()
 
 
+softplus = passing(functional.softplus, features="Data")
 invert_permutation = spelled(mt.invert_permutation, "Dense")
 
 __all__ = ["invert_permutation", "l2_normalize", "log_softmax", "softmax", "softplus"]

@@ -8,7 +8,7 @@ import minitorch as mt
 from minitorch.nn import functional
 
 from . import _selecting, math
-from ._spelling import Data, Dense, Same, spelled
+from ._spelling import Data, Dense, Same, passing, spelled
 
 __all__ = [
     "bias_add", "dropout", "elu", "embedding_lookup", "gelu", "l2_loss", "l2_normalize", "leaky_relu", "log_softmax",
@@ -21,13 +21,13 @@ __all__ = [
 @spelled
 def leaky_relu(features: Data, alpha: float = 0.2) -> mt.Tensor:
     """`features` where positive, and `alpha * features` elsewhere."""
-    return mt.where(features > 0, features, alpha * features)
+    return functional.leaky_relu(features, alpha)
 
 
 @spelled
-def elu(features: Data) -> mt.Tensor:
-    """`features` where positive, and `exp(features) - 1` elsewhere."""
-    return mt.where(features > 0, features, features.clamp(max=0).expm1())
+def l2_loss(t: Dense) -> mt.Tensor:
+    """`sum(t ** 2) / 2`."""
+    return t.square().sum() / 2
 
 
 @spelled
@@ -66,11 +66,11 @@ def sigmoid_cross_entropy_with_logits(labels: Same, logits: Same) -> mt.Tensor:
     return mt.logaddexp(logits, mt.zeros_like(logits)) - labels * logits
 
 
-embedding_lookup = spelled(lambda params, ids: _selecting.gather(params, ids), "Data", "Data")
-relu = spelled(lambda features: mt.relu(features), "Data")
-silu = swish = spelled(lambda features: features * mt.sigmoid(features), "Data")
-bias_add = spelled(lambda value, bias: value + bias, "Same", "Same")
-l2_loss = spelled(lambda t: t.square().sum() / 2, "Dense")
+embedding_lookup = passing(_selecting.gather, params="Data", ids="Data")
+relu = passing(mt.relu, features="Data")
+silu = swish = passing(functional.silu, features="Data")
+bias_add = passing(mt.add, value="Same", bias="Same")
+elu = passing(functional.elu, features="Data")
 softmax = math.softmax
 log_softmax = math.log_softmax
 softplus = math.softplus

@@ -8,7 +8,7 @@ from typing import Any
 import minitorch as mt
 
 from . import _structures
-from ._spelling import Axes, Dense, Given, Same, spelled
+from ._spelling import Axes, Dense, Given, Same, passing, spelled
 
 __all__ = [
     "SparseTensor", "add", "concat", "from_dense", "map_values", "reduce_sum", "reorder", "reshape", "retain",
@@ -58,6 +58,6 @@ reorder = spelled(mt.sparse.reorder)
 reshape = spelled(mt.sparse.reshape)
 retain = spelled(mt.sparse.retain)
 transpose = spelled(mt.sparse.transpose)
-softmax = spelled(lambda sp_input: mt.sparse.softmax(sp_input))
+softmax = passing(mt.sparse.softmax, sp_input="Data")
 segment_sum = spelled(mt.sparse_segment_sum, "Data", "Dense", "Dense")
 segment_mean = spelled(mt.sparse_segment_mean, "Data", "Dense", "Dense")

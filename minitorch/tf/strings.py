@@ -7,8 +7,9 @@ import minitorch as mt
 from ._spelling import Data, spelled
 
 __all__ = [
-    "bytes_split", "join", "length", "lower", "ngrams", "reduce_join", "regex_full_match", "regex_replace", "split",
-    "strip", "substr", "to_hash_bucket_fast", "unicode_split", "upper",
+    "as_string", "bytes_split", "join", "length", "lower", "ngrams", "reduce_join", "regex_full_match", "regex_replace",
+    "split", "strip", "substr", "to_hash_bucket_fast", "to_number", "unicode_decode", "unicode_encode", "unicode_split",
+    "upper",
 ]  # fmt: skip
 
 
@@ -38,3 +39,7 @@ reduce_join = spelled(mt.strings.reduce_join, "Data")
 regex_replace = spelled(mt.strings.regex_replace, "Data")
 regex_full_match = spelled(mt.strings.regex_full_match, "Data")
 to_hash_bucket_fast = spelled(mt.strings.to_hash_bucket_fast, "Data")
+as_string = spelled(mt.strings.as_string, "Data")
+to_number = spelled(mt.strings.to_number, "Data", "mt.dtype")
+unicode_decode = spelled(mt.strings.unicode_decode, "Data")
+unicode_encode = spelled(mt.strings.unicode_encode, "Data")
