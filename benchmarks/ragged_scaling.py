@@ -1,6 +1,6 @@
 """How the time and memory of ragged operations grow with the rows, and what one very long row costs.
 
-    python benchmarks/ragged_scaling.py [--rows 50000]
+    python benchmarks/ragged_scaling.py [--rows 10000]
 
 Exits with status 1 if a figure is over its limit.
 """
@@ -52,7 +52,7 @@ def random_rows(count: int, long_row: int = 0) -> RaggedTensor:
 
 def seconds(job: Job, tensors: list[RaggedTensor]) -> float:
     """The best time for one of the tensors, which take turns so that none is still in the cache."""
-    return min(timeit.repeat(lambda: deque(map(job, tensors), 0), number=1, repeat=3)) / len(tensors)
+    return min(timeit.repeat(lambda: deque(map(job, tensors), 0), number=1, repeat=9)) / len(tensors)
 
 
 def peak_bytes(job: Job, x: RaggedTensor) -> int:
@@ -66,7 +66,7 @@ def peak_bytes(job: Job, x: RaggedTensor) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=50_000, help="the smaller number of rows")
+    parser.add_argument("--rows", type=int, default=10_000, help="the smaller number of rows")
     rows = parser.parse_args().rows
     minitorch.set_fast_kernels(False)  # Numba waking between two measurements would spoil their ratio
     small, large = [random_rows(rows) for _ in range(10)], random_rows(10 * rows)

@@ -31,7 +31,7 @@ class AttentionPooling(nn.Module):
 
     def attention(self, vectors: RaggedTensor) -> RaggedTensor:
         """A weight for each word, of shape (sentences, None, 1). Those of one sentence add up to 1."""
-        weights: RaggedTensor = self.score(vectors).softmax(dim=1)
+        weights: RaggedTensor = self.score(vectors).tanh().softmax(dim=1)  # tanh: no word takes it all
         return weights
 
     def forward(self, ids: RaggedTensor) -> Tensor:

@@ -10,7 +10,7 @@ def test_it_learns_and_attends_unevenly(device, capsys):
     accuracy, *sentences = (
         [int(number) for number in re.findall(r"(\d+)%", line)] for line in capsys.readouterr().out.splitlines()
     )
-    assert accuracy[0] >= 60  # guessing among the 12 classes gives 8
+    assert accuracy[0] >= 60  # guessing gives under 10
     assert all(abs(sum(weights) - 100) <= len(weights) / 2 for weights in sentences)
     assert any(max(weights) > 2 * min(weights) for weights in sentences)
 

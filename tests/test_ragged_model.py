@@ -128,6 +128,7 @@ def test_positions_and_running_values(device, x, data):
     pairs = Drawn(at_depth(axis, lambda items: [tagged(*pair) for pair in enumerate(items)], x.lists), x.rank, x.inner)
     values, indices = tensor.requires_grad_().max(axis)
     assert values.tolist() == reduced(x, axis, REDUCTIONS["amax"])
+    assert tensor.prod(axis).tolist() == reduced(x, axis, math.prod)  # with gradients, it takes another route
     assert indices.tolist() == reduced(pairs, axis, lambda pile: -max(pile)[1] if pile else -1)
     assert (-tensor).argmin(axis).tolist() == indices.tolist()
     assert rounded(tensor.softmax(axis).sum(axis)) == reduced(x, axis, bool)

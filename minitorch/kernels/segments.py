@@ -16,6 +16,7 @@ __all__ = [
     "extreme_rows",
     "first_hits",
     "group",
+    "multiply_rows",
     "order_by_id",
     "pad_rows",
     "put_rows",
@@ -31,7 +32,7 @@ _Array = NDArray[Any]
 _Indices = NDArray[np.int64]
 
 _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the cache
-_STRETCH = 2**18  # positions counted out at once
+_STRETCH = 2**14  # positions counted out at once
 
 
 @Kernel
@@ -51,6 +52,13 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
         values = _gather(table, rows, slice(int(splits[0]), int(splits[-1])))
         np.add.at(out, segment_ids(splits - splits[0], len(values)), values.astype(dtype, copy=False))
     return out.astype(table.dtype, copy=False)
+
+
+def multiply_rows(table: _Array, splits: _Indices) -> _Array:
+    """out[i] = table[splits[i] : splits[i + 1]].prod(0), on the host only."""
+    out = np.ones((len(splits) - 1, *table.shape[1:]), table.dtype)
+    _fold(np.multiply, table, None, splits, out)
+    return out
 
 
 def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
@@ -149,9 +157,7 @@ def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     count = len(ids)
     position_bits = count.bit_length()
     if count and int(ids.max()).bit_length() + position_bits < 64:
-        # With its position in the low bits every key is unique, so the fast unstable sort is stable.
-        keys = (ids.astype(np.int64, copy=False) << position_bits) | np.arange(count, like=ids)
-        keys.sort()
+        keys = _sorted_keys(ids)
         ordered, order = keys >> position_bits, keys & ((1 << position_bits) - 1)
     else:
         order = np.argsort(ids, kind="stable")
@@ -160,6 +166,14 @@ def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     is_boundary[1:-1] = ordered[1:] != ordered[:-1]
     splits = np.flatnonzero(is_boundary)
     return ordered[splits[:-1]], order, splits
+
+
+def _sorted_keys(ids: _Indices) -> _Indices:
+    """Each id with its position in the low bits. No two are equal, so the fast unstable sort is stable."""
+    keys = ids.astype(np.int64, copy=False) << len(ids).bit_length()
+    keys |= np.arange(len(ids), like=ids)
+    keys.sort()
+    return keys
 
 
 def segment_ids(splits: _Indices, total: int) -> _Indices:
@@ -205,10 +219,10 @@ def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indi
 
 def order_by_id(ids: _Indices, count: int) -> tuple[_Indices, _Indices]:
     """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits)."""
-    distinct, order, splits = group(ids)
-    lengths = np.zeros(count, np.int64, like=ids)
-    lengths[distinct] = splits[1:] - splits[:-1]
-    return order, splits_of(lengths)
+    splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
+    order = _sorted_keys(ids)
+    order &= (1 << len(ids).bit_length()) - 1
+    return order, splits
 
 
 def rows_at(table: _Array, rows: _Indices) -> _Array:

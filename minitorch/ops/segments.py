@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array, Shape
+from ..backend.devices import on_host
 from ..kernels import segments as kernels
 from ..tape.compact import Compact, Rows, spread
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import TensorState, Value
 from .compare import _where
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
 
 
 def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Rows]) -> Value | Compact:
@@ -120,12 +125,17 @@ arg_extreme_runs = Primitive(
 )
 
 
-def prod_runs(x: Value, splits: Array) -> Value:
+_multiply_runs = Primitive("SegmentProd", kernels.multiply_rows)
+
+
+def prod_runs(x: Tensor, splits: Array) -> Tensor:
     """The product of each run, which is 1 for an empty one.
 
     Each round pads the runs with ones to an even length and multiplies neighbours. Nothing is ever divided, so
-    gradients of every order are right where there are zeros.
+    gradients of every order are right where there are zeros. That takes memory, which a single pass saves where it can.
     """
+    if on_host(x._array) and not x.requires_grad:
+        return _multiply_runs(x, splits)
     while True:
         halved = kernels.splits_of(np.maximum((splits[1:] - splits[:-1] + 1) // 2, 1))
         count = int(halved[-1])

@@ -46,7 +46,9 @@ def range(
         raise ValueError(f"range() needs numbers, or vectors of one length, but got shapes {shapes}.")
     if any(x._array.dtype.kind in "bcO" for x in parts):
         raise TypeError(f"range() needs real numbers, but got {[x.dtype for x in parts]}.")
-    kind = dtype or _common_dtype([x if x.numel() else x.long() for x in parts], [x for x in given if isinstance(x, Tensor)])
+    kind = dtype or _common_dtype(
+        [x if x.numel() else x.long() for x in parts], [x for x in given if isinstance(x, Tensor)]
+    )
     count = next((len(x) for x in parts if x.ndim), 1)
     first, stop, step = (creation.as_tensor(x, dtype=kind, device=place).expand(count) for x in given)
     rows = Partition.from_lengths(_lengths(first._array, stop._array, step._array))
