@@ -14,7 +14,7 @@ FLOORS = [
     "kernels",
     "tape",
     "ops",
-    "_methods _tensor _size _printing _dtypes _legacy _quantized _interop _algebra linalg special random cuda",
+    "_methods _tensor _copying _size _printing _dtypes _legacy _quantized _interop _algebra linalg special random cuda",
     "autograd _differentiation",
     "ragged sparse strings segments _sequences",
     "__init__",

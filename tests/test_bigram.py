@@ -44,7 +44,7 @@ def test_the_stages():
 @pytest.mark.parametrize("char_ngrams", [False, True])
 def test_the_tuned_path_equals_the_steps_in_value_and_gradient(char_ngrams, device):
     parts = [part.to(device) for part in Features(64, char_ngrams).parts(["Who is Dan Smith", "", "a a a b"])]
-    model = BigramModel(64, 5, 3).to(device)
+    model = BigramModel(64, minitorch.arange(0, 64, 2), 5, 3).to(device)
     minitorch.nn.init.normal_(model.bag.weight)
     results = []
     for scores in (model(ragged.cat(parts, dim=1)), model.step_by_step(parts)):
@@ -56,11 +56,11 @@ def test_the_tuned_path_equals_the_steps_in_value_and_gradient(char_ngrams, devi
     assert_same(*results)
 
 
-def test_it_learns_and_touches_only_the_rows_of_its_tokens(queries, device):
+def test_it_learns_and_keeps_only_the_rows_of_its_tokens(queries, device):
     classifier = fit(*queries, epochs=10, device=device)
     assert classifier.accuracy(*queries) > 0.95
-    used = classifier.model.bag.weight.abs().sum(dim=1).nonzero()[:, 0]
-    assert used.tolist() == sorted(set(SMALL.ids(queries[0]).flat_values.tolist()))
+    assert not classifier.model.bag.weight[0].any()
+    assert classifier.model.known.tolist() == sorted(set(SMALL.ids(queries[0]).flat_values.tolist()))
 
 
 def test_the_seed_alone_decides_the_model(queries):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import minitorch
-from minitorch import Tensor
+from minitorch import RaggedTensor, Tensor
 from minitorch.serialization import CheckpointError
 
 from .features import Features, as_texts, bigrams_of, words_of
@@ -28,14 +28,13 @@ class Classifier:
     labels: list[Label]
     features: Features
     model: BigramModel = dataclasses.field(repr=False)
-    rows: Tensor = dataclasses.field(repr=False)  # of the table, that training touched
     history: list[dict[str, float]] = dataclasses.field(repr=False)  # each epoch's figures
     columns: tuple[str, str] = dataclasses.field(default=("", ""), repr=False)  # the training file's text and label
 
     @minitorch.no_grad()
     def probabilities(self, texts: Iterable[str]) -> Tensor:
         """A row for each text, with the probability of each label."""
-        ids = self.features.ids(as_texts(texts)).to(self.rows.device)
+        ids = self.features.ids(as_texts(texts)).to(self.model.known.device)
         return self.model.forward(ids).softmax(dim=1).cpu()
 
     def predict(self, texts: Iterable[str]) -> list[Label]:
@@ -56,13 +55,16 @@ class Classifier:
         """
         head = self.model.head.weight
         lead = head[int(self.probabilities([text]).argmax())] - head.mean(dim=0)
+
+        def terms_of(ids: RaggedTensor) -> RaggedTensor:
+            vectors = self.model.vectors(ids.to(head.device))
+            return vectors.with_flat_values(vectors.flat_values @ lead)
+
         words = words_of([text])
         bigrams = bigrams_of(words)
-        ids = [self.features.hashed(words).flat_values, self.features.hashed(bigrams).flat_values]
-        terms = [self.model.bag.weight[part.to(head.device)] @ lead for part in ids]
+        terms = [terms_of(self.features.hashed(tokens)).flat_values for tokens in (words, bigrams)]
         if self.features.char_ngrams:
-            ngrams = self.features.character_ids(words).merge_dims(0, 1).to(head.device)
-            terms[0] += ngrams.with_flat_values(self.model.bag.weight[ngrams.flat_values] @ lead).sum(dim=1)
+            terms[0] += terms_of(self.features.character_ids(words).merge_dims(0, 1)).sum(dim=1)
         shares = minitorch.cat(terms) / len(self.features.ids([text]).flat_values)
         weights: dict[str, float] = defaultdict(float)
         for token, share in zip(words.flat_values.tolist() + bigrams.flat_values.tolist(), shares.tolist()):
@@ -78,7 +80,7 @@ class Classifier:
             "features": dataclasses.asdict(self.features),
             "history": self.history,
             "columns": self.columns,
-            "weights": {name: value.cpu() for name, value in self.model.snapshot(self.rows).items()},
+            "weights": {name: value.cpu() for name, value in self.model.state_dict().items()},
         }
         minitorch.save(contents, path)
 
@@ -88,14 +90,12 @@ def load(path: Path, device: str = "cpu") -> Classifier:
     contents = read(path, "model")
     try:
         labels, features, weights = list(contents["labels"]), Features(**contents["features"]), contents["weights"]
-        model = BigramModel(features.buckets, weights["vectors"].shape[1], len(labels))
-        model.restore(weights)
+        model = BigramModel(features.buckets, weights["known"], weights["bag.weight"].shape[1], len(labels))
+        model.load_state_dict(weights)
         history, (text_column, label_column) = contents["history"], map(str, contents["columns"])
     except (LookupError, TypeError, AttributeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{path} is damaged: its parts do not fit together. Train it again.") from error
-    return Classifier(
-        labels, features, model.to(device), weights["rows"].to(device), history, (text_column, label_column)
-    )
+    return Classifier(labels, features, model.to(device), history, (text_column, label_column))
 
 
 def read(path: Path, kind: str) -> dict[str, Any]:

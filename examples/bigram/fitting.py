@@ -12,7 +12,7 @@ from minitorch import RaggedTensor, Tensor, nn
 
 from .classifier import Classifier, Label, Path
 from .features import Features, as_texts
-from .model import BigramModel
+from .model import BigramModel, distinct
 from .progress import Progress, digest_of
 from .settings import Training
 from .training import Trainer
@@ -48,7 +48,7 @@ def fit(
     examples, validation = (_Examples.of(part, names, features, device) for part in (pairs, held))
 
     schedule = training.schedule(len(pairs), features.char_ngrams)
-    model = BigramModel(features.buckets, training.dimensions, len(names)).to(device)
+    model = BigramModel(features.buckets, distinct(examples.ids, features.buckets), training.dimensions, len(names))
     trainer = Trainer(model, examples.ids, examples.classes, schedule, training.seed)
     run = Progress(trainer, digest_of([names, features, training], examples.tensors() + validation.tensors()))
     if resume and checkpoint is not None:
@@ -63,8 +63,8 @@ def fit(
             if checkpoint is not None:
                 run.save(checkpoint)
     if run.best is not None:
-        model.restore(run.best)
-    return Classifier(names, features, model, trainer.rows, run.history)
+        model.load_state_dict(run.best)
+    return Classifier(names, features, model, run.history)
 
 
 def _paired(texts: Iterable[str], labels: Iterable[Label]) -> Pairs:

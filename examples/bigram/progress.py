@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import os
 from collections.abc import Iterable
@@ -29,7 +30,7 @@ class Progress:
         """Note an epoch, and keep its weights if they are the best on the validation examples."""
         self.history.append({"epoch": len(self.history) + 1, **figures})
         if "valid_loss" in figures and max(self.history, key=_merit) is self.history[-1]:
-            self.best = self.trainer.model.snapshot(self.trainer.rows)
+            self.best = copy.deepcopy(self.trainer.model.state_dict())
 
     def has_stalled(self, patience: int) -> bool:
         """Whether neither the validation accuracy nor its loss has improved in the last `patience` epochs."""

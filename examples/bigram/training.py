@@ -20,10 +20,7 @@ class Trainer:
         self.model, self.ids, self.classes, self.schedule = model, ids, classes, schedule
         self.generator = minitorch.Generator().manual_seed(seed)
         self.batches = math.ceil(len(classes) / schedule.batch_size)
-        seen = minitorch.zeros(model.bag.num_embeddings, dtype=minitorch.bool, device=ids.device)
-        seen[ids.flat_values] = True
-        self.rows = seen.nonzero()[:, 0]  # the only rows of the table that training can reach
-        model.initialize(self.rows, self.generator)
+        model.initialize(self.generator)
         self.optimizer = optim.Adagrad(model.parameters(), lr=schedule.lr)
 
     def run_epoch(self, epoch: int, after_step: Callable[[], object]) -> float:
@@ -51,18 +48,12 @@ class Trainer:
         self.optimizer.step()
         return float(loss.item())
 
-    def squares(self) -> list[tuple[Tensor, Tensor | slice]]:
-        """Adagrad's sums of squared gradients, each with the part of it that is in use."""
-        table = self.model.bag.weight
-        return [(state["sum"], self.rows if of is table else slice(None)) for of, state in self.optimizer.state.items()]
-
     def state_dict(self) -> dict[str, Any]:
         """All that the next epoch depends on."""
-        squares = [sums[used] for sums, used in self.squares()]
-        return {"weights": self.model.snapshot(self.rows), "squares": squares, "random": self.generator.get_state()}
+        parts = {"weights": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+        return parts | {"random": self.generator.get_state()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.model.restore(state["weights"])
+        self.model.load_state_dict(state["weights"])
+        self.optimizer.load_state_dict(state["optimizer"])
         self.generator.set_state(state["random"])
-        for (sums, used), saved in zip(self.squares(), state["squares"], strict=True):
-            sums[used] = saved.to(sums.device)
