@@ -34,7 +34,7 @@ def test_patches_outside_the_frame_are_declined():
 @pytest.mark.parametrize("lanes", [1, 7, 70])
 def test_moving_lanes_together_and_apart(lanes):
     pytest.importorskip("numba")
-    apart = awkward((lanes, 3, 5, 9, 1), np.float32).swapaxes(0, -1)
+    apart = awkward((lanes, 3, 7, 9, 1), np.float32).swapaxes(0, -1)
     together, again = np.empty(apart.shape, np.float32), np.empty_like(apart)
     assert windows.copy_images.fast_twin(together, apart) is None
     assert windows.copy_images.fast_twin(again, together) is None

@@ -21,29 +21,29 @@ def copy_images(target: Array, source: Array) -> object:
         return NotImplemented
     lanes = target.shape[-1]
     if plain(target, apart := source.swapaxes(0, -1)) and len(target) == 1:
-        _transpose(target.reshape(-1, lanes), apart.reshape(lanes, -1))
+        _copy_lanes(target.reshape(-1, lanes).T, apart.reshape(lanes, -1))
     elif plain(source, apart := target.swapaxes(0, -1)) and len(target) == 1:
-        _transpose(apart.reshape(lanes, -1), source.reshape(-1, lanes))
+        _copy_lanes(apart.reshape(lanes, -1), source.reshape(-1, lanes).T)
     else:
         return NotImplemented
     return None
 
 
 @compiled
-def _transpose(target: Array, source: Array) -> None:
-    """Four rows of the target at a time, in tiles that stay in the cache."""
+def _copy_lanes(target: Array, source: Array) -> None:
+    """Four lanes at a time, in tiles. Samples often lie a power of two apart, and more would evict each other."""
     rows, columns = target.shape
     one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
-    for start in range(0, columns, 64):
-        first, last = np.uint64(start), np.uint64(min(start + 64, columns))
+    for start in range(0, columns, 128):
+        first, last = np.uint64(start), np.uint64(min(start + 128, columns))
         for quarter in range(rows // 4):
             i = np.uint64(4 * quarter)
             for j in range(first, last):
-                target[i, j], target[i + one, j] = source[j, i], source[j, i + one]
-                target[i + two, j], target[i + three, j] = source[j, i + two], source[j, i + three]
+                target[i, j], target[i + one, j] = source[i, j], source[i + one, j]
+                target[i + two, j], target[i + three, j] = source[i + two, j], source[i + three, j]
         for row in range(rows - rows % 4, rows):
             for j in range(first, last):
-                target[row, j] = source[j, row]
+                target[row, j] = source[row, j]
 
 
 @functools.lru_cache(256)
