@@ -13,7 +13,7 @@ FLOORS = [
     "backend",
     "kernels",
     "tape",
-    "ops",
+    "ops return_types",
     "_methods _tensor _copying _size _printing _dtypes _legacy _quantized _interop _algebra linalg special random cuda",
     "autograd _differentiation",
     "ragged sparse strings segments _sequences",

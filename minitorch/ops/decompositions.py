@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import return_types as results
 from ..backend.arrays import Array
 from ..tape.basics import zeros_like
 from ..tape.node import label
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value, wrap
-from . import algebra_results as results
 from .api import op
 from .compare import _where
 from .join import _cat

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import return_types as results
 from ..backend.arrays import Array
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
-from . import algebra_results as results
 from .api import op
 from .compare import _where
 from .decompositions import _decomposed

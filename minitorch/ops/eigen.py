@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
+from .. import return_types as results
 from ..backend.arrays import Array
 from ..tape.basics import zeros_like
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
-from . import algebra_results as results
 from .api import op
 from .compare import _where
 from .lapack import adjoint, chain, failing_with, offsets, require_factorable

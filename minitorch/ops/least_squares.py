@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
+from .. import return_types as results
 from ..backend.arrays import Array, Shape
 from ..tape.node import label
 from ..tape.primitive import Primitive
 from ..tape.state import Value, detach
-from . import algebra_results as results
 from .api import op
 from .decompositions import _svd, _svdvals
 from .lapack import adjoint, chain, mirrored, nothing_like, require_factorable

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .. import return_types as results
 from ..tape import basics
-from . import algebra_results as results
 from . import decompositions
 from .api import op
 from .lapack import adjoint
