@@ -1,6 +1,5 @@
 """A small, readable deep-learning framework with PyTorch's API, and ragged, sparse and string tensors."""
 
-import importlib as _importlib
 import os as _os
 import typing as _typing
 
@@ -19,6 +18,7 @@ from ._tensor import Tensor as Tensor
 from .backend.devices import device as device
 from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
+from .backend.namespaces import publish as _publish
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.arithmetic import *
 from .ops.axes import *
@@ -96,6 +96,7 @@ _LAZY_NAMES |= dict.fromkeys(
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
+    from . import compat as compat
     from . import distributions as distributions
     from . import linalg as linalg
     from . import nn as nn
@@ -105,13 +106,25 @@ if _typing.TYPE_CHECKING:
     from . import sparse as sparse
     from . import special as special
     from . import strings as strings
+    from .compat import accelerator as accelerator
+    from .compat import amp as amp
+    from .compat import backends as backends
+    from .compat.amp import autocast as autocast
+    from .compat.settings import *
     from .serialization import load as load
     from .serialization import save as save
-else:
 
-    def __getattr__(name):
-        if name in _LAZY_PACKAGES:
-            return _importlib.import_module(f".{name}", __name__)
-        if name in _LAZY_NAMES:
-            return getattr(_importlib.import_module(f".{_LAZY_NAMES[name]}", __name__), name)
-        raise AttributeError(f"module 'minitorch' has no attribute {name!r}")
+# What stands in for the parts of PyTorch that steer its internals.
+_STAND_INS = {name: f"compat.{name}" for name in ("accelerator", "amp", "backends", "hub", "jit", "onnx", "version")}
+_STAND_INS |= {"mps": "compat.absent", "xpu": "compat.absent", "torch_version": "compat.version"}
+_LAZY_NAMES |= dict.fromkeys(["GradScaler", "autocast", "is_autocast_enabled"], "compat.amp")
+_LAZY_NAMES |= dict.fromkeys(
+    [
+        "are_deterministic_algorithms_enabled", "compile", "get_float32_matmul_precision", "get_num_interop_threads",
+        "get_num_threads", "is_deterministic_algorithms_warn_only_enabled", "set_float32_matmul_precision",
+        "set_num_interop_threads", "set_num_threads", "use_deterministic_algorithms",
+    ],
+    "compat.settings",
+)  # fmt: skip
+
+_publish(__name__, {name: name for name in _LAZY_PACKAGES} | _STAND_INS, _LAZY_NAMES)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ._size import Size
 from .backend import devices, dtypes, formats
+from .backend.spelling import qualified
 from .ops import convert, creation
 from .tape import basics
 from .tape.state import is_tensor
@@ -74,7 +75,7 @@ class TensorType(type):
         return is_tensor(instance) and instance.dtype is cls.dtype and instance.is_cuda == cls.is_cuda
 
     def __repr__(cls) -> str:
-        return f"<class '{dtypes.qualified('cuda.' * cls.is_cuda + cls.__name__)}'>"
+        return f"<class '{qualified('cuda.' * cls.is_cuda + cls.__name__)}'>"
 
 
 @functools.cache

@@ -7,10 +7,10 @@ import operator
 from collections.abc import Iterable
 from typing import Any, Self, SupportsIndex, overload
 
-from .backend.dtypes import qualified
+from .backend.spelling import PublicClass, qualified
 
 
-class Size(tuple[int, ...]):
+class Size(tuple[int, ...], metaclass=PublicClass):
     """The size of each dimension: a tuple of integers."""
 
     __slots__ = ()

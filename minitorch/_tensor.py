@@ -18,6 +18,7 @@ from ._methods.reducing import ReducingMethods
 from ._size import Size
 from .backend import devices, dtypes, formats
 from .backend.arrays import Array
+from .backend.spelling import PublicClass
 from .ops import compare, creation
 from .ops.api import OPERANDS
 from .ops.checks import axis_of
@@ -30,7 +31,15 @@ T = TypeVar("T", bound="Tensor")
 N = TypeVar("N")
 
 
-class Tensor(GraphMethods, ElementwiseMethods, ArrangingMethods, ReducingMethods, AlgebraMethods, MakingMethods):
+class Tensor(
+    GraphMethods,
+    ElementwiseMethods,
+    ArrangingMethods,
+    ReducingMethods,
+    AlgebraMethods,
+    MakingMethods,
+    metaclass=PublicClass,
+):
     """An array of numbers or strings that can record how it was computed.
 
     Make one with `minitorch.tensor(data)` or a factory such as `zeros`. The results of operations on a

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from .backend.devices import DeviceLike
+from .backend.namespaces import publish as _publish
 from .ops.generator import default_generator, get_rng_state, initial_seed, manual_seed, seed, set_rng_state
 
 __all__ = ["default_generator", "fork_rng", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"]
@@ -25,3 +26,6 @@ def fork_rng(
     finally:
         if state is not None:
             set_rng_state(state)
+
+
+_publish(__name__)

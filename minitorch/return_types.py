@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from .backend.spelling import qualified
+
 if TYPE_CHECKING:
     from ._tensor import Tensor
 
 
 def _printed(results: NamedTuple) -> str:
     fields = ",\n".join(f"{name}={value!r}" for name, value in results._asdict().items())
-    return f"{__name__}.{type(results).__name__}(\n{fields})"
+    return qualified(f"return_types.{type(results).__name__}(\n{fields})")
 
 
 class Selection(NamedTuple):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .backend.namespaces import publish as _publish
 from .kernels import bessel, error_function, gamma
 from .ops.api import elementwise
 from .ops.classical import (
@@ -200,3 +201,6 @@ _zeta: Formula = Formula(
 def zeta(input: Operand, other: Operand) -> Tensor:
     """Hurwitz's zeta function: the sum of `(other + k) ** -input` over k = 0, 1, 2..."""
     return _numbered(_zeta, input, other)
+
+
+_publish(__name__)

@@ -3,6 +3,8 @@
 import importlib as _importlib
 import typing as _typing
 
+from minitorch.backend.namespaces import publish as _publish
+
 from . import functional as functional
 from . import init as init
 from .modules import *
@@ -12,3 +14,5 @@ if _typing.TYPE_CHECKING:
     from . import utils as utils
 else:  # `from . import utils` would find `modules.utils`, which the star above brings along
     utils = _importlib.import_module(".utils", __name__)
+
+_publish(__name__, names={"DataParallel": "compat.data_parallel"})

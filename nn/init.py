@@ -10,6 +10,7 @@ import math
 
 from minitorch import eye, linalg, randperm, where
 from minitorch._tensor import Tensor
+from minitorch.backend.namespaces import publish as _publish
 from minitorch.ops.generator import Generator
 from minitorch.tape.mode import no_grad
 
@@ -195,3 +196,5 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Gener
 uniform, normal, constant, orthogonal = uniform_, normal_, constant_, orthogonal_
 xavier_uniform, xavier_normal = xavier_uniform_, xavier_normal_
 kaiming_uniform, kaiming_normal = kaiming_uniform_, kaiming_normal_
+
+_publish(__name__)

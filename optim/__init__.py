@@ -1,5 +1,7 @@
 """Optimizers, which turn gradients into changes of the parameters."""
 
+from minitorch.backend.namespaces import publish as _publish
+
 from . import lr_scheduler
 from .adadelta import Adadelta
 from .adagrad import Adagrad
@@ -33,3 +35,5 @@ __all__ = [
     "SparseAdam",
     "lr_scheduler",
 ]
+
+_publish(__name__)

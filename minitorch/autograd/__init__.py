@@ -1,8 +1,8 @@
 """Automatic differentiation."""
 
-import importlib as _importlib
 import typing as _typing
 
+from ..backend.namespaces import publish as _publish
 from ..tape.gradients import backward
 from ..tape.mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .anomaly import detect_anomaly, set_detect_anomaly
@@ -30,11 +30,11 @@ __all__ = [
 # These load on first use, which keeps `import minitorch` quick.
 _LAZY_MODULES = ("function", "functional", "variable")
 _LAZY_NAMES = {
-    "Function": "function",
-    "GradcheckError": "checks",
-    "Variable": "variable",
-    "gradcheck": "checks",
-    "gradgradcheck": "checks",
+    "Function": "autograd.function",
+    "GradcheckError": "autograd.checks",
+    "Variable": "autograd.variable",
+    "gradcheck": "autograd.checks",
+    "gradgradcheck": "autograd.checks",
 }
 
 if _typing.TYPE_CHECKING:
@@ -42,11 +42,5 @@ if _typing.TYPE_CHECKING:
     from .checks import GradcheckError, gradcheck, gradgradcheck
     from .function import Function
     from .variable import Variable
-else:
 
-    def __getattr__(name):
-        if name in _LAZY_MODULES:
-            return _importlib.import_module(f".{name}", __name__)
-        if name in _LAZY_NAMES:
-            return getattr(_importlib.import_module(f".{_LAZY_NAMES[name]}", __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+_publish(__name__, {name: f"autograd.{name}" for name in _LAZY_MODULES}, _LAZY_NAMES)

@@ -18,11 +18,12 @@ import numpy as np
 import numpy.typing as npt
 
 from .extras import require
+from .spelling import PublicClass
 
 Array: TypeAlias = npt.NDArray[Any]
 
 
-class device:
+class device(metaclass=PublicClass):
     """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`.
 
     Inside `with device(...):` it is where the factories put new tensors.

@@ -9,16 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .extras import require
+from .spelling import PublicClass, qualified
 
 Storage: TypeAlias = np.dtype[Any]
-
-PREFIX = "minitorch."
-"""What dtypes, `Size` and the like print before their names. A compatibility layer may set it to "torch."."""
-
-
-def qualified(name: str) -> str:
-    """`name` as it prints."""
-    return PREFIX + name
 
 
 class Category(enum.IntEnum):
@@ -32,7 +25,7 @@ class Category(enum.IntEnum):
     QUANTIZED = 5
 
 
-class dtype:
+class dtype(metaclass=PublicClass):
     """The type of a tensor's elements, such as `minitorch.float32`."""
 
     def __init__(self, name: str, category: Category, itemsize: int) -> None:

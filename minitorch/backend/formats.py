@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Array, Shape
 from .devices import on_host
-from .dtypes import qualified
+from .spelling import qualified
 
 
 class Constant:

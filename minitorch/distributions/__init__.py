@@ -1,5 +1,6 @@
 """Probability distributions that can be sampled, scored and differentiated. Start reading at `distribution.py`."""
 
+from ..backend.namespaces import publish as _publish
 from . import constraints as constraints
 from .bernoulli import *
 from .beta import *
@@ -27,3 +28,5 @@ from .studentT import *
 from .transformed_distribution import *
 from .transforms import *
 from .uniform import *
+
+_publish(__name__)

@@ -1,5 +1,6 @@
 """Linear algebra. A matrix is a tensor's last two dimensions, and any before them are a batch."""
 
+from ..backend.namespaces import publish as _publish
 from ..ops.decompositions import cholesky, cholesky_ex, qr, svd, svdvals
 from ..ops.eigen import eig, eigh, eigvals, eigvalsh
 from ..ops.lapack import LinAlgError
@@ -42,3 +43,5 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
+
+_publish(__name__)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..backend import devices, dtypes, formats
+from ..backend.spelling import qualified
 from ..tape import basics
 from ..tape.primitive import Pointwise, transfer
 from ..tape.state import TensorState
@@ -113,7 +114,7 @@ def tensor_type(spelled: object) -> tuple[str, dtypes.dtype]:
 def type(input: Tensor, dtype: object = None, non_blocking: bool = False) -> Any:
     """The tensor converted to a dtype or to a type such as `LongTensor`. With no argument, the name of its type."""
     if dtype is None:
-        return dtypes.qualified("cuda." * input.is_cuda + dtypes.TENSOR_TYPES[input.dtype])
+        return qualified("cuda." * input.is_cuda + dtypes.TENSOR_TYPES[input.dtype])
     if isinstance(dtype, dtypes.dtype) or dtype in (bool, int, float, complex):
         return as_dtype(input, dtypes.as_dtype(dtype))
     return to(input, *tensor_type("minitorch.Tensor" if dtype is input._plain else dtype), non_blocking=non_blocking)

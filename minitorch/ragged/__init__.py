@@ -1,5 +1,6 @@
 """Tensors whose rows differ in length."""
 
+from ..backend.namespaces import publish as _publish
 from . import dispatch as _dispatch  # noqa: F401 (lets the ordinary operations take ragged tensors)
 from .broadcast import map_flat_values
 from .indexing import boolean_mask, gather
@@ -9,3 +10,5 @@ from .ranges import range
 from .tensor import RaggedTensor
 
 __all__ = ["RaggedTensor", "boolean_mask", "cat", "constant", "gather", "map_flat_values", "range", "stack"]
+
+_publish(__name__)

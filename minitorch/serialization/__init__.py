@@ -1,5 +1,6 @@
 """Checkpoints: files in PyTorch's format, which either framework can write and the other can read."""
 
+from ..backend.namespaces import publish as _publish
 from . import safetensors as safetensors
 from .allowed import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from .archive import FORMAT_VERSION
@@ -30,3 +31,5 @@ __all__ = [
     "safe_globals",
     "save",
 ]
+
+_publish(__name__)

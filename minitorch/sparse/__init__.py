@@ -1,5 +1,6 @@
 """Tensors that store only their nonzero elements."""
 
+from ..backend.namespaces import publish as _publish
 from . import elementwise as _elementwise  # noqa: F401 (lets the ordinary operations take sparse tensors)
 from .arrange import concat, reorder, reshape, retain, transpose
 from .make import (
@@ -23,3 +24,5 @@ __all__ = [
     "SparseTensor", "addmm", "coalesce", "concat", "log_softmax", "mm", "reorder", "reshape", "retain", "softmax",
     "spmm", "sum", "to_dense", "transpose",
 ]  # fmt: skip
+
+_publish(__name__)

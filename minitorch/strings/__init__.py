@@ -1,5 +1,6 @@
 """Operations on dense and ragged tensors of strings."""
 
+from ..backend.namespaces import publish as _publish
 from .joining import join, ngrams, reduce_join
 from .numbers import as_string, to_number, unicode_decode, unicode_encode
 from .splitting import split, unicode_split
@@ -24,3 +25,5 @@ __all__ = [
     "unicode_split",
     "upper",
 ]
+
+_publish(__name__)

@@ -1,16 +1,16 @@
 """Tools around training. Each loads on first use."""
 
-import importlib as _importlib
-import importlib.util as _importlib_util
 import typing as _typing
+
+from ..backend.namespaces import publish as _publish
 
 if _typing.TYPE_CHECKING:
     from . import checkpoint as checkpoint
     from . import data as data
     from . import hooks as hooks
-else:
 
-    def __getattr__(name):
-        if name.isidentifier() and _importlib_util.find_spec(f"{__name__}.{name}"):
-            return _importlib.import_module(f".{name}", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+_publish(
+    __name__,
+    {name: f"utils.{name}" for name in ("checkpoint", "data", "hooks")}
+    | {"model_zoo": "compat.hub", "tensorboard": "compat.tensorboard"},
+)

@@ -1,5 +1,7 @@
 """What the layers compute, as plain functions."""
 
+from minitorch.backend.namespaces import publish as _publish
+
 from .activations import *
 from .affine import *
 from .attention import *
@@ -14,10 +16,8 @@ from .grids import *
 from .likelihoods import *
 from .lookup import *
 from .margins import *
-from .multihead import *
-from .normalization import *
-from .regression import *
 from .max_pooling import *
+from .multihead import *
 from .normalization import *
 from .padding import *
 from .piecewise import *
@@ -25,3 +25,5 @@ from .probabilities import *
 from .regression import *
 from .shuffles import *
 from .upsampling import *
+
+_publish(__name__)

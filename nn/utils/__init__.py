@@ -1,5 +1,9 @@
 """Helpers for training."""
 
+from minitorch.backend.namespaces import publish as _publish
+
 from . import rnn as rnn
 from .clip_grad import *
 from .convert_parameters import *
+
+_publish(__name__)

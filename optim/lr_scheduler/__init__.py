@@ -1,5 +1,7 @@
 """Schedules for the learning rate. Call a scheduler's `step` after the optimizer's."""
 
+from minitorch.backend.namespaces import publish as _publish
+
 from ..optimizer import Optimizer as Optimizer
 from .base import LRScheduler
 from .base import _LRScheduler as _LRScheduler
@@ -27,3 +29,5 @@ __all__ = [
     "SequentialLR",
     "StepLR",
 ]
+
+_publish(__name__)

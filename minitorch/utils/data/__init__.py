@@ -1,5 +1,6 @@
 """Datasets, and the loader that turns them into shuffled batches."""
 
+from ...backend.namespaces import publish as _publish
 from ._worker import get_worker_info
 from .collate import default_collate, default_convert, ragged_collate
 from .dataloader import DataLoader
@@ -38,3 +39,5 @@ __all__ = [
     "ragged_collate",
     "random_split",
 ]
+
+_publish(__name__)

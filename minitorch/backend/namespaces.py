@@ -1,0 +1,85 @@
+"""What the public namespaces share: names that load on first use, and a hint for names that do not exist.
+
+A module may answer to several names, as `minitorch.compat.amp` does to `minitorch.amp`. It is loaded only once.
+"""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+homes: dict[str, str] = {}
+"""For each module that loads on first use or has a second name, the name under which it really loads."""
+
+
+def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Mapping[str, str] | None = None) -> None:
+    """Give a module lazy attributes and helpful errors. Both tables lead to a module's path below `minitorch`:
+    an entry of `modules` is that module, and an entry of `names` is found in it."""
+    module, submodules, sources = sys.modules[namespace], modules or {}, names or {}
+    homes.update({f"{namespace}.{name}": f"minitorch.{home}" for name, home in submodules.items()})
+
+    def load(name: str) -> object:
+        if name not in submodules and name not in sources:
+            raise AttributeError(_absence(module, name), name=name)
+        home = importlib.import_module(f"minitorch.{submodules.get(name) or sources[name]}")
+        return vars(module).setdefault(name, home if name in submodules else getattr(home, name))
+
+    vars(module).update(__getattr__=load, __dir__=lambda: sorted({*vars(module), *submodules, *sources}))
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
+
+
+def _absence(module: ModuleType, name: str) -> str:
+    message = f"module {module.__name__!r} has no attribute {name!r}."
+    if name.startswith("_"):  # tools probe for these all the time, and read no hints
+        return message
+    nearest = _nearest(name, dir(module))
+    return f"{message} " + (f"Did you mean {nearest!r}?" if nearest else "It is not part of minitorch.")
+
+
+def _nearest(name: str, candidates: Iterable[str]) -> str | None:
+    import difflib
+
+    public = [candidate for candidate in candidates if not candidate.startswith("_")]
+    same_letters = [candidate for candidate in public if candidate.lower() == name.lower()]
+    return next(iter(same_letters or difflib.get_close_matches(name, public, 1, 0.7)), None)
+
+
+class _Finder:
+    """Answers `import` for the second names of modules. It has no say about other packages."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        above, _, last = name.rpartition(".")
+        if not above:
+            return _second_name(name, homes[name]) if name in homes else None
+        parent = sys.modules.get(above)
+        if parent is None or getattr(parent, "__name__", "").partition(".")[0] != "minitorch":
+            return None
+        home = homes.get(f"{parent.__name__}.{last}")
+        if home not in (None, name):
+            return _second_name(name, home)
+        home = f"{parent.__name__}.{last}"
+        if spec := PathFinder.find_spec(home, path):
+            return spec if home == name else _second_name(name, home)
+        if _is_importing():
+            raise ModuleNotFoundError(_absence(parent, last))
+        return None
+
+
+def _is_importing() -> bool:
+    """Whether `_Finder` was called for an import, and not by `importlib.util.find_spec`, which expects None."""
+    return sys._getframe(3).f_code.co_name == "_find_and_load_unlocked"
+
+
+def _second_name(name: str, home: str) -> ModuleSpec:
+    from importlib.abc import Loader  # which is slow to import
+
+    class Substitute(Loader):
+        def exec_module(self, module: ModuleType) -> None:
+            sys.modules[name] = importlib.import_module(home)  # `import` returns whatever it finds here afterwards
+
+    return ModuleSpec(name, Substitute(), is_package=True)

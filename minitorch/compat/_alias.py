@@ -1,0 +1,79 @@
+"""Answering to PyTorch's names: in imports, in package metadata, in print, and in child processes."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import multiprocessing.spawn
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import minitorch
+
+from ..backend import namespaces, spelling
+from . import version
+
+_HOMES = {"torch": "minitorch", "torchvision": "minitorch.vision"}
+_VERSIONS = {"torch": version.__version__, "torchvision": "0.28.0+minitorch"}
+_ROOT = Path(minitorch.__file__).parents[1]
+
+
+def take_names() -> None:
+    if "torch" in namespaces.homes:
+        return
+    for name in _HOMES:
+        if sys.modules.get(name) is not None:
+            raise RuntimeError(
+                f"minitorch cannot stand in for {name}, which is already imported. Call minitorch.compat.install() "
+                "before that import. In a notebook, restart the kernel first."
+            )
+    namespaces.homes.update(_HOMES)
+    sys.meta_path.insert(0, _Metadata())
+    spelling.prefix = "torch."
+    minitorch.__version__ = version.__version__
+    _pass_on_to_children()
+
+
+class _Distribution(importlib.metadata.Distribution):
+    def __init__(self, name: str) -> None:
+        self._text = f"Metadata-Version: 2.1\nName: {name}\nVersion: {_VERSIONS[name]}\n"
+
+    def read_text(self, filename: str) -> str | None:
+        return self._text if filename == "METADATA" else None
+
+    def locate_file(self, path: str | os.PathLike[str]) -> Path:
+        return _ROOT / path
+
+
+class _Metadata(importlib.metadata.DistributionFinder):
+    """Tells `importlib.metadata` that the two packages are installed."""
+
+    def find_spec(self, *request: object) -> None:
+        return None
+
+    def find_distributions(
+        self, context: importlib.metadata.DistributionFinder.Context | None = None
+    ) -> Iterator[_Distribution]:
+        wanted = context.name if context else None
+        return (_Distribution(name) for name in _VERSIONS if wanted is None or wanted.lower() == name)
+
+
+class _Installer:
+    """Installs the alias in the process that unpickles it, where `sys.path` is not yet the parent's."""
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return exec, (f"import sys; sys.path.insert(0, {str(_ROOT)!r}); import minitorch; minitorch.compat.install()",)
+
+
+def _pass_on_to_children() -> None:
+    """A spawned child imports the main script anew. All that it reads before then is its preparation data."""
+    usual = multiprocessing.spawn.get_preparation_data
+
+    def with_installer(name: str) -> dict[str, Any]:
+        return usual(name) | {"minitorch": _Installer()}
+
+    multiprocessing.spawn.get_preparation_data = with_installer
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        multiprocessing.set_forkserver_preload([])  # the server reads no such data, so it must not import the script

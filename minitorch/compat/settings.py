@@ -1,0 +1,106 @@
+"""Top-level settings of PyTorch's engine. The thread count takes effect, and the others are only remembered."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+from ..backend.extras import require
+
+__all__ = [
+    "are_deterministic_algorithms_enabled",
+    "compile",
+    "get_float32_matmul_precision",
+    "get_num_interop_threads",
+    "get_num_threads",
+    "is_deterministic_algorithms_warn_only_enabled",
+    "set_float32_matmul_precision",
+    "set_num_interop_threads",
+    "set_num_threads",
+    "use_deterministic_algorithms",
+]
+
+Model = TypeVar("Model", bound=Callable[..., object])
+
+
+@dataclass
+class _Remembered:
+    deterministic: bool = False
+    warn_only: bool = False
+    precision: str = "highest"
+    interop_threads: int = 1
+
+
+_settings = _Remembered()
+
+
+@overload
+def compile(model: Model, **options: object) -> Model: ...
+@overload
+def compile(model: None = None, **options: object) -> Callable[[Model], Model]: ...
+def compile(model: Model | None = None, **options: object) -> Model | Callable[[Model], Model]:
+    """The model or function itself, which runs as it is written. The options only steer PyTorch's compiler."""
+    if model is None:
+        return compile
+    if not callable(model):
+        raise TypeError(f"compile() takes a module or a function, but got {type(model).__name__}.")
+    return model
+
+
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """Remember the request. Runs on the CPU repeat exactly without it, and it does not order a GPU's sums."""
+    _settings.deterministic, _settings.warn_only = bool(mode), warn_only
+
+
+def are_deterministic_algorithms_enabled() -> bool:
+    """The `mode` last given to `use_deterministic_algorithms`."""
+    return _settings.deterministic
+
+
+def is_deterministic_algorithms_warn_only_enabled() -> bool:
+    """The `warn_only` last given to `use_deterministic_algorithms`."""
+    return _settings.warn_only
+
+
+def set_float32_matmul_precision(precision: str) -> None:
+    """Remember how much rounding would be acceptable. Products keep float32's full precision."""
+    if precision not in ("highest", "high", "medium"):
+        raise ValueError(f"The precision must be 'highest', 'high' or 'medium', but got {precision!r}.")
+    _settings.precision = precision
+
+
+def get_float32_matmul_precision() -> str:
+    """What was last given to `set_float32_matmul_precision`."""
+    return _settings.precision
+
+
+def _blas() -> Any:
+    return require("threadpoolctl", "fast", "The thread count").ThreadpoolController().select(user_api="blas")
+
+
+def _thread_count(threads: int) -> int:
+    if operator.index(threads) < 1:
+        raise RuntimeError(f"The number of threads must be positive, but got {threads}.")
+    return operator.index(threads)
+
+
+def set_num_threads(threads: int, /) -> None:
+    """Set how many threads matrix products use. Everything else runs on one."""
+    _blas().limit(limits=_thread_count(threads))
+
+
+def get_num_threads() -> int:
+    """How many threads matrix products use."""
+    return max((int(library["num_threads"]) for library in _blas().info()), default=1)
+
+
+def set_num_interop_threads(threads: int, /) -> None:
+    """Remember the number. Operations run one after another."""
+    _settings.interop_threads = _thread_count(threads)
+
+
+def get_num_interop_threads() -> int:
+    """What was last given to `set_num_interop_threads`, or 1."""
+    return _settings.interop_threads
