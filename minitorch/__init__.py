@@ -72,6 +72,7 @@ _LAZY_PACKAGES = (
     "linalg",
     "nn",
     "optim",
+    "profiler",
     "ragged",
     "random",
     "serialization",
@@ -97,6 +98,7 @@ _LAZY_NAMES |= dict.fromkeys(
 
 if _typing.TYPE_CHECKING:
     from . import compat as compat
+    from . import debug as debug
     from . import distributions as distributions
     from . import linalg as linalg
     from . import nn as nn

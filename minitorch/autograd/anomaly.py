@@ -2,40 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
-import linecache
 import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from ..tape.compact import Compact
-from ..tape.node import Gradient, Node, Port, is_differentiable
+from ..tape.node import Gradient, Node, Port
 from ..tape.observers import Observer, observers
-from ..tape.state import TensorState, Version, is_tensor
+from ..tape.state import Version, is_tensor
+from .evidence import has_nan, operation_name, results_of, users_line
 
 R = TypeVar("R")
-
-
-def _users_line() -> str:
-    """The innermost line being run that is not minitorch's own."""
-    frame = inspect.currentframe()
-    while frame is not None:
-        package, _, inside = frame.f_globals.get("__name__", "").partition(".")
-        if package != "minitorch" or inside.startswith("examples"):
-            file = frame.f_code.co_filename
-            return f'"{file}", line {frame.f_lineno}: {linecache.getline(file, frame.f_lineno).strip()}'
-        frame = frame.f_back
-    return "an unknown line"
-
-
-def _has_nan(value: Gradient) -> bool:
-    if isinstance(value, dict):  # on its way to a node with several outputs, and checked when it was made
-        return False
-    array = value._array if isinstance(value, TensorState) else value.values if isinstance(value, Compact) else value
-    return is_differentiable(array) and bool(np.isnan(array).any())
 
 
 class _Detector(Observer):
@@ -48,20 +25,20 @@ class _Detector(Observer):
         self.nan_stories: WeakKeyDictionary[Node | Version, str] = WeakKeyDictionary()
 
     def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
-        results, line = run(), _users_line()
-        for result in filter(is_tensor, results if isinstance(results, tuple) else (results,)):
+        results, line = run(), str(users_line())
+        for result in results_of(results):
             node = result._node.source if isinstance(result._node, Port) else result._node
             if node is not None:
                 self.lines[node] = line
-            if self.check_nan and _has_nan(result):
+            if self.check_nan and has_nan(result):
                 self.nan_stories[result._writes] = story = self.story_of_nan(name, args, line)
                 if node is not None:
                     self.nan_stories[node] = story
         return results
 
     def story_of_nan(self, name: str, args: Sequence[object], line: str) -> str:
-        operation = name.partition("Backward")[0]
-        carriers = [arg for arg in args if is_tensor(arg) and _has_nan(arg)]
+        operation = operation_name(name)
+        carriers = [arg for arg in args if is_tensor(arg) and has_nan(arg)]
         for carrier in carriers:
             for key in (carrier._writes, carrier._node):
                 if key is not None and key in self.nan_stories:
@@ -69,7 +46,7 @@ class _Detector(Observer):
         return f"The first NaN was {'already in the input of' if carriers else 'made by'} {operation} at {line}"
 
     def write(self, version: Version) -> None:
-        version.writer = version.count, _users_line()
+        version.writer = version.count, str(users_line())
 
     def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
         origin = f"\nIts forward ran at {self.lines[node]}" if node in self.lines else ""
@@ -79,7 +56,7 @@ class _Detector(Observer):
             error.add_note(f"Raised in {node.name}.{origin}")
             raise
         story = self.nan_stories.get(node, "")
-        if self.check_nan and any(_has_nan(share) for _, share in shares):
+        if self.check_nan and any(has_nan(share) for _, share in shares):
             raise RuntimeError(f"Function '{node.name}' returned nan values as a gradient.{origin}\n{story}".strip())
         if story and node.shape == ():  # a loss can be NaN while its gradient is not, as that of log(-1) is
             warnings.warn(f"Differentiating a NaN. {story}", stacklevel=1)

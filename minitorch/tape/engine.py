@@ -62,7 +62,7 @@ def run_backward(
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
             elif node.holder is not None and terms.wants(node):
-                _deposit(node, grad, owned)
+                (_deposit if plain else _observed_deposit)(node, grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, terms) if plain else _step_with_care(node, grad, terms, follows), grad)
     return found
@@ -184,6 +184,16 @@ def _deposit(node: Node, grad: Gradient, owned: bool) -> None:
         for hook in list(node.after_deposit.values()):
             if hook(tensor) is not None:
                 raise RuntimeError("A post-accumulate hook must return None. Change the tensor or its .grad in place.")
+
+
+def _observed_deposit(node: Node, grad: Gradient, owned: bool) -> None:
+    if node.holder is None or (tensor := node.holder()) is None:
+        return
+    for observer in observers[:]:
+        observer.deposit(tensor, done=False)
+    _deposit(node, grad, owned)
+    for observer in observers[:]:
+        observer.deposit(tensor, done=True)
 
 
 def _accumulated(held: Tensor | SparseRows | None, grad: Gradient, owned: bool, in_place: bool) -> Tensor | SparseRows:

@@ -9,11 +9,14 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .node import Gradient, Node, Pass
 from .primitive import Primitive
 from .state import TensorState, Version
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
 
 R = TypeVar("R")
 
@@ -34,6 +37,9 @@ class Observer:
     def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
         """A node shares its gradient among its parents."""
         return run()
+
+    def deposit(self, tensor: Tensor, done: bool) -> None:
+        """A gradient is about to be added to `tensor.grad`, or if `done`, has just been."""
 
     def __enter__(self) -> Self:
         with _installing:

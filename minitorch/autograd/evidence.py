@@ -1,0 +1,79 @@
+"""What debugging tools ask about a running program: which line is the user's, and what a value holds."""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+from collections.abc import Iterator
+from types import FrameType
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..tape.compact import Compact
+from ..tape.node import Gradient, is_differentiable
+from ..tape.state import is_tensor
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+    from ..backend.arrays import Array
+
+
+class Line(NamedTuple):
+    """A line of a program."""
+
+    file: str
+    number: int
+    module: str
+
+    def __str__(self) -> str:
+        return f'"{self.file}", line {self.number}: {linecache.getline(self.file, self.number).strip()}'
+
+
+def _callers() -> Iterator[tuple[str, FrameType]]:
+    """The running frames with the names of their modules, from the innermost to the first that is the user's."""
+    frame = inspect.currentframe()
+    while frame is not None:
+        module = str(frame.f_globals.get("__name__"))
+        yield module, frame
+        if module.partition(".")[0] != "minitorch" or module.startswith("minitorch.examples"):
+            return
+        frame = frame.f_back
+
+
+def users_line() -> Line:
+    """The innermost line being run that is not minitorch's own."""
+    *_, (module, frame) = _callers()
+    return Line(frame.f_code.co_filename, frame.f_lineno, module)
+
+
+def called_through(module: str) -> bool:
+    """Whether the user's line got here by way of one of minitorch's modules."""
+    return any(name == module for name, _ in _callers())
+
+
+def operation_name(node_name: str) -> str:
+    """The name of the operation behind a node: `Mul` for `MulBackward0`."""
+    return node_name.partition("Backward")[0]
+
+
+def results_of(returned: object) -> list[Tensor]:
+    """The tensors in what a function returned, be that one tensor, or tuples, lists and dicts of them."""
+    if isinstance(returned, dict | tuple | list):
+        parts = returned.values() if isinstance(returned, dict) else returned
+        return [tensor for part in parts for tensor in results_of(part)]
+    return [returned] if is_tensor(returned) else []
+
+
+def array_of(value: Gradient) -> Array:
+    """The numbers that a tensor or a gradient stores."""
+    array: Array = value._array if is_tensor(value) else value.values if isinstance(value, Compact) else value
+    return array
+
+
+def has_nan(value: Gradient) -> bool:
+    """Whether a tensor or a gradient holds a NaN."""
+    if isinstance(value, dict):  # on its way to a node with several outputs, and checked when it was made
+        return False
+    array = array_of(value)
+    return is_differentiable(array) and bool(np.isnan(array).any())

@@ -1,0 +1,114 @@
+"""`check`: listening to a program, and telling the watchers what it does."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from .._tensor import Tensor
+from ..autograd.evidence import operation_name, results_of
+from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
+from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
+from ..tape.node import Gradient, Node
+from ..tape.observers import Observer, observers
+from ..tape.state import Version
+from ._evaluation import TrainingMode
+from ._gradients import NoGradient, StaleGradient
+from ._losses import Broadcast, Softmax
+from ._nan import FirstNaN
+from ._registration import UnregisteredLayer
+from ._watcher import Watcher
+
+R = TypeVar("R")
+
+_WATCHERS = (FirstNaN, StaleGradient, Softmax, Broadcast, TrainingMode, UnregisteredLayer, NoGradient)
+
+
+@contextlib.contextmanager
+def check() -> Iterator[None]:
+    """A `with` block that warns about mistakes which raise no error: each kind once, at its line, with the remedy.
+
+    Put the whole of training and evaluation inside. Some verdicts, such as that a parameter never got a gradient,
+    come when the block ends. The program runs more slowly, with the same results. Only this thread is watched.
+    """
+    if any(isinstance(observer, _Listener) and observer.thread == threading.get_ident() for observer in observers):
+        yield  # an outer block is watching already
+        return
+    listener = _Listener()
+    with (
+        listener,
+        register_module_forward_pre_hook(listener.before_module),
+        register_module_forward_hook(listener.after_module, always_call=True),
+        register_optimizer_step_pre_hook(listener.before_step),
+        register_optimizer_step_post_hook(listener.after_step),
+    ):
+        try:
+            yield
+        except (SystemExit, KeyboardInterrupt):  # ways to end a run. After an error, verdicts would be premature.
+            listener.finish()
+            raise
+        listener.finish()
+
+
+class _Listener(Observer):
+    """Turns the hooks of the tape, of modules and of optimizers into the watchers' events."""
+
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()
+        self.running: list[Module] = []
+        self.watchers = [kind(self.running) for kind in _WATCHERS]
+
+    def audience(self) -> list[Watcher]:
+        here = threading.get_ident() == self.thread
+        return [watcher for watcher in self.watchers if not watcher.has_warned] if here else []
+
+    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
+        returned = run()
+        if results := results_of(returned):
+            for watcher in self.audience():
+                watcher.computed(operation_name(name), args, results)
+        return returned
+
+    def write(self, version: Version) -> None:
+        for watcher in self.audience():
+            watcher.written(version)
+
+    def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
+        shares = run()
+        for watcher in self.audience():
+            watcher.differentiated(node, shares)
+        return shares
+
+    def deposit(self, tensor: Tensor, done: bool) -> None:
+        for watcher in self.audience():
+            (watcher.deposited if done else watcher.depositing)(tensor)
+
+    def before_module(self, module: Module, args: tuple[object, ...]) -> None:
+        if threading.get_ident() == self.thread:
+            self.running.append(module)
+            inputs = results_of(args)
+            for watcher in self.audience():
+                watcher.entered(module, inputs)
+
+    def after_module(self, module: Module, args: tuple[object, ...], output: object) -> None:
+        if threading.get_ident() == self.thread and self.running and self.running[-1] is module:
+            outputs = results_of(output)
+            try:
+                for watcher in self.audience():
+                    watcher.left(module, outputs)
+            finally:
+                self.running.pop()
+
+    def before_step(self, optimizer: Optimizer, *arguments: object) -> None:
+        for watcher in self.audience():
+            watcher.stepping(optimizer)
+
+    def after_step(self, optimizer: Optimizer, *arguments: object) -> None:
+        for watcher in self.audience():
+            watcher.stepped(optimizer)
+
+    def finish(self) -> None:
+        for watcher in self.audience():
+            watcher.finished()

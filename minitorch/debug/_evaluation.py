@@ -1,0 +1,128 @@
+"""Evaluating a model whose dropout or batch norm is still in training mode."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._tensor import Tensor
+from ..autograd.evidence import Line, called_through, users_line
+from ..nn import Module
+from ..nn.functional import dropouts
+from ..nn.modules.batchnorm import _BatchNorm
+from ..tape.mode import mode
+from ..tape.node import Node, Shares
+from ._warnings import TrainingModeWarning
+from ._watcher import Marks, Watcher
+
+_EVAL = "Call model.eval() before evaluating, and model.train() before training again."
+_DROPOUT = f"dropout in training mode, so its results are random and worse than they should be. {_EVAL}"
+_BATCH_NORM = f"batch norm in training mode, so it uses this batch's statistics, and learns them too. {_EVAL}"
+_FUNCTIONAL = "dropout still on, because F.dropout() does not know about eval(). Pass it training=self.training."
+
+
+@dataclass(eq=False)
+class _Run:
+    """One call of a whole model, and what became of its output."""
+
+    line: Line
+    recorded: bool
+    fault: str = ""  # what was in training mode
+    excused: bool = False  # it served training, or was one of several samples
+    is_model: bool = False  # it has parameters, and its output is not another model's input
+    used: bool = False
+    scored: bool = False
+    nodes: weakref.WeakSet[Node] = field(default_factory=weakref.WeakSet)
+
+    def is_evaluation(self, at_the_end: bool) -> bool:
+        if self.excused or self.scored:
+            return not self.excused
+        # Batch norm with its output thrown away is how running statistics are refreshed.
+        return at_the_end and self.is_model and not self.recorded and (self.used or self.fault != _BATCH_NORM)
+
+
+class TrainingMode(Watcher):
+    """The mistake is a run in training mode that does not serve training.
+
+    `no_grad` alone proves nothing: generators, teachers and target networks run under it. So the output is followed.
+    The run was an evaluation if it was scored against targets and never trained on, or if it came under `no_grad`
+    after all training. Repeating one input is Monte Carlo dropout, and so is switching single layers back on.
+    """
+
+    category = TrainingModeWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.run: _Run | None = None
+        self.open: list[_Run] = []
+        self.inputs: Marks[_Run] = Marks()
+        self.outputs: Marks[_Run] = Marks()  # and all that is computed from them
+        self.makers: Marks[weakref.ref[Module]] = Marks()
+        self.feeders: weakref.WeakSet[Module] = weakref.WeakSet()
+        self.errors: Marks[bool] = Marks()  # differences between outputs and targets
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        if len(self.running) == 1:
+            self.start(module, inputs)
+        if isinstance(module, _BatchNorm) and module.training and module.track_running_stats:
+            self.note(_BATCH_NORM)
+
+    def start(self, model: Module, inputs: Sequence[Tensor]) -> None:
+        self.run = run = _Run(users_line(), mode.recording)
+        if next(model.parameters(), None) is not None:
+            run.is_model = model not in self.feeders
+            self.feeders.update(maker for ref in self.makers.among(inputs) if (maker := ref()) not in (None, model))
+        for earlier in self.inputs.among(inputs[:1]):
+            if earlier.line == run.line:
+                earlier.excused = run.excused = True
+        self.inputs.put(inputs[:1], run)
+
+    def note(self, fault: str) -> None:
+        model, layer = self.running[0], self.running[-1]
+        switched_back_on = layer.training and not model.training and layer in model.modules()
+        if self.run is not None and self.run.fault in ("", _BATCH_NORM) and not switched_back_on:
+            self.run.fault = fault
+
+    def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
+        if len(self.running) == 1 and (run := self.run) is not None:
+            self.makers.put(outputs, weakref.ref(module))
+            if run.fault:
+                run.nodes.update(output._node for output in outputs if output._node is not None)
+                self.outputs.put(outputs, run)
+                self.open.append(run)
+
+    def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        if self.running and operation == "Mul" and called_through(dropouts.__name__):
+            self.note(_DROPOUT if self.running[-1].training else _FUNCTIONAL)
+        runs = self.outputs.among(args)
+        if not runs:
+            return
+        self.outputs.put(results, runs[-1])
+        against_targets = sum(isinstance(arg, Tensor) and arg.ndim > 0 for arg in args) > len(runs)
+        is_error = bool(self.errors.among(args)) and operation in ("Abs", "Mul", "Pow")
+        if operation == "Sub" and against_targets and not self.running:
+            self.errors.put(results, True)
+        is_loss = is_error or (against_targets and ("Loss" in operation or "CrossEntropy" in operation))
+        for run in runs:
+            run.used = True
+            run.scored |= (operation == "Eq" and against_targets) or (is_loss and not run.recorded)
+            run.excused |= not run.recorded and results[0]._node is not None
+
+    def differentiated(self, node: Node, shares: Shares) -> None:
+        for run in self.open:
+            run.excused |= node in run.nodes
+
+    def deposited(self, tensor: Tensor) -> None:
+        """Training goes on, so the runs before now are judged, but for those that may yet be differentiated."""
+        self.judge([run for run in self.open if not run.nodes], at_the_end=False)
+        self.open = [run for run in self.open if run.nodes and not run.excused]
+        self.inputs = Marks()
+
+    def finished(self) -> None:
+        self.judge(self.open, at_the_end=True)
+
+    def judge(self, runs: Sequence[_Run], at_the_end: bool) -> None:
+        for run in runs:
+            if run.is_evaluation(at_the_end):
+                self.warn(f"The model is evaluated with {run.fault}", run.line)

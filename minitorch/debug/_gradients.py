@@ -1,0 +1,149 @@
+"""Gradients that pile up across updates, and gradients that never come."""
+
+from __future__ import annotations
+
+import weakref
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary, WeakSet
+
+from .._tensor import Tensor
+from ..autograd.evidence import Line, array_of, users_line
+from ..backend.devices import CPU, move
+from ..nn import Module
+from ..optim import Optimizer
+from ..tape.mode import mode
+from ..tape.node import Gradient, Node
+from ._warnings import NoGradientWarning, StaleGradientWarning
+from ._watcher import Marks, Watcher, parameters_of
+
+
+def _checksum(value: Gradient) -> int:
+    return zlib.crc32(move(array_of(value), CPU).tobytes())
+
+
+@dataclass
+class _Sum:
+    """What has happened to one `.grad` since it was last cleared."""
+
+    owner: weakref.ref[Tensor]
+    grad: weakref.ref[Gradient] | None = None
+    stale: bool = False  # new gradient was added to one that an update had used
+    used: int | None = None  # the checksum of `.grad` when it was last read
+    stepped: bool = False  # by an optimizer, since the last backward pass
+    first_read: tuple[int, Line] | None = None  # the owner's checksum then, which an update by hand changes
+
+    def is_current(self, tensor: Tensor) -> bool:
+        """False once the gradient was dropped, replaced or zeroed, by whatever means."""
+        grad = tensor._grad
+        return grad is not None and self.grad is not None and self.grad() is grad and bool(array_of(grad).any())
+
+
+class StaleGradient(Watcher):
+    """The mistake is the sequence: update, backward, update, with no clearing in between.
+
+    Several backward passes before one update are accumulation. A backward pass after an update is harmless if the
+    sum is cleared before the next, as a GAN's discriminator's is. A gradient that the user scaled is deliberate.
+    """
+
+    category = StaleGradientWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.sums: WeakKeyDictionary[Node, _Sum] = WeakKeyDictionary()
+        self.gradients: Marks[_Sum] = Marks()
+
+    def depositing(self, tensor: Tensor) -> None:
+        if tensor._leaf is None:
+            return
+        past, now = self.sums.get(tensor._leaf), _Sum(weakref.ref(tensor))
+        self.sums[tensor._leaf] = now
+        if past is None or not past.is_current(tensor):
+            return
+        updated = past.stepped or (past.first_read is not None and past.first_read[0] != _checksum(tensor))
+        now.stale = past.used == _checksum(tensor._grad) if updated else past.stale
+        if now.stale and past.stale and updated and past.first_read is not None:
+            self.complain("Set each .grad to None, or call .grad.zero_(), after every update.", past.first_read[1])
+
+    def deposited(self, tensor: Tensor) -> None:
+        if tensor._leaf is not None and tensor._grad is not None and (total := self.sums.get(tensor._leaf)):
+            total.grad = weakref.ref(tensor._grad)
+            if isinstance(tensor._grad, Tensor):
+                self.gradients.put([tensor._grad], total)
+
+    def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        for total in self.gradients.among(args):
+            if (owner := total.owner()) is not None and owner._grad is not None:
+                total.used = _checksum(owner._grad)
+                total.first_read = total.first_read or (_checksum(owner), users_line())
+
+    def stepped(self, optimizer: Optimizer) -> None:
+        for parameter in parameters_of(optimizer):
+            total = None if parameter._leaf is None else self.sums.get(parameter._leaf)
+            if total is not None and total.is_current(parameter):
+                total.stepped, total.used = True, _checksum(parameter._grad)
+                if total.stale:
+                    self.complain("Call optimizer.zero_grad() once for every optimizer.step().")
+
+    def complain(self, remedy: str, line: Line | None = None) -> None:
+        self.warn(
+            "Gradients are piling up: backward() adds to .grad, so this update also uses the gradient of the "
+            f"previous one. {remedy}",
+            line,
+        )
+
+
+class NoGradient(Watcher):
+    """The mistake is a parameter that had no gradient at any of its optimizer's steps.
+
+    A rare branch may get its first at the last step, so the verdict waits for the end. Parameters that require no
+    gradient, or whose layer only ever runs under `no_grad`, were frozen on purpose.
+    """
+
+    category = NoGradientWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        # Keyed by the number of a parameter's node, because the model may be gone by the end.
+        self.missed: dict[int, tuple[str, Line]] = {}
+        self.reached: set[int] = set()
+        self.recorded: dict[int, bool] = {}  # for a parameter that was used: whether ever with the tape on
+        self.names: WeakKeyDictionary[Node, str] = WeakKeyDictionary()
+        self.models: WeakSet[Module] = WeakSet()
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        if len(self.running) == 1 and module not in self.models:
+            self.models.add(module)
+            self.names.update({p._leaf: name for name, p in module.named_parameters() if p._leaf is not None})
+
+    def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        for arg in args if self.running else ():
+            if isinstance(arg, Tensor) and arg._leaf in self.names and (leaf := arg._leaf) is not None:
+                self.recorded[leaf.order] = self.recorded.get(leaf.order, False) or mode.recording
+
+    def stepping(self, optimizer: Optimizer) -> None:
+        line = users_line()
+        for parameter in parameters_of(optimizer):
+            if (leaf := parameter._node) is None:
+                continue
+            if parameter._grad is not None:
+                self.reached.add(leaf.order)
+            elif leaf.order not in self.reached:
+                name = f"'{self.names[leaf]}'" if leaf in self.names else f"a parameter of shape {leaf.shape}"
+                self.missed[leaf.order] = name, line
+
+    stepped = stepping  # a closure computes its gradients during the step
+
+    def finished(self) -> None:
+        missed = [found for key, found in self.missed.items() if key not in self.reached and self.recorded.get(key, 1)]
+        if missed:
+            names = ", ".join(name for name, _ in missed[:4])
+            others = f" and {len(missed) - 4} more" if len(missed) > 4 else ""
+            self.warn(
+                f"No step of this optimizer found a gradient for {names}{others}, which therefore did not learn. "
+                "Look for a layer that forward() leaves out, for .detach(), .item() or tensor() on the way to the "
+                "loss, or for zero_grad() between backward() and step(). To freeze a layer, call "
+                ".requires_grad_(False).",
+                missed[0][1],
+            )

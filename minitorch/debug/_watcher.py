@@ -1,0 +1,93 @@
+"""What the watchers share. Each one follows the program's events, on the lookout for one mistake."""
+
+from __future__ import annotations
+
+import warnings
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from .._tensor import Tensor
+from ..autograd.evidence import Line, users_line
+from ..backend.arrays import Array
+from ..nn import Module
+from ..optim import Optimizer
+from ..tape.node import Node, Shares
+from ..tape.state import Version
+from ._warnings import CheckWarning
+
+Note = TypeVar("Note")
+
+
+class Watcher:
+    """Override the events that matter. A watcher reads arrays only: it calls no operation, and keeps no tensor."""
+
+    category: ClassVar[type[CheckWarning]]
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        self.running = running  # the modules whose `forward` is under way, outermost first
+        self.has_warned = False
+
+    def warn(self, message: str, line: Line | None = None) -> None:
+        """Warn at `line`, or else at the one that is running. After that, this watcher has nothing more to say."""
+        if not self.has_warned:
+            self.has_warned = True
+            warnings.warn_explicit(message, self.category, *(line or users_line()))
+
+    def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        """A primitive, such as `Mul`, gave at least one tensor."""
+
+    def written(self, version: Version) -> None:
+        """A tensor's memory is being changed in place."""
+
+    def differentiated(self, node: Node, shares: Shares) -> None:
+        """A node passed its gradient on."""
+
+    def depositing(self, tensor: Tensor) -> None:
+        """A gradient is about to be added to `tensor.grad`."""
+
+    def deposited(self, tensor: Tensor) -> None:
+        """A gradient was added to `tensor.grad`."""
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        """A module, now last in `running`, is about to compute."""
+
+    def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
+        """A module, still last in `running`, has computed."""
+
+    def stepping(self, optimizer: Optimizer) -> None:
+        """An optimizer is about to update its parameters."""
+
+    def stepped(self, optimizer: Optimizer) -> None:
+        """An optimizer has updated its parameters."""
+
+    def finished(self) -> None:
+        """The block has ended, so what has not happened never will."""
+
+
+class Marks(Generic[Note]):
+    """Notes on tensors, which go when the tensors do. A tensor shares its note with its `detach()` and `.data`."""
+
+    def __init__(self) -> None:
+        self._notes: dict[int, tuple[weakref.ref[Array], Note]] = {}
+
+    def put(self, tensors: Iterable[Tensor], note: Note) -> None:
+        for tensor in tensors:
+            self._put(tensor._array, note)
+
+    def _put(self, array: Array, note: Note) -> None:
+        notes, key = self._notes, id(array)
+        notes[key] = weakref.ref(array, lambda _: notes.pop(key, None)), note
+
+    def get(self, value: object) -> Note | None:
+        entry = self._notes.get(id(value._array)) if isinstance(value, Tensor) else None
+        return None if entry is None else entry[1]
+
+    def among(self, values: Iterable[object]) -> list[Note]:
+        """The notes of those values that have one."""
+        return [note for note in map(self.get, values) if note is not None]
+
+
+def parameters_of(optimizer: Optimizer) -> list[Tensor]:
+    """The parameters of all its groups."""
+    return [parameter for group in getattr(optimizer, "param_groups", ()) for parameter in group["params"]]
