@@ -90,8 +90,11 @@ _LAZY_NAMES |= dict.fromkeys(
 )
 _LAZY_NAMES |= dict.fromkeys(
     [
-        "celu", "celu_", "group_norm", "hardshrink", "layer_norm", "prelu", "rms_norm", "rrelu", "rrelu_", "selu",
-        "selu_", "threshold", "threshold_",
+        "adaptive_avg_pool1d", "avg_pool1d", "bilinear", "celu", "celu_", "channel_shuffle", "conv1d", "conv2d",
+        "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity", "group_norm",
+        "hardshrink", "layer_norm", "max_pool1d", "max_pool2d", "max_pool3d", "pairwise_distance", "pdist",
+        "pixel_shuffle", "pixel_unshuffle", "prelu", "rms_norm", "rrelu", "rrelu_", "selu", "selu_", "threshold",
+        "threshold_",
     ],
     "nn.functional",
 )  # fmt: skip
@@ -129,4 +132,5 @@ _LAZY_NAMES |= dict.fromkeys(
     "compat.settings",
 )  # fmt: skip
 
-_publish(__name__, {name: name for name in _LAZY_PACKAGES} | _STAND_INS, _LAZY_NAMES)
+_PACKAGES = {name: name for name in ("autograd", "return_types", *_LAZY_PACKAGES)}
+_publish(__name__, _PACKAGES | _STAND_INS, _LAZY_NAMES)

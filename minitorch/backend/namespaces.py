@@ -17,7 +17,11 @@ homes: dict[str, str] = {}
 
 def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Mapping[str, str] | None = None) -> None:
     """Give a module lazy attributes and helpful errors. Both tables lead to a module's path below `minitorch`:
-    an entry of `modules` is that module, and an entry of `names` is found in it."""
+    an entry of `modules` is that module, and an entry of `names` is found in it.
+
+    Call it last. A module without an `__all__` gets one: the lazy names, and those that its own files' `__all__` chose.
+    It holds no module, so that a star import cannot replace the user's `random`. `dir()` adds `modules` to it.
+    """
     module, submodules, sources = sys.modules[namespace], modules or {}, names or {}
     homes.update({f"{namespace}.{name}": f"minitorch.{home}" for name, home in submodules.items()})
 
@@ -27,7 +31,12 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
         home = importlib.import_module(f"minitorch.{submodules.get(name) or sources[name]}")
         return vars(module).setdefault(name, home if name in submodules else getattr(home, name))
 
-    vars(module).update(__getattr__=load, __dir__=lambda: sorted({*vars(module), *submodules, *sources}))
+    def listing() -> list[str]:
+        return sorted({*module.__all__, *submodules, *sources, *(name for name in vars(module) if name[:2] == "__")})
+
+    imported = [name for name, value in vars(module).items() if name[0] != "_" and not isinstance(value, ModuleType)]
+    vars(module).setdefault("__all__", sorted({*imported, *sources}))
+    vars(module).update(__getattr__=load, __dir__=listing)
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 

@@ -1,5 +1,7 @@
 """The layers, one file to a family. Each is a thin class over a function in `nn.functional`."""
 
+from minitorch.backend.namespaces import publish as _publish
+
 from .activation import *
 from .attention import *
 from .batchnorm import *
@@ -22,5 +24,7 @@ from .pixelshuffle import *
 from .pooling import *
 from .rnn import *
 from .sparse import *
-from .upsampling import *
 from .transformer import *
+from .upsampling import *
+
+_publish(__name__)

@@ -6,4 +6,4 @@ from . import rnn as rnn
 from .clip_grad import *
 from .convert_parameters import *
 
-_publish(__name__)
+_publish(__name__, {"rnn": "nn.utils.rnn"})
