@@ -17,7 +17,7 @@ import numpy as np
 from .arrays import Array, Shape
 from .dtypes import Storage
 
-SMALLEST = 2**16  # bytes. The allocator recycles smaller blocks well enough.
+SMALLEST = 2**20  # bytes. The allocator recycles smaller blocks well enough.
 CAPACITY = 2**28
 
 
@@ -57,6 +57,10 @@ class Pool:
             self.held -= sum(array.nbytes for array in shelf)
             shelf.clear()
 
+
+# glibc hands freed memory back to the system only in amounts beyond the largest block that it has seen freed, up to
+# 32 MB. Showing it one such block, which is never touched, has it recycle NumPy's temporaries from the start.
+np.empty(2**25 - 2**14, np.uint8)
 
 pool = Pool(CAPACITY)
 if hasattr(os, "register_at_fork"):  # a child must not inherit a lock that another thread holds

@@ -22,6 +22,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array, strided
 from ..backend.devices import on_host
+from .dispatch import Kernel
 from .sums import is_half
 from .windows import Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch, zeroed
 
@@ -139,6 +140,14 @@ def _add_bias(images: Array, bias: Array | None) -> None:
         images += bias.reshape(len(bias), *[1] * (images.ndim - 2))
 
 
+def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
+    """Whether this is real work, with long enough rows, and filters too small for BLAS to make up for the patches."""
+    weights = filters * x.shape[1] // groups * math.prod(window.size)
+    large = len(x) * weights * math.prod(window.counts) >= 2**22
+    return large and window.counts[-1] >= 8 and weights <= 2**16 and x.dtype.char == "f"
+
+
+@Kernel.by_size(lambda x, weight, bias, window, groups: _suits_direct(x, len(weight), window, groups))
 @_in_single_precision
 def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
     """`y[n, o, i] = bias[o] + Σ weight[o, c, k] * x[n, c, position(i, k)]`, over the channels of `o`'s group."""
@@ -167,7 +176,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
     margins = tuple(
         (size - 1) * gap - margin for size, gap, margin in zip(window.size, window.dilation, window.padding)
     )
-    if max(window.stride) == 1 and min(margins) >= 0 and y.shape[1] <= 2 * shape[1]:
+    if max(window.stride) == 1 and min(margins) >= 0 and y.shape[1] <= 6 * shape[1]:
         # Reading patches is quicker than adding them, and here the transpose is a convolution with mirrored filters.
         mirrored = window._replace(padding=margins, lengths=window.counts, counts=window.lengths)
         swapped = weight.reshape(groups, -1, weight.shape[1], math.prod(window.size)).swapaxes(1, 2)[..., ::-1]
@@ -184,6 +193,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
     return x
 
 
+@Kernel.by_size(lambda x, y, window, groups: _suits_direct(x, y.shape[1], window, groups))
 @_in_single_precision
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     """`weight[o, c, k] = Σ y[n, o, i] * x[n, c, position(i, k)]`, over the samples and the windows."""

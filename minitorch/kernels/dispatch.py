@@ -6,6 +6,9 @@ A twin returns NotImplemented for arguments that it does not handle.
 
 Loading Numba takes longer than a short script runs, so it waits until the references have had real work to do.
 A Numba twin gives the same bits as its reference, so no result depends on whether or when that happens.
+
+A twin that sums products in its own order cannot give those bits. It is chosen `by_size` and never by the clock, so
+that a run still repeats exactly.
 """
 
 from __future__ import annotations
@@ -28,6 +31,8 @@ WAKING_SECONDS = 0.3  # in all the references together, before Numba is loaded
 KERNEL_SECONDS = 0.01  # in one reference, before its twin is compiled
 WORTHWHILE_SECONDS = 20e-6  # a quicker call is mostly overhead, which a twin has too
 
+_HOST = (np.ndarray, np.generic)
+
 
 class Kernel(Generic[P, R]):
     """A routine whose first argument is an array. Pass its arguments by position."""
@@ -35,20 +40,29 @@ class Kernel(Generic[P, R]):
     enabled: ClassVar[bool] = os.environ.get("MINITORCH_FAST") != "0"
     total_seconds: ClassVar[float] = 0.0
 
-    def __init__(self, reference: Callable[P, R]) -> None:
+    def __init__(self, reference: Callable[P, R], suits: Callable[P, bool] | None = None) -> None:
         functools.update_wrapper(self, reference)
         self.reference = reference
+        self.suits = suits
         self.seconds = 0.0
-        self.awake = os.environ.get("MINITORCH_FAST") == "1"
+        self.awake = suits is not None or os.environ.get("MINITORCH_FAST") == "1"
+
+    @staticmethod
+    def by_size(suits: Callable[P, bool]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+        """Make a kernel whose Numba twin runs for just those arguments that `suits` accepts, from the first call."""
+        return lambda reference: Kernel(reference, suits)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        on_host = isinstance(args[0], np.ndarray | np.generic)
+        on_host = isinstance(args[0], _HOST)
         if on_host and not self.awake:
             start = perf_counter()
             result = self.reference(*args, **kwargs)
             self.count(perf_counter() - start)
             return result
-        twin = self.cuda_twin if not on_host else self.fast_twin if Kernel.enabled else None
+        if on_host:
+            twin = self.fast_twin if Kernel.enabled and (not self.suits or self.suits(*args, **kwargs)) else None
+        else:
+            twin = self.cuda_twin
         if twin is not None and (found := twin(*args, **kwargs)) is not NotImplemented:
             return cast("R", found)
         return self.reference(*args, **kwargs)
@@ -87,5 +101,5 @@ def _has_numba() -> bool:
 
 
 def set_fast_kernels(enabled: bool) -> None:
-    """Allow or forbid the Numba kernels of the `fast` extra. Results are the same either way."""
+    """Allow or forbid the Numba kernels of the `fast` extra. Results differ by rounding at most."""
     Kernel.enabled = enabled

@@ -1,0 +1,211 @@
+"""Convolution without patches: each output is summed in a register, straight from the image.
+
+One sample at a time is copied into a *frame*, which has the padding and stays in the cache. The outputs are cut into
+*strips* of eight neighbours in a row. What a tap reads for a strip then lies side by side in the frame, at the strip's
+start plus the tap's offset. To keep that true with a stride `s`, a row of the frame has every `s`th pixel together.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...backend import pool
+from ...backend.arrays import Array, Shape
+from ..windows import Window
+from .compiling import compiled
+from .lanes import WIDTH, load, multiply_add, spread, store, zeros
+
+_TERMS = 2**13  # the most that go into one running total, to within a sample's
+
+
+class _Plan(NamedTuple):
+    area: int  # of one channel's frame
+    rows: Array  # where each row of the image starts in it
+    columns: Array  # where in its row each pixel goes
+    taps: Array  # the offset of each tap of each channel
+    starts: Array  # of each strip in the frame
+    targets: Array  # of each strip in the output. A row's last strip overlaps the one before, so as to be whole.
+    fresh: Array  # for each strip's outputs, 0 where they repeat those of the one before, and otherwise 1
+
+
+@functools.lru_cache(256)
+def _plan(window: Window, channels: int) -> _Plan:
+    *outer, length = window.framed_lengths
+    stride, count = window.stride[-1], window.counts[-1]
+    phase = -(-length // stride)
+
+    def in_row(columns: Array) -> Array:
+        return np.asarray(columns % stride * phase + columns // stride)
+
+    def row_starts(sizes: Shape, steps: Shape, firsts: Shape) -> Array:
+        starts = np.zeros(1, np.int64)
+        for length, size, step, first in zip(outer, sizes, steps, firsts):
+            starts = np.add.outer(starts * length, np.arange(size) * step + first).ravel()
+        return starts * phase * stride
+
+    area, origin = math.prod(outer) * phase * stride, (0,) * len(outer)
+    in_window = in_row(np.arange(window.size[-1]) * window.dilation[-1])
+    taps = np.add.outer(row_starts(window.size, window.dilation, origin), in_window)
+    wanted = np.arange(0, count, WIDTH)
+    strips, rows = np.minimum(wanted, count - WIDTH), row_starts(window.counts, window.stride, origin)
+    return _Plan(
+        area,
+        row_starts(window.lengths, (1,) * len(outer), window.padding),
+        in_row(np.arange(window.lengths[-1]) + window.padding[-1]),
+        np.add.outer(np.arange(channels) * area, taps).ravel(),
+        np.add.outer(rows, strips).ravel(),
+        np.add.outer(np.arange(len(rows)) * count, strips).ravel(),
+        np.tile(np.arange(WIDTH) >= (wanted - strips)[:, None], (len(rows), 1)).astype(np.float32),
+    )
+
+
+def _grouped(images: Array, groups: int) -> Array:
+    """As (samples, groups, channels, pixels)."""
+    return np.require(images, requirements=["C", "W"]).reshape(len(images), groups, images.shape[1] // groups, -1)
+
+
+def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> object:
+    if x.shape[1:] != (groups * weight.shape[1], *window.lengths) or weight.shape[2:] != window.size:
+        return NotImplemented
+    y = pool.empty((len(x), len(weight), *window.counts), x)
+    plan, images, outputs = _plan(window, weight.shape[1]), _grouped(x, groups), _grouped(y, groups)
+    # A filter's bias comes first. Four filters are worked on at once, so their weights are interleaved.
+    filters = np.zeros((groups, -(-outputs.shape[2] // 4) * 4, 1 + len(plan.taps)), np.float32)
+    filters[:, : outputs.shape[2], 0] = 0 if bias is None else bias.reshape(groups, -1)
+    filters[:, : outputs.shape[2], 1:] = weight.reshape(groups, outputs.shape[2], -1)
+    filters = filters.reshape(groups, -1, 4, filters.shape[2]).swapaxes(2, 3).copy()
+    _convolve(images, filters, outputs, *plan[:6])
+    return y
+
+
+def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
+    if x.shape[2:] != window.lengths or y.shape[2:] != window.counts or len(x) != len(y):
+        return NotImplemented
+    images, grads = _grouped(x, groups), _grouped(y, groups)
+    plan = _plan(window, images.shape[2])
+    step = max(_TERMS // len(plan.starts), 1)
+    terms = [_correlate(images[at : at + step], grads[at : at + step], *plan) for at in range(0, len(x), step)]
+    return np.sum(terms, 0).reshape(y.shape[1], images.shape[2], *window.size)
+
+
+@compiled
+def _blank(rows: int, columns: int) -> Array:
+    return np.zeros((rows, columns), np.float32)
+
+
+@compiled
+def _fill(frame: Array, image: Array, rows: Array, columns: Array) -> None:
+    """Copy each channel of an image into its frame."""
+    length = len(columns)
+    in_order = length >= WIDTH and columns[length - 1] - columns[0] == length - 1 and columns[1] == columns[0] + 1
+    for channel in range(len(frame)):
+        for row in range(len(rows)):
+            source, target = row * length, rows[row]
+            if in_order:
+                source += channel * image.shape[1]
+                target += channel * frame.shape[1] + columns[0]
+                for at in range(0, length - WIDTH, WIDTH):
+                    store(frame, target + at, load(image, source + at))
+                store(frame, target + length - WIDTH, load(image, source + length - WIDTH))
+            else:
+                for at in range(length):
+                    frame[channel, np.uint64(target + columns[at])] = image[channel, np.uint64(source + at)]
+
+
+@compiled
+def _convolve(
+    images: Array,
+    filters: Array,
+    outputs: Array,
+    area: int,
+    rows: Array,
+    columns: Array,
+    taps: Array,
+    starts: Array,
+    targets: Array,
+) -> None:
+    """Two strips by four filters at a time: eight sums, for six loads a tap."""
+    samples, groups, count, pixels = outputs.shape
+    frame = _blank(images.shape[2], area)
+    for image in range(samples * groups):
+        _fill(frame, images[image // groups, image % groups], rows, columns)
+        for first in range(0, count, 4):
+            weights = (image % groups * filters.shape[1] + first // 4) * filters.shape[2] * 4
+            for strip in range(0, len(starts), 2):
+                other = min(strip + 1, len(starts) - 1)
+                left, right = starts[strip], starts[other]
+                a0 = b0 = spread(filters, weights)
+                a1 = b1 = spread(filters, weights + 1)
+                a2 = b2 = spread(filters, weights + 2)
+                a3 = b3 = spread(filters, weights + 3)
+                for tap in range(len(taps)):
+                    a, b, at = load(frame, left + taps[tap]), load(frame, right + taps[tap]), weights + 4 * tap + 4
+                    w0, w1 = spread(filters, at), spread(filters, at + 1)
+                    w2, w3 = spread(filters, at + 2), spread(filters, at + 3)
+                    a0, b0 = multiply_add(w0, a, a0), multiply_add(w0, b, b0)
+                    a1, b1 = multiply_add(w1, a, a1), multiply_add(w1, b, b1)
+                    a2, b2 = multiply_add(w2, a, a2), multiply_add(w2, b, b2)
+                    a3, b3 = multiply_add(w3, a, a3), multiply_add(w3, b, b3)
+                # Filters past the last are stored in its place, and then overwritten by it.
+                for offset, a, b in ((3, a3, b3), (2, a2, b2), (1, a1, b1), (0, a0, b0)):
+                    at = (image * count + min(first + offset, count - 1)) * pixels
+                    store(outputs, at + targets[strip], a)
+                    store(outputs, at + targets[other], b)
+
+
+@compiled
+def _correlate(
+    images: Array,
+    grads: Array,
+    area: int,
+    rows: Array,
+    columns: Array,
+    taps: Array,
+    starts: Array,
+    targets: Array,
+    fresh: Array,
+) -> Array:
+    """Two taps by four filters at a time. Each lane keeps a total of its own."""
+    samples, groups, count, pixels = grads.shape
+    padded = (count + 3) // 4 * 4
+    frame, strips = _blank(images.shape[2], area), _blank(padded, len(starts) * WIDTH)
+    totals = _blank(groups * padded * len(taps), WIDTH)
+    step = len(taps) * WIDTH  # from one filter's totals to the next's
+    for image in range(samples * groups):
+        _fill(frame, images[image // groups, image % groups], rows, columns)
+        for each in range(count):
+            for strip in range(len(starts)):
+                found = load(grads, (image * count + each) * pixels + targets[strip])
+                at = ((each // 4 * len(starts) + strip) * 4 + each % 4) * WIDTH
+                store(strips, at, multiply_add(found, load(fresh, strip * WIDTH), zeros()))
+        for first in range(0, count, 4):
+            base = (image % groups * padded + first) * step
+            for tap in range(0, len(taps), 2):
+                other = min(tap + 1, len(taps) - 1)
+                left, right, p, q = taps[tap], taps[other], base + tap * WIDTH, base + other * WIDTH
+                a0, b0 = load(totals, p), load(totals, q)
+                a1, b1 = load(totals, p + step), load(totals, q + step)
+                a2, b2 = load(totals, p + 2 * step), load(totals, q + 2 * step)
+                a3, b3 = load(totals, p + 3 * step), load(totals, q + 3 * step)
+                for strip in range(len(starts)):
+                    a, b = load(frame, left + starts[strip]), load(frame, right + starts[strip])
+                    at = (first * len(starts) + 4 * strip) * WIDTH
+                    g0, g1 = load(strips, at), load(strips, at + WIDTH)
+                    g2, g3 = load(strips, at + 2 * WIDTH), load(strips, at + 3 * WIDTH)
+                    a0, b0 = multiply_add(g0, a, a0), multiply_add(g0, b, b0)
+                    a1, b1 = multiply_add(g1, a, a1), multiply_add(g1, b, b1)
+                    a2, b2 = multiply_add(g2, a, a2), multiply_add(g2, b, b2)
+                    a3, b3 = multiply_add(g3, a, a3), multiply_add(g3, b, b3)
+                for offset, a, b in ((0, a0, b0), (1, a1, b1), (2, a2, b2), (3, a3, b3)):
+                    store(totals, p + offset * step, a)
+                    store(totals, q + offset * step, b)
+    gradient = _blank(groups * count, len(taps))
+    for each in range(groups * count):
+        for tap in range(len(taps)):
+            for lane in range(WIDTH):
+                gradient[each, tap] += totals[(each // count * padded + each % count) * len(taps) + tap, lane]
+    return gradient
