@@ -87,11 +87,12 @@ def test_a_copied_generator_goes_on_alone_from_the_same_place():
     assert [minitorch.randn(3, generator=twin).tolist() for twin in twins] == [expected] * 3
 
 
-def test_a_seed_gives_the_same_draws_on_every_device(device):
+def test_a_cpu_generator_gives_the_same_draws_on_every_device(device):
     def draws(place):
-        minitorch.manual_seed(0)
-        x = minitorch.rand(2, 5, device=place)
-        drawn = [x.multinomial(2), x.bernoulli(), minitorch.normal(x, x), minitorch.poisson(x), x.exponential_()]
+        given = {"generator": minitorch.Generator().manual_seed(0)}
+        x = minitorch.rand(2, 5, device=place, **given)
+        drawn = [x.multinomial(2, **given), x.bernoulli(**given), minitorch.normal(x, x, **given)]
+        drawn += [minitorch.poisson(x, **given), x.exponential_(**given)]
         assert {y.device for y in drawn} == {x.device}
         return drawn
 

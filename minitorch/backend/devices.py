@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from . import gpu_memory
 from .extras import require
 from .spelling import PublicClass
 
@@ -90,6 +91,8 @@ def cupy() -> ModuleType:
         module = require("cupy", "cuda13", "The cuda device")
     except ModuleNotFoundError as error:
         raise RuntimeError(f'{error} (or ".[cuda12]" for a driver older than 580).') from None
+    except ImportError as error:
+        raise RuntimeError(f"CuPy is installed but does not load. Is it the build for your CUDA?\n{error}") from None
     try:
         module.cuda.runtime.getDeviceCount()
     except RuntimeError as error:
@@ -97,7 +100,21 @@ def cupy() -> ModuleType:
             f"CuPy is installed but found no usable NVIDIA GPU ({error}). "
             "Check the driver with nvidia-smi, or use device='cpu'."
         ) from None
+    gpu_memory.watch(module)
     return module
+
+
+def gpus_in_use() -> bool:
+    """Whether `cupy()` has been called with success."""
+    return cupy.cache_info().currsize > 0
+
+
+def gpu_count() -> int:
+    """The number of usable GPUs."""
+    try:
+        return int(cupy().cuda.runtime.getDeviceCount())
+    except RuntimeError:
+        return 0
 
 
 def resolve(place: DeviceLike | None) -> device:
@@ -115,6 +132,14 @@ def resolve(place: DeviceLike | None) -> device:
     if place.index >= runtime.getDeviceCount():
         raise RuntimeError(f"There is no {place}: this machine has {runtime.getDeviceCount()} CUDA device(s).")
     return _gpu(place.index)
+
+
+def resolve_gpu(place: DeviceLike | None) -> device:
+    """The exact GPU that an argument means. None is the current one."""
+    place = device("cuda" if place is None else place)
+    if place.type != "cuda":
+        raise ValueError(f"Expected a cuda device, but got '{place}'.")
+    return resolve(place)
 
 
 @functools.cache

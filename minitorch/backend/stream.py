@@ -9,9 +9,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+
+from .devices import CPU, Array
 
 if TYPE_CHECKING:
     from numpy.random import MT19937
@@ -44,6 +46,7 @@ class Stream:
     array([4, 0, 1, 3, 2])
     """
 
+    device = CPU  # where the draws are made
     seed: int
     _started_twister: MT19937 | None
     _spare_normal: float | None
@@ -104,30 +107,28 @@ class Stream:
 
     def uniform(self, count: int, dtype: DTypeLike, low: float = 0.0, high: float = 1.0) -> _Floats:
         """Samples from [low, high): `u * (high - low) + low`, for `u` uniform on [0, 1)."""
-        samples: _Floats = np.empty(count, dtype)
-        working = _working_type(samples)
-        largest = float(np.finfo(samples.dtype if samples.dtype.kind == "f" else working).max)
+        dtype = np.dtype(dtype)
+        working = _working_type(dtype)
+        largest = float(np.finfo(dtype.char if dtype.kind == "f" else working).max)
         if not (-largest <= low <= high <= largest and high - low <= largest):
             raise RuntimeError(
-                f"uniform_ expects from <= to, with both and their distance finite in {samples.dtype}, "
+                f"uniform_ expects from <= to, with both and their distance finite in {dtype}, "
                 f"but found from={low} and to={high}."
             )
-        if low == 0 and high == 1 and samples.dtype == working:
-            _fill(samples, lambda size: self._fractions(size, working))
-            return samples
+        if low == 0 and high == 1 and dtype == working:
+            return self._samples(count, dtype, lambda size: self._fractions(size, working))
 
         start, width = float(working(low)), float(working(high) - working(low))
-        first, last = np.array([low, high], working).astype(samples.dtype)
+        first, last = np.array([low, high], working).astype(dtype)
 
         def draw(size: int) -> _Floats:
             values = _multiply_add(self._fractions(size, working), width, start)
-            values = values.astype(samples.dtype, copy=False)
+            values = values.astype(dtype, copy=False)
             # Rounding can land on `high`, which the interval leaves out.
-            values[values == last] = first
+            np.copyto(values, first, where=values == last)
             return values
 
-        _fill(samples, draw)
-        return samples
+        return self._samples(count, dtype, draw)
 
     def normal(
         self, count: int, dtype: DTypeLike, mean: float = 0.0, std: float = 1.0, contiguous: bool = True
@@ -140,9 +141,11 @@ class Stream:
         """
         if not std >= 0:
             raise RuntimeError(f"normal expects std >= 0.0, but found std {std}.")
-        mean, std = float(mean), float(std)
+        return self._gaussians(count, np.dtype(dtype), float(mean), float(std), contiguous)
+
+    def _gaussians(self, count: int, dtype: np.dtype[Any], mean: float, std: float, contiguous: bool) -> _Floats:
         samples: _Floats = np.empty(count, dtype)
-        working = _working_type(samples)
+        working = _working_type(dtype)
         in_blocks = contiguous and count >= _NORMAL_BLOCK
 
         def draw(size: int) -> _Floats:
@@ -170,9 +173,10 @@ class Stream:
         width = high - low
         # The remainder favours small values unless the word is much wider than the range.
         words = self._words if short_words or width < 2**28 else self._long_words
-        samples = np.empty(count, np.uint64)
         # Unsigned sums wrap around, which leaves the bits of the signed result.
-        _fill(samples, words if width == 2**64 else lambda size: words(size) % width + low % 2**64)
+        samples = self._samples(
+            count, np.uint64, words if width == 2**64 else lambda size: words(size) % width + low % 2**64
+        )
         return samples.view(np.int64)
 
     def permutation(self, count: int) -> NDArray[np.int64]:
@@ -195,23 +199,24 @@ class Stream:
         """Waiting times with mean `1 / rate`: `-log(1 - u) / rate`."""
         if not rate > 0:
             raise RuntimeError(f"exponential_ expects lambda > 0.0, but found lambda={rate}.")
-        samples: _Floats = np.empty(count, dtype)
         with np.errstate(over="ignore"):
-            _fill(samples, lambda size: np.log1p(-self._fractions(size, np.float64)) * (-1 / rate))
-        return samples
+            return self._samples(count, dtype, lambda size: np.log1p(-self._fractions(size, np.float64)) * (-1 / rate))
 
     def bernoulli(self, count: int, p: float) -> NDArray[np.bool_]:
         """Coin flips, each true with probability `p`: `u < p`."""
         if not 0 <= p <= 1:
             raise RuntimeError(f"bernoulli_ expects p to be in [0, 1], but got p={p}.")
-        samples = np.empty(count, np.bool_)
-        _fill(samples, lambda size: self._fractions(size, np.float64) < p)
-        return samples
+        return self._samples(count, np.bool_, lambda size: self._fractions(size, np.float64) < p)
 
     def fraction(self) -> float:
         """One float64 sample from [0, 1)."""
         word = self._twister().random_raw
         return ((word() << 32 | word()) & (2**53 - 1)) * 2.0**-53
+
+    def _samples(self, count: int, dtype: DTypeLike, draw: Callable[[int], Array]) -> Array:
+        samples = np.empty(count, dtype)
+        _fill(samples, draw)
+        return samples
 
     def _twister(self) -> MT19937:
         # Started on first use, because importing `numpy.random` is slow.
@@ -267,9 +272,9 @@ def _fill(samples: NDArray[np.generic], draw: Callable[[int], NDArray[np.generic
         samples[start : start + _CHUNK] = draw(min(_CHUNK, count - start))
 
 
-def _working_type(samples: _Floats) -> type[np.floating]:
+def _working_type(dtype: np.dtype[Any]) -> type[np.floating]:
     """Half-precision samples are computed in float32 and rounded at the end."""
-    return np.float64 if samples.itemsize == 8 else np.float32
+    return np.float64 if dtype.itemsize == 8 else np.float32
 
 
 def _multiply_add(values: _Floats, factor: float, offset: float) -> _Floats:
@@ -285,7 +290,7 @@ def _multiply_add(values: _Floats, factor: float, offset: float) -> _Floats:
     # Setting the factor's exponent aside keeps `_split` from overflowing.
     mantissa, exponent = math.frexp(factor)
     values_high, values_low = _split(values)
-    factor_high, factor_low = _split(np.array(mantissa))
+    factor_high, factor_low = _split(np.full((), mantissa, like=values))
     product_error = (
         (values_high * factor_high - values * mantissa) + values_high * factor_low + values_low * factor_high
     ) + values_low * factor_low

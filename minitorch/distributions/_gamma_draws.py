@@ -32,7 +32,7 @@ def _draw(stream: Stream, concentration: float) -> float:
 
 
 def _draws(concentration: Array) -> Array:
-    stream = stream_of(None)
+    stream = stream_of(None, CPU)
     draws = np.array([_draw(stream, each) for each in move(concentration, CPU).ravel().tolist()], np.float64)
     return move(np.maximum(draws, np.finfo(np.float64).tiny).reshape(concentration.shape), device_of(concentration))
 

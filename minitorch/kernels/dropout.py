@@ -6,14 +6,15 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
+from ..backend.devices import device_of, move
 from ..backend.stream import Stream
 from .dispatch import Kernel
 
 
 @Kernel
 def flip_coins(flips: Array, stream: Stream, p: float) -> None:
-    """Fill a vector on the host with the stream's next draws, each true with probability `p`."""
-    flips[:] = stream.bernoulli(len(flips), p)
+    """Fill a vector with the stream's next draws, each true with probability `p`."""
+    flips[:] = move(stream.bernoulli(len(flips), p), device_of(flips))
 
 
 @Kernel

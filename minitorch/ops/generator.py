@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..backend import devices, dtypes
 from ..backend.stream import Stream
+from ..kernels.draws import GpuStream
 from ..tape.state import is_tensor, wrap
 from .checks import integer
 
@@ -23,13 +25,19 @@ __all__ = [
     "set_rng_state",
 ]
 
+_FIRST_SEED = 67280421310721  # as in PyTorch
+
 
 class Generator:
-    """A stream of random numbers. With the same seed it gives the numbers of PyTorch's CPU generator."""
+    """A stream of random numbers, which are drawn on `device`.
+
+    One on the CPU gives PyTorch's numbers for the same seed. It can also fill a tensor on a GPU, with those same
+    numbers, at the cost of a transfer.
+    """
 
     def __init__(self, device: devices.DeviceLike = "cpu") -> None:
-        self.device = devices.device(device)
-        self._stream = Stream(67280421310721)  # the seed that PyTorch's generators start from
+        self.device = devices.resolve(device)
+        self._stream = Stream(_FIRST_SEED) if self.device is devices.CPU else GpuStream(_FIRST_SEED, self.device)
 
     def manual_seed(self, seed: int) -> Generator:
         """Start the stream that belongs to `seed`."""
@@ -61,26 +69,58 @@ class Generator:
 
 
 default_generator = Generator()
-default_generator.seed()
+_gpu_seed = default_generator.seed()  # what a GPU's default generator starts from, when it is first needed
+_defaults = {devices.CPU: default_generator}
 
 
-def stream_of(generator: Generator | None) -> Stream:
-    """The stream that a `generator=` argument means."""
+def default_generator_of(place: devices.device) -> Generator:
+    """The generator that serves an exact device, unless another is passed."""
+    if place not in _defaults:
+        _defaults[place] = Generator(place).manual_seed(_gpu_seed)
+    return _defaults[place]
+
+
+def seed_gpus(seed: int) -> None:
+    """Seed the default generator of every GPU, without loading CuPy."""
+    global _gpu_seed
+    _gpu_seed = seed
+    for place in _defaults.keys() - {devices.CPU}:
+        del _defaults[place]
+
+
+def bookmark() -> Callable[[], None]:
+    """A function that returns the default generators of all devices to where they are now."""
+    seed, states = _gpu_seed, {place: generator.get_state() for place, generator in _defaults.items()}
+
+    def go_back() -> None:
+        seed_gpus(seed)
+        for place, state in states.items():
+            default_generator_of(place).set_state(state)
+
+    return go_back
+
+
+def stream_of(generator: Generator | None, place: devices.device) -> Stream:
+    """The stream that a `generator=` argument means, for a tensor on `place`."""
     if generator is None:
-        return default_generator._stream
+        return (default_generator if place is devices.CPU else default_generator_of(place))._stream
     if not isinstance(generator, Generator):
         raise TypeError(f"generator must be a minitorch.Generator, but got {type(generator).__name__}.")
+    if generator.device is not devices.CPU and generator.device.type != place.type:
+        raise RuntimeError(f"A generator on {generator.device} cannot draw for the CPU. Pass device='cuda' as well.")
     return generator._stream
 
 
 def manual_seed(seed: int) -> Generator:
-    """Seed the default generator, so that a program draws the same numbers on every run."""
-    return default_generator.manual_seed(int(seed))
+    """Seed the default generator of every device, so that a program draws the same numbers on every run."""
+    default_generator.manual_seed(int(seed))
+    seed_gpus(int(seed))
+    return default_generator
 
 
 def seed() -> int:
-    """Seed the default generator unpredictably, and return the seed."""
-    return default_generator.seed()
+    """Seed the default generator of every device unpredictably, and return the seed."""
+    return manual_seed(default_generator.seed()).initial_seed()
 
 
 def initial_seed() -> int:

@@ -1,4 +1,4 @@
-"""Random tensors. The numbers are drawn on the CPU, so one seed gives the same ones on every device."""
+"""Random tensors."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ import numpy as np
 from ..backend import dtypes, formats
 from ..backend.arrays import Array, Shape
 from ..backend.data import converted
-from ..backend.devices import CPU, device_of, move
+from ..backend.devices import device_of, move, resolve
 from ..backend.limits import finfo, iinfo
+from ..backend.stream import Stream
 from ..tape import basics
 from ..tape.node import label
 from ..tape.primitive import Pointwise
@@ -47,6 +48,11 @@ def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
     return storage
 
 
+def stream_for(generator: Generator | None, options: Options) -> Stream:
+    """The stream from which a factory draws."""
+    return stream_of(generator, resolve(options.get("device")))
+
+
 def refill(input: Tensor, draws: Array, name: str) -> Tensor:
     """Overwrite `input` with `draws`, which go into its memory in order."""
     order = formats.axis_order(input._array, formats.preserve_format)
@@ -66,37 +72,33 @@ def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) 
     return label(_noise(wrap(move(draws, device_of(first._array))), first, second), name)
 
 
-def _uniform(
-    count: int, storage: dtypes.Storage, generator: Generator | None, low: float = 0, high: float = 1
-) -> Array:
+def _uniform(count: int, storage: dtypes.Storage, stream: Stream, low: float = 0, high: float = 1) -> Array:
     if storage.kind == "c":
-        return _uniform(2 * count, np.finfo(storage).dtype, generator, low, high).view(storage)
-    return stream_of(generator).uniform(count, _floats(storage, "uniform_"), low, high)
+        return _uniform(2 * count, np.finfo(storage).dtype, stream, low, high).view(storage)
+    return stream.uniform(count, _floats(storage, "uniform_"), low, high)
 
 
 def gaussians(
     count: int,
     storage: dtypes.Storage,
-    generator: Generator | None,
+    stream: Stream,
     mean: float = 0.0,
     std: float = 1.0,
     contiguous: bool = True,
 ) -> Array:
     """A flat array of normal draws."""
     if storage.kind == "c":  # the real and imaginary parts share the variance
-        return gaussians(2 * count, np.finfo(storage).dtype, generator, mean, std / math.sqrt(2), contiguous).view(
-            storage
-        )
-    return stream_of(generator).normal(count, _floats(storage, "normal_"), mean, std, contiguous)
+        return gaussians(2 * count, np.finfo(storage).dtype, stream, mean, std / math.sqrt(2), contiguous).view(storage)
+    return stream.normal(count, _floats(storage, "normal_"), mean, std, contiguous)
 
 
-def _integers(count: int, storage: dtypes.Storage, generator: Generator | None, low: Any, high: Any) -> Array:
+def _integers(count: int, storage: dtypes.Storage, stream: Stream, low: Any, high: Any) -> Array:
     low, high = integer(low, "low"), integer(high, "high")
     kind = dtypes.from_storage(storage)
     least, greatest = _whole_range(kind)
     if not kind.is_floating_point and not least <= low <= greatest + 1 >= high:
         raise RuntimeError(f"Cannot draw from {low} up to {high}: {kind} holds only {least} to {greatest}.")
-    draws = stream_of(generator).integers(count, low, high)
+    draws = stream.integers(count, low, high)
     return draws if draws.dtype == storage else converted(draws, storage)
 
 
@@ -118,7 +120,8 @@ def rand(
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
     shape = shape_from(sizes, size)
-    return made(_uniform(math.prod(shape), storage_of(options), generator).reshape(shape), options)
+    draws = _uniform(math.prod(shape), storage_of(options), stream_for(generator, options))
+    return made(draws.reshape(shape), options)
 
 
 def randn(
@@ -126,7 +129,8 @@ def randn(
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and deviation 1."""
     shape = shape_from(sizes, size)
-    return made(gaussians(math.prod(shape), storage_of(options), generator).reshape(shape), options)
+    draws = gaussians(math.prod(shape), storage_of(options), stream_for(generator, options))
+    return made(draws.reshape(shape), options)
 
 
 def truncated_normal(
@@ -139,7 +143,7 @@ def truncated_normal(
 ) -> Tensor:
     """Normal draws, where any that falls more than two deviations from the mean is drawn again."""
     shape, storage = shape_from((), size), _floats(storage_of(options), "truncated_normal")
-    stream = stream_of(generator)
+    stream = stream_for(generator, options)
     draws = stream.normal(math.prod(shape), storage)
     strays = np.flatnonzero((draws < -2) | (draws > 2))
     while strays.size:
@@ -163,7 +167,7 @@ def randint(
         high, size = None, high
     first, end = (0, low) if high is None else (low, high)
     shape = shape_from((), size)
-    draws = _integers(math.prod(shape), storage_of(options, dtypes.int64), generator, first, end)
+    draws = _integers(math.prod(shape), storage_of(options, dtypes.int64), stream_for(generator, options), first, end)
     return made(draws.reshape(shape), options)
 
 
@@ -172,14 +176,15 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
     (count,), storage = shape_from((n,)), storage_of(options, dtypes.int64)
     if count - 1 > _whole_range(kind := dtypes.from_storage(storage))[1]:
         raise RuntimeError(f"randperm() cannot count to {count - 1} in {kind}. Choose a wider dtype.")
-    return made(stream_of(generator).permutation(count).astype(storage, copy=False), options)
+    return made(stream_for(generator, options).permutation(count).astype(storage, copy=False), options)
 
 
 @op
 def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """Uniform draws from [0, 1), with the shape, dtype and device of `input`."""
     options = like(input, options)
-    return made_like(input, _uniform(input._array.size, storage_of(options), generator), options)
+    draws = _uniform(input._array.size, storage_of(options), stream_for(generator, options))
+    return made_like(input, draws, options)
 
 
 @op
@@ -187,7 +192,9 @@ def randn_like(input: Tensor, *, generator: Generator | None = None, **options: 
     """Standard normal draws, with the shape, dtype and device of `input`."""
     options = like(input, options)
     order = formats.axis_order(input._array, options.get("memory_format") or formats.preserve_format)
-    draws = gaussians(input._array.size, storage_of(options), generator, contiguous=order == sorted(order))
+    draws = gaussians(
+        input._array.size, storage_of(options), stream_for(generator, options), contiguous=order == sorted(order)
+    )
     return made_like(input, draws, options)
 
 
@@ -203,7 +210,8 @@ def randint_like(
     """Integers from `low` up to, but without, `high`, like `input`. `randint_like(input, high)` starts from 0."""
     options = like(input, options)
     first, end = (0, low) if high is None else (low, high)
-    return made_like(input, _integers(input._array.size, storage_of(options), generator, first, end), options)
+    draws = _integers(input._array.size, storage_of(options), stream_for(generator, options), first, end)
+    return made_like(input, draws, options)
 
 
 @op
@@ -211,7 +219,8 @@ def uniform_(
     input: Tensor, a: float = 0.0, to: float = 1.0, *, generator: Generator | None = None, **others: float
 ) -> Tensor:
     """Fill with numbers drawn uniformly from [a, to). The lower end may also be passed as `**{"from": a}`."""
-    draws = _uniform(input._array.size, input._array.dtype, generator, float(_lower_end(a, others)), float(to))
+    stream = stream_of(generator, input.device)
+    draws = _uniform(input._array.size, input._array.dtype, stream, float(_lower_end(a, others)), float(to))
     return refill(input, draws, "UniformBackward0")
 
 
@@ -226,7 +235,7 @@ def _lower_end(given: Any, keywords: dict[str, Any]) -> Any:
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with numbers drawn from a normal distribution."""
     array = input._array
-    draws = gaussians(array.size, array.dtype, generator, mean, std, array.flags.c_contiguous)
+    draws = gaussians(array.size, array.dtype, stream_of(generator, input.device), mean, std, array.flags.c_contiguous)
     return refill(input, draws, "NormalBackward0")
 
 
@@ -236,23 +245,23 @@ def random_(input: Tensor, *ends: int | None, generator: Generator | None = None
 
     Where `to` is missing or None, they run up to the largest that the dtype holds without gaps.
     """
-    array = input._array
+    array, stream = input._array, stream_of(generator, input.device)
     ends += (named.pop("to"),) if "to" in named else ()
     if len(ends) + len(named) > 2:
         raise TypeError(f"random_() takes at most two ends, but got {(*ends, *named.values())}.")
     if not ends and not named and input.dtype is dtypes.int32:
         # Its range divides that of a word, so one word for each number is enough.
-        draws = stream_of(generator).integers(array.size, 0, 2**31, short_words=True)
+        draws = stream.integers(array.size, 0, 2**31, short_words=True)
     else:
         low = _lower_end(ends[0] if len(ends) == 2 else 0, named)
         high = ends[-1] if ends and ends[-1] is not None else _whole_range(input.dtype)[1] + 1
-        draws = _integers(array.size, array.dtype, generator, low, high)
+        draws = _integers(array.size, array.dtype, stream, low, high)
     return refill(input, draws, "RandomBackward0")
 
 
-def _coins(shape: Shape, order: list[int], p: Tensor | float, generator: Generator | None) -> Array:
+def _coins(shape: Shape, order: list[int], p: Tensor | float, stream: Stream) -> Array:
     """Flips for a tensor of `shape` whose axes lie in memory in the given `order`."""
-    count, stream = math.prod(shape), stream_of(generator)
+    count = math.prod(shape)
     if not is_tensor(p):
         return stream.bernoulli(count, float(p))
     if not broadcasts_to(p._array.shape, shape):
@@ -260,7 +269,8 @@ def _coins(shape: Shape, order: list[int], p: Tensor | float, generator: Generat
     if not p.dtype.is_floating_point:
         raise NotImplementedError(f"Probabilities must be floats, but got {p.dtype}. Convert them with .float().")
     working = np.float64 if p.itemsize == 8 else np.float32
-    chances = np.broadcast_to(move(p._array, CPU).astype(working, copy=False), shape).transpose(order).ravel()
+    chances = np.broadcast_to(move(p._array, stream.device), shape).transpose(order).ravel()
+    chances = chances.astype(working, copy=False)
     if not ((chances >= 0) & (chances <= 1)).all():
         raise RuntimeError("bernoulli() expects probabilities from 0 to 1. For logits, apply sigmoid() first.")
     return stream.uniform(count, working) < chances
@@ -271,12 +281,12 @@ def bernoulli_(input: Tensor, p: Tensor | float = 0.5, *, generator: Generator |
     """Fill with ones, each with probability `p`, and otherwise zeros."""
     order = formats.axis_order(input._array, formats.preserve_format)
     name = "BernoulliBackward1" if is_tensor(p) else "BernoulliBackward2"
-    return refill(input, _coins(input._array.shape, order, p, generator), name)
+    return refill(input, _coins(input._array.shape, order, p, stream_of(generator, input.device)), name)
 
 
 @op
 def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
     """Ones and zeros like `input`. Each element of `input` is the probability of a one, unless `p` is given."""
     array = input._array
-    flips = _coins(array.shape, list(range(array.ndim)), input if p is None else p, generator)
+    flips = _coins(array.shape, list(range(array.ndim)), input if p is None else p, stream_of(generator, input.device))
     return drawn(converted(flips.reshape(array.shape), array.dtype), "BernoulliBackward0", input)

@@ -12,12 +12,13 @@ from ..backend import counts, dtypes, formats
 from ..backend.arrays import QUIET, Array, Shape
 from ..backend.data import converted
 from ..backend.devices import CPU, device_of, move
+from ..backend.stream import Stream
 from ..tape.state import is_tensor, result_class, wrap
 from .api import op
 from .checks import integer, require_same_dtype
 from .creation import Options, made, shape_from, storage_of
 from .generator import Generator, stream_of
-from .random import drawn, gaussians, refill
+from .random import drawn, gaussians, refill, stream_for
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -53,18 +54,21 @@ def normal(
     """
     if size is not None:
         shape = shape_from((), size)
-        draws = gaussians(math.prod(shape), storage_of(options), generator, float(mean), float(std))
+        draws = gaussians(
+            math.prod(shape), storage_of(options), stream_for(generator, options), float(mean), float(std)
+        )
         return made(draws.reshape(shape), options)
     parameters = [parameter for parameter in (mean, std) if is_tensor(parameter)]
     if not parameters:
         raise TypeError("normal() needs a size when mean and std are both numbers, as in normal(0, 1, size=(2, 3)).")
     if options:
         raise TypeError(f"normal() takes {next(iter(options))}= only together with size=.")
-    centre, spread = (move(x._array, CPU) if is_tensor(x) else x for x in (mean, std))
-    if isinstance(spread, np.ndarray) and (spread.dtype.kind == "c" or not (spread >= 0).all()):
+    stream = stream_of(generator, parameters[0].device)
+    centre, spread = (move(x._array, stream.device) if is_tensor(x) else x for x in (mean, std))
+    if is_tensor(std) and (std.dtype.is_complex or not (std._array >= 0).all()):
         raise RuntimeError("normal() expects every element of std to be real and at least 0.")
     shape, storage = _joint_shape("normal", *(x._array for x in parameters)), parameters[0]._array.dtype
-    draws = gaussians(math.prod(shape), storage, generator, 0.0, 1.0 if is_tensor(std) else float(std)).reshape(shape)
+    draws = gaussians(math.prod(shape), storage, stream, 0.0, 1.0 if is_tensor(std) else float(std)).reshape(shape)
     if is_tensor(std):
         QUIET.copy().run(np.multiply, draws, spread, out=draws, casting="unsafe")
     QUIET.copy().run(np.add, draws, centre, out=draws, casting="unsafe")
@@ -76,7 +80,8 @@ def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
 ) -> Tensor:
     """For each row of weights, `num_samples` positions drawn in proportion to them. They need not sum to 1."""
-    weights, count = move(input._array, CPU), integer(num_samples, "num_samples")
+    stream = stream_of(generator, input.device)
+    weights, count = move(input._array, stream.device), integer(num_samples, "num_samples")
     _require_floats(input, "multinomial")
     if weights.ndim not in (1, 2):
         raise RuntimeError(f"multinomial() takes a vector or a matrix of weights, but got shape {weights.shape}.")
@@ -92,33 +97,35 @@ def multinomial(
     if not weights.any(-1).all():
         raise RuntimeError("multinomial() needs a positive weight in every row, but one row sums to 0.")
     pick = _with_replacement if replacement and count > 1 else _by_race
-    positions = QUIET.copy().run(pick, weights, count, generator).astype(np.int64, order="C")
+    positions = QUIET.copy().run(pick, weights, count, stream).astype(np.int64, order="C")
     return wrap(move(positions, device_of(input._array)), result_class(input))
 
 
-def _by_race(weights: Array, count: int, generator: Generator | None) -> Array:
+def _by_race(weights: Array, count: int, stream: Stream) -> Array:
     """Each category waits an exponential time at the rate of its weight, and the first to arrive are drawn."""
-    waits = stream_of(generator).exponential(weights.size, weights.dtype)
-    speeds = weights / formats.in_order(waits, weights.shape, formats.axis_order(weights, formats.preserve_format))
+    waits = stream.exponential(weights.size, weights.dtype)
+    speeds: Array = weights / formats.in_order(waits, weights.shape, formats.axis_order(weights, formats.preserve_format))
     if count == 1:
-        return np.asarray(speeds.argmax(-1, keepdims=True))
+        winners: Array = speeds.argmax(-1, keepdims=True)
+        return winners
     return np.argsort(-speeds.astype(np.float64), -1, kind="stable")[..., :count]
 
 
-def _with_replacement(weights: Array, count: int, generator: Generator | None) -> Array:
+def _with_replacement(weights: Array, count: int, stream: Stream) -> Array:
     """Lay the weights end to end along [0, 1], and see where uniform points fall."""
     ends: Array = np.cumsum(
         weights.reshape(-1, weights.shape[-1]), 1, np.float64 if weights.itemsize == 8 else np.float32
     )
     ends = (ends / ends[:, -1:]).astype(np.float64)
-    points = stream_of(generator).uniform(len(ends) * count, np.float64).reshape(len(ends), count)
-    return np.array([row.searchsorted(falls) for row, falls in zip(ends, points)]).reshape(*weights.shape[:-1], count)
+    points = stream.uniform(len(ends) * count, np.float64).reshape(len(ends), count)
+    rows = [row.searchsorted(falls) for row, falls in zip(ends, points)]
+    return (np.stack(rows) if rows else points).reshape(*weights.shape[:-1], count)
 
 
 def _each(sample: Callable[..., float], name: str, generator: Generator | None, *parameters: Tensor) -> Tensor:
     """One draw for each element of the broadcast parameters."""
     arrays = [move(parameter._array, CPU) for parameter in parameters]
-    shape, uniform = _joint_shape(sample.__name__, *arrays), stream_of(generator).fraction
+    shape, uniform = _joint_shape(sample.__name__, *arrays), stream_of(generator, parameters[0].device).fraction
     columns = (np.broadcast_to(array, shape).ravel().tolist() for array in arrays)
     draws = np.array([sample(uniform, *values) for values in zip(*columns)], np.float64)
     return drawn(converted(draws.reshape(shape), arrays[0].dtype), name, *parameters)
@@ -146,7 +153,7 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
 def exponential_(input: Tensor, lambd: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with waiting times whose mean is `1 / lambd`."""
     _require_floats(input, "exponential_")
-    draws = stream_of(generator).exponential(input._array.size, input._array.dtype, float(lambd))
+    draws = stream_of(generator, input.device).exponential(input._array.size, input._array.dtype, float(lambd))
     return refill(input, draws, "ExponentialBackward0")
 
 
@@ -157,7 +164,7 @@ def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -
         raise RuntimeError(f"geometric_() expects p strictly between 0 and 1, but got {p}.")
     if input.dtype._category not in (dtypes.Category.INTEGER, dtypes.Category.FLOAT):
         raise NotImplementedError(f"geometric_() cannot fill a {input.dtype} tensor.")
-    uniforms = stream_of(generator).uniform(input._array.size, np.float64)
+    uniforms = stream_of(generator, input.device).uniform(input._array.size, np.float64)
     return refill(input, QUIET.copy().run(lambda: np.ceil(np.log(uniforms) / math.log1p(-p))), "GeometricBackward0")
 
 
@@ -167,7 +174,7 @@ def cauchy_(input: Tensor, median: float = 0.0, sigma: float = 1.0, *, generator
     _require_floats(input, "cauchy_")
     if not sigma > 0:
         raise RuntimeError(f"cauchy_() expects sigma above 0, but got {sigma}.")
-    uniforms = stream_of(generator).uniform(input._array.size, np.float64)
+    uniforms = stream_of(generator, input.device).uniform(input._array.size, np.float64)
     return refill(input, median + sigma * np.tan(math.pi * (uniforms - 0.5)), "CauchyBackward0")
 
 
@@ -177,5 +184,5 @@ def log_normal_(input: Tensor, mean: float = 1.0, std: float = 2.0, *, generator
     _require_floats(input, "log_normal_", NotImplementedError)
     if not std > 0:
         raise RuntimeError(f"log_normal_() expects std above 0, but got {std}.")
-    logarithms = stream_of(generator).normal(input._array.size, np.float64, mean, std, contiguous=False)
+    logarithms = stream_of(generator, input.device).normal(input._array.size, np.float64, mean, std, contiguous=False)
     return refill(input, QUIET.copy().run(lambda: np.exp(logarithms)), "LogNormalBackward0")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._tensor import Tensor
-from ..ops.generator import get_rng_state, set_rng_state
+from ..ops.generator import bookmark
 from ..random import fork_rng
 from ..tape.engine import run_backward
 from ..tape.mode import enable_grad, mode
@@ -45,7 +45,7 @@ def checkpoint(
     inputs = _tensors_in((args, kwargs))
     for tensor in inputs:
         tensor._history()  # a stale view gets its new node now, so that it does not count as made inside
-    random_state = get_rng_state() if preserve_rng_state and mode.recording else None
+    rewind = bookmark() if preserve_rng_state and mode.recording else None
     start = tick()
     with first:
         result = function(*args, **kwargs)
@@ -55,9 +55,9 @@ def checkpoint(
         return result
 
     def again() -> R:
-        with fork_rng(enabled=random_state is not None), enable_grad(), second:
-            if random_state is not None:
-                set_rng_state(random_state)
+        with fork_rng(enabled=rewind is not None), enable_grad(), second:
+            if rewind is not None:
+                rewind()
             return function(*args, **kwargs)
 
     step = _Recomputation(again, inputs, sources, start)

@@ -1,4 +1,4 @@
-"""Dropout. For the same seed, the masks are those of PyTorch on the CPU."""
+"""Dropout. On the CPU, the same seed gives PyTorch's masks."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend import formats
-from minitorch.backend.devices import device_of, move
+from minitorch.backend.devices import device_of
 from minitorch.kernels import dropout as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_dimensions, require_inexact
@@ -35,9 +35,9 @@ def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
         shape, order = array.shape, formats.axis_order(array, formats.preserve_format)
     else:
         shape, order = array.shape[:leading] + (1,) * (array.ndim - leading), list(range(array.ndim))
-    flips = np.empty(math.prod(shape), bool)
-    kernels.flip_coins(flips, stream_of(None), 1 - p)
-    return wrap(move(formats.in_order(flips, shape, order), device_of(array)))
+    flips = np.empty(math.prod(shape), bool, like=array)
+    kernels.flip_coins(flips, stream_of(None, device_of(array)), 1 - p)
+    return wrap(formats.in_order(flips, shape, order))
 
 
 def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int | None, alpha: bool = False) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.backend.devices import CPU, device_of, move
+from minitorch.backend.devices import move
 from minitorch.kernels import activations as kernels
 from minitorch.ops import pointwise
 from minitorch.ops.api import elementwise, op
@@ -98,10 +98,11 @@ def rrelu(
         raise RuntimeError(f"rrelu() needs lower <= upper, but got {lower} and {upper}.")
     slopes: Tensor | float = (lower + upper) / 2
     if training and input.dtype.is_floating_point:
-        drawn = move(input._array, CPU) <= 0  # only these elements take a number from the stream
-        values = np.ones(input.shape, input._array.dtype)
-        values[drawn] = stream_of(None).uniform(int(drawn.sum()), np.float64, lower, upper)
-        slopes = wrap(move(values, device_of(input._array)))
+        drawn = input._array <= 0  # only these elements take a number from the stream
+        values = np.ones_like(input._array, order="C")
+        draws = stream_of(None, input.device).uniform(int(drawn.sum()), np.float64, lower, upper)
+        values[drawn] = move(draws, input.device)
+        slopes = wrap(values)
     return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
 
 
