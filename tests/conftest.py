@@ -3,13 +3,30 @@ from hypothesis import settings
 
 import minitorch
 
+from . import placement
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", default="cpu", help="where the tests that take a device put their tensors")
+    parser.addoption("--device", default="cpu", help="run the tests that can on cuda, cuda:N or stand-in")
     parser.addoption("--no-skips", action="store_true", help="fail if a test skips for want of an oracle or extra")
+
+
+def pytest_configure(config):
+    placement.chosen = config.getoption("--device")
+
+
+def pytest_collection_modifyitems(config, items):
+    """On a GPU, leave out the tests that would use only the CPU."""
+
+    def moves(item):
+        return "device" in item.fixturenames or ("torch" in item.fixturenames and hasattr(item.module, "assert_agrees"))
+
+    if placement.chosen != "cpu":
+        config.hook.pytest_deselected(items=[item for item in items if not moves(item)])
+        items[:] = filter(moves, items)
 
 
 def pytest_sessionfinish(session):
@@ -19,8 +36,8 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture
-def device(request):
-    return request.config.getoption("--device")
+def device():
+    return placement.chosen
 
 
 @pytest.fixture(scope="session")

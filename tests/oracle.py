@@ -4,6 +4,8 @@ import numpy as np
 
 import minitorch
 
+from .placement import on_the_chosen_device
+
 TOLERANCE = {"float16": 1e-2, "bfloat16": 5e-2, "float64": 1e-8, "complex128": 1e-8}
 
 
@@ -43,11 +45,11 @@ def builtin_class(error):
 
 def assert_agrees(torch, program, tolerance=None):
     """`program(framework)`, seeded, gives PyTorch's result under minitorch."""
-    results = []
-    for framework in (minitorch, torch):
-        framework.manual_seed(0)
-        results.append(program(framework))
-    assert_same(*results, tolerance)
+    minitorch.manual_seed(0)
+    with on_the_chosen_device():
+        ours = program(minitorch)
+    torch.manual_seed(0)
+    assert_same(ours, program(torch), tolerance)
 
 
 def flattened(nested):
