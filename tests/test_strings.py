@@ -86,7 +86,7 @@ def test_a_very_long_string_among_short_ones():
         (lambda: strings.split("a  b"), ["a", "b"]),
         (lambda: strings.split([" a  b c "], maxsplit=1), [["a", "b c "]]),
         (lambda: strings.split([" a b"], maxsplit=0), [[" a b"]]),
-        (lambda: strings.substr(["hello", "world"], [[0], [-2]], 2), [["he", "wo"], ["lo", "ld"]]),
+        (lambda: strings.substr(["hello", "world"], [[0], [-2]], [[2], [2]]), [["he", "wo"], ["lo", "ld"]]),
         (lambda: strings.substr("é텐x", 2, 3, unit="BYTE"), "텐"),
         (lambda: strings.reduce_join(WORDS, separator="|"), "a|b|c|d"),
         (lambda: strings.reduce_join(WORDS, [0, 1], separator="|"), "a|b|c||d"),

@@ -109,3 +109,10 @@ def test_a_seed_repeats_its_draws():
 def test_faults_are_named(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_a_list_that_contains_itself_is_refused():
+    loop = [1]
+    loop += [loop] * 100
+    with pytest.raises(ValueError, match="more than 32 deep"):
+        tf.constant(loop)

@@ -19,8 +19,8 @@ from .build import size_from
 from .partition import Partition
 from .state import AnyTensor, RaggedState, UsuallyRagged, ragged
 
-_DEEPEST = 32
-_TOO_DEEP = f"The data is nested more than {_DEEPEST} deep. Does a list contain itself?"
+DEEPEST = 32
+TOO_DEEP = f"The data is nested more than {DEEPEST} deep. Does a list contain itself?"
 _LISTS = (list, tuple, range)
 _ARRAYS = (np.ndarray, Tensor)
 _NUMBERS = (int, float, complex, np.number, np.bool_)
@@ -51,8 +51,8 @@ def constant(
         inner = inner[1:]  # TensorFlow counts the rows of a dense result among its inner shape
     ragged_rank = size_from(ragged_rank, "ragged_rank")
     depth = max(len(found), ragged_rank and ragged_rank + 1) if inner is None else 1 + ragged_rank + len(inner)
-    if depth > _DEEPEST:
-        raise ValueError(f"A ragged tensor has at most {_DEEPEST} dimensions, but these arguments ask for {depth}.")
+    if depth > DEEPEST:
+        raise ValueError(f"A ragged tensor has at most {DEEPEST} dimensions, but these arguments ask for {depth}.")
     if len(found) > depth or (leaves and len(found) < depth):
         raise ValueError(
             f"ragged_rank={ragged_rank} and inner_shape={inner_shape} call for lists nested {depth} deep, "
@@ -95,8 +95,8 @@ def _unnested(pylist: Any) -> tuple[list[Partition], list[Any], dtypes.dtype | N
             types = set(map(type, items))
         if not types or not all(issubclass(each, _LISTS) for each in types):
             break
-        if len(found) == _DEEPEST:
-            raise ValueError(_TOO_DEEP)
+        if len(found) == DEEPEST:
+            raise ValueError(TOO_DEEP)
         if len(found) == 1 and isinstance(next(itertools.chain.from_iterable(items), None), _LISTS + _ARRAYS):
             _require_bottom(items)
         found.append(Partition.from_lengths(np.fromiter(map(len, items), np.int64, len(items))))
@@ -128,12 +128,12 @@ def _plain(item: Any, kinds: list[dtypes.dtype]) -> Any:
 
 def _require_bottom(lists: list[Any]) -> None:
     """Look down through each distinct list once. Flattening one that contains itself would fill the memory."""
-    for _ in range(_DEEPEST - 1):
+    for _ in range(DEEPEST - 1):
         distinct = dict(zip(map(id, lists), lists)).values()
         lists = [item for row in distinct for item in row if isinstance(item, _LISTS)]
         if not lists:
             return
-    raise ValueError(_TOO_DEEP)
+    raise ValueError(TOO_DEEP)
 
 
 def _mixture(items: list[Any], found: list[Partition]) -> ValueError:

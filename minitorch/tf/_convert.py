@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +12,14 @@ import minitorch as mt
 
 from ..backend.dtypes import Category
 from ..backend.promotion import can_cast
+from ..ops.checks import outside
+from ..ragged.nested_lists import DEEPEST, TOO_DEEP
+from ..ragged.state import layers
 from .dtypes import DType, as_dtype
 from .errors import InvalidArgumentError
 
 NATIVE = (mt.Tensor, mt.RaggedTensor, mt.SparseTensor)
+_PYTHON = {bool, int, float, complex, str}
 
 
 class Face:
@@ -63,7 +68,7 @@ def unwrapped(nest: Any) -> Any:
             return unwrapped(item.tolist())
         return item._native() if isinstance(item, Face) else item.decode() if isinstance(item, bytes) else item
 
-    return each(behind, nest)
+    return nest if _element_types(nest) <= _PYTHON else each(behind, nest)
 
 
 def setting(nest: Any) -> Any:
@@ -84,28 +89,37 @@ def native_dtype(kind: object) -> mt.dtype:
     return as_dtype(kind)._native
 
 
-def _leaves(nest: Any) -> Iterator[Any]:
-    if isinstance(nest, list | tuple | range):
-        for item in nest:
-            yield from _leaves(item)
-    else:
-        yield nest
+def _element_types(nest: Any) -> set[type]:
+    """The types of what nested lists hold. It goes level by level, which spares a Python call for each element."""
+    if not isinstance(nest, list | tuple | range):
+        return {type(nest)}
+    found: set[type] = set()
+    rows = [nest]
+    for _ in range(DEEPEST):
+        types = set(map(type, chain.from_iterable(rows)))
+        lists = {kind for kind in types if issubclass(kind, list | tuple | range)}
+        found |= types - lists
+        if not lists:
+            return found
+        distinct = dict(zip(map(id, rows), rows)).values()  # or a list that contains itself would fill the memory
+        rows = [item for row in distinct for item in row if type(item) in lists]
+    raise ValueError(TOO_DEEP)
 
 
 def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., Any] = mt.tensor) -> Any:
     """`value` as a minitorch tensor. Other data gets `dtype`, or else float32 or int32 where it is Python's."""
-    value = unwrapped(value)
+    if not (types := _element_types(value)) <= _PYTHON:
+        value = unwrapped(value)
     if isinstance(value, NATIVE):
         return value
-    leaves = list(_leaves(value))
-    if build is mt.tensor and any(isinstance(leaf, mt.Tensor) for leaf in leaves):
+    if build is mt.tensor and any(issubclass(kind, mt.Tensor) for kind in types):
         return mt.stack(alike(value))  # which, unlike a copy, lets gradients through
     found = build(value)
-    if dtype is None and found.dtype.is_complex and type(leaves[0]) in (int, float, complex):
+    if dtype is None and found.dtype.is_complex and types <= _PYTHON:
         dtype = mt.complex128
     if dtype is None:
-        is_python = bool(leaves) and all(isinstance(leaf, int) for leaf in leaves)
-        fits = is_python and found.dtype is mt.int64 and min(leaves) >= -(2**31) and max(leaves) < 2**31
+        is_python = found.dtype is mt.int64 and all(issubclass(kind, int) for kind in types)
+        fits = is_python and outside(layers(found)[1]._array, -(2**31), 2**31) is None
         return found.to(mt.int32) if fits else found
     if found.dtype is dtype:
         return found
