@@ -104,6 +104,7 @@ if _typing.TYPE_CHECKING:
     from . import compat as compat
     from . import debug as debug
     from . import cuda as cuda
+    from . import distributed as distributed
     from . import distributions as distributions
     from . import linalg as linalg
     from . import nn as nn

@@ -5,6 +5,7 @@ from minitorch.backend.namespaces import publish as _publish
 from . import functional as functional
 from . import init as init
 from . import utils as utils
+from . import parallel as parallel
 from .modules import *
 from .parameter import *
 

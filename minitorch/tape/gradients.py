@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Tensors: TypeAlias = "Tensor | Iterable[Tensor]"
 Seeds: TypeAlias = "Tensor | Sequence[Tensor | None] | None"
+
+_finishers: ContextVar[list[Callable[[], object]] | None] = ContextVar("finishers", default=None)
 
 
 def backward(
@@ -43,7 +46,22 @@ def backward(
         for node, tensor in targets.items():
             node.holder = weakref.ref(tensor)
     retain_graph = create_graph if retain_graph is None else retain_graph
-    run_backward(seeds, targets, deposit=True, retain_graph=retain_graph, create_graph=create_graph)
+    finishers: list[Callable[[], object]] = []
+    outer = _finishers.get()
+    _finishers.set(finishers if outer is None else outer)
+    try:
+        run_backward(seeds, targets, deposit=True, retain_graph=retain_graph, create_graph=create_graph)
+    finally:
+        _finishers.set(outer)
+    for finish in finishers:
+        finish()
+
+
+def after_backward(finish: Callable[[], object]) -> None:
+    """From a hook: call `finish` once, when the outermost `backward` has filled every `.grad`. Outside one, never."""
+    finishers = _finishers.get()
+    if finishers is not None and finish not in finishers:
+        finishers.append(finish)
 
 
 def published(grad: Tensor | SparseRows | None) -> Tensor | None:

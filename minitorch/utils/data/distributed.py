@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterator, Sized
 
 import numpy as np
 
+from ...distributed import get_rank, get_world_size
 from ...ops.generator import Generator
 from ...ops.random import randperm
 from .sampler import Sampler
@@ -30,8 +30,8 @@ class DistributedSampler(Sampler[int]):
         seed: int = 0,
         drop_last: bool = False,
     ) -> None:
-        self.num_replicas = _from_the_run("get_world_size") if num_replicas is None else num_replicas
-        self.rank = _from_the_run("get_rank") if rank is None else rank
+        self.num_replicas = get_world_size() if num_replicas is None else num_replicas
+        self.rank = get_rank() if rank is None else rank
         if not 0 <= self.rank < self.num_replicas:
             raise ValueError(f"rank must be from 0 to {self.num_replicas - 1}, but got {self.rank}.")
         self.dataset = dataset
@@ -56,8 +56,3 @@ class DistributedSampler(Sampler[int]):
     def set_epoch(self, epoch: int) -> None:
         """Choose the shuffle, which depends only on `seed + epoch`."""
         self.epoch = epoch
-
-
-def _from_the_run(question: str) -> int:
-    """Ask `minitorch.distributed`, which is loaded only by the programs that need it."""
-    return int(getattr(importlib.import_module("minitorch.distributed"), question)())

@@ -1,0 +1,8 @@
+"""One program run as several processes, called ranks: `mpiexec -n 2 python train.py`. Needs the `mpi` extra.
+
+`_job` joins the ranks and keeps them in step, `_arrays` moves arrays between them, and `collectives` is the same for
+tensors, under PyTorch's names.
+"""
+
+from .collectives import *
+from .process_group import *

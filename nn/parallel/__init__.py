@@ -1,0 +1,3 @@
+"""Training one model with several processes."""
+
+from .distributed import *
