@@ -6,7 +6,6 @@ the weighted sum of its words'. The sentences stay ragged throughout, so there i
 
 from __future__ import annotations
 
-import argparse
 import pathlib
 from collections.abc import Sequence
 
@@ -14,6 +13,8 @@ from tqdm import trange
 
 import minitorch
 from minitorch import RaggedTensor, Tensor, nn, optim, strings
+
+from ._command import Parser
 
 QUERIES = pathlib.Path(__file__).parent / "bigram" / "queries.tsv"
 BUCKETS = 2**13
@@ -60,12 +61,9 @@ def train(model: AttentionPooling, ids: RaggedTensor, labels: Tensor, epochs: in
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cpu", help="cpu or cuda")
-    parser.add_argument("--epochs", type=int, default=12, help="passes over the training queries")
-    parser.add_argument("--seed", type=int, default=0, help="decides the first weights and the batches")
-    options = parser.parse_args(arguments)
-    minitorch.manual_seed(options.seed)
+    parser = Parser(__doc__)
+    parser.add_count("--epochs", 12, "passes over the training queries")
+    options = parser.start(arguments)
 
     words, labels, names = read_queries()
     ids, labels = strings.to_hash_bucket_fast(words, BUCKETS).to(options.device), labels.to(options.device)

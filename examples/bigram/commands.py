@@ -13,6 +13,7 @@ import tempfile
 import typing
 from collections.abc import Iterable, Iterator
 
+from .. import _ranks as ranks
 from . import plots
 from .classifier import load
 from .console import printable, tell
@@ -35,13 +36,16 @@ def checkpoint_of(model: pathlib.Path) -> pathlib.Path:
 
 def train(options: argparse.Namespace) -> None:
     """Read, fit and save. Whatever can be refused is refused before the training."""
+    device = ranks.join(options.device)
+    options.quiet |= not ranks.is_first()
     features, training = _settings(Features, options), _settings(Training, options)
     checkpoint = checkpoint_of(options.out)
-    _check_output("--out", options.out, options.file, options.valid)
-    _check_output("the checkpoint", checkpoint, options.file, options.valid)
-    _check_plot(options.plot, options.file, options.valid, options.out)
+    if ranks.is_first():
+        _check_output("--out", options.out, options.file, options.valid)
+        _check_output("the checkpoint", checkpoint, options.file, options.valid)
+        _check_plot(options.plot, options.file, options.valid, options.out)
     resume = options.resume and checkpoint.exists()
-    if options.resume and not resume:
+    if options.resume and not resume and ranks.is_first():
         tell(f"There is no {checkpoint}, so training starts from the beginning.")
     examples = _examples(options, "train", Precedent())
     precedent = Precedent(set(examples.labels), examples.text_column, examples.label_column)
@@ -54,11 +58,13 @@ def train(options: argparse.Namespace) -> None:
         valid=(valid.texts, valid.labels) if valid else None,
         features=features,
         training=training,
-        device=options.device,
+        device=device,
         progress=not options.quiet,
         checkpoint=checkpoint,
         resume=resume,
     )
+    if not ranks.is_first():
+        return
     classifier.columns = (examples.text_column, examples.label_column)
     classifier.save(options.out)
     checkpoint.unlink(missing_ok=True)
@@ -127,14 +133,14 @@ def _examples(options: argparse.Namespace, split: str, precedent: Precedent) -> 
 def _split(options: argparse.Namespace, split: str) -> Examples:
     from . import datasets  # its networking would slow every other start
 
-    if split == "train":
+    if split == "train" and ranks.is_first():
         tell(datasets.CLINC150_CREDIT)
     return datasets.clinc150(progress=not options.quiet)[split]
 
 
 def _read(path: pathlib.Path, options: argparse.Namespace, precedent: Precedent) -> Examples:
     examples = read_examples(path, _settings(Layout, options), precedent)
-    for note in examples.notes:
+    for note in examples.notes if ranks.is_first() else ():
         tell(f"{path}: {note}")
     return examples
 

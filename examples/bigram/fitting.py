@@ -10,6 +10,7 @@ from tqdm import tqdm
 import minitorch
 from minitorch import RaggedTensor, Tensor, nn
 
+from .. import _ranks as ranks
 from .classifier import Classifier, Label, Path
 from .features import Features, as_texts
 from .model import BigramModel, distinct
@@ -36,6 +37,8 @@ def fit(
 
     With `valid`, a pair of texts and labels, it keeps the epoch that does best on those, and stops once they no
     longer improve. The file `checkpoint` is written after each epoch, and `resume` goes on from it.
+
+    In a distributed run, every rank calls this with the same arguments and gets the same classifier.
     """
     features, training = features or Features(), training or Training()
     if resume and checkpoint is None:
@@ -55,12 +58,14 @@ def fit(
         run.resume(checkpoint)
 
     steps, done = (epochs * trainer.batches for epochs in (schedule.epochs, len(run.history)))
-    with tqdm(total=steps, initial=done, desc="training", unit="step", disable=not progress) as bar:
+    with tqdm(
+        total=steps, initial=done, desc="training", unit="step", disable=not (progress and ranks.is_first())
+    ) as bar:
         while len(run.history) < schedule.epochs and not run.has_stalled(training.patience):
             figures = {"loss": trainer.run_epoch(len(run.history), bar.update)}
             run.add(figures | validation.judge(model) if held else figures)
             bar.set_postfix(run.history[-1], refresh=False)
-            if checkpoint is not None:
+            if checkpoint is not None and ranks.is_first():
                 run.save(checkpoint)
     if run.best is not None:
         model.load_state_dict(run.best)

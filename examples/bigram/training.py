@@ -7,20 +7,26 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import minitorch
-from minitorch import RaggedTensor, Tensor, nn, optim, ragged
+from minitorch import RaggedTensor, Tensor, optim, ragged
+from minitorch.nn import functional as F
 
+from .. import _ranks as ranks
 from .model import BigramModel
 from .settings import Schedule
 
 
 class Trainer:
-    """Adagrad on shuffled batches, with a learning rate that falls in a straight line to zero."""
+    """Adagrad on shuffled batches, with a learning rate that falls in a straight line to zero.
+
+    Under `mpiexec`, all the ranks draw the same batches, and each learns from its share of them.
+    """
 
     def __init__(self, model: BigramModel, ids: RaggedTensor, classes: Tensor, schedule: Schedule, seed: int) -> None:
         self.model, self.ids, self.classes, self.schedule = model, ids, classes, schedule
         self.generator = minitorch.Generator().manual_seed(seed)
         self.batches = math.ceil(len(classes) / schedule.batch_size)
         model.initialize(self.generator)
+        self.replica = ranks.replicated(model)
         self.optimizer = optim.Adagrad(model.parameters(), lr=schedule.lr)
 
     def run_epoch(self, epoch: int, after_step: Callable[[], object]) -> float:
@@ -43,10 +49,12 @@ class Trainer:
 
     def step(self, ids: RaggedTensor, classes: Tensor) -> float:
         self.optimizer.zero_grad()
-        loss = nn.functional.cross_entropy(self.model(ids), classes, label_smoothing=self.schedule.label_smoothing)
+        scores, targets = self.replica(ids[ranks.share()]), classes[ranks.share()]
+        total = F.cross_entropy(scores, targets, reduction="sum", label_smoothing=self.schedule.label_smoothing)
+        loss = ranks.mean_loss(total, len(classes))
         loss.backward()
         self.optimizer.step()
-        return float(loss.item())
+        return ranks.average(loss)
 
     def state_dict(self) -> dict[str, Any]:
         """All that the next epoch depends on."""
