@@ -2,6 +2,7 @@
 
 from .ops.decompositions import cholesky
 from .ops.determinants import det, logdet, slogdet
+from .ops.elimination import lu_unpack
 from .ops.least_squares import pinverse
 from .ops.matrix_functions import matrix_exp, matrix_power
 from .ops.older_algebra import qr, svd, triangular_solve
@@ -17,6 +18,7 @@ __all__ = [
     "inverse",
     "kron",
     "logdet",
+    "lu_unpack",
     "matrix_exp",
     "matrix_power",
     "pinverse",

@@ -179,3 +179,59 @@ class triangular_solve(NamedTuple):
 
     def __repr__(self) -> str:
         return _printed(self)
+
+
+class lu_unpack(NamedTuple):
+    """A permutation matrix, a lower triangle and an upper one."""
+
+    P: Tensor
+    L: Tensor
+    U: Tensor
+
+    def __repr__(self) -> str:
+        return _printed(self)
+
+
+class linalg_lu(lu_unpack):
+    """The same, from `linalg.lu`."""
+
+
+class linalg_lu_factor(NamedTuple):
+    """Both triangles of an LU decomposition in one matrix, and its row exchanges."""
+
+    LU: Tensor
+    pivots: Tensor
+
+    def __repr__(self) -> str:
+        return _printed(self)
+
+
+class linalg_lu_factor_ex(NamedTuple):
+    """The same, and for each matrix 0, or the place of its first zero pivot."""
+
+    LU: Tensor
+    pivots: Tensor
+    info: Tensor
+
+    def __repr__(self) -> str:
+        return _printed(self)
+
+
+class linalg_solve_ex(NamedTuple):
+    """Solutions, and for each matrix 0, or the place of its first zero pivot."""
+
+    result: Tensor
+    info: Tensor
+
+    def __repr__(self) -> str:
+        return _printed(self)
+
+
+class linalg_inv_ex(NamedTuple):
+    """Inverses, and for each matrix 0, or the place of its first zero pivot."""
+
+    inverse: Tensor
+    info: Tensor
+
+    def __repr__(self) -> str:
+        return _printed(self)

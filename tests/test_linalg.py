@@ -158,3 +158,17 @@ def test_mistakes_raise_what_pytorch_raises(program, torch):
         run(program, torch)
     with pytest.raises(builtin_class(expected.value)):
         run(program, minitorch)
+
+
+def test_elimination_of_singular_matrices(device):
+    batch = minitorch.tensor([SINGULAR, [[0.0, 1], [0, 2]], [[0.0, 1], [2, 0]]], device=device)
+    p, lower, upper = linalg.lu(batch)
+    assert (p @ lower @ upper).tolist() == batch.tolist()
+    inverse, info = linalg.inv_ex(batch)
+    assert (info.tolist(), inverse[2].tolist()) == ([2, 1, 0], [[0, 0.5], [1, 0]])
+    with pytest.raises(RuntimeError, match="singular"):
+        linalg.lu_factor(batch)
+    with pytest.raises(linalg.LinAlgError):
+        linalg.inv_ex(batch, check_errors=True)
+    with pytest.raises(RuntimeError, match="from 1 to 2"):
+        linalg.lu_solve(batch[2], minitorch.tensor([3, 2], dtype=minitorch.int32, device=device), batch[0])

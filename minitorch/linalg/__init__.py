@@ -3,6 +3,7 @@
 from ..backend.namespaces import publish as _publish
 from ..ops.decompositions import cholesky, cholesky_ex, qr, svd, svdvals
 from ..ops.eigen import eig, eigh, eigvals, eigvalsh
+from ..ops.elimination import lu, lu_factor, lu_factor_ex, lu_solve
 from ..ops.lapack import LinAlgError
 from ..ops.least_squares import lstsq, matrix_rank, pinv
 from ..ops.matrix import matmul
@@ -11,6 +12,7 @@ from ..ops.norms import vector_norm
 from ..ops.solving import inv, solve, solve_triangular
 from ._norms import cond, matrix_norm, norm
 from ._spellings import cross, det, diagonal, slogdet, vecdot
+from ._systems import inv_ex, solve_ex, tensorinv, tensorsolve
 
 __all__ = [
     "LinAlgError",
@@ -25,7 +27,12 @@ __all__ = [
     "eigvals",
     "eigvalsh",
     "inv",
+    "inv_ex",
     "lstsq",
+    "lu",
+    "lu_factor",
+    "lu_factor_ex",
+    "lu_solve",
     "matmul",
     "matrix_exp",
     "matrix_norm",
@@ -37,9 +44,12 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_ex",
     "solve_triangular",
     "svd",
     "svdvals",
+    "tensorinv",
+    "tensorsolve",
     "vecdot",
     "vector_norm",
 ]

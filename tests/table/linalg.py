@@ -5,6 +5,8 @@ import numpy as np
 
 from . import Row
 
+LU = ("acc", "db", "abd")
+
 
 def dominant(values):
     """Square matrices well away from singular, with positive determinants."""
@@ -51,7 +53,24 @@ def multi_dot(shapes):
     return Row(f"linalg.multi_dot {shapes}", shapes, lambda t, *xs: t.linalg.multi_dot(xs), named=False)
 
 
+def lu_solve(shapes, **options):
+    def call(t, a, b):
+        return t.linalg.lu_solve(*t.linalg.lu_factor(a.flip(-2)), b, **options)
+
+    return Row(f"linalg.lu_solve {options}", shapes, call, dominant, complex=True, named=False)
+
+
 ROWS = [
+    *(Row(f"linalg.lu {shapes}", shapes, lambda t, x: t.linalg.lu(x), complex=True, named=False) for shapes in LU),
+    Row("linalg.lu_factor", "acc", lambda t, x: t.linalg.lu_factor(x), complex=True),
+    Row("linalg.lu_factor_ex", "db", lambda t, x: t.linalg.lu_factor_ex(x)),
+    Row("lu_unpack", "abd", lambda t, x: t.lu_unpack(*t.linalg.lu_factor(x)), named=False),
+    *(lu_solve("acc,cb", adjoint=adjoint) for adjoint in (False, True)),
+    *(lu_solve("cc,abc", left=False, adjoint=adjoint) for adjoint in (False, True)),
+    row("linalg.inv_ex", "abb", named=False),
+    *(row("linalg.solve_ex", shapes, named=False) for shapes in ("abb,ab", "bb,abc")),
+    row("linalg.tensorinv", "eab", 1, named=False),
+    row("linalg.tensorsolve", "aeb,e", (0, 2), named=False),
     *(row(name, "abb") for name in ("linalg.det", "linalg.slogdet", "linalg.inv", "det", "slogdet", "inverse")),
     row("linalg.det", "cc"),
     row("logdet", "abb", named=False),
