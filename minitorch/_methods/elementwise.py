@@ -13,6 +13,7 @@ from ..ops import (
     in_place,
     in_place_methods,
     logic,
+    piecewise,
     pointwise,
     rounding,
     special,
@@ -78,6 +79,8 @@ class ElementwiseMethods:
     tanh = pointwise.tanh
     sigmoid = pointwise.sigmoid
     relu = pointwise.relu
+    prelu = piecewise.prelu
+    hardshrink = piecewise.hardshrink
 
     tan = trigonometry.tan
     asin = trigonometry.asin

@@ -1,6 +1,7 @@
 """What the layers compute, as plain functions."""
 
 from minitorch.backend.namespaces import publish as _publish
+from minitorch.ops.piecewise import *
 
 from .activations import *
 from .affine import *
@@ -20,7 +21,6 @@ from .max_pooling import *
 from .multihead import *
 from .normalization import *
 from .padding import *
-from .piecewise import *
 from .probabilities import *
 from .regression import *
 from .shuffles import *

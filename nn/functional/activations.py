@@ -1,4 +1,4 @@
-"""The smooth activations. Those made of straight pieces are in `piecewise.py`."""
+"""The smooth activations. Those made of straight pieces are in `ops/piecewise.py`."""
 
 from __future__ import annotations
 
@@ -16,14 +16,13 @@ from minitorch.ops.checks import axis_of, require_dimensions
 from minitorch.ops.compare import _where
 from minitorch.ops.formula import Domain, Formula
 from minitorch.ops.operands import as_dtype
+from minitorch.ops.piecewise import _applied, _zero_where
 from minitorch.ops.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
 from minitorch.tape.fused import Fused
 from minitorch.tape.mode import mode
 from minitorch.tape.node import label
 from minitorch.tape.state import Value
 from minitorch.tape.writes import update
-
-from .piecewise import _applied, _zero_where
 
 __all__ = [
     "celu", "celu_", "elu", "elu_", "gelu", "glu", "logsigmoid", "mish", "selu", "selu_", "sigmoid", "silu",

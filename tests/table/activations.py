@@ -20,5 +20,7 @@ ROWS = [
     row("softplus steep", 3, 1),
     row("threshold", 0.25, 2),
     row("softmin", 0),
+    Row("prelu method", "abc,b", lambda t, x, slope: x.prelu(slope)),
+    Row("hardshrink method", "bc", lambda t, x: x.hardshrink(0.3)),
     row("prelu", shapes="abc,b"),
 ]

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array
-from minitorch.backend.devices import move
-from minitorch.kernels import activations as kernels
-from minitorch.ops import pointwise
-from minitorch.ops.api import elementwise, op
-from minitorch.ops.checks import require_same_dtype
-from minitorch.ops.compare import _where
-from minitorch.ops.formula import Domain, Formula, zero_gradient
-from minitorch.ops.generator import stream_of
-from minitorch.tape.node import label
-from minitorch.tape.primitive import Pointwise
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import update
+from ..backend.arrays import Array
+from ..backend.devices import move
+from ..kernels import activations as kernels
+from ..tape.node import label
+from ..tape.primitive import Pointwise
+from ..tape.state import wrap
+from ..tape.writes import update
+from . import pointwise
+from .api import elementwise, op
+from .checks import require_same_dtype
+from .compare import _where
+from .formula import Domain, Formula, zero_gradient
+from .generator import stream_of
+
+if TYPE_CHECKING:
+    from .._tensor import Tensor
 
 __all__ = [
     "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "hardtanh_", "leaky_relu", "leaky_relu_", "prelu", "relu",
