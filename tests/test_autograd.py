@@ -250,3 +250,11 @@ def test_an_observer_sees_everything_and_leaves_no_trace():
     x.cos()
     assert events == ["SinBackward0", "back SinBackward0", "write"]
     assert Primitive.__call__ is plain
+
+
+def test_named_inputs_get_named_gradients_and_grad_can_be_deleted():
+    x = minitorch.tensor(3.0, requires_grad=True)
+    assert minitorch.autograd.grad(x * x, {"x": x}) == {"x": 6}
+    x.backward()
+    del x.grad
+    assert x.grad is None

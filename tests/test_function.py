@@ -210,3 +210,20 @@ def test_gradcheck_knows_the_complex_convention():
     assert gradcheck(lambda z: z * z, z)
     assert gradgradcheck(lambda z: z * z, z)
     assert not gradcheck(function(exp_forward, exp_backward), z, raise_exception=False)
+
+
+def test_a_returned_input_that_is_then_written_has_no_gradient():
+    class Reverse(Function):
+        forward = staticmethod(lambda ctx, x: x)
+        backward = staticmethod(lambda ctx, grad: -grad)
+
+    leaf = minitorch.ones(2, requires_grad=True)
+    x = leaf + 1
+    same = Reverse.apply(x)
+    earlier = same.sum()
+    x.mul_(3)
+    assert same.tolist() == [6, 6]
+    with pytest.raises(RuntimeError, match="returned its input"):
+        same.sum().backward()
+    earlier.backward()
+    assert leaf.grad.tolist() == [-1, -1]

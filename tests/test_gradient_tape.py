@@ -152,3 +152,12 @@ def test_a_tape_finds_the_parameters_of_a_model():
     with GradientTape() as tape:
         loss = model(x).sum()
     assert items(tape.gradient(loss, tape.watched_variables())) == [[[4, 1]], [2]]
+
+
+def test_an_unwatched_source_that_is_a_target_gets_its_weight():
+    constant, other = minitorch.tensor([1.0, 2.0]), minitorch.tensor(3.0)
+    with GradientTape(persistent=True) as tape:
+        doubled = constant * 2
+    own, unconnected = tape.gradient([constant, doubled], [constant, other])
+    assert (own.tolist(), unconnected) == ([1, 1], None)
+    assert tape.gradient(constant, constant, minitorch.tensor([5.0, 7.0])).tolist() == [5, 7]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import minitorch
+from minitorch.tape import state
 from minitorch.tape.primitive import Joint
 from minitorch.tape.state import wrap
 
@@ -144,3 +145,20 @@ def test_subclasses_survive_ops():
     tagged = wrap(np.ones(2, np.float32), Tagged)
     results = minitorch.ones(2) + tagged, tagged[0], tagged.detach(), minitorch.cat([tagged]), Tagged([1.0]).exp()
     assert {type(result) for result in results} == {Tagged}
+
+
+def test_a_write_is_noticed_although_another_thread_finishes_an_older_one(monkeypatch):
+    x, weight = minitorch.ones(2), minitorch.ones(2, requires_grad=True)
+    tick, losses = state.tick, []
+
+    def interrupted_tick():
+        now = tick()
+        monkeypatch.undo()
+        losses.append((x * weight).sum())
+        x.add_(1)
+        return now
+
+    monkeypatch.setattr(state, "tick", interrupted_tick)
+    state.Version().bump()
+    with pytest.raises(RuntimeError, match=r"in.place"):
+        losses[0].backward()

@@ -75,6 +75,10 @@ class GraphMethods(TensorState):
                 raise RuntimeError(f".grad must match its tensor, which is {ours}, but got {theirs}.")
         self._grad = grad
 
+    @grad.deleter
+    def grad(self) -> None:
+        self._grad = None
+
     @property
     def data(self) -> Tensor:
         """The same memory outside the graph. Unlike with `detach`, writes through it go unnoticed."""

@@ -129,6 +129,10 @@ class GradientTape:
             raise ValueError(f"Got {len(weights)} output_gradients for {len(targets)} targets.")
         with self._question(sources, unconnected_gradients) as (inputs, nodes, zeros):
             found = self._backward(targets, weights, nodes)
+            for place, input in enumerate(inputs):
+                if nodes[place] is None and is_differentiable(input._array):  # unwatched, but it may be a target too
+                    own = [_seed(x, weight) for x, weight in zip(targets, weights) if x is input]
+                    found[place] = stack(own).sum(0) if own else None
             answers = [zeros_like(x) if g is None and zeros else published(g) for x, g in zip(inputs, found)]
         return _like(sources, iter(answers))
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .._tensor import Tensor
 
 
+@overload
 def grad(
     outputs: Tensors,
     inputs: Tensors,
@@ -30,8 +31,21 @@ def grad(
     allow_unused: bool | None = None,
     is_grads_batched: bool = False,
     materialize_grads: bool = False,
-) -> tuple[Tensor, ...]:
-    """The gradient of `outputs` for each of `inputs`. No `.grad` changes.
+) -> tuple[Tensor, ...]: ...
+@overload
+def grad(outputs: Tensors, inputs: Mapping[str, Tensor], *args: Any, **options: Any) -> dict[str, Tensor]: ...
+def grad(
+    outputs: Tensors,
+    inputs: Tensors | Mapping[str, Tensor],
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Tensor, ...] | dict[str, Tensor]:
+    """The gradient of `outputs` for each of `inputs`: a tuple, or a dict if `inputs` is one. No `.grad` changes.
 
     With `create_graph` the gradients are themselves recorded, and can be differentiated again. An input that
     the outputs do not depend on gets None with `allow_unused`, and zeros with `materialize_grads`. With
@@ -41,6 +55,7 @@ def grad(
         raise ValueError("materialize_grads=True gives zeros for unused inputs, which allow_unused=False forbids.")
     if not only_inputs:
         warnings.warn("only_inputs=False has no effect. Use backward() to fill .grad.", FutureWarning, stacklevel=2)
+    names = list(inputs) if isinstance(inputs, Mapping) else None
     outputs, inputs = listed(outputs), listed(inputs)
     retain_graph = create_graph if retain_graph is None else retain_graph
     if is_grads_batched:
@@ -57,7 +72,8 @@ def grad(
                 f"Input {place} was not used to compute the outputs, so it has no gradient. "
                 "Pass allow_unused=True to get None for it."
             )
-    return tuple(cast("Tensor", published(gradient)) for gradient in found)
+    gradients = tuple(cast("Tensor", published(gradient)) for gradient in found)
+    return gradients if names is None else dict(zip(names, gradients))
 
 
 def dense_gradients(

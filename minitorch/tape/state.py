@@ -34,7 +34,9 @@ class Version:
 
     def bump(self) -> None:
         self.count += 1
-        self.written_at = self.latest_write[0] = tick()
+        self.written_at = now = tick()
+        if now > self.latest_write[0]:  # another thread may have written since `tick` returned
+            self.latest_write[0] = now
 
 
 class TensorState:

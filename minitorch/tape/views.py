@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..backend.arrays import same_buffer
 from .mode import enable_grad, mode
-from .node import Leaf, Node
+from .node import Gradient, Leaf, Node, Pass, Shares
 from .primitive import Primitive
 from .state import TensorState, Value, wrap
 from .step import Step
@@ -61,6 +61,8 @@ class View:
         if self.writes_seen == tensor._writes.count:
             return
         self.writes_seen = tensor._writes.count
+        if self.cut_off and tensor._node is not None:
+            set_history(tensor, _Invalid("Invalid", (tensor._node,), tensor._array))
         base = self.base
         if base._node is self.base_node or base._node is None or isinstance(base._node, Leaf) or self.cut_off:
             return
@@ -71,6 +73,18 @@ class View:
         while node is not None and node is not base._node:
             node.dated = base._node.order
             node = node.parents[0]
+
+
+class _Invalid(Node):
+    """Stands for an input that a custom Function returned, once it has been written: its history cannot be replayed."""
+
+    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+        if not terms.wants(self.parents[0]):
+            return ()
+        raise RuntimeError(
+            "A custom Function returned its input, or a view of it, and that memory was then changed in place. "
+            "Return a .clone() from forward(), or change a .clone()."
+        )
 
 
 class ViewPrimitive(Primitive):
