@@ -1,6 +1,6 @@
 """How the time and memory of ragged operations grow with the rows, and what one very long row costs.
 
-    python benchmarks/ragged_scaling.py [--rows 10000]
+    python benchmarks/ragged_scaling.py [--rows 10000] [--backward]
 
 Exits with status 1 if a figure is over its limit.
 """
@@ -13,6 +13,7 @@ import timeit
 import tracemalloc
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from minitorch.backend.pool import pool
 GROWTH_LIMIT = 13  # for ten times the rows
 PEAK_LIMIT = 8  # times the bytes of the values and the row splits
 
-Job = Callable[[RaggedTensor], object]
+Job = Callable[[RaggedTensor], Any]
 
 JOBS: dict[str, Job] = {
     "x[:, 1:]": lambda x: x[:, 1:],
@@ -41,6 +42,16 @@ JOBS: dict[str, Job] = {
     "prod, dim 1": lambda x: x.prod(1),
     "softmax": lambda x: x.softmax(1),
 }
+
+
+def with_gradient(job: Job) -> Job:
+    """The job on values that need a gradient, and its backward pass."""
+
+    def both_ways(x: RaggedTensor) -> object:
+        values = x.flat_values.detach().requires_grad_()
+        return minitorch.autograd.grad(job(x.with_flat_values(values)).sum(), values)
+
+    return both_ways
 
 
 def random_rows(count: int, long_row: int = 0) -> RaggedTensor:
@@ -67,7 +78,10 @@ def peak_bytes(job: Job, x: RaggedTensor) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=10_000, help="the smaller number of rows")
-    rows = parser.parse_args().rows
+    parser.add_argument("--backward", action="store_true", help="take each job's gradient too")
+    options = parser.parse_args()
+    rows = options.rows
+    jobs = {name: with_gradient(job) for name, job in JOBS.items()} if options.backward else JOBS
     minitorch.set_fast_kernels(False)  # Numba waking between two measurements would spoil their ratio
     small, large = [random_rows(rows) for _ in range(10)], random_rows(10 * rows)
     skewed = random_rows(100_001, long_row=1_000_000)
@@ -75,7 +89,7 @@ def main() -> int:
 
     print(f"{'':12} {'time, 10x rows':>16} {'memory, 10x rows':>18} {'peak / input, one long row':>28}")
     is_over = False
-    for name, job in JOBS.items():
+    for name, job in jobs.items():
         time = seconds(job, [large]) / seconds(job, small)
         memory, peak = peak_bytes(job, large) / peak_bytes(job, small[0]), peak_bytes(job, skewed) / held
         print(f"{name:12} {time:16.1f} {memory:18.1f} {peak:28.1f}")

@@ -70,6 +70,19 @@ def test_first_and_second_derivatives(name, arguments, device):
     assert gradcheck(function, [x.requires_grad_()]) and gradgradcheck(function, [x])
 
 
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_the_gradient_of_a_product_with_no_one_and_two_zeros(create_graph, device):
+    x = minitorch.tensor([2.0, 3, 0, 4, 5, 0, 0, 6], device=device, requires_grad=True)
+    total = minitorch.segment_prod(x, [0, 0, 1, 1, 1, 3, 3, 3]).sum()
+    assert minitorch.autograd.grad(total, x, create_graph=create_graph)[0].tolist() == [3, 2, 20, 0, 0, 0, 0, 0]
+
+
+def test_more_segments_than_a_short_integer_counts(device):
+    ids = minitorch.tensor([70_000, 3, 70_000], device=device)
+    totals = minitorch.unsorted_segment_sum(minitorch.tensor([1, 2, 4], device=device), ids, 70_001)
+    assert (totals[[3, 70_000]].tolist(), totals.sum().item(), ids.tolist()) == ([2, 5], 7, [70_000, 3, 70_000])
+
+
 def test_ties_share_the_gradient():
     x = minitorch.tensor([1.0, 1.0, 0.0, 7.0], requires_grad=True)
     minitorch.segment_max(x, [0, 0, 0, 1]).sum().backward()

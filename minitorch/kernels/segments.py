@@ -3,7 +3,9 @@
 `splits` cuts a sequence into segments: segment i is `splits[i]:splits[i + 1]`. Callers check the indices.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ __all__ = [
     "multiply_rows",
     "order_by_id",
     "pad_rows",
+    "products_of_others",
     "put_rows",
     "repeat_rows",
     "rows_at",
@@ -30,26 +33,27 @@ __all__ = [
 
 _Array = NDArray[Any]
 _Indices = NDArray[np.int64]
+_Reader = Callable[[_Indices | slice], _Array]  # from positions in the sequence to the rows there
 
 _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the cache
-_STRETCH = 2**14  # positions counted out at once
 
 
 @Kernel
-def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
+def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices, weights: _Array | None = None) -> _Array:
     """out[i] = table[rows[splits[i] : splits[i + 1]]].sum(0), in the table's dtype.
 
-    `rows=None` stands for the table's own rows in order. An empty segment sums to zero. Rows of several numbers are
-    added first to last, which is the order that the twin follows.
+    `rows=None` stands for the table's own rows in order. `weights` has a factor for each of `rows`. An empty segment
+    sums to zero. Rows of several numbers are added first to last, which is the order that the twin follows.
     """
     # A half-precision total soon grows too coarse to register one more term.
     is_half = table.dtype.name in ("float16", "bfloat16")
     dtype = np.dtype(np.float32) if is_half else table.dtype
     out: _Array = np.zeros((len(splits) - 1, *table.shape[1:]), dtype, like=table)
+    read = functools.partial(_gather, table, rows, weights)
     if isinstance(table, np.ndarray):
-        _fold(np.add, table, rows, splits, out)
+        _fold(np.add, read, splits, out)
     else:
-        values = _gather(table, rows, slice(int(splits[0]), int(splits[-1])))
+        values = read(slice(int(splits[0]), int(splits[-1])))
         np.add.at(out, segment_ids(splits - splits[0], len(values)), values.astype(dtype, copy=False))
     return out.astype(table.dtype, copy=False)
 
@@ -57,8 +61,20 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices) -> _Array:
 def multiply_rows(table: _Array, splits: _Indices) -> _Array:
     """out[i] = table[splits[i] : splits[i + 1]].prod(0), on the host only."""
     out = np.ones((len(splits) - 1, *table.shape[1:]), table.dtype)
-    _fold(np.multiply, table, None, splits, out)
+    _fold(np.multiply, functools.partial(_gather, table, None, None), splits, out)
     return out
+
+
+def products_of_others(table: _Array, splits: _Indices) -> _Array:
+    """For each element, the product of the others in its segment. On the host only."""
+    is_zero = table == 0
+    factors = np.where(is_zero, 1, table)
+    others = repeat_rows(multiply_rows(factors, splits), splits, len(table))
+    others /= factors
+    if is_zero.any():
+        zeros = sum_rows(is_zero.astype(np.float32), None, splits).clip(0, 2).astype(np.uint8)
+        others[repeat_rows(zeros, splits, len(table)) > is_zero] = 0
+    return others
 
 
 def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
@@ -74,7 +90,7 @@ def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
     out: _Array = np.full((len(splits) - 1, *table.shape[1:]), start, dtype, like=table)
     combine = np.maximum if largest else np.minimum
     if isinstance(table, np.ndarray):
-        _fold(combine, table, None, splits, out)
+        _fold(combine, functools.partial(_gather, table, None, None), splits, out)
     else:
         combine.at(out, segment_ids(splits, len(table)), table.astype(dtype, copy=False))
     out[splits[1:] == splits[:-1]] = limit
@@ -96,22 +112,22 @@ def first_hits(hits: NDArray[np.bool_], splits: _Indices) -> _Indices:
     return np.where(first < count, first, -1)
 
 
-def _fold(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+def _fold(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Array) -> None:
     """Combine each segment's rows into `out`, which starts out full of the neutral element."""
-    step = max(1, _CHUNK_ELEMENTS // max(1, math.prod(table.shape[1:])))
-    fold = _fold_numbers if table.ndim == 1 else _fold_in_lockstep
+    step = max(1, _CHUNK_ELEMENTS // max(1, math.prod(out.shape[1:])))
+    fold = _fold_numbers if out.ndim == 1 else _fold_in_lockstep
     for first in range(0, len(out), step):
-        fold(combine, table, rows, splits[first : first + step + 1], out[first : first + step])
+        fold(combine, read, splits[first : first + step + 1], out[first : first + step])
 
 
-def _fold_numbers(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+def _fold_numbers(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Array) -> None:
     """`reduceat` is quick on a vector, but wrong for empty segments, so it never sees those."""
     filled = np.flatnonzero(splits[1:] > splits[:-1])
-    values = _gather(table, rows, slice(splits[0], splits[-1]))
+    values = read(slice(splits[0], splits[-1]))
     out[filled] = combine.reduceat(values, splits[filled] - splits[0], dtype=out.dtype)
 
 
-def _fold_in_lockstep(combine: np.ufunc, table: _Array, rows: _Indices | None, splits: _Indices, out: _Array) -> None:
+def _fold_in_lockstep(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Array) -> None:
     """Take in the first row of every segment, then the second of those that have one, and so on.
 
     With the longest segments first, the unfinished ones are always a prefix. The few longest would
@@ -127,21 +143,24 @@ def _fold_in_lockstep(combine: np.ufunc, table: _Array, rows: _Indices | None, s
     whole = int(np.argmin(np.arange(len(steps_left)) + steps_left))
     for index in range(whole):
         span = slice(starts[index], starts[index] + lengths[index])
-        totals[index] = combine.reduce(np.ascontiguousarray(_gather(table, rows, span)), 0, out.dtype)
+        totals[index] = combine.reduce(np.ascontiguousarray(read(span)), 0, out.dtype)
 
     unfinished = np.searchsorted(-lengths, -np.arange(steps_left[whole]))
     for offset, count in enumerate(unfinished.tolist()):
         running = totals[whole:count]
-        combine(running, _gather(table, rows, starts[whole:count] + offset), out=running)
+        combine(running, read(starts[whole:count] + offset), out=running)
     out[order] = totals
 
 
-def _gather(table: _Array, rows: _Indices | None, positions: _Indices | slice) -> _Array:
+def _gather(table: _Array, rows: _Indices | None, weights: _Array | None, positions: _Indices | slice) -> _Array:
     index = positions if rows is None else rows[positions]
     # `take` beats indexing, but would first copy the whole of a table that is not contiguous.
-    if isinstance(index, slice) or not table.flags.c_contiguous:
-        return table[index]
-    return table.take(index, axis=0)
+    found = table[index] if isinstance(index, slice) or not table.flags.c_contiguous else table.take(index, axis=0)
+    if weights is None:
+        return found
+    factors = weights[positions].reshape(len(found), *[1] * (table.ndim - 1))
+    weighted: _Array = np.multiply(found, factors, out=None if isinstance(index, slice) else found)
+    return weighted
 
 
 @Kernel
@@ -168,9 +187,9 @@ def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     return ordered[splits[:-1]], order, splits
 
 
-def _sorted_keys(ids: _Indices) -> _Indices:
+def _sorted_keys(ids: _Indices, out: _Indices | None = None) -> _Indices:
     """Each id with its position in the low bits. No two are equal, so the fast unstable sort is stable."""
-    keys = ids.astype(np.int64, copy=False) << len(ids).bit_length()
+    keys: _Indices = np.left_shift(ids.astype(np.int64, copy=False), len(ids).bit_length(), out=out)
     keys |= np.arange(len(ids), like=ids)
     keys.sort()
     return keys
@@ -210,17 +229,25 @@ def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indi
     >>> walk(np.array([0, 2, 5]), 5, np.array([10, 20])).tolist()
     [10, 11, 20, 21, 22]
     """
-    positions = repeat_rows(starts - step * splits[:-1], splits, total)
-    for first in range(0, total, _STRETCH):  # in pieces, to avoid a second array of the full size
-        stop = min(first + _STRETCH, total)
-        positions[first:stop] += np.arange(step * first, step * stop, step, like=positions)
-    return positions
+    shifts = starts - step * splits[:-1]  # of each segment from a plain count in steps
+    if not isinstance(splits, np.ndarray) or not total:
+        return repeat_rows(shifts, splits, total) + step * np.arange(total, like=splits)
+    # The running total of the moves: a step each time, and a jump where a segment starts. Empty ones may start last.
+    moves = pool.empty((total + 1,), shifts)
+    moves[0], moves[1:] = shifts[0], step
+    np.add.at(moves, splits[1:-1], shifts[1:] - shifts[:-1])
+    return moves.cumsum(out=moves)[:total]
 
 
-def order_by_id(ids: _Indices, count: int) -> tuple[_Indices, _Indices]:
-    """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits)."""
+def order_by_id(ids: _Indices, count: int, overwrite: bool = False) -> tuple[_Indices, _Indices]:
+    """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits).
+
+    With `overwrite`, the order may take the memory of `ids`.
+    """
     splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
-    order = _sorted_keys(ids)
+    if isinstance(ids, np.ndarray) and count < 2**16:  # NumPy sorts such short integers in linear time
+        return np.argsort(ids.astype(np.min_scalar_type(count)), kind="stable"), splits
+    order = _sorted_keys(ids, ids if overwrite else None)
     order &= (1 << len(ids).bit_length()) - 1
     return order, splits
 

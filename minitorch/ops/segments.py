@@ -12,6 +12,7 @@ from ..backend.arrays import Array, Shape
 from ..backend.devices import on_host
 from ..kernels import segments as kernels
 from ..tape.compact import Compact, Rows, spread
+from ..tape.fused import Fused
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import TensorState, Value
 from .compare import _where
@@ -96,8 +97,8 @@ def _hits(x: Array, extremes: Array, splits: Array) -> Array:
 
 def _shares(x: Array, extremes: Array, splits: Array) -> Array:
     """1/n at each of the n elements that tie for a run's extreme, and 0 elsewhere."""
-    hits = _hits(x, extremes, splits).astype(x.dtype)
-    shares: Array = hits / kernels.repeat_rows(kernels.sum_rows(hits, None, splits), splits, len(x))
+    shares = _hits(x, extremes, splits).astype(x.dtype)
+    shares /= kernels.repeat_rows(kernels.sum_rows(shares, None, splits), splits, len(x))
     return shares
 
 
@@ -125,17 +126,11 @@ arg_extreme_runs = Primitive(
 )
 
 
-_multiply_runs = Primitive("SegmentProd", kernels.multiply_rows)
+def _multiply_in_pairs(x: Tensor, splits: Array) -> Tensor:
+    """Each round pads the runs with ones to an even length and multiplies neighbours.
 
-
-def prod_runs(x: Tensor, splits: Array) -> Tensor:
-    """The product of each run, which is 1 for an empty one.
-
-    Each round pads the runs with ones to an even length and multiplies neighbours. Nothing is ever divided, so
-    gradients of every order are right where there are zeros. That takes memory, which a single pass saves where it can.
+    Nothing is ever divided, so gradients of every order are right where there are zeros.
     """
-    if on_host(x._array) and not x.requires_grad:
-        return _multiply_runs(x, splits)
     while True:
         halved = kernels.splits_of(np.maximum((splits[1:] - splits[:-1] + 1) // 2, 1))
         count = int(halved[-1])
@@ -143,3 +138,23 @@ def prod_runs(x: Tensor, splits: Array) -> Tensor:
         x, splits = padded[0::2] * padded[1::2], halved
         if count == len(splits) - 1:
             return x
+
+
+def _product_gradient(grad: Array, needs: Sequence[bool], x: Array, splits: Array) -> tuple[Array, None]:
+    others = kernels.products_of_others(x, splits).conj()
+    others *= kernels.repeat_rows(grad, splits, len(x))
+    return others, None
+
+
+_multiply_runs = Fused(
+    "SegmentProdBackward0",
+    lambda x, splits: (kernels.multiply_rows(x, splits), None),
+    _product_gradient,
+    _multiply_in_pairs,
+)
+
+
+def prod_runs(x: Tensor, splits: Array) -> Tensor:
+    """The product of each run, which is 1 for an empty one."""
+    product: Tensor = _multiply_runs(x, splits) if on_host(x._array) else _multiply_in_pairs(x, splits)
+    return product

@@ -63,6 +63,7 @@ def merging(
 
     Along a `reduced` dimension all of a row's items go to one place. Along any other, rows that merge are laid
     over each other from their starts, and the result is as long as the longest. Its partitions follow `kept`.
+    `ids` is used up.
     """
     for partition, is_reduced in zip(partitions, reduced):
         if is_reduced:
@@ -73,5 +74,5 @@ def merging(
             np.maximum.at(lengths, ids, partition.lengths)
             kept.append(Partition.from_lengths(lengths, partition.width))
             ids, count = partition.walk(kept[-1].starts[ids]), kept[-1].total
-    order, splits = order_by_id(ids, count)
+    order, splits = order_by_id(ids, count, overwrite=True)
     return Groups(take_distinct(flat, order), Partition(splits, len(order)), order, kept)

@@ -50,7 +50,7 @@ def average(values: Tensor, runs: Partition, correction: float = 0, at_least: in
     """The sum over `max(length - correction, at_least)`. Integers average as floats."""
     values = inexact(values)
     wide = widened(values)
-    counts = np.maximum(runs.lengths - correction, at_least).astype(wide._array.real.dtype)
+    counts = np.maximum(runs.lengths.astype(wide._array.real.dtype) - float(correction), at_least)
     return (total(wide, runs) / column(counts, values)).to(values.dtype)
 
 

@@ -9,17 +9,11 @@ import numpy as np
 from .._tensor import Tensor
 from ..ops.checks import require_same_device, require_same_dtype
 from ..ops.operands import Number
-from ..ops.segments import sum_runs, take_distinct, take_rows
+from ..ops.segments import take_rows
+from ..ops.sparse_products import sparse_product
 from ..tape.compact import Rows
 from .arrange import matches
 from .tensor import SparseTensor, assembled, implements
-
-
-def _sparse_dense(left: SparseTensor, right: Tensor) -> Tensor:
-    """Row i of the product is the sum of `value * right[j]` over the values at `(i, j)`."""
-    order, splits = left._by_row
-    rows = take_rows(right.contiguous(), left._positions._array[:, 1][order], Rows)
-    return sum_runs(take_distinct(left._entries, order).unsqueeze(1) * rows, splits)
 
 
 def _sparse_sparse(left: SparseTensor, right: SparseTensor) -> SparseTensor:
@@ -50,9 +44,11 @@ def mm(input: Tensor | SparseTensor, mat2: Tensor | SparseTensor) -> Tensor | Sp
         raise RuntimeError("mm() needs both dimensions of a sparse matrix to be sparse. Use .to_dense().to_sparse().")
     require_same_device("mm", *factors)
     require_same_dtype("mm", *factors)
-    if isinstance(input, SparseTensor):
-        return _sparse_sparse(input, mat2) if isinstance(mat2, SparseTensor) else _sparse_dense(input, mat2)
-    return _sparse_dense(mat2.T, input.t()).t().contiguous() if isinstance(mat2, SparseTensor) else input.mm(mat2)
+    if isinstance(mat2, SparseTensor):
+        if isinstance(input, SparseTensor):
+            return _sparse_sparse(input, mat2)
+        return sparse_product(mat2._entries, input.t(), mat2._pattern.transposed).t().contiguous()
+    return sparse_product(input._entries, mat2, input._pattern) if isinstance(input, SparseTensor) else input.mm(mat2)
 
 
 spmm = implements(Tensor.mm)(mm)

@@ -13,11 +13,11 @@ from .._size import Size
 from .._tensor import Tensor
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array, Shape
-from ..kernels.segments import order_by_id
 from ..ops import creation
 from ..ops.api import OPERANDS, Structured
 from ..ops.layouts import Sparse
 from ..ops.segments import assemble, sum_runs, take_distinct
+from ..ops.sparse_products import Pattern
 from ..tape.compact import SparseRows
 from ..tape.state import wrap
 from . import printing
@@ -222,9 +222,9 @@ class SparseTensor(Sparse):
         return flat
 
     @functools.cached_property
-    def _by_row(self) -> tuple[Array, Array]:
-        """The order that groups the values by row, and its splits. A graph's matrix is multiplied again and again."""
-        return order_by_id(self._positions._array[:, 0], self.shape[0])
+    def _pattern(self) -> Pattern:
+        """The positions of a matrix, as products use them."""
+        return Pattern(self._positions._array[:, 0], self._positions._array[:, 1], (self.shape[0], self.shape[1]))
 
     def _as_rows(self) -> SparseRows:
         """This tensor as the tape keeps a sparse `.grad`."""

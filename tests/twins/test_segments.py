@@ -16,6 +16,8 @@ def test_sums(lengths, row_shape):
     table = awkward((splits[-1], *row_shape), np.float32)
     assert_same_bits(segments.sum_rows, table, None, splits)
     assert_same_bits(segments.sum_rows, table, np.random.default_rng(0).integers(0, len(table), len(table)), splits)
+    for rows in (None, np.arange(len(table))[::-1].copy()):
+        assert_same_bits(segments.sum_rows, table, rows, splits, awkward((len(table),), np.float32))
 
 
 @each_partition
@@ -48,6 +50,7 @@ TABLE = np.ones((4, 2), np.float32)
         (segments.sum_rows, (TABLE, np.array([0, 4]), np.array([0, 2]))),
         (segments.sum_rows, (TABLE, np.array([-1, 0]), np.array([0, 2]))),
         (segments.sum_rows, (TABLE, None, np.array([0, 5]))),
+        (segments.sum_rows, (TABLE, None, np.array([0, 4]), np.ones(3, np.float32))),
         (segments.sum_rows, (TABLE[:, :1].copy(), None, np.array([0, 4]))),
         (segments.repeat_rows, (TABLE, np.array([0, 9, 1, 1, 2]), 2)),
         (segments.pad_rows, (TABLE, np.array([0, 1, 4]), 2, 0)),

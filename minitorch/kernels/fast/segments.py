@@ -27,7 +27,7 @@ def _ascend(splits: Array, total: int) -> bool:
     return bool(len(splits) > 0 and falls == 0 and splits[0] >= 0 and splits[-1] <= total)
 
 
-def sum_rows(table: Array, rows: Array | None, splits: Array) -> object:
+def sum_rows(table: Array, rows: Array | None, splits: Array, weights: Array | None = None) -> object:
     # NumPy adds single numbers pairwise, which is more exact than a loop, and quick already.
     if not plain(table) or table.size <= len(table) or not _indices(splits, splits if rows is None else rows):
         return NotImplemented
@@ -35,13 +35,17 @@ def sum_rows(table: Array, rows: Array | None, splits: Array) -> object:
         return NotImplemented
     if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
         return NotImplemented
+    if weights is not None and (
+        weights.dtype != table.dtype or weights.shape != (len(table if rows is None else rows),)
+    ):
+        return NotImplemented
     out, width = pool.empty((len(splits) - 1, *table.shape[1:]), table), table.size // len(table)
-    _sum(table.reshape(-1, width), rows, splits, out.reshape(-1, width))
+    _sum(table.reshape(-1, width), rows, splits, weights, out.reshape(-1, width))
     return out
 
 
 @compiled
-def _sum(table: Array, rows: Array | None, splits: Array, out: Array) -> None:
+def _sum(table: Array, rows: Array | None, splits: Array, weights: Array | None, out: Array) -> None:
     for segment in range(len(out)):
         place, stop = splits[segment], splits[segment + 1]
         for column in range(out.shape[1]):
@@ -51,14 +55,27 @@ def _sum(table: Array, rows: Array | None, splits: Array, out: Array) -> None:
                 a, b, c, d = place, place + 1, place + 2, place + 3
             else:
                 a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
+            p, q, r, s = (
+                _weight(weights, place),
+                _weight(weights, place + 1),
+                _weight(weights, place + 2),
+                _weight(weights, place + 3),
+            )
             for column in range(out.shape[1]):
-                total = out[segment, column] + table[a, column] + table[b, column]
-                out[segment, column] = total + table[c, column] + table[d, column]
+                total = out[segment, column] + table[a, column] * p + table[b, column] * q
+                out[segment, column] = total + table[c, column] * r + table[d, column] * s
             place += 4
         for rest in range(place, stop):
-            row = rest if rows is None else rows[rest]
+            row, weight = rest if rows is None else rows[rest], _weight(weights, rest)
             for column in range(out.shape[1]):
-                out[segment, column] += table[row, column]
+                out[segment, column] += table[row, column] * weight
+
+
+@compiled
+def _weight(weights: Array | None, place: int) -> Any:
+    if weights is None:
+        return np.float32(1)  # known when compiling, so it costs nothing
+    return weights[place]
 
 
 def group(ids: Array) -> object:
