@@ -18,8 +18,8 @@ from ._tensor import Tensor as Tensor
 from .backend.devices import device as device
 from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
-from .backend.namespaces import publish as _publish
 from .backend.gpu_memory import OutOfMemoryError as OutOfMemoryError
+from .backend.namespaces import publish as _publish
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.arithmetic import *
 from .ops.axes import *
@@ -102,9 +102,9 @@ _LAZY_NAMES |= dict.fromkeys(
 
 if _typing.TYPE_CHECKING:
     from . import compat as compat
-    from . import debug as debug
     from . import cuda as cuda
     from . import distributed as distributed
+    from . import debug as debug
     from . import distributions as distributions
     from . import linalg as linalg
     from . import nn as nn

@@ -14,7 +14,9 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array
 from .dispatch import Kernel
-from .sums import sum_down
+from .sums import ones, sum_down
+
+SHORTEST = 8  # for rows shorter than this, NumPy's loop across the groups beats a twin's along the row
 
 
 class Plan(NamedTuple):
@@ -30,13 +32,18 @@ class Plan(NamedTuple):
 class Work(NamedTuple):
     """What the forward pass found."""
 
-    deviations: Array
+    values: Array
     mean: Array | None
     variance: Array
     inverse_std: Array
+    centred: bool = True  # whether the mean has been taken out of `values`
 
 
-@Kernel
+def _is_large(block: Array, *_: object) -> bool:
+    return block.size >= 2**15 and SHORTEST <= block.shape[2] <= 2**16
+
+
+@Kernel.by_size(_is_large)
 def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Work]:
     """`(x - mean) / sqrt(variance + eps) * weight + bias`, for a contiguous block."""
     mean = None
@@ -52,7 +59,7 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
     return out, Work(x, mean, variance, inverse_std)
 
 
-@Kernel
+@Kernel.by_size(_is_large)
 def normalize_gradients(
     grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool
 ) -> tuple[Array | None, Array, Array]:
@@ -60,7 +67,9 @@ def normalize_gradients(
 
     With `g = grad * weight` and `n` the normalized input, the first is `(g - mean(g) - n * mean(g * n)) / std`.
     """
-    deviations, _, _, inverse_std = work
+    deviations, mean, _, inverse_std, centred = work
+    if not centred and mean is not None:
+        deviations = subtract_means(deviations, mean)
     if plan.per_group:
         sums, dots = group_sums(grad), group_dots(grad, deviations)
         for_weight, for_bias, scale = dots * inverse_std, sums, inverse_std
@@ -69,7 +78,7 @@ def normalize_gradients(
     else:
         products = np.multiply(grad, deviations, out=pool.empty(grad.shape, grad))[0]
         for_weight, for_bias = inverse_std @ products, sum_down(grad[0])
-        factors = _ones(grad) if weight is None else weight
+        factors = ones(grad.shape[2], grad) if weight is None else weight
         scale, sums, dots = inverse_std, grad[0] @ factors, products @ factors
     if not for_input:
         return None, for_weight, for_bias
@@ -78,7 +87,6 @@ def normalize_gradients(
     return detrend(grad, scale, weight, deviations, slope, level), for_weight, for_bias
 
 
-@Kernel
 def subtract_means(x: Array, mean: Array) -> Array:
     """Each element less its group's mean."""
     out: Array = np.subtract(x, mean[:, None], out=pool.empty(x.shape, x))
@@ -98,7 +106,6 @@ def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, b
     return out
 
 
-@Kernel
 def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array) -> Array:
     """`y * scale * weight - (x * slope + level)`: what each group's straight line leaves unexplained."""
     out = rescale(y, scale, None, weight, None)
@@ -109,7 +116,7 @@ def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array
 def group_sums(x: Array) -> Array:
     """The sum of each group."""
     outer, groups, inner = x.shape
-    return _across_outer(x if inner == 1 else x.reshape(outer * groups, inner) @ _ones(x), outer, groups)
+    return _across_outer(x if inner == 1 else x.reshape(outer * groups, inner) @ ones(inner, x), outer, groups)
 
 
 def group_dots(x: Array, y: Array) -> Array:
@@ -120,12 +127,6 @@ def group_dots(x: Array, y: Array) -> Array:
 
 def _across_outer(sums: Array, outer: int, groups: int) -> Array:
     return sums.reshape(groups) if outer == 1 else sum_down(sums.reshape(outer, groups))
-
-
-def _ones(block: Array) -> Array:
-    ones = pool.empty(block.shape[2:], block)
-    ones.fill(1)
-    return ones
 
 
 def _means(sums: Array, plan: Plan) -> Array:

@@ -84,17 +84,25 @@ def sum_to(array: Array, shape: Shape) -> Array:
     return total(array, axes, True).reshape(shape)
 
 
+def ones(count: int, like: Array) -> Array:
+    """A vector of ones, to be read only."""
+    return _host_ones(count, like.dtype) if like.__class__ is np.ndarray else np.ones_like(like, shape=count)
+
+
+_host_ones = functools.lru_cache(32)(np.ones)
+
+
 def sum_down(rows: Array) -> Array:
     """The sum of a matrix's rows, or of each matrix's in a stack.
 
-    Unless it is small, a product with ones beats NumPy's sum severalfold. Many rows are summed block by block.
+    A product with ones beats NumPy's sum severalfold. Many rows are summed block by block.
     """
     count = rows.shape[-2]
     sums: Array
-    if rows.size < _SMALL:
+    if not rows.size:
         sums = rows.sum(-2)
     elif count <= 2 * _BLOCK:
-        sums = np.ones(count, rows.dtype, like=rows) @ rows
+        sums = ones(count, rows) @ rows
     else:
         blocks, spare = divmod(count, _BLOCK)
         sums = sum_down(sum_down(rows[..., spare:, :].reshape(*rows.shape[:-2], blocks, _BLOCK, rows.shape[-1])))

@@ -21,7 +21,7 @@ from .compare import _where
 from .complex import conj
 from .operands import Number, as_dtype, promote
 from .reduce import _sum
-from .shape import _reshape, _transpose
+from .shape import _reshape
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -39,11 +39,15 @@ def _for_blas(x: Array) -> Array:
 
 
 def _product(x: Array, y: Array) -> Array:
+    product: Array
+    if x.ndim == 2 == y.ndim and x.size + y.size < 2**14 and x.dtype.char in "fd" and len(y) > 1:
+        product = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
+        return product
     if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
         return _product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
     if x.dtype.kind in "bO":
         raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
-    product: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
+    product = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
     return product
 
 
@@ -51,8 +55,8 @@ def _product(x: Array, y: Array) -> Array:
 _matmul: Primitive = Primitive(
     "MmBackward0",
     _product,
-    x=lambda grad, y: _matmul(grad, _transpose(y, -1, -2)),
-    y=lambda grad, x: _matmul(_transpose(x, -1, -2), grad),
+    x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
+    y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),
 )
 _NAMES = {(1, 1): "DotBackward0", (2, 1): "MvBackward0", (1, 2): "SqueezeBackward4"}
 

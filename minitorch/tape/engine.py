@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Edges: TypeAlias = Callable[[Node, Node], bool]
 
+_RECORDING, _NOT_RECORDING = enable_grad(), no_grad()
 _depositing = threading.RLock()  # passes on several threads may end at the same leaf
 
 
@@ -48,7 +49,7 @@ def run_backward(
     totals = _Totals()
     found = {}
     plain = follows is None and not observers
-    with enable_grad() if create_graph else no_grad(), np.errstate(all="ignore"):
+    with _RECORDING if create_graph else _NOT_RECORDING, np.errstate(all="ignore"):
         starts = [(node, seed if create_graph else seed._array.view()) for node, seed in seeds if terms.wants(node)]
         totals.add(starts, None)
         while totals.queue:
@@ -120,11 +121,11 @@ def _fitted(share: Gradient, node: Node) -> Gradient:
     """`share` summed over the axes along which the node's tensor was broadcast, and cast to its dtype."""
     if node.shape is None:
         return share
-    if isinstance(share, np.generic):
-        share = np.array(share)
     array = share._array if isinstance(share, TensorState) else share
     if array.shape != node.shape:
-        return _fitted(basics.sum_to(share, node.shape), node)
+        share = basics.sum_to(share, node.shape)
+    if isinstance(share, np.generic):
+        share = np.array(share)
     if array.dtype != node.dtype:
         return basics.cast(share.dense() if isinstance(share, Compact) else share, node.dtype)
     return share
@@ -179,7 +180,7 @@ def _deposit(node: Node, grad: Gradient, owned: bool) -> None:
     if tensor is None or tensor._node is None:
         return
     with _depositing:
-        tensor._grad = _accumulated(tensor._grad, grad, owned, in_place=node is tensor._leaf)
+        tensor._grad = _accumulated(tensor._grad, grad, owned, node is tensor._leaf)
     if isinstance(node, Leaf) and node.after_deposit:
         for hook in list(node.after_deposit.values()):
             if hook(tensor) is not None:

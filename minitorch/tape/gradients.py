@@ -71,9 +71,10 @@ def published(grad: Tensor | SparseRows | None) -> Tensor | None:
 
 def listed(tensors: Any) -> list[Tensor]:
     """One tensor, or a collection of them, as a list."""
+    if isinstance(tensors, TensorState):
+        return [cast("Tensor", tensors)]
     tensors = tensors.values() if isinstance(tensors, Mapping) else tensors
-    several = isinstance(tensors, Iterable) and not isinstance(tensors, TensorState)
-    found: list[Any] = list(tensors) if several else [tensors]
+    found: list[Any] = list(tensors) if isinstance(tensors, Iterable) else [tensors]
     for tensor in found:
         if not isinstance(tensor, TensorState):
             raise TypeError(f"Only tensors can be differentiated, but got {type(tensor).__name__}.")
@@ -115,7 +116,9 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
                 f"A gradient can be implicitly created only for one real number, but the output is "
                 f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        return node, wrap(np.ones_like(array))
+        one = np.empty_like(array)
+        one.fill(1)
+        return node, wrap(one)
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
     if seed._array.shape != array.shape or seed.device != output.device:

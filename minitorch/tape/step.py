@@ -120,13 +120,15 @@ class JointStep(Recorded):
         values: list[Any],
         results: Sequence[Tensor],
     ) -> None:
-        tensors = [arg if isinstance(arg, TensorState) else None for arg in args]
-        parents = [None if tensor is None else tensor._node for tensor in tensors]
+        parents: list[Node | None] = [None] * len(args)
+        self.versions = [None] * len(args)
+        for place, arg in enumerate(args):
+            if isinstance(arg, TensorState):
+                parents[place], self.versions[place] = arg._node, arg._writes
         super().__init__(primitive.name, parents, None if isinstance(values[OUT], tuple) else values[OUT])
         self.primitive = primitive
         self.rule = rule
         self.saved = rule.select(values)
-        self.versions = [None if tensor is None else tensor._writes for tensor in tensors]
         self.output_versions = [result._writes for result in results]
         self.output_since = self.order
         self.output_count = len(results)
@@ -157,7 +159,8 @@ class JointStep(Recorded):
         )
 
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
-        needs = [terms.wants(parent) for parent in self.parents]
+        wanted = terms.wanted
+        needs = [parent is not None if wanted is None else parent in wanted for parent in self.parents]
         if not any(needs):
             return ()
         if self.saved is None:
@@ -167,12 +170,12 @@ class JointStep(Recorded):
         shares = self.apply_rule(grad, needs, self.saved, terms.create_graph)
         if not terms.retain_graph and self.saves_tensors():
             self.release()
-        shares = _disowning_shared(shares, grad if isinstance(grad, tuple) else (grad,))
-        return [
+        given = [
             (parent, share)
             for parent, share, needed in zip(self.parents, shares, needs)
             if needed and parent is not None and share is not None
         ]
+        return _disowning_shared(given, grad if isinstance(grad, tuple) else (grad,))
 
     def apply_rule(
         self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
@@ -185,22 +188,24 @@ class JointStep(Recorded):
         return shares
 
     def saves_tensors(self) -> bool:
-        return any(place >= WORK and (place < 0 or self.versions[place]) for place in self.rule.reads)
+        reads = self.rule.reads
+        return WORK in reads or OUT in reads or any(place >= 0 and self.versions[place] for place in reads)
 
     def release(self) -> None:
         self.saved = None
 
 
-def _disowning_shared(shares: Sequence[Gradient], incoming: Sequence[Gradient]) -> list[Gradient]:
+def _disowning_shared(shares: list[tuple[Node, Gradient]], incoming: Sequence[Gradient]) -> Shares:
     """Turn into a view each array whose memory is also another's, so the engine will not add into it."""
-    bases = (getattr(share, "base", None) for share in shares)
-    uses: dict[int, int] = {}
-    for array in (*incoming, *shares, *bases):
-        uses[id(array)] = uses.get(id(array), 0) + 1
-    return [
-        share.view() if uses[id(share)] > 1 and hasattr(share, "base") and not np.isscalar(share) else share
-        for share in shares
-    ]
+    uses = dict.fromkeys(map(id, incoming), 1)
+    for _, share in shares:
+        owner = getattr(share, "base", None)
+        key = id(share if owner is None else owner)
+        uses[key] = uses.get(key, 0) + 1
+    for place, (parent, share) in enumerate(shares):
+        if getattr(share, "base", share) is None and uses[id(share)] > 1 and not np.isscalar(share):
+            shares[place] = parent, share.view()
+    return shares
 
 
 def changed_error(name: str, what: str, version: Version) -> RuntimeError:

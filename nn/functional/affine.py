@@ -8,39 +8,39 @@ from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
-from minitorch.ops.matrix import _matmul, matmul
-from minitorch.ops.shape import _reshape, _transpose
+from minitorch.ops.matrix import _product, matmul
 from minitorch.ragged import map_flat_values
 from minitorch.ragged.tensor import implements
 from minitorch.tape.node import label
 from minitorch.tape.primitive import Primitive
-from minitorch.tape.state import Value
 
 __all__ = ["bilinear", "linear"]
 
 
-def _rows(x: Value) -> Value:
+def _rows(x: Array) -> Array:
     """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
-    return x if x.ndim == 2 else _reshape(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+    return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
-def _shaped(rows: Value, leading: tuple[int, ...]) -> Value:
-    return rows if len(leading) == 1 else _reshape(rows, (*leading, rows.shape[-1]))
-
-
-def _affine(x: Value, weight: Array, bias: Array | None) -> Value:
-    out = _shaped(_matmul(_rows(x), weight.T), x.shape[:-1])
+def _affine(x: Array, weight: Array, bias: Array | None) -> Array:
+    out = _product(x, weight.T) if x.ndim == 2 else _product(_rows(x), weight.T).reshape(*x.shape[:-1], len(weight))
     if bias is not None:
         out += bias
     return out
 
 
-_linear = Primitive(
+_linear: Primitive = Primitive(
     "AddmmBackward0",
     _affine,
-    x=lambda grad, weight: _shaped(_matmul(_rows(grad), weight), grad.shape[:-1]),
-    weight=lambda grad, x: _matmul(_transpose(_rows(grad), 0, 1), _rows(x)),
+    x=lambda grad, weight: _linear(grad, weight.T, None),
+    weight=lambda grad, x: _outer_sum(grad, x),
     bias=lambda grad: grad,
+)
+_outer_sum: Primitive = Primitive(
+    "MmBackward0",
+    lambda x, y: _product(_rows(x).T, _rows(y)),
+    x=lambda grad, y: _linear(y, grad, None),
+    y=lambda grad, x: _linear(x, grad.T, None),
 )
 
 

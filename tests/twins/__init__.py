@@ -24,3 +24,10 @@ def assert_same_bits(kernel, *args, handled=True):
     assert (found is not NotImplemented) == handled
     if handled:
         np.testing.assert_equal((found, args), (expected, copies))
+
+
+def assert_close(found, expected):
+    """To rounding, with NaN and infinity in the same places."""
+    finite = np.isfinite(expected)
+    np.testing.assert_array_equal(np.isfinite(found), finite)
+    np.testing.assert_allclose(found[finite], expected[finite], rtol=1e-4, atol=2e-4)

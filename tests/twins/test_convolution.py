@@ -7,16 +7,9 @@ import minitorch
 from minitorch.kernels import convolution
 from minitorch.kernels.windows import Window
 
-from . import awkward
+from . import assert_close, awkward
 
 pytest.importorskip("numba")
-
-
-def assert_close(found, expected):
-    """To rounding, with NaN and infinity in the same places."""
-    finite = np.isfinite(expected)
-    np.testing.assert_array_equal(np.isfinite(found), finite)
-    np.testing.assert_allclose(found[finite], expected[finite], rtol=1e-4, atol=2e-4)
 
 
 def convolution_case(seed):

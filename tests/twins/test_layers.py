@@ -6,7 +6,7 @@ import pytest
 from minitorch.backend.stream import Stream
 from minitorch.kernels import activations, dropout, normalization, softmax
 
-from . import assert_same_bits, awkward
+from . import assert_close, assert_same_bits, awkward
 
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
@@ -25,13 +25,27 @@ def test_gelu(spread, with_slope):
 
 @both_dtypes
 @pytest.mark.parametrize("per_group", [False, True])
-def test_normalization(per_group, dtype):
-    x, y = (awkward((2, 3, 37), dtype, seed) for seed in range(2))
-    first, second, third = awkward((3, 3), dtype, special=False)
+def test_rescale(per_group, dtype):
+    x, (first, second) = awkward((2, 3, 37), dtype), awkward((2, 3), dtype, special=False)
     weight, bias = (None, None) if per_group else awkward((2, 37), dtype)
-    assert_same_bits(normalization.subtract_means, x, first)
     assert_same_bits(normalization.rescale, x, first, second if per_group else None, weight, bias)
-    assert_same_bits(normalization.detrend, y, first, weight, x, second, third)
+
+
+@both_dtypes
+@pytest.mark.parametrize(("special", "offset"), [(False, 0), (True, 0), (False, 100)])
+@pytest.mark.parametrize("options", [{}, {"pooled": 3}, {"per_group": False}, {"per_group": False, "centre": False}])
+def test_normalization(options, special, offset, dtype):
+    pytest.importorskip("numba")
+    plan = normalization.Plan((1 if options else 3, 12, 37), 1e-5, **options)
+    x, grad = awkward(plan.block, dtype, 0, special) + offset, awkward(plan.block, dtype, 1, False)
+    for weight, bias in ((None, None), awkward((2, 12 if plan.per_group else 37), dtype, 2, False)):
+        with np.errstate(all="ignore"):
+            out, work = normalization.normalize.reference(x, weight, bias, plan)
+            expected = out, *normalization.normalize_gradients.reference(grad, work, weight, plan, True)
+            out, work = normalization.normalize.fast_twin(x, weight, bias, plan)
+            for backward in (normalization.normalize_gradients.fast_twin, normalization.normalize_gradients.reference):
+                for pair in zip((out, *backward(grad, work, weight, plan, True)), expected, strict=True):
+                    assert_close(*pair)
 
 
 @both_dtypes
@@ -47,7 +61,7 @@ def test_strided_arrays_are_left_to_the_references():
     assert_same_bits(activations.relu_gradient, x, x, handled=False)
     assert_same_bits(softmax.below_peak, x, (2,), handled=False)
     assert_same_bits(activations.gelu, x[0, 0], True, handled=False)
-    assert_same_bits(normalization.subtract_means, x, np.ones(3, np.float32), handled=False)
+    assert_same_bits(normalization.rescale, x, np.ones(3, np.float32), None, None, None, handled=False)
 
 
 @pytest.mark.parametrize("used", [0, 1, 623, 624, 700])

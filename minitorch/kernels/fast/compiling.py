@@ -12,27 +12,39 @@ from ...backend.arrays import Array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **freedoms: object) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", **freedoms}
     try:
         return cast("Function", numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         return cast("Function", numba.njit(**options)(function))
 
 
+def summing(function: Function) -> Function:
+    """`compiled`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
+    return compiled(function, fastmath={"reassoc"})
+
+
 def plain(first: Array, *others: Array) -> bool:
     """Whether the arrays are contiguous and all float32, or all float64."""
     storage = first.dtype
-    return storage.char in "fd" and all(x.dtype == storage and x.flags.c_contiguous for x in (first, *others))
+    for x in others:
+        if x.dtype != storage or not x.flags.c_contiguous:
+            return False
+    return storage.char in "fd" and first.flags.c_contiguous
 
 
 def alike(first: Array, *others: Array) -> bool:
     """Whether the arrays are `plain` and of one shape, so that one flat loop stays within them all."""
-    return plain(first, *others) and all(x.shape == first.shape for x in others)
+    shape = first.shape
+    for x in others:
+        if x.shape != shape:
+            return False
+    return plain(first, *others)
 
 
 def rounded(like: Array, *numbers: float) -> list[Any]:

@@ -1,17 +1,18 @@
-"""The elementwise parts of normalization, each in one pass over memory. The sums stay with NumPy."""
+"""Normalization a group at a time, which stays in the cache from its statistics to its result."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from ...backend import pool
 from ...backend.arrays import Array
-from .compiling import alike, compiled, plain
-
-_SHORTEST = 8  # with shorter rows than this, NumPy's loop across the groups is the faster
+from ..normalization import SHORTEST, Plan, Work
+from .compiling import alike, compiled, plain, summing
 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
     _, groups, inner = block.shape
-    if inner < _SHORTEST or not plain(block):
+    if inner < SHORTEST or not plain(block):
         return False
     for length, vectors in ((groups, per_group), (inner, per_position)):
         for vector in vectors:
@@ -20,21 +21,127 @@ def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple
     return True
 
 
-def subtract_means(x: Array, mean: Array) -> object:
-    if not _fits(x, (mean,), ()):
+def _entries(x: Array, plan: Plan, vector: Array | None, otherwise: float) -> Array:
+    """A weight or a bias, whether the layer has one or not."""
+    length = x.shape[1 if plan.per_group else 2]
+    return np.full(length, otherwise, x.dtype) if vector is None else np.ascontiguousarray(vector)
+
+
+def _suits(x: Array, plan: Plan, *vectors: Array | None) -> bool:
+    return not x.shape[1] % plan.pooled and (_fits(x, vectors, ()) if plan.per_group else _fits(x, (), vectors))
+
+
+def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> object:
+    if not _suits(x, plan, weight, bias):
         return NotImplemented
-    out = pool.empty(x.shape, x)
-    _subtract_means(x, mean, out)
-    return out
+    out, statistics = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype)
+    weight, bias = _entries(x, plan, weight, 1), _entries(x, plan, bias, 0)
+    _normalize(x, weight, bias, out, statistics, float(plan.eps), plan.per_group, plan.centre, plan.pooled)
+    return out, Work(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], centred=not plan.centre)
+
+
+def normalize_gradients(grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool) -> object:
+    if not (alike(grad, work.values) and _suits(grad, plan, weight)):
+        return NotImplemented
+    weight = _entries(grad, plan, weight, 1)
+    mean = np.zeros_like(work.variance) if work.centred or work.mean is None else work.mean
+    out, totals = pool.empty(grad.shape, grad), np.zeros((2, len(weight)))
+    _gradients(grad, work.values, mean, work.inverse_std, weight, out, totals, plan.per_group, plan.centre, plan.pooled)
+    return out, totals[0].astype(grad.dtype), totals[1].astype(grad.dtype)
+
+
+@summing
+def _normalize(
+    x: Array,
+    weight: Array,
+    bias: Array,
+    out: Array,
+    statistics: Array,
+    eps: float,
+    per_group: bool,
+    centre: bool,
+    pooled: int,
+) -> None:
+    """A row is summed in its own dtype, and the rows' sums in float64."""
+    outers, groups, inner = x.shape
+    zero, count = x.dtype.type(0), outers * inner * pooled
+    for first in range(0, groups, pooled):
+        total = squares = 0.0
+        for outer in range(outers if centre else 0):
+            for group in range(first, first + pooled):
+                row = zero
+                for i in range(inner):
+                    row += x[outer, group, i]
+                total += row
+        mean = x.dtype.type(total / count)
+        for outer in range(outers):
+            for group in range(first, first + pooled):
+                row = zero
+                for i in range(inner):
+                    row += (x[outer, group, i] - mean) * (x[outer, group, i] - mean)
+                squares += row
+        scale = x.dtype.type(1 / np.sqrt(squares / count + eps))
+        for group in range(first, first + pooled):
+            statistics[0, group], statistics[1, group], statistics[2, group] = mean, squares / count, scale
+            for outer in range(outers):
+                _standardize_row(x, outer, group, mean, scale, weight, bias, per_group, out)
 
 
 @compiled
-def _subtract_means(x: Array, mean: Array, out: Array) -> None:
-    for outer in range(x.shape[0]):
-        for group in range(x.shape[1]):
-            centre = mean[group]
-            for i in range(x.shape[2]):
-                out[outer, group, i] = x[outer, group, i] - centre
+def _standardize_row(
+    x: Array, outer: int, group: int, mean: float, scale: float, weight: Array, bias: Array, per_group: bool, out: Array
+) -> None:
+    if per_group:
+        factor, shift = scale * weight[group], bias[group]
+        for i in range(x.shape[2]):
+            out[outer, group, i] = (x[outer, group, i] - mean) * factor + shift
+    else:
+        for i in range(x.shape[2]):
+            out[outer, group, i] = (x[outer, group, i] - mean) * scale * weight[i] + bias[i]
+
+
+@summing
+def _gradients(
+    grad: Array,
+    x: Array,
+    means: Array,
+    scales: Array,
+    weight: Array,
+    out: Array,
+    totals: Array,
+    per_group: bool,
+    centre: bool,
+    pooled: int,
+) -> None:
+    """`totals` gathers the gradients of the weight and of the bias."""
+    outers, groups, inner = x.shape
+    zero, count = x.dtype.type(0), outers * inner * pooled
+    for first in range(0, groups, pooled):
+        mean, scale, sums, dots = means[first], scales[first], 0.0, 0.0
+        for outer in range(outers):
+            for group in range(first, first + pooled):
+                row_sum = row_dot = zero
+                if per_group:
+                    for i in range(inner):
+                        row_sum += grad[outer, group, i]
+                        row_dot += grad[outer, group, i] * (x[outer, group, i] - mean)
+                    totals[0, group] += row_dot * scale
+                    totals[1, group] += row_sum
+                    row_sum, row_dot = row_sum * weight[group], row_dot * weight[group]
+                else:
+                    for i in range(inner):
+                        row_sum += grad[outer, group, i] * weight[i]
+                        row_dot += grad[outer, group, i] * weight[i] * (x[outer, group, i] - mean)
+                    for i in range(inner):
+                        totals[0, i] += grad[outer, group, i] * (x[outer, group, i] - mean) * scale
+                        totals[1, i] += grad[outer, group, i]
+                sums, dots = sums + row_sum, dots + row_dot
+        level, slope = x.dtype.type(centre * sums / count), x.dtype.type(dots / count * scale * scale)
+        for outer in range(outers):
+            for group in range(first, first + pooled):
+                for i in range(inner):
+                    weighted = grad[outer, group, i] * (weight[group] if per_group else weight[i])
+                    out[outer, group, i] = (weighted - level - (x[outer, group, i] - mean) * slope) * scale
 
 
 def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None) -> object:
@@ -59,23 +166,3 @@ def _rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, 
                 if bias is not None:
                     value += bias[i]
                 out[outer, group, i] = value
-
-
-def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array) -> object:
-    if not alike(y, x) or not _fits(x, (slope, level, scale), (weight,)):
-        return NotImplemented
-    out = pool.empty(x.shape, x)
-    _detrend(y, scale, weight, x, slope, level, out)
-    return out
-
-
-@compiled
-def _detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array, level: Array, out: Array) -> None:
-    for outer in range(x.shape[0]):
-        for group in range(x.shape[1]):
-            rise, base, factor = slope[group], level[group], scale[group]
-            for i in range(x.shape[2]):
-                value = y[outer, group, i] * factor
-                if weight is not None:
-                    value *= weight[i]
-                out[outer, group, i] = value - (x[outer, group, i] * rise + base)
