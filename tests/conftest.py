@@ -3,19 +3,22 @@ from hypothesis import settings
 
 import minitorch
 
-from . import placement
+from . import placement, stand_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", default="cpu", help="run the tests that can on cuda, cuda:N or stand-in")
+    parser.addoption("--device", default="cpu", help="run the tests that can on cuda[:N] or stand-in[:N]")
     parser.addoption("--no-skips", action="store_true", help="fail if a test skips for want of an oracle or extra")
 
 
 def pytest_configure(config):
-    placement.chosen = config.getoption("--device")
+    name, colon, index = config.getoption("--device").partition(":")
+    if name == "stand-in":
+        stand_in.install()
+    placement.chosen = name.replace("stand-in", "cuda") + colon + index
 
 
 def pytest_collection_modifyitems(config, items):

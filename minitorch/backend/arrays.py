@@ -9,7 +9,7 @@ import numpy as np
 
 from .devices import Array, cupy, on_host
 
-__all__ = ["QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "same_buffer", "strided"]
+__all__ = ["QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "contiguous", "same_buffer", "strided"]
 
 Shape: TypeAlias = tuple[int, ...]
 Index: TypeAlias = tuple[Any, ...]
@@ -36,6 +36,11 @@ def broadcast(array: Array, shape: Shape) -> Array:
     for size, stride in zip(array.shape, array.strides):
         strides.append(stride if size == shape[len(strides)] else 0)
     return strided(array, shape, tuple(strides))
+
+
+def contiguous(array: Array) -> Array:
+    """`array` itself if it is contiguous, or else a copy that is. `np.ascontiguousarray` serves only the host."""
+    return array if array.flags.c_contiguous else array.copy(order="C")
 
 
 def same_buffer(view: Array, source: Array) -> bool:

@@ -290,7 +290,7 @@ def _multiply_add(values: _Floats, factor: float, offset: float) -> _Floats:
     # Setting the factor's exponent aside keeps `_split` from overflowing.
     mantissa, exponent = math.frexp(factor)
     values_high, values_low = _split(values)
-    factor_high, factor_low = _split(np.full((), mantissa, like=values))
+    factor_high, factor_low = _split(np.full_like(values, mantissa, shape=()))
     product_error = (
         (values_high * factor_high - values * mantissa) + values_high * factor_low + values_low * factor_high
     ) + values_low * factor_low

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..backend import pool
-from ..backend.arrays import Array, Shape
+from ..backend.arrays import Array, Shape, contiguous
 from ..backend.devices import on_host
 from .dispatch import Kernel
 from .sums import sum_down
@@ -113,7 +113,7 @@ def backward(
     for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
         grad_tile = grad[part, ..., queries, :]
         grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
-        weigh_gradient(grad_scores, np.ascontiguousarray(baseline[part, ..., queries]), weights)
+        weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
         np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)

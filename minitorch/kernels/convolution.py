@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import pool
-from ..backend.arrays import Array, strided
+from ..backend.arrays import Array, contiguous, strided
 from ..backend.devices import on_host
 from .dispatch import Kernel
 from .sums import is_half
@@ -125,7 +125,7 @@ def _matrices(x: Array, groups: int) -> Array:
 
 
 def _filters(weight: Array, groups: int) -> Array:
-    return np.ascontiguousarray(weight).reshape(groups, len(weight) // groups, -1)
+    return contiguous(weight).reshape(groups, len(weight) // groups, -1)
 
 
 def _blank(shape: tuple[int, ...], like: Array, bias: Array | None) -> Array:
@@ -180,7 +180,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
         # Reading patches is quicker than adding them, and here the transpose is a convolution with mirrored filters.
         mirrored = window._replace(padding=margins, lengths=window.counts, counts=window.lengths)
         swapped = weight.reshape(groups, -1, weight.shape[1], math.prod(window.size)).swapaxes(1, 2)[..., ::-1]
-        return convolve(y, np.ascontiguousarray(swapped).reshape(shape[1], -1, *window.size), bias, mirrored, groups)
+        return convolve(y, contiguous(swapped).reshape(shape[1], -1, *window.size), bias, mirrored, groups)
     x, filters = pool.empty(shape, y), _filters(weight, groups).swapaxes(1, 2)
     multiply = np.multiply if filters.shape[2] == 1 else np.matmul  # NumPy's matmul is slow at outer products
     for target, source in _chunks(x, y, window):

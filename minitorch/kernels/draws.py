@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,23 +20,25 @@ from .dispatch import Kernel
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-_Word = TypeVar("_Word", int, Array)
 _STEP = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio
-_ALL_BITS = 2**64 - 1
 
 
-def _scrambled(word: _Word) -> _Word:
+def _scrambled(word: Array) -> Array:
     """The hash of SplitMix64 (Steele, Lea and Flood, 2014). Each bit in flips about half of the 64 bits out."""
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 & _ALL_BITS
-    word = (word ^ word >> 27) * 0x94D049BB133111EB & _ALL_BITS
+    word = (word ^ word >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> 27) * np.uint64(0x94D049BB133111EB)
     word ^= word >> 31
     return word
+
+
+def _hash(word: int) -> int:
+    return int(_scrambled(np.array([word], np.uint64))[0])
 
 
 @Kernel
 def hashed_words(out: Array, start: int) -> None:
     """Fill a uint64 vector with the hashes of `start`, `start + _STEP`, `start + 2 _STEP` and so on."""
-    out[...] = _scrambled(np.arange(len(out), dtype=np.uint64, like=out) * _STEP + start)
+    out[...] = _scrambled(np.arange(len(out), dtype=np.uint64, like=out) * np.uint64(_STEP) + np.uint64(start))
 
 
 class GpuStream(Stream):
@@ -66,12 +68,12 @@ class GpuStream(Stream):
         return self._samples(count, np.int64, lambda size: self._long_words(size).argsort())
 
     def fraction(self) -> float:
-        return (_scrambled(self._take(1)) & (2**53 - 1)) * 2.0**-53
+        return (_hash(self._take(1)) & (2**53 - 1)) * 2.0**-53
 
     def _take(self, count: int) -> int:
         """Use up `count` words, and return what the first is the hash of."""
         self._used += count
-        return (_scrambled(self.seed) + (self._used - count + 1) * _STEP) & _ALL_BITS
+        return (_hash(self.seed) + (self._used - count + 1) * _STEP) % 2**64
 
     def _long_words(self, count: int) -> Array:
         with working_on(self.device) as library:

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from ..backend import pool
-from ..backend.arrays import Array
+from ..backend.arrays import Array, contiguous
 from ..backend.devices import device_of, move, on_host
 from .sums import widening
 
@@ -68,12 +68,12 @@ def _by_product(lines: Array, matrix: Resampling, out: Array) -> bool:
         if lines.shape[2] == 1:
             np.matmul(lines[..., 0], dense.T, out=out[..., 0])
         else:
-            np.matmul(dense, np.ascontiguousarray(lines), out=out)
+            np.matmul(dense, contiguous(lines), out=out)
     return bool(np.isfinite(out).all())
 
 
 def _by_rounds(lines: Array, matrix: Resampling, out: Array) -> None:
-    place, rows = device_of(lines), np.ascontiguousarray(lines.swapaxes(0, 1))
+    place, rows = device_of(lines), contiguous(lines.swapaxes(0, 1))
     total = np.zeros_like(rows, shape=(matrix.shape[0], *rows.shape[1:]))
     for entries in matrix.rounds:
         terms = rows[move(matrix.sources[entries], place)]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import pool
+from ..backend.arrays import contiguous
 from .dispatch import Kernel
 
 __all__ = [
@@ -143,7 +144,7 @@ def _fold_in_lockstep(combine: np.ufunc, read: _Reader, splits: _Indices, out: _
     whole = int(np.argmin(np.arange(len(steps_left)) + steps_left))
     for index in range(whole):
         span = slice(starts[index], starts[index] + lengths[index])
-        totals[index] = combine.reduce(np.ascontiguousarray(read(span)), 0, out.dtype)
+        totals[index] = combine.reduce(contiguous(read(span)), 0, out.dtype)
 
     unfinished = np.searchsorted(-lengths, -np.arange(steps_left[whole]))
     for offset, count in enumerate(unfinished.tolist()):
@@ -181,7 +182,7 @@ def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     else:
         order = np.argsort(ids, kind="stable")
         ordered = ids[order]
-    is_boundary = np.ones(count + 1, bool, like=ids)
+    is_boundary = np.ones_like(ids, bool, shape=count + 1)
     is_boundary[1:-1] = ordered[1:] != ordered[:-1]
     splits = np.flatnonzero(is_boundary)
     return ordered[splits[:-1]], order, splits
@@ -265,7 +266,7 @@ def put_rows(out: _Array, places: _Indices, rows: _Array) -> None:
     if isinstance(rows, np.ndarray) and rows.ndim > 1 and rows.size and rows.dtype.kind in "biufc":
         # NumPy moves a row several times faster as one opaque item than as a vector of numbers.
         item = np.dtype((np.void, rows[0].nbytes))
-        out, rows = (np.ascontiguousarray(part).reshape(len(part), -1).view(item)[:, 0] for part in (out, rows))
+        out, rows = (contiguous(part).reshape(len(part), -1).view(item)[:, 0] for part in (out, rows))
     out[places] = rows
 
 

@@ -35,7 +35,7 @@ def _for_blas(x: Array) -> Array:
         return x
     (rows, columns), (down, across), step = x.shape[-2:], x.strides[-2:], x.itemsize
     usable = (across == step and down >= columns * step) or (down == step and across >= rows * step)
-    return x if usable else np.ascontiguousarray(x)
+    return x if usable else x.copy(order="C")
 
 
 def _product(x: Array, y: Array) -> Array:

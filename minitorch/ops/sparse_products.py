@@ -9,7 +9,7 @@ import functools
 
 import numpy as np
 
-from ..backend.arrays import Array
+from ..backend.arrays import Array, contiguous
 from ..kernels.segments import order_by_id, rows_at, sum_rows
 from ..tape.primitive import Primitive
 
@@ -37,11 +37,11 @@ class Pattern:
 
 def _sparse_product(values: Array, dense: Array, pattern: Pattern) -> Array:
     order, columns, splits = pattern.by_row
-    return sum_rows(np.ascontiguousarray(dense), columns, splits, rows_at(values, order))
+    return sum_rows(contiguous(dense), columns, splits, rows_at(values, order))
 
 
 def _sampled_product(left: Array, right: Array, pattern: Pattern) -> Array:
-    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+    left, right = contiguous(left), contiguous(right)
     out = np.empty_like(left, shape=len(pattern.rows))
     step = max(1, _CHUNK_ELEMENTS // max(1, left.shape[1]) if isinstance(left, np.ndarray) else len(out))
     for first in range(0, len(out), step):

@@ -48,6 +48,6 @@ def grouped(positions: Array) -> tuple[Array, Array]:
     count, rank = positions.shape
     order = np.lexsort(positions.T[::-1]) if rank and count else np.arange(count, like=positions)
     ordered = positions[order]
-    is_boundary = np.ones(count + 1, bool, like=positions)
+    is_boundary = np.ones_like(positions, bool, shape=count + 1)
     is_boundary[1:-1] = (ordered[1:] != ordered[:-1]).any(1)
     return order, np.flatnonzero(is_boundary)
