@@ -62,6 +62,16 @@ def operand_pairs(draw):
     return operands
 
 
+@pytest.mark.parametrize("name", UNARY)
+@settings(max_examples=12)
+@given(operands=operand_pairs())
+def test_unary_ops_on_any_shape_dtype_and_strides(torch, name, operands, pytestconfig):
+    def program(t, device):
+        return getattr(t, name)(make(t, *operands[0], device=device))
+
+    assert_same_outcome(torch, program, pytestconfig.getoption("--device"))
+
+
 @pytest.mark.parametrize("name", BINARY)
 @settings(max_examples=20)
 @given(operands=operand_pairs())

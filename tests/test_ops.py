@@ -12,7 +12,8 @@ from .table import SIZES, all_rows
 
 ROWS = all_rows()
 VARIANTS = ["plain", "strided", "0-d", "empty"]
-each_row = pytest.mark.parametrize("row", ROWS, ids=[row.name for row in ROWS])
+each_row = pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+each_pytorch_row = pytest.mark.parametrize("row", [row for row in ROWS if row.in_pytorch], ids=lambda row: row.name)
 
 
 def draw(row, variant, dtype=None):
@@ -120,7 +121,7 @@ def observe(framework, row, arrays, variant, device):
     return seen
 
 
-@each_row
+@each_pytorch_row
 def test_agrees_with_pytorch(row, torch, device):
     floats = ["float32"] * (row.dtype == "float64") + ["complex128"] * row.complex
     for variant, dtype in [(variant, row.dtype) for variant in VARIANTS] + [("plain", dtype) for dtype in floats]:
@@ -136,7 +137,7 @@ def test_agrees_with_pytorch(row, torch, device):
             assert_same(observe(minitorch, row, arrays, variant, device), expected)
 
 
-@each_row
+@each_pytorch_row
 def test_other_dtypes_agree_with_pytorch(row, torch, device):
     for dtype in ("float16", "int64", "int32", "uint8", "bool"):
         arrays = draw(row, "plain", dtype)
@@ -155,7 +156,7 @@ def test_other_dtypes_agree_with_pytorch(row, torch, device):
                 assert_same(outputs, expected)
 
 
-@each_row
+@each_pytorch_row
 def test_shares_memory_and_is_contiguous_as_in_pytorch(row, torch, device):
     def layout(framework, device):
         inputs = [framework.tensor(array, device=device) for array in draw(row, "plain")]

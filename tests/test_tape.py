@@ -160,5 +160,5 @@ def test_a_write_is_noticed_although_another_thread_finishes_an_older_one(monkey
 
     monkeypatch.setattr(state, "tick", interrupted_tick)
     state.Version().bump()
-    with pytest.raises(RuntimeError, match=r"in.place"):
+    with pytest.raises(RuntimeError, match="inplace"):
         losses[0].backward()

@@ -15,6 +15,8 @@ class MakingMethods:
     is_floating_point = facts.is_floating_point
     is_complex = facts.is_complex
     is_signed = facts.is_signed
+    is_nonzero = facts.is_nonzero
+    is_same_size = facts.is_same_size
 
     to = convert.to
     to_sparse = to_sparse_coo = layouts.to_sparse

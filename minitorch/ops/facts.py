@@ -12,7 +12,7 @@ from .checks import axis_of
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["is_complex", "is_floating_point", "is_signed", "is_tensor", "numel"]
+__all__ = ["is_complex", "is_floating_point", "is_nonzero", "is_same_size", "is_signed", "is_tensor", "numel"]
 
 
 @op
@@ -37,6 +37,18 @@ def is_complex(input: Tensor) -> bool:
 def is_signed(input: Tensor) -> bool:
     """Whether the dtype can hold negative numbers."""
     return input.dtype.is_signed
+
+
+@op
+def is_nonzero(input: Tensor) -> bool:
+    """Whether the only element differs from zero."""
+    return bool(input)
+
+
+@op
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    """Whether the two shapes are equal."""
+    return input._array.shape == other._array.shape
 
 
 def element_size(input: Tensor) -> int:

@@ -137,4 +137,4 @@ def _div_(input: SparseTensor, other: Any) -> SparseTensor:
 def _sparse_mask(input: Tensor, mask: SparseTensor) -> SparseTensor:
     if input.shape != mask.shape:
         raise RuntimeError(f"sparse_mask() needs equal shapes, but got {tuple(input.shape)} and {tuple(mask.shape)}.")
-    return mask.with_values(_facing(mask, input, "sparse_mask"))
+    return mask.with_values(_facing(mask, input, "sparse_mask") if input.ndim else input.repeat(mask._nnz()))

@@ -37,6 +37,7 @@ class Row:
     dtype: str = "float64"
     complex: bool = False  # whether to check complex gradients too
     named: bool = True  # whether grad_fn has PyTorch's name
+    in_pytorch: bool = True  # if not, the family's own tests check its values
 
     def __call__(self, framework, inputs):
         call = self.call or (lambda framework, *inputs: getattr(framework, self.name.split()[0])(*inputs))

@@ -91,6 +91,8 @@ ROWS = [
     *map(method, ["bool", "byte", "char", "short", "int", "long", "double", "cdouble"]),
     *map(narrowing, ["half", "float", "cfloat"]),
     *map(fact, ["numel", "nelement", "element_size", "is_floating_point", "is_complex", "is_signed"]),
+    Row("is_nonzero", "1", lambda t, x: t.tensor(x.is_nonzero())),
+    Row("is_same_size", "ab,b", lambda t, x, y: t.tensor([x.is_same_size(y), x.is_same_size(x)])),
     random_factory("rand", 2, 3),
     random_factory("randn", 5, 7),
     random_factory("randint", -3, 9, (4,)),
