@@ -18,7 +18,7 @@ FLOORS = [
     "autograd _differentiation",
     "ragged sparse strings segments _sequences",
     "__init__",
-    "nn optim utils distributed distributions serialization _download",
+    "nn optim utils distributed distributions serialization _download _table",
     "examples compat tf debug vision profiler __main__",
 ]
 FLOOR_OF = {name: height for height, names in enumerate(FLOORS) for name in names.split()}

@@ -1,16 +1,22 @@
-"""Teaching aids: `check` warns about mistakes that raise no error."""
+"""Teaching aids: `check` finds silent mistakes, `draw` shows a graph, and `summary` lists a model's layers."""
 
 from ._check import check
+from ._drawing import Drawing, draw
+from ._summary import Summary, summary
 from ._warnings import *
 
 __all__ = [
     "BroadcastWarning",
     "CheckWarning",
+    "Drawing",
     "NaNWarning",
     "NoGradientWarning",
     "SoftmaxWarning",
     "StaleGradientWarning",
+    "Summary",
     "TrainingModeWarning",
     "UnregisteredLayerWarning",
     "check",
+    "draw",
+    "summary",
 ]

@@ -136,7 +136,9 @@ class NoGradient(Watcher):
     stepped = stepping  # a closure computes its gradients during the step
 
     def finished(self) -> None:
-        missed = [found for key, found in self.missed.items() if key not in self.reached and self.recorded.get(key, 1)]
+        missed = [
+            found for key, found in self.missed.items() if key not in self.reached and self.recorded.get(key, True)
+        ]
         if missed:
             names = ", ".join(name for name, _ in missed[:4])
             others = f" and {len(missed) - 4} more" if len(missed) > 4 else ""

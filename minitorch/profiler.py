@@ -1,0 +1,132 @@
+"""Where the time of a training step goes, operation by operation."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Literal, Self, TypeAlias, TypeVar
+
+from . import cuda
+from ._table import tabulate
+from .autograd.evidence import operation_name
+from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
+from .tape.node import Gradient, Node
+from .tape.observers import Observer
+
+__all__ = ["Cost", "profile"]
+
+R = TypeVar("R")
+_Phase: TypeAlias = Literal["forward", "backward"]
+_OTHER = "(everything else)"
+
+
+@dataclass
+class Cost:
+    """How often an operation was called, and the seconds that it took each way."""
+
+    calls: int = 0
+    forward: float = 0.0
+    backward: float = 0.0
+
+
+class profile:
+    """A `with` block that times this thread's operations and optimizer steps. Print it afterwards for a table.
+
+    `costs` holds the figures by name. No moment counts twice: the operations in an optimizer's closure are not
+    the optimizer's time. Time between operations is "(everything else)", and includes the profiler's own.
+    """
+
+    def __init__(self) -> None:
+        self.costs: dict[str, Cost] = {}
+        self._hooks = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        clock = self._hooks.enter_context(_Clock(self.costs))
+        self._hooks.enter_context(register_optimizer_step_pre_hook(clock.before_step))
+        self._hooks.enter_context(register_optimizer_step_post_hook(clock.after_step))
+        self._hooks.callback(clock.charge)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._hooks.close()
+
+    def table(self, row_limit: int | None = 20) -> str:
+        """The costliest operations first, in milliseconds."""
+        ranked = sorted(self.costs.items(), key=lambda item: -item[1].forward - item[1].backward)
+        if row_limit is not None and len(ranked) > row_limit:
+            ranked[row_limit:] = [
+                (f"({len(ranked) - row_limit} more)", _total([cost for _, cost in ranked[row_limit:]]))
+            ]
+        total = _total(list(self.costs.values()))
+        seconds = total.forward + total.backward or 1
+        rows = [
+            (
+                name,
+                str(cost.calls or ""),
+                f"{cost.forward * 1e3:.3f}",
+                f"{cost.backward * 1e3:.3f}" if cost.backward else "",
+                f"{(cost.forward + cost.backward) / seconds:.1%}",
+            )
+            for name, cost in (*ranked, ("Total", total))
+        ]
+        return tabulate(("Operation", "Calls", "Forward ms", "Backward ms", "Share"), rows, text_columns=1)
+
+    def __repr__(self) -> str:
+        return self.table()
+
+
+def _total(costs: Sequence[Cost]) -> Cost:
+    return Cost(sum(c.calls for c in costs), sum(c.forward for c in costs), sum(c.backward for c in costs))
+
+
+class _Clock(Observer):
+    """Charges each moment to the innermost piece of work that is under way."""
+
+    def __init__(self, costs: dict[str, Cost]) -> None:
+        self.costs = costs
+        self.thread = threading.get_ident()
+        self.under_way: list[tuple[Cost, _Phase]] = [(costs.setdefault(_OTHER, Cost()), "forward")]
+        self.since = perf_counter()
+
+    def charge(self) -> None:
+        if cuda.is_initialized():  # a GPU's calls return before their work is done
+            cuda.synchronize()
+        (cost, phase), now = self.under_way[-1], perf_counter()
+        setattr(cost, phase, getattr(cost, phase) + now - self.since)
+        self.since = now
+
+    def begin(self, name: str, phase: _Phase) -> None:
+        if threading.get_ident() == self.thread:
+            self.charge()
+            cost = self.costs.setdefault(name, Cost())
+            cost.calls += phase == "forward"
+            self.under_way.append((cost, phase))
+
+    def end(self) -> None:
+        if threading.get_ident() == self.thread and len(self.under_way) > 1:
+            self.charge()
+            self.under_way.pop()
+
+    def timed(self, name: str, phase: _Phase, run: Callable[[], R]) -> R:
+        self.begin(operation_name(name), phase)
+        try:
+            return run()
+        finally:
+            self.end()
+
+    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
+        in_a_gradient_rule = self.under_way[-1][1] == "backward"
+        return run() if in_a_gradient_rule else self.timed(name, "forward", run)
+
+    def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
+        called_as = getattr(node, "primitive", node).name  # the node itself may have been renamed since
+        return self.timed(called_as, "backward", run)
+
+    def before_step(self, optimizer: Optimizer, *arguments: object) -> None:
+        self.begin(f"{type(optimizer).__name__}.step", "forward")
+
+    def after_step(self, optimizer: Optimizer, *arguments: object) -> None:
+        self.end()
