@@ -40,7 +40,7 @@ class Kernel(Generic[P, R]):
     enabled: ClassVar[bool] = os.environ.get("MINITORCH_FAST") != "0"
     total_seconds: ClassVar[float] = 0.0
 
-    def __init__(self, reference: Callable[P, R], suits: Callable[P, bool] | None = None) -> None:
+    def __init__(self, reference: Callable[P, R], suits: Callable[..., bool] | None = None) -> None:
         functools.update_wrapper(self, reference)
         self.reference = reference
         self.suits = suits
@@ -48,7 +48,7 @@ class Kernel(Generic[P, R]):
         self.awake = suits is not None or os.environ.get("MINITORCH_FAST") == "1"
 
     @staticmethod
-    def by_size(suits: Callable[P, bool]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    def by_size(suits: Callable[..., bool]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
         """Make a kernel whose Numba twin runs for just those arguments that `suits` accepts, from the first call."""
         return lambda reference: Kernel(reference, suits)
 

@@ -39,15 +39,14 @@ def _for_blas(x: Array) -> Array:
 
 
 def _product(x: Array, y: Array) -> Array:
-    product: Array
     if x.ndim == 2 == y.ndim and x.size + y.size < 2**14 and x.dtype.char in "fd" and len(y) > 1:
-        product = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
-        return product
+        small: Array = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
+        return small
     if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
         return _product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
     if x.dtype.kind in "bO":
         raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
-    product = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
+    product: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
     return product
 
 
