@@ -14,9 +14,10 @@ from minitorch.backend.arrays import Array
 from minitorch.tape.state import wrap
 
 from .._pictures import pillow
-from ..transforms import Compose, Normalize, ToTensor
+from ..transforms import Compose, ConvertImageDtype, Normalize, PILToTensor, ToTensor
 from ..transforms._composing import Transform, in_turn
 from ..transforms.functional._converting import planes_to_tensor
+from ..transforms.v2 import ToDtype, ToImage
 from .vision import VisionDataset, apply
 
 
@@ -89,12 +90,13 @@ def _steps(transform: Transform | None) -> list[Transform]:
 def _start_together(pixels: Array, steps: list[Transform]) -> tuple[list[Any], list[Transform]]:
     """The images after those first steps that can treat a whole batch at once, and the steps that remain.
 
-    `ToTensor` and `Normalize` treat each pixel alone, so the result is the same and no PIL image is made.
+    These steps treat each pixel alone, so the result is the same, and no PIL image is made.
     """
-    if not (steps and type(steps[0]) is ToTensor and pixels.dtype == np.uint8):
+    if not (steps and type(steps[0]) in (ToTensor, PILToTensor, ToImage) and pixels.dtype == np.uint8):
         return [pillow().fromarray(image) for image in pixels], steps
-    batch = planes_to_tensor(pixels[:, None] if pixels.ndim == 3 else pixels.transpose(0, 3, 1, 2))
+    planes = pixels[:, None] if pixels.ndim == 3 else pixels.transpose(0, 3, 1, 2)
+    batch = planes_to_tensor(planes) if type(steps[0]) is ToTensor else wrap(planes)
     steps = steps[1:]
-    while steps and type(steps[0]) is Normalize:
+    while steps and type(steps[0]) in (Normalize, ConvertImageDtype, ToDtype):
         batch = steps.pop(0)(batch)
     return [wrap(image) for image in batch._array], steps

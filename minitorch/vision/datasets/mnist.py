@@ -21,6 +21,7 @@ from ._in_memory import InMemoryDataset
 
 __all__ = ["KMNIST", "MNIST", "FashionMNIST"]
 
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _FILES = (
     "train-images-idx3-ubyte.gz",
     "train-labels-idx1-ubyte.gz",
@@ -43,7 +44,7 @@ class MNIST(InMemoryDataset):
         "9fb629c4189551a2d022fa330f9573f3",
         "ec29112dd5afa0611ce80d1b7f02629c",
     )
-    classes = list(map("{} - {}".format, range(10), "zero one two three four five six seven eight nine".split()))  # noqa: SIM905
+    classes = [f"{digit} - {name}" for digit, name in enumerate(_DIGITS)]
 
     data: Tensor
     targets: Tensor
@@ -88,7 +89,7 @@ class FashionMNIST(MNIST):
         "bef4ecab320f06d8554ea6380940ec79",
         "bb300cfdad3c16e7a12a480ee83cd310",
     )
-    classes = ["T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]  # noqa: RUF012
+    classes = ["T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
 
 
 class KMNIST(MNIST):
@@ -101,7 +102,7 @@ class KMNIST(MNIST):
         "5c965bf0a639b31b8f53240b1b52f4d7",
         "7320c461ea6c1c855c0b718fb2a4b134",
     )
-    classes = ["o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"]  # noqa: RUF012
+    classes = ["o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"]
 
 
 def _read_idx(zipped: Path, ndim: int) -> Array:

@@ -1,5 +1,10 @@
 """Preparing and augmenting images. Each class holds settings for a function in `functional`."""
 
 from . import functional as functional
+from . import v2 as v2
+from ._color import *
 from ._composing import *
 from ._converting import *
+from ._geometry import *
+from ._warping import *
+from .functional import InterpolationMode as InterpolationMode

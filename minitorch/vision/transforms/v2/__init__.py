@@ -1,0 +1,10 @@
+"""torchvision's newer spelling of the same transforms, for one image at a time."""
+
+from .. import functional as functional
+from .._color import *
+from .._composing import *
+from .._converting import *
+from .._geometry import *
+from .._warping import *
+from ..functional import InterpolationMode as InterpolationMode
+from ._converting import *
