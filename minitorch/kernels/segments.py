@@ -243,13 +243,15 @@ def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indi
 def order_by_id(ids: _Indices, count: int, overwrite: bool = False) -> tuple[_Indices, _Indices]:
     """As `group`, but with a segment for every id below `count`, whether it occurs or not: (order, splits).
 
-    With `overwrite`, the order may take the memory of `ids`.
+    With `overwrite`, the order takes the memory of `ids`.
     """
     splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
+    order = ids if overwrite else np.empty_like(ids, np.int64)
     if isinstance(ids, np.ndarray) and count < 2**16:  # NumPy sorts such short integers in linear time
-        return np.argsort(ids.astype(np.min_scalar_type(count)), kind="stable"), splits
-    order = _sorted_keys(ids, ids if overwrite else None)
-    order &= (1 << len(ids).bit_length()) - 1
+        order[:] = np.argsort(ids.astype(np.min_scalar_type(count)), kind="stable")
+    else:
+        _sorted_keys(ids, order)
+        order &= (1 << len(ids).bit_length()) - 1
     return order, splits
 
 

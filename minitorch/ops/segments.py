@@ -95,19 +95,18 @@ def _hits(x: Array, extremes: Array, splits: Array) -> Array:
     return hits
 
 
-def _shares(x: Array, extremes: Array, splits: Array) -> Array:
-    """1/n at each of the n elements that tie for a run's extreme, and 0 elsewhere."""
-    shares = _hits(x, extremes, splits).astype(x.dtype)
-    shares /= kernels.repeat_rows(kernels.sum_rows(shares, None, splits), splits, len(x))
-    return shares
+def _ties(x: Array, extremes: Array, splits: Array) -> tuple[Array, Array]:
+    """Which elements are their run's extreme, and how many each run has. An empty run counts one."""
+    hits = _hits(x, extremes, splits)
+    return hits, np.maximum(kernels.sum_rows(hits.astype(x.dtype), None, splits), 1)
 
 
-_share = Primitive("Share", _shares)
+_find_ties = Joint("SegmentTies", _ties, lambda grad, needs: (None, None, None))
 
 
 def _extreme_gradient(grad: Value, x: Value, splits: Array, out: Value) -> Value:
-    shares = _share(x, out, splits)
-    return _where(shares > 0, repeat_runs(grad, splits, x.shape[0]) * shares, 0)
+    hits, counts = _find_ties.several(x, out, splits)
+    return _where(hits, repeat_runs(grad / counts, splits, x.shape[0]), 0)
 
 
 # The largest and the smallest element of each run, column by column. Ties share the gradient equally. An empty

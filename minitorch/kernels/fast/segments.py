@@ -31,13 +31,11 @@ def sum_rows(table: Array, rows: Array | None, splits: Array, weights: Array | N
     # NumPy adds single numbers pairwise, which is more exact than a loop, and quick already.
     if not plain(table) or table.size <= len(table) or not _indices(splits, splits if rows is None else rows):
         return NotImplemented
-    if not _ascend(splits, len(table if rows is None else rows)):
+    if not _ascend(splits, count := len(table if rows is None else rows)):
         return NotImplemented
     if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
         return NotImplemented
-    if weights is not None and (
-        weights.dtype != table.dtype or weights.shape != (len(table if rows is None else rows),)
-    ):
+    if weights is not None and (weights.dtype, weights.shape) != (table.dtype, (count,)):
         return NotImplemented
     out, width = pool.empty((len(splits) - 1, *table.shape[1:]), table), table.size // len(table)
     _sum(table.reshape(-1, width), rows, splits, weights, out.reshape(-1, width))
@@ -55,12 +53,8 @@ def _sum(table: Array, rows: Array | None, splits: Array, weights: Array | None,
                 a, b, c, d = place, place + 1, place + 2, place + 3
             else:
                 a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
-            p, q, r, s = (
-                _weight(weights, place),
-                _weight(weights, place + 1),
-                _weight(weights, place + 2),
-                _weight(weights, place + 3),
-            )
+            p, q = _weight(weights, place), _weight(weights, place + 1)
+            r, s = _weight(weights, place + 2), _weight(weights, place + 3)
             for column in range(out.shape[1]):
                 total = out[segment, column] + table[a, column] * p + table[b, column] * q
                 out[segment, column] = total + table[c, column] * r + table[d, column] * s
