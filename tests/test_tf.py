@@ -116,3 +116,8 @@ def test_a_list_that_contains_itself_is_refused():
     loop += [loop] * 100
     with pytest.raises(ValueError, match="more than 32 deep"):
         tf.constant(loop)
+
+
+def test_gather_nd_stays_within_a_ragged_row():
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"2 is not in \[0, 2\)"):
+        tf.gather_nd(tf.ragged.constant([[1, 2], [3]]), [[0, 2]])

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
 import minitorch as mt
 
+from ..ops.checks import outside
 from ._convert import alike, setting
+from ._shape import TensorShape
 from ._spelling import Axes, Data, Dense, Given, spelled
 
 __all__ = [
-    "broadcast_to", "concat", "diag", "diag_part", "expand_dims", "pad", "rank", "repeat", "reshape", "reverse", "roll",
-    "shape", "size", "split", "squeeze", "stack", "tile", "transpose", "unstack",
+    "broadcast_to", "concat", "diag", "diag_part", "ensure_shape", "expand_dims", "pad", "rank", "repeat", "reshape",
+    "reverse", "reverse_sequence", "roll", "shape", "size", "split", "squeeze", "stack", "tile", "transpose", "unstack",
 ]  # fmt: skip
 
 
@@ -37,9 +40,17 @@ def size(input: Data, out_type: mt.dtype = mt.int32) -> mt.Tensor:
 
 
 @spelled
-def reshape(tensor: Dense, shape: int | Sequence[int]) -> mt.Tensor:
+def ensure_shape(x: Data, shape: Sequence[int | None]) -> mt.Tensor:
+    """`x`, which must have this shape. None fits any size."""
+    if not TensorShape(x.shape).is_compatible_with(shape):
+        raise ValueError(f"A tensor of shape {tuple(x.shape)} does not fit the shape {tuple(shape)}.")
+    return x
+
+
+@spelled
+def reshape(tensor: Data, shape: int | Sequence[int]) -> mt.Tensor:
     """The same elements in another shape, of which one size may be -1."""
-    return tensor.reshape(shape)
+    return (tensor.flatten() if isinstance(tensor, mt.RaggedTensor) else tensor).reshape(shape)
 
 
 @spelled
@@ -78,7 +89,7 @@ def concat(values: Given, axis: Given) -> mt.Tensor:
     """Join tensors along an existing axis. The axis may come first, as it did in early TensorFlow."""
     if isinstance(values, int):
         values, axis = axis, values
-    return mt.cat(alike(values), setting(axis))
+    return mt.cat(alike(values if isinstance(values, list | tuple) else [values]), setting(axis))
 
 
 @spelled
@@ -96,15 +107,17 @@ def unstack(value: Dense, num: int | None = None, axis: int = 0) -> list[mt.Tens
 
 
 @spelled
-def split(value: Dense, num_or_size_splits: int | Sequence[int], axis: int = 0) -> list[mt.Tensor]:
+def split(value: Data, num_or_size_splits: int | Sequence[int], axis: int = 0) -> list[mt.Tensor]:
     """Cut into that many equal parts, or into parts of those sizes, of which one may be -1."""
-    total = value.shape[axis]
-    if not isinstance(num_or_size_splits, int):
-        rest = total - sum(num_or_size_splits) - 1
-        return list(value.split([rest if part == -1 else part for part in num_or_size_splits], axis))
-    if num_or_size_splits < 1 or total % num_or_size_splits:
-        raise ValueError(f"Cannot cut axis {axis} of shape {tuple(value.shape)} into {num_or_size_splits} equal parts.")
-    return list(value.tensor_split(num_or_size_splits, axis))
+    total = value.shape[axis] or 0
+    if isinstance(num_or_size_splits, int):
+        sizes = [total // max(num_or_size_splits, 1)] * num_or_size_splits
+    else:
+        sizes = [total - sum(num_or_size_splits) - 1 if part == -1 else part for part in num_or_size_splits]
+    if min(sizes, default=-1) < 0 or sum(sizes) != value.shape[axis]:
+        raise ValueError(f"Cannot cut axis {axis} of shape {tuple(value.shape)} into {num_or_size_splits} parts.")
+    before, edges = (slice(None),) * range(value.ndim)[axis], itertools.accumulate(sizes, initial=0)
+    return [value[(*before, slice(*ends))] for ends in itertools.pairwise(edges)]
 
 
 @spelled
@@ -129,6 +142,17 @@ def reverse(tensor: Data, axis: Sequence[int]) -> mt.Tensor:
 
 
 @spelled
+def reverse_sequence(input: Dense, seq_lengths: Dense, seq_axis: int, batch_axis: int = 0) -> mt.Tensor:
+    """Each sequence of the batch with its first `seq_lengths[i]` steps reversed."""
+    rows = input.movedim((batch_axis, seq_axis), (0, 1))
+    if seq_lengths.shape != rows.shape[:1] or outside(seq_lengths._array, 0, rows.shape[1] + 1) is not None:
+        raise ValueError(f"reverse_sequence() needs {len(rows)} lengths, each from 0 to {rows.shape[1]}.")
+    steps, lengths = mt.arange(rows.shape[1], device=input.device), seq_lengths.unsqueeze(1)
+    sources = mt.where(steps < lengths, lengths - 1 - steps, steps)
+    return rows[mt.arange(len(rows), device=input.device).unsqueeze(1), sources].movedim((0, 1), (batch_axis, seq_axis))
+
+
+@spelled
 def roll(input: Dense, shift: int | Sequence[int], axis: int | Sequence[int]) -> mt.Tensor:
     """The elements moved along `axis`, with those that leave at one end coming back at the other."""
     return mt.roll(input, shift, axis)
@@ -136,7 +160,7 @@ def roll(input: Dense, shift: int | Sequence[int], axis: int | Sequence[int]) ->
 
 @spelled
 def pad(
-    tensor: Dense, paddings: Sequence[Sequence[int]], mode: str = "CONSTANT", constant_values: Given = 0
+    tensor: Dense, paddings: Sequence[Sequence[int]], mode: str = "CONSTANT", constant_values: Given = None
 ) -> mt.Tensor:
     """Add `(before, after)` elements to each axis: a constant, or a mirror image without or with the edge."""
     if len(paddings) != tensor.ndim or mode.upper() not in ("CONSTANT", "REFLECT", "SYMMETRIC"):
@@ -144,7 +168,7 @@ def pad(
     edge = int(mode.upper() == "REFLECT")
     for axis, (before, after) in enumerate(paddings):
         if mode.upper() == "CONSTANT":
-            filling = alike([tensor, constant_values])[1]
+            filling = tensor.new_zeros(()) if constant_values is None else alike([tensor, constant_values])[1]
             ends = [filling.expand(*tensor.shape[:axis], n, *tensor.shape[axis + 1 :]) for n in (before, after)]
         else:
             ends = [tensor.narrow(axis, edge, before).flip(axis), tensor.flip(axis).narrow(axis, edge, after)]

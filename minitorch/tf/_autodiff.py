@@ -13,9 +13,16 @@ from ..autograd.gradients import as_dense
 from ..tape.compact import SparseRows
 from ..tape.node import Node
 from ._convert import published, to_native, unwrapped
-from ._spelling import Data, spelled
+from ._spelling import Axes, Data, Dense, Given, spelled
 
-__all__ = ["GradientTape", "UnconnectedGradients", "custom_gradient", "stop_gradient"]
+__all__ = [
+    "GradientTape",
+    "UnconnectedGradients",
+    "clip_by_global_norm",
+    "clip_by_norm",
+    "custom_gradient",
+    "stop_gradient",
+]
 
 
 class UnconnectedGradients(enum.Enum):
@@ -48,6 +55,21 @@ class GradientTape(mt.GradientTape):
 def stop_gradient(input: Data) -> mt.Tensor:
     """The same values, through which no gradient flows."""
     return input.detach()
+
+
+@spelled
+def clip_by_norm(t: Dense, clip_norm: float, axes: Axes = None) -> mt.Tensor:
+    """`t`, scaled down where its Euclidean norm over `axes` is above `clip_norm`."""
+    return t * clip_norm / mt.linalg.vector_norm(t, dim=axes, keepdim=True).clamp_min(clip_norm)
+
+
+@spelled
+def clip_by_global_norm(t_list: Given, clip_norm: float) -> tuple[list[mt.Tensor | None], mt.Tensor]:
+    """The tensors, scaled down together if their joint norm is above `clip_norm`, and that norm. None stays None."""
+    tensors = [None if each is None else to_native(each) for each in t_list]
+    norm = mt.linalg.vector_norm(mt.cat([each.flatten() for each in tensors if each is not None]))
+    scale = clip_norm / norm.clamp_min(clip_norm)
+    return [None if each is None else each * scale for each in tensors], norm
 
 
 class _Custom(mt.autograd.Function):

@@ -94,7 +94,7 @@ def _element_types(nest: Any) -> set[type]:
     if not isinstance(nest, list | tuple | range):
         return {type(nest)}
     found: set[type] = set()
-    rows = [nest]
+    rows: list[Sequence[Any]] = [nest]
     for _ in range(DEEPEST):
         types = set(map(type, chain.from_iterable(rows)))
         lists = {kind for kind in types if issubclass(kind, list | tuple | range)}
@@ -133,7 +133,7 @@ def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., An
     return build(value, dtype=dtype)
 
 
-def to_dense_native(value: Any, dtype: mt.dtype | None) -> mt.Tensor:
+def to_dense_native(value: Any, dtype: mt.dtype | None = None) -> mt.Tensor:
     """As `to_native`, but a value that is a tensor already must be dense, and have `dtype` if that is given."""
     found = to_native(value, dtype)
     if not isinstance(found, mt.Tensor):

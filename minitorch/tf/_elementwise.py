@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import operator
+from collections.abc import Callable
+from typing import Any
 
 import minitorch as mt
 
-from ._spelling import Data, Same, binary, passing, spelled, unary
+from ._spelling import Data, Same, Spelled, binary, passing, spelled, unary
 
 __all__ = [
     "abs", "acos", "acosh", "add", "angle", "asin", "asinh", "atan", "atan2", "atanh", "ceil", "clip_by_value",
     "complex", "conj", "cos", "cosh", "digamma", "div", "divide", "divide_no_nan", "equal", "erf", "erfc", "erfinv",
-    "exp", "expm1", "floor", "floordiv", "floormod", "greater", "greater_equal", "imag", "is_finite", "is_inf",
-    "is_nan", "less", "less_equal", "lgamma", "log", "log1p", "logical_and", "logical_not", "logical_or", "logical_xor",
-    "maximum", "minimum", "mod", "multiply", "negative", "not_equal", "pow", "real", "realdiv", "reciprocal", "rint",
-    "round", "rsqrt", "sigmoid", "sign", "sin", "sinh", "sqrt", "square", "squared_difference", "subtract", "tan",
-    "tanh", "truediv", "xlogy",
+    "exp", "expm1", "floor", "floordiv", "floormod", "greater", "greater_equal", "igamma", "igammac", "imag",
+    "is_finite", "is_inf", "is_nan", "less", "less_equal", "lgamma", "log", "log1p", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "maximum", "minimum", "mod", "multiply", "multiply_no_nan", "negative", "not_equal",
+    "pow", "real", "realdiv", "reciprocal", "reciprocal_no_nan", "rint", "round", "rsqrt", "scalar_mul", "sigmoid",
+    "sign", "sin", "sinh", "sqrt", "square", "squared_difference", "subtract", "tan", "tanh", "truediv", "truncatediv",
+    "truncatemod", "xlogy", "zeta",
 ]  # fmt: skip
 
 
@@ -39,6 +43,29 @@ def div(x: Same, y: Same) -> mt.Tensor:
 def divide_no_nan(x: Same, y: Same) -> mt.Tensor:
     """`x / y`, and 0 where `y` is 0."""
     return mt.where(y == 0, 0, x / mt.where(y == 0, 1, y))
+
+
+@spelled
+def multiply_no_nan(x: Same, y: Same) -> mt.Tensor:
+    """`x * y`, and 0 where `y` is 0, even if `x` is not finite there."""
+    return mt.where((y == 0) & ~mt.isfinite(x), 0, x) * y
+
+
+@spelled
+def reciprocal_no_nan(x: Data) -> Any:
+    """`1 / x`, and 0 where `x` is 0."""
+    return divide_no_nan(1, x)
+
+
+@spelled
+def truncatediv(x: Same, y: Same) -> mt.Tensor:
+    """`x / y`, rounded toward zero."""
+    return mt.div(x, y, rounding_mode="trunc")
+
+
+def _stepwise(function: Callable[[mt.Tensor], mt.Tensor]) -> Spelled:
+    """A rounding function, whose gradient in TensorFlow is None rather than zero."""
+    return unary(functools.wraps(function)(lambda x: function(x.detach())))
 
 
 @spelled
@@ -87,6 +114,11 @@ subtract = binary(operator.sub)
 multiply = binary(operator.mul)
 floordiv = binary(mt.floor_divide)
 mod = floormod = binary(mt.remainder)
+truncatemod = binary(mt.fmod)
+scalar_mul = passing(operator.mul, scalar="Same", x="Same")
+igamma = passing(mt.igamma, a="Same", x="Same")
+igammac = passing(mt.igammac, a="Same", x="Same")
+zeta = passing(mt.special.zeta, x="Same", q="Same")
 pow = binary(mt.pow)
 xlogy = binary(mt.xlogy)
 equal = binary(mt.eq)
@@ -105,7 +137,7 @@ is_nan = unary(mt.isnan)
 is_inf = unary(mt.isinf)
 is_finite = unary(mt.isfinite)
 sign = unary(mt.sgn)
-round = rint = unary(mt.round)
+round = rint = _stepwise(mt.round)
 abs = unary(mt.abs)
 reciprocal = unary(mt.reciprocal)
 square = unary(mt.square)
@@ -115,8 +147,8 @@ exp = unary(mt.exp)
 expm1 = unary(mt.expm1)
 log = unary(mt.log)
 log1p = unary(mt.log1p)
-ceil = unary(mt.ceil)
-floor = unary(mt.floor)
+ceil = _stepwise(mt.ceil)
+floor = _stepwise(mt.floor)
 sin = unary(mt.sin)
 cos = unary(mt.cos)
 tan = unary(mt.tan)

@@ -138,5 +138,7 @@ def one_hot(
 @spelled
 def sequence_mask(lengths: Dense, maxlen: int | None = None, dtype: mt.dtype = mt.bool) -> mt.Tensor:
     """For each length, a row that is true for that many places."""
-    places = mt.arange(int(lengths.max()) if maxlen is None else maxlen, device=lengths.device)
+    if maxlen is None:
+        maxlen = max(int(lengths.max()), 0) if lengths.numel() else 0
+    places = mt.arange(maxlen, device=lengths.device)
     return (places < lengths.unsqueeze(-1)).to(dtype)

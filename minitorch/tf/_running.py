@@ -17,10 +17,11 @@ from . import _arranging, ragged
 from ._convert import each, published, to_native
 from ._structures import RaggedTensor, SparseTensor, SparseTensorValue
 from ._tensor import Tensor
+from .errors import InvalidArgumentError
 
 __all__ = [
     "InteractiveSession", "Session", "cond", "device", "executing_eagerly", "function", "global_variables_initializer",
-    "initialize_all_variables", "map_fn", "placeholder", "print", "while_loop",
+    "initialize_all_variables", "map_fn", "name_scope", "placeholder", "print", "while_loop",
 ]  # fmt: skip
 
 
@@ -84,6 +85,12 @@ def device(device_name: str) -> Iterator[None]:
         mt.set_default_device(before)
 
 
+@contextlib.contextmanager
+def name_scope(name: str) -> Iterator[str]:
+    """A block that would group the nodes of a graph. There is none, so it only gives its name."""
+    yield f"{name}/"
+
+
 def cond(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any], name: str | None = None) -> Any:
     """The result of one function or the other."""
     return true_fn() if pred else false_fn()
@@ -99,11 +106,19 @@ def while_loop(
     return loop_vars
 
 
-def map_fn(fn: Callable[[Any], Any], elems: Any, name: str | None = None) -> Any:
-    """`fn` of each row, stacked. The result is ragged if `elems` is and `fn` gives more than single values."""
+def map_fn(
+    fn: Callable[[Any], Any], elems: Any, dtype: Any = None, *, fn_output_signature: Any = None, name: str | None = None
+) -> Any:
+    """`fn` of each row, stacked. The result is ragged if `elems` is and `fn` gives more than single values.
+
+    `fn_output_signature`, which was called `dtype`, is the dtype that `fn` must give.
+    """
     results = [fn(row) for row in (zip(*elems) if isinstance(elems, tuple) else published(to_native(elems)))]
     is_ragged = isinstance(elems, RaggedTensor) and any(to_native(result).ndim for result in results)
-    return ragged.stack(results) if is_ragged else _arranging.stack(results)
+    stacked = ragged.stack(results) if is_ragged else _arranging.stack(results)
+    if (stated := fn_output_signature or dtype) is not None and stacked.dtype != stated:
+        raise InvalidArgumentError(f"map_fn() was told to expect {stated!r}, but fn gives {stacked.dtype!r}.")
+    return stacked
 
 
 def print(

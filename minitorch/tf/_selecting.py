@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import minitorch as mt
 
 from ..ops.checks import axis_of, outside
+from ..ragged.state import peel
 from ._spelling import Data, Dense, Same, spelled
 
 __all__ = [
-    "argsort", "boolean_mask", "edit_distance", "gather", "gather_nd", "listdiff", "scatter_nd", "searchsorted",
-    "setdiff1d", "slice", "sort", "tensor_scatter_nd_add", "tensor_scatter_nd_sub", "tensor_scatter_nd_update",
-    "unique", "unique_with_counts", "where",
+    "argsort", "boolean_mask", "dynamic_partition", "edit_distance", "gather", "gather_nd", "listdiff", "scatter_nd",
+    "searchsorted", "setdiff1d", "slice", "sort", "tensor_scatter_nd_add", "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update", "unique", "unique_with_counts", "where",
 ]  # fmt: skip
 
 
@@ -60,13 +61,20 @@ def _checked(indices: mt.Tensor, size: int) -> mt.Tensor:
 
 
 @spelled
-def gather(params: Data, indices: Data, *, axis: int | None = None, batch_dims: int = 0) -> mt.Tensor:
-    """The slices at `indices` along `axis`. The first `batch_dims` dimensions of both go in step."""
+def gather(
+    params: Data, indices: Data, validate_indices: bool | None = None, axis: int | None = None, batch_dims: int = 0
+) -> mt.Tensor:
+    """The slices at `indices` along `axis`. The first `batch_dims` dimensions of both go in step.
+
+    The indices are checked whatever `validate_indices` says, as in TensorFlow.
+    """
     batch_dims += indices.ndim if batch_dims < 0 else 0
     axis = batch_dims if axis is None else axis_of(axis, params.ndim)
     if isinstance(params, mt.RaggedTensor) or isinstance(indices, mt.RaggedTensor):
         if axis != batch_dims:
             raise NotImplementedError("With a ragged argument, gather() needs axis to equal batch_dims.")
+        if (indices < 0).any():
+            raise IndexError(f"The index {int(indices.min())} is negative.")
         rows: mt.Tensor = mt.ragged.gather(params, indices, batch_dims)
         return rows
     if axis < batch_dims or params.shape[:batch_dims] != indices.shape[:batch_dims]:
@@ -84,9 +92,28 @@ def _coordinates(indices: mt.Tensor, sizes: Sequence[int]) -> tuple[mt.Tensor, .
     return tuple(map(_checked, indices.unbind(-1), sizes))
 
 
+def _ragged_items(params: Any, indices: mt.Tensor) -> mt.Tensor:
+    """Go down one dimension at a time. `places` counts the items of that dimension as if their rows were joined."""
+    if not 0 < indices.shape[-1] <= params.ndim:
+        raise ValueError(f"Positions with {indices.shape[-1]} coordinates do not fit the shape {params.shape}.")
+    places = _checked(indices[..., 0], len(params))
+    for offsets in indices.unbind(-1)[1:]:
+        rows, params = peel(params)
+        starts, lengths = (mt.as_tensor(part, device=places.device)[places] for part in (rows.starts, rows.lengths))
+        if (strays := (offsets < 0) | (offsets >= lengths)).any():
+            raise IndexError(f"The index {int(offsets[strays][0])} is not in [0, {int(lengths[strays][0])}).")
+        places = starts + offsets
+    items: mt.Tensor = mt.ragged.gather(params, places)
+    return items
+
+
 @spelled
-def gather_nd(params: Dense, indices: Dense, batch_dims: int = 0) -> mt.Tensor:
+def gather_nd(params: Data, indices: Dense, batch_dims: int = 0) -> mt.Tensor:
     """The elements or slices whose positions lie along the last dimension of `indices`."""
+    if isinstance(params, mt.RaggedTensor):
+        if batch_dims:
+            raise NotImplementedError("With ragged params, gather_nd() needs batch_dims=0.")
+        return _ragged_items(params, indices)
     coordinates = _coordinates(indices, params.shape[batch_dims:])
     return params[(*_batch_positions(indices[..., 0], batch_dims), *coordinates)]
 
@@ -116,12 +143,19 @@ def tensor_scatter_nd_sub(tensor: Same, indices: Dense, updates: Same) -> mt.Ten
 
 
 @spelled
-def boolean_mask(tensor: Dense, mask: Dense, axis: int | None = None) -> mt.Tensor:
+def boolean_mask(tensor: Data, mask: Dense, axis: int | None = None) -> mt.Tensor:
     """The slices at which `mask`, laid over the dimensions from `axis` on, is true."""
     start = axis or 0
     if tensor.shape[start : start + mask.ndim] != mask.shape:
         raise ValueError(f"A mask of shape {tuple(mask.shape)} does not fit {tuple(tensor.shape)} at axis {start}.")
     return tensor.flatten(start, start + mask.ndim - 1).index_select(start, mask.flatten().nonzero()[:, 0])
+
+
+@spelled
+def dynamic_partition(data: Dense, partitions: Dense, num_partitions: int) -> list[mt.Tensor]:
+    """For each number below `num_partitions`, the slices of `data` that `partitions` marks with it."""
+    marks = _checked(partitions, num_partitions)
+    return [data[marks == number] for number in range(num_partitions)]
 
 
 @spelled

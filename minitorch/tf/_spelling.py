@@ -13,13 +13,13 @@ from typing import Any, TypeAlias
 
 import minitorch as mt
 
-from ._convert import alike, dense_or_ragged, native_dtype, published, setting, to_native, unwrapped
+from ._convert import alike, dense_or_ragged, native_dtype, published, setting, to_dense_native, unwrapped
 from .errors import InvalidArgumentError
 
 Spelled: TypeAlias = Callable[..., Any]
 
 Dense: TypeAlias = mt.Tensor
-"""A tensor, or data to make one of."""
+"""A dense tensor, or data to make one of."""
 Data: TypeAlias = mt.Tensor
 """The same, or a ragged tensor, which minitorch's functions take in its place."""
 Same: TypeAlias = mt.Tensor
@@ -29,7 +29,7 @@ Given: TypeAlias = Any
 Axes: TypeAlias = int | Sequence[int] | None
 
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    "Dense": to_native,
+    "Dense": to_dense_native,
     "Data": dense_or_ragged,
     "Sequence[Same]": alike,
     "Given": unwrapped,

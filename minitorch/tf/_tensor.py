@@ -16,6 +16,7 @@ from ..tape.state import wrap
 from ..tape.writes import replace_array
 from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
+from ._selecting import tensor_scatter_nd_update
 from ._shape import TensorShape
 from ._spelling import spelled
 from .dtypes import DType, as_dtype
@@ -37,8 +38,8 @@ def as_printed(tensor: mt.Tensor) -> Any:
 
 
 def _key(key: Any) -> tuple[Any, ...]:
-    """The parts of an index, with Python's integers for those that were 0-d tensors."""
-    parts = unwrapped(key if isinstance(key, tuple) else (key,))
+    """The parts of an index, with Python's integers for those that were 0-d tensors. A list counts as a tuple."""
+    parts = unwrapped(tuple(key) if isinstance(key, tuple | list) else (key,))
     return tuple(each(lambda part: part.item() if isinstance(part, mt.Tensor) and not part.ndim else part, parts))
 
 
@@ -181,6 +182,10 @@ class Variable(Tensor):
     def assign_sub(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Self:
         """Subtract `delta` from the value."""
         return self.assign(wrap(self._array) - self._fitting(delta))
+
+    def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Self:
+        """Take `updates` at the positions that lie along the last dimension of `indices`."""
+        return self.assign(tensor_scatter_nd_update(self, indices, updates))
 
     def _fitting(self, value: Any) -> mt.Tensor:
         found = to_dense_native(value, native_dtype(self.dtype))

@@ -8,6 +8,7 @@ from minitorch.nn import functional
 from . import _elementwise, _reducing
 from ._elementwise import *  # noqa: F403
 from ._reducing import *  # noqa: F403
+from ._selecting import scatter_nd
 from ._spelling import Axes, Data, Dense, passing, spelled
 
 
@@ -29,9 +30,34 @@ def l2_normalize(x: Dense, axis: Axes = None, epsilon: float = 1e-12) -> mt.Tens
     return x * x.square().sum(axis, keepdim=True).clamp_min(epsilon).rsqrt()
 
 
+@spelled
+def lbeta(x: Dense) -> mt.Tensor:
+    """`sum(lgamma(x)) - lgamma(sum(x))` along the last axis: the logarithm of the beta function."""
+    return x.lgamma().sum(-1) - x.sum(-1).lgamma()
+
+
+@spelled
+def confusion_matrix(labels: Dense, predictions: Dense, num_classes: int | None = None) -> mt.Tensor:
+    """How often each label, by row, meets each prediction, by column."""
+    pairs = mt.stack([labels.long(), predictions.long()], -1)
+    count = int(pairs.max()) + 1 if num_classes is None else num_classes
+    counts: mt.Tensor = scatter_nd(pairs, mt.ones_like(labels, dtype=mt.int32), [count, count])
+    return counts
+
+
+log_sigmoid = passing(functional.logsigmoid, x="Data")
 softplus = passing(functional.softplus, features="Data")
 invert_permutation = spelled(mt.invert_permutation, "Dense")
 
-__all__ = ["invert_permutation", "l2_normalize", "log_softmax", "softmax", "softplus"]
+__all__ = [
+    "confusion_matrix",
+    "invert_permutation",
+    "l2_normalize",
+    "lbeta",
+    "log_sigmoid",
+    "log_softmax",
+    "softmax",
+    "softplus",
+]
 __all__ += _elementwise.__all__
 __all__ += _reducing.__all__

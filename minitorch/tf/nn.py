@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import minitorch as mt
 from minitorch.nn import functional
 
 from . import _selecting, math
+from ._autodiff import clip_by_norm
 from ._spelling import Data, Dense, Same, passing, spelled
 
 __all__ = [
@@ -66,7 +68,13 @@ def sigmoid_cross_entropy_with_logits(labels: Same, logits: Same) -> mt.Tensor:
     return mt.logaddexp(logits, mt.zeros_like(logits)) - labels * logits
 
 
-embedding_lookup = passing(_selecting.gather, params="Data", ids="Data")
+@spelled
+def embedding_lookup(params: Data, ids: Data, max_norm: float | None = None) -> Any:
+    """The rows of `params` at `ids`, each scaled down to a norm of `max_norm` if that is given."""
+    rows = params if max_norm is None else clip_by_norm(params, max_norm, list(range(1, params.ndim)))
+    return _selecting.gather(rows, ids)
+
+
 relu = passing(mt.relu, features="Data")
 silu = swish = passing(functional.silu, features="Data")
 bias_add = passing(mt.add, value="Same", bias="Same")

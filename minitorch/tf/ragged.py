@@ -11,7 +11,10 @@ import minitorch as mt
 from ._convert import alike, published, to_native, unwrapped
 from ._spelling import Dense, Given, spelled
 
-__all__ = ["boolean_mask", "constant", "map_flat_values", "range", "stack"]
+__all__ = [
+    "boolean_mask", "constant", "map_flat_values", "range", "row_splits_to_segment_ids", "segment_ids_to_row_splits",
+    "stack",
+]  # fmt: skip
 
 
 @spelled
@@ -49,6 +52,18 @@ def range(starts: Dense, limits: Dense | None = None, deltas: Given = 1, dtype: 
 def stack(values: Given, axis: int = 0) -> Any:
     """Join tensors whose sizes may differ along a new axis."""
     return mt.ragged.stack(alike(values), axis)
+
+
+@spelled
+def row_splits_to_segment_ids(splits: Dense) -> mt.Tensor:
+    """The row that each value is in."""
+    return mt.RaggedTensor.from_row_splits(splits.new_zeros(int(splits[-1])), splits).value_rowids()
+
+
+@spelled
+def segment_ids_to_row_splits(segment_ids: Dense, num_segments: int | None = None) -> mt.Tensor:
+    """Where each row starts, and where the last one stops, given the sorted row of each value."""
+    return mt.RaggedTensor.from_value_rowids(segment_ids, segment_ids, num_segments).row_splits
 
 
 boolean_mask = spelled(mt.ragged.boolean_mask, "Data", "Data")
