@@ -123,6 +123,17 @@ def test_layers_work_on_the_values(device):
     assert minitorch.allclose(layers(x)[2], layers(x[2]), atol=1e-6)
 
 
+@pytest.mark.parametrize("layer", [nn.GLU(), nn.PReLU(), lambda x: nn.functional.normalize(x, dim=x.ndim - 1)])
+def test_layers_that_name_a_dimension(layer):
+    x = RaggedTensor.from_row_lengths(minitorch.randn(5, 4), [3, 0, 2])
+    assert minitorch.allclose(layer(x)[2], layer(x[2]))
+
+
+def test_one_hot_and_membership():
+    assert nn.functional.one_hot(ragged.constant([[1, 0], []])).to_list() == [[[0, 1], [1, 0]], []]
+    assert 9 in digits() and 7 not in digits()
+
+
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_copies_are_whole_and_separate(duplicate):
     x = RaggedTensor.from_uniform_row_length(ragged.constant([[1.0], [], [2, 3], []], requires_grad=True), 2)
@@ -187,6 +198,8 @@ def containing_itself():
         (lambda: digits().float() @ minitorch.ones(8, 2), "uniform last dimension"),
         (lambda: ragged.range(0, [1, 2], [1, 0]), r"deltas\[1\] is 0"),
         (lambda: ragged.range([math.inf]), r"limits\[0\] is inf"),
+        (lambda: nn.functional.normalize(digits().float()), "after the ragged ones, but got dim=1"),
+        (lambda: nn.PReLU(4)(digits().float().unsqueeze(-1).tile(1, 1, 4)), "one slope"),
         (lambda: np.asarray(digits()), "to_tensor"),
     ],
 )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._tensor import Tensor
-from ..ops import compare, creation, random
+from ..ops import compare, creation, piecewise, random
 from ..ops import join as dense_join
 from . import along, comparing, indexing, join, reduce, reshape
 from .broadcast import broadcasting, map_flat_values
@@ -76,3 +76,10 @@ def _matmul(input: AnyTensor, other: AnyTensor) -> UsuallyRagged:
             f"but got shapes {tuple(input.shape)} and {tuple(other.shape)}."
         )
     return map_flat_values(Tensor.matmul, input, other)
+
+
+@implements(piecewise.prelu)
+def _prelu(input: AnyTensor, weight: Tensor) -> UsuallyRagged:
+    if weight.numel() != 1:
+        raise ValueError(f"prelu() takes one slope for a ragged tensor, which has no channels, not {weight.numel()}.")
+    return map_flat_values(piecewise.prelu, input, weight)

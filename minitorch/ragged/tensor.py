@@ -13,7 +13,7 @@ from ..backend import devices, dtypes
 from ..backend.arrays import Array
 from ..ops import creation
 from ..ops.api import ELEMENTWISE
-from ..ops.checks import axis_of
+from ..ops.checks import axes_of, axis_of
 from ..tape.state import wrap
 from . import along, indexing, join, padding, printing, reduce, reshape, sparse_form
 from .broadcast import broadcasting, map_flat_values, with_values
@@ -191,6 +191,9 @@ class RaggedTensor(Factories, Operators, RaggedState):
     def __matmul__(self, other: Tensor) -> UsuallyRagged:
         return self.matmul(other)
 
+    def __contains__(self, element: Any) -> bool:
+        return element in self._flat
+
     def __bool__(self) -> bool:
         raise TypeError("The truth of a ragged tensor is ambiguous. Use .any(), .all() or len().")
 
@@ -286,3 +289,21 @@ def applies_to_flat_values(operation: Callable[..., Any], trailing: int | str = 
                     f"shape {arg.shape}. State the ragged_rank when making the tensor, or use .unsqueeze(-1)."
                 )
         return map_flat_values(operation, *args, **kwargs)
+
+
+def applies_along_values(operation: Callable[..., Any]) -> None:
+    """Declare that `operation(input, ..., dim)` takes a ragged tensor where `dim` is a dimension of its flat values."""
+
+    @implements(operation)
+    def on_flat_values(*args: Any, **kwargs: Any) -> Any:
+        call = inspect.signature(operation).bind(*args, **kwargs)
+        call.apply_defaults()
+        input, dim = call.args[0], call.arguments["dim"]
+        axes = [axis - input.ragged_rank for axis in axes_of(dim, input.ndim)]
+        if min(axes) < 1:
+            raise ValueError(
+                f"{operation.__name__}() works only along the dimensions after the ragged ones, but got dim={dim} "
+                f"for shape {input.shape}."
+            )
+        call.arguments["dim"] = axes[0] if len(axes) == 1 else axes
+        return map_flat_values(operation, *call.args, **call.kwargs)

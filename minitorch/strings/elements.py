@@ -77,6 +77,12 @@ def once_each(function: Callable[..., Tensor], *arrays: Array) -> Tensor:
     return wrap(results.reshape(arrays[0].shape))
 
 
+def require_str(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if not isinstance(value, str):
+            raise TypeError(f"{name} must be a str, but got {type(value).__name__}.")
+
+
 def require_choice(value: str, name: str, *choices: str) -> None:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but got {value!r}.")

@@ -17,7 +17,7 @@ from ..ragged.partition import Partition
 from ..ragged.reduce import reduce
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, levels, nest, ragged
 from ..tape.state import wrap
-from .elements import Text, as_text, once_each, vector
+from .elements import Text, as_text, once_each, require_str, vector
 
 
 @overload
@@ -26,6 +26,7 @@ def join(inputs: Sequence[Tensor | str], separator: str = "") -> Tensor: ...
 def join(inputs: Sequence[Text], separator: str = "") -> UsuallyRagged: ...
 def join(inputs: Sequence[Text], separator: str = "") -> UsuallyRagged:
     """The corresponding strings of several tensors, which broadcast, joined with `separator` between them."""
+    require_str(separator=separator)
     if not len(inputs):
         raise ValueError("join() needs at least one tensor, but the list is empty.")
     return broadcasting(lambda *parts: _joined(parts, separator), *(as_text(part, "join") for part in inputs))
@@ -44,6 +45,7 @@ def reduce_join(inputs: Text, axis: Dims = None, keepdims: bool = False, separat
 
     Several axes are joined one after another, in the order given, or in a ragged tensor from the last to the first.
     """
+    require_str(separator=separator)
     text = as_text(inputs, "reduce_join")
 
     def each_run(values: Tensor, runs: Partition) -> Tensor:
@@ -97,6 +99,7 @@ def ngrams(
         padding_width: How many to put there. Never more than the width less one, which is the default.
         preserve_short_sequences: Give a row that is too short for any window, but not empty, whole.
     """
+    require_str(separator=separator)
     text = as_text(data, "ngrams")
     given = ngram_width if isinstance(ngram_width, Sequence) else [ngram_width]
     widths = [integer(width, "ngram_width") for width in given]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.devices import CPU
 from ..ops import creation
+from ..ops.checks import outside
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, nest
 from .elements import Text, each, require_choice, vector
@@ -22,10 +25,10 @@ def to_number(input: Text, out_type: dtypes.dtype = dtypes.float32) -> UsuallyDe
     read = float if out_type.is_floating_point else int
 
     def number(text: str) -> float:
-        try:
-            return read(text)
-        except ValueError:
-            raise ValueError(f"strings.to_number() cannot read {text!r} as {out_type}.") from None
+        if text.isascii() and "_" not in text:  # Python would read 1_0, and the digits of any alphabet
+            with contextlib.suppress(ValueError):
+                return read(text)
+        raise ValueError(f"strings.to_number() cannot read {text!r} as {out_type}.")
 
     return each(input, "to_number", lambda texts: creation.tensor(list(map(number, texts)), dtype=out_type))
 
@@ -56,6 +59,8 @@ def unicode_encode(input: Any, output_encoding: str = "UTF-8") -> UsuallyDense:
     if isinstance(points, Tensor) and points.ndim == 1:
         return unicode_encode(points[None])[0]
     partitions, flat = layers(points, points.ndim - 1)
+    if (stray := outside(flat._array, 0, sys.maxunicode + 1)) is not None:
+        raise ValueError(f"strings.unicode_encode() needs code points from 0 to {sys.maxunicode}, but got {stray}.")
     text = "".join(map(chr, flat.tolist()))
     rows = vector(text[start:stop] for start, stop in itertools.pairwise(partitions[-1].splits.tolist()))
     return nest(partitions[:-1], rows)

@@ -14,7 +14,7 @@ from ..ops.checks import integer
 from ..ragged.partition import Partition
 from ..ragged.state import UsuallyRagged, layers, ragged
 from ..tape.state import wrap
-from .elements import WHITESPACE, Text, as_text, require_choice, vector
+from .elements import WHITESPACE, Text, as_text, require_choice, require_str, vector
 
 _GAP = re.compile(f"[{WHITESPACE}]+")
 
@@ -28,8 +28,8 @@ def split(input: Text, sep: str | None = None, maxsplit: int = -1) -> UsuallyRag
     ragged([['who', 'is', 'there'], []])
     """
     limit = integer(maxsplit, "maxsplit")
-    if sep is not None and not isinstance(sep, str):
-        raise TypeError(f"sep must be a str or None, but got {type(sep).__name__}.")
+    if sep is not None:
+        require_str(sep=sep)
 
     def cut(texts: list[str]) -> tuple[Tensor, Partition]:
         if not limit:

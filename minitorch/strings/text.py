@@ -17,7 +17,7 @@ from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor
 from ..tape.state import wrap
 from . import patterns
-from .elements import WHITESPACE, Text, as_text, each, keeps_shape, require_choice, vector
+from .elements import WHITESPACE, Text, as_text, each, keeps_shape, require_choice, require_str, vector
 
 
 @keeps_shape
@@ -101,6 +101,7 @@ def regex_replace(input: Text, pattern: str, rewrite: str, replace_global: bool 
     Patterns are RE2's, as in TensorFlow: `\w` is ASCII, and `[[:punct:]]` and `\p{L}` work. In the rewrite,
     `\1` to `\9` stand for the groups, and `\0` for the whole match.
     """
+    require_str(pattern=pattern, rewrite=rewrite)
     replace = patterns.replacer(pattern, rewrite, replace_global)
     return each(input, "regex_replace", lambda texts: vector(map(replace, texts)))
 
@@ -108,6 +109,7 @@ def regex_replace(input: Text, pattern: str, rewrite: str, replace_global: bool 
 @keeps_shape
 def regex_full_match(input: Text, pattern: str) -> AnyTensor:
     """Whether the whole of each string matches `pattern`, which is written as for `regex_replace`."""
+    require_str(pattern=pattern)
     match = patterns.compiled(pattern).fullmatch
     return each(input, "regex_full_match", lambda texts: vector(map(bool, map(match, texts)), dtype=bool))
 

@@ -18,6 +18,7 @@ from minitorch.ops.formula import Domain, Formula
 from minitorch.ops.operands import as_dtype
 from minitorch.ops.piecewise import _applied, _zero_where
 from minitorch.ops.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
+from minitorch.ragged.tensor import applies_along_values
 from minitorch.tape.fused import Fused
 from minitorch.tape.mode import mode
 from minitorch.tape.node import label
@@ -202,3 +203,6 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
     if not input.dtype.is_floating_point:
         raise NotImplementedError(f"glu() needs a floating-point tensor, but got {input.dtype}. Use .float().")
     return label(input.narrow(dim, 0, half) * sigmoid(input.narrow(dim, half, half)), "GluBackward0")
+
+
+applies_along_values(glu)

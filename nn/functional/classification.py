@@ -11,6 +11,7 @@ from minitorch.kernels import cross_entropy as kernels
 from minitorch.kernels.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import integer, outside, require_same_dtype
+from minitorch.ragged.tensor import applies_to_flat_values
 from minitorch.tape.fused import Fused
 from minitorch.tape.node import label
 
@@ -191,3 +192,6 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
         raise RuntimeError(f"one_hot() got class {stray}, but classes must be at least 0 and below {count}.")
     rows = zeros(*input.shape, count, dtype=dtypes.int64, device=input.device)
     return rows.scatter_(-1, input.unsqueeze(-1), 1)
+
+
+applies_to_flat_values(one_hot)

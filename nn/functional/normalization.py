@@ -13,7 +13,7 @@ from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_dimensions, require_same_device
 from minitorch.ops.join import cat
 from minitorch.ops.operands import as_dtype
-from minitorch.ragged.tensor import applies_to_flat_values
+from minitorch.ragged.tensor import applies_along_values, applies_to_flat_values
 from minitorch.tape.node import label
 from minitorch.tape.writes import writable
 
@@ -191,3 +191,6 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
 def normalize(input: Tensor, p: float = 2.0, dim: int | Sequence[int] = 1, eps: float = 1e-12) -> Tensor:
     """`input / max(norm, eps)`: vectors along `dim`, scaled to a `p`-norm of 1."""
     return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
+
+
+applies_along_values(normalize)
