@@ -3,7 +3,6 @@
 A program is the text that follows SETUP. The line that should be blamed ends in `# !`.
 """
 
-import gc
 import textwrap
 import warnings
 import weakref
@@ -213,6 +212,9 @@ F.l1_loss(line(x)[:, 0], y[:, None])  # !
 with torch.no_grad():
     F.smooth_l1_loss(line(x), y)  # !
 ---
+with torch.no_grad():
+    ((line(x) - y) ** 2).mean()  # !
+---
 error = line(x) - y  # !
 (error * error / 2).sum()
 ---
@@ -240,6 +242,7 @@ scores = line(x).squeeze(1)
 ((line(x) - y) ** 2 * torch.rand(6, 6)).sum()
 ---
 ((line(x) - y[:4]) ** 2).mean()
+((x[:, :1] * nn.Parameter(torch.ones(6))).sum(1) - y).square().mean()
 """
 PROGRAMS[debug.TrainingModeWarning] = """
 for _ in range(2):
@@ -260,6 +263,15 @@ train(noisy)
 train(noisy)
 with torch.no_grad():
     noisy(x).numpy()  # !
+---
+for _ in range(3):
+    with torch.no_grad():
+        normed(x)  # !
+---
+for _ in range(3):
+    with torch.no_grad():
+        scores = noisy(x)  # !
+        scores.argmax(1) == labels
 ---
 train(normed)
 normed(x).argmax(1).eq(labels)  # !
@@ -296,6 +308,9 @@ with torch.no_grad():
 ---
 with torch.no_grad():
     torch.stack([noisy(x) for _ in range(5)]).mean(0).argmax(1) == labels
+---
+with torch.no_grad():
+    samples = [noisy(x).numpy() for _ in range(5)]
 ---
 noisy.eval()[1].train()
 with torch.no_grad():
@@ -405,6 +420,11 @@ def test_a_warning_names_the_culprit_and_the_remedy():
     assert "nn.ModuleList" in str(hidden.message)
 
 
+def test_missing_data_that_spoils_a_gradient_is_told_apart():
+    (warning,) = warnings_of("y[0] = torch.nan; (line(x)[:, 0] - y).square().nanmean().backward()")
+    assert "already in the data" in str(warning.message)
+
+
 def test_nested_blocks_warn_once():
     program = """
         with torch.debug.check():
@@ -432,8 +452,8 @@ def test_nothing_is_kept_alive():
         exec(SETUP + "train(noisy); out = noisy(x); out.sum().backward(); grad = noisy[0].weight.grad", names)
         kept = [names["noisy"], names["noisy"][0].weight, names["out"]._node]
         references = [weakref.ref(value) for value in (*kept, *(names[name]._array for name in ("x", "out", "grad")))]
-        del names, kept
-        gc.collect()
+        names.clear()
+        kept.clear()
         assert [reference() for reference in references] == [None] * 6
 
 

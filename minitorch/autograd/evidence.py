@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import linecache
 from collections.abc import Iterator
-from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -30,26 +29,24 @@ class Line(NamedTuple):
         return f'"{self.file}", line {self.number}: {linecache.getline(self.file, self.number).strip()}'
 
 
-def _callers() -> Iterator[tuple[str, FrameType]]:
-    """The running frames with the names of their modules, from the innermost to the first that is the user's."""
+def _callers() -> Iterator[Line]:
+    """The lines being run, from the innermost to the first that is the user's."""
     frame = inspect.currentframe()
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
-        yield module, frame
-        if module.partition(".")[0] != "minitorch" or module.startswith("minitorch.examples"):
-            return
-        frame = frame.f_back
+        yield Line(frame.f_code.co_filename, frame.f_lineno, module)
+        is_ours = module.partition(".")[0] == "minitorch" and not module.startswith("minitorch.examples")
+        frame = frame.f_back if is_ours else None
 
 
 def users_line() -> Line:
     """The innermost line being run that is not minitorch's own."""
-    *_, (module, frame) = _callers()
-    return Line(frame.f_code.co_filename, frame.f_lineno, module)
+    return list(_callers())[-1]
 
 
 def called_through(module: str) -> bool:
     """Whether the user's line got here by way of one of minitorch's modules."""
-    return any(name == module for name, _ in _callers())
+    return module in [line.module for line in _callers()]
 
 
 def operation_name(node_name: str) -> str:

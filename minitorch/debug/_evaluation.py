@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
+from ..backend.arrays import Array
 from ..nn import Module
 from ..nn.functional import dropouts
 from ..nn.modules.batchnorm import _BatchNorm
@@ -33,13 +34,18 @@ class _Run:
     is_model: bool = False  # it has parameters, and its output is not another model's input
     used: bool = False
     scored: bool = False
+    refreshes: bool = False  # it is one of a series over different batches, as refreshing batch norm's statistics is
+    output: weakref.ref[Array] | None = None
     nodes: weakref.WeakSet[Node] = field(default_factory=weakref.WeakSet)
 
     def is_evaluation(self, at_the_end: bool) -> bool:
         if self.excused or self.scored:
             return not self.excused
-        # Batch norm with its output thrown away is how running statistics are refreshed.
-        return at_the_end and self.is_model and not self.recorded and (self.used or self.fault != _BATCH_NORM)
+        only_refreshes = self.refreshes and self.fault == _BATCH_NORM and not self.used
+        return at_the_end and self.is_model and not self.recorded and not only_refreshes
+
+    def is_being_collected(self) -> bool:
+        return not self.scored and (self.used or (self.output is not None and self.output() is not None))
 
 
 class TrainingMode(Watcher):
@@ -47,7 +53,7 @@ class TrainingMode(Watcher):
 
     `no_grad` alone proves nothing: generators, teachers and target networks run under it. So the output is followed.
     The run was an evaluation if it was scored against targets and never trained on, or if it came under `no_grad`
-    after all training. Repeating one input is Monte Carlo dropout, and so is switching single layers back on.
+    after all training. Collecting outputs for one input is Monte Carlo dropout, as is switching layers back on.
     """
 
     category = TrainingModeWarning
@@ -69,13 +75,16 @@ class TrainingMode(Watcher):
             self.note(_BATCH_NORM)
 
     def start(self, model: Module, inputs: Sequence[Tensor]) -> None:
-        self.run = run = _Run(users_line(), mode.recording)
+        previous, run = self.run, _Run(users_line(), mode.recording)
+        self.run = run
         if next(model.parameters(), None) is not None:
             run.is_model = model not in self.feeders
             self.feeders.update(maker for ref in self.makers.among(inputs) if (maker := ref()) not in (None, model))
-        for earlier in self.inputs.among(inputs[:1]):
-            if earlier.line == run.line:
-                earlier.excused = run.excused = True
+        repeats = self.inputs.among(inputs[:1])
+        if repeats and repeats[0].line == run.line and repeats[0].is_being_collected():
+            repeats[0].excused = run.excused = True
+        elif not repeats and previous is not None and previous.line == run.line:
+            previous.refreshes = run.refreshes = True
         self.inputs.put(inputs[:1], run)
 
     def note(self, fault: str) -> None:
@@ -88,6 +97,7 @@ class TrainingMode(Watcher):
         if len(self.running) == 1 and (run := self.run) is not None:
             self.makers.put(outputs, weakref.ref(module))
             if run.fault:
+                run.output = weakref.ref(outputs[0]._array) if outputs else None
                 run.nodes.update(output._node for output in outputs if output._node is not None)
                 self.outputs.put(outputs, run)
                 self.open.append(run)

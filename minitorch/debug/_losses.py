@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
-from ..nn import Module
+from ..nn import Module, Parameter
 from ..nn.functional import regression
 from ..tape.node import Leaf
 from ._warnings import BroadcastWarning, SoftmaxWarning
@@ -55,8 +55,8 @@ _TOTALS = {"LinalgVectorNorm", "Mean", "Norm", "Sum"}
 class Broadcast(Watcher):
     """The mistake is an (N, 1) and an (N,) that meet in an (N, N) table, which is only ever added up.
 
-    Pairs are intended if both sides are one tensor, if the column was made for the purpose, or if the table is
-    weighted by another table or reduced in any other way.
+    Pairs are intended if both sides are one tensor, if the row is a layer's weights, if the column was made for the
+    purpose, or if the table is weighted by another table or reduced in any other way.
     """
 
     category = BroadcastWarning
@@ -65,6 +65,10 @@ class Broadcast(Watcher):
         super().__init__(running)
         self.made_columns: Marks[Line] = Marks()
         self.tables: Marks[tuple[int, Line]] = Marks()
+        self.predictions: Marks[bool] = Marks()
+
+    def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
+        self.predictions.put(outputs, True)
 
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
         tensors, result = [arg for arg in args if isinstance(arg, Tensor)], results[0]
@@ -76,7 +80,7 @@ class Broadcast(Watcher):
             self.complain(size, users_line())
         elif size > 1 and operation in ("Sub", "Mul") and sorted(shapes) == [(size,), (size, 1)]:
             row, column = sorted(tensors, key=lambda tensor: tensor.ndim)
-            if result._node is not None and not self.is_intended(row, column):
+            if (result._node is not None or self.predictions.among(tensors)) and not self.is_intended(row, column):
                 self.tables.put(results, (size, users_line()))
         elif tables := self.tables.among(tensors):
             size, line = tables[0]
@@ -87,8 +91,10 @@ class Broadcast(Watcher):
                 self.tables.put(results, (size, line))
 
     def is_intended(self, row: Tensor, column: Tensor) -> bool:
+        if isinstance(row, Parameter) or row._writes is column._writes:
+            return True
         made = self.made_columns.get(column)  # targets are often made columns far from the loss, predictions not
-        return row._writes is column._writes or (made is not None and (column.requires_grad or made == users_line()))
+        return made is not None and (column.requires_grad or made == users_line())
 
     def complain(self, size: int, line: Line) -> None:
         self.warn(

@@ -27,6 +27,12 @@ _CAUSES = {
     "Sqrt": "A negative number has no square root, and 0 has no slope there: clamp the input above 0.",
 }
 _OTHER_CAUSES = "Check the range of its inputs. If they grew to infinity, lower the learning rate or scale the data."
+_SUPPLIED = "A NaN that was already in the data has reached a gradient here. Drop or replace the missing values."
+_MASKING = "Masking afterwards, with where() or nanmean(), hides a NaN's value but not its gradient."
+
+
+def _story(operation: str) -> str:
+    return f"{operation} made the first NaN. {_CAUSES.get(operation, _OTHER_CAUSES)}"
 
 
 @dataclass(eq=False)
@@ -58,7 +64,8 @@ class FirstNaN(Watcher):
         self.births: Marks[_Birth] = Marks()
         self.untreated: list[_Birth] = []
         self.lines: WeakKeyDictionary[Node, Line] = WeakKeyDictionary()
-        self.first_gradient: tuple[str, Line] | None = None  # with a NaN, in this backward pass
+        self.supplied: WeakSet[Node] = WeakSet()  # those computed from a NaN of the user's
+        self.first_gradient: tuple[str, Line] | None = None  # the complaint about this backward pass
 
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
         result = results[0]
@@ -73,28 +80,27 @@ class FirstNaN(Watcher):
         if not births and not any(map(_holds_nan, args)):
             births = [_Birth(operation, users_line(), WeakSet())]
             self.untreated += births
+        if not births and node is not None:
+            self.supplied.add(node)
         if births:
             self.births.put([result], births[0])
             births[0].carriers.add(result._writes)
             if not result.ndim:
-                self.complain(births[0].operation, births[0].line)
+                self.warn(_story(births[0].operation), births[0].line)
 
     def written(self, version: Version) -> None:
         self.untreated = [birth for birth in self.untreated if version not in birth.carriers]
 
     def differentiated(self, node: Node, shares: Shares) -> None:
         if self.first_gradient is None and any(has_nan(share) for _, share in shares):
-            self.first_gradient = operation_name(node.name), self.lines.get(node) or users_line()
+            story = _SUPPLIED if node in self.supplied else f"The gradient of {_story(operation_name(node.name))}"
+            self.first_gradient = f"{story} {_MASKING}", self.lines.get(node) or users_line()
 
     def deposited(self, tensor: Tensor) -> None:
         if self.first_gradient is not None and tensor._grad is not None and has_nan(tensor._grad):
             self.finished()
-            self.complain(*self.first_gradient, subject="The gradient of ")
+            self.warn(*self.first_gradient)
 
     def finished(self) -> None:
         if self.untreated:
-            self.complain(self.untreated[0].operation, self.untreated[0].line)
-
-    def complain(self, operation: str, line: Line, subject: str = "") -> None:
-        hidden = " Do so before any where(), which hides a NaN's value but not its gradient." if subject else ""
-        self.warn(f"{subject}{operation} made the first NaN. {_CAUSES.get(operation, _OTHER_CAUSES)}{hidden}", line)
+            self.warn(_story(self.untreated[0].operation), self.untreated[0].line)
