@@ -11,6 +11,7 @@ from hypothesis.extra import numpy as arrays
 import minitorch
 
 from .oracle import assert_same, builtin_class
+from .test_elementwise import DTYPES, POOLS, make
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -78,6 +79,21 @@ def test_reading_with_any_key(torch, pytestconfig, case):
         (part * counting(t, device, *part.shape)).sum().backward()
         x.detach().zero_()
         return values, x.grad, part.detach()  # which is zero now if it is a view
+
+    assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
+
+
+@settings(max_examples=100)
+@given(shapes_and_keys(), st.sampled_from(DTYPES), st.booleans())
+def test_any_key_moves_special_values_of_any_dtype_and_strides(torch, pytestconfig, case, dtype, strided):
+    shape, parts = case
+    values = np.asarray(np.random.default_rng(0).choice(POOLS[np.dtype(dtype).kind], shape))
+
+    def program(t, device):
+        x, key = make(t, values, dtype, strided, device), key_for(t, device, parts)
+        copy = t.ones_like(x)
+        copy[key] = x[key]
+        return x[key], copy
 
     assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
 
