@@ -14,11 +14,12 @@ FLOORS = [
     "kernels",
     "tape",
     "ops return_types _size",
-    "_methods _tensor _copying _printing _dtypes _legacy _quantized _interop _algebra linalg special random cuda",
+    "_methods _tensor _copying _printing _dtypes _legacy _quantized _interop _algebra "
+    "linalg fft special testing random cuda",
     "autograd _differentiation",
     "ragged sparse strings segments _sequences",
     "__init__",
-    "nn optim utils distributed distributions serialization _download _table",
+    "nn optim func utils distributed distributions serialization _download _table",
     "examples compat tf debug vision profiler __main__",
 ]
 FLOOR_OF = {name: height for height, names in enumerate(FLOORS) for name in names.split()}

@@ -5,5 +5,6 @@ from minitorch.backend.namespaces import publish as _publish
 from . import rnn as rnn
 from .clip_grad import *
 from .convert_parameters import *
+from .reparametrization import *
 
 _publish(__name__, {"rnn": "nn.utils.rnn"})

@@ -1,0 +1,206 @@
+"""Transforms from functions to functions, such as `vmap(grad(loss))`. They can be nested.
+
+Arguments and results are tensors, or nested tuples, lists and dicts of them.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from ._tensor import Tensor
+from .autograd import functional
+from .backend.namespaces import publish
+from .nn import Module
+from .ops.join import stack
+from .tape.mode import is_grad_enabled
+
+__all__ = ["functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "vmap"]
+
+Nested: TypeAlias = Any
+Func: TypeAlias = Callable[..., Nested]
+Places: TypeAlias = int | tuple[int, ...]
+
+
+def _map(function: Callable[..., Any], first: Nested, *others: Nested) -> Nested:
+    """`function` on the leaves that have the same place in structures of one form."""
+    if isinstance(first, Mapping):
+        return {key: _map(function, first[key], *(other[key] for other in others)) for key in first}
+    if isinstance(first, list | tuple):
+        parts = [_map(function, *items) for items in zip(first, *others, strict=True)]
+        return getattr(first, "_make", type(first))(parts)
+    return function(first, *others)
+
+
+def _leaves(nested: Nested) -> tuple[Any, ...]:
+    found: list[Any] = []
+    _map(found.append, nested)
+    return tuple(found)
+
+
+def _shaped(model: Nested, leaves: Sequence[Any]) -> Nested:
+    supply = iter(leaves)
+    return _map(lambda _: next(supply), model)
+
+
+class _Flat:
+    """`func` as `autograd.functional` wants it: from a tuple of tensors, the chosen arguments, to another."""
+
+    def __init__(self, func: Func, args: Sequence[Nested], argnums: Places, has_aux: bool) -> None:
+        self.output: Nested = None
+        self.aux: Nested = None
+        self.func, self.args, self.has_aux = func, args, has_aux
+        self.places = argnums
+        self.chosen = _map(args.__getitem__, argnums)
+        self.inputs = _leaves(self.chosen)
+
+    def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        args = list(self.args)
+        _map(args.__setitem__, self.places, _shaped(self.chosen, inputs))
+        result = self.func(*args)
+        if self.has_aux and not (isinstance(result, tuple) and len(result) == 2):
+            raise RuntimeError("With has_aux=True, the function must return a pair (output, aux).")
+        self.output, self.aux = result if self.has_aux else (result, None)
+        self.arguments = inputs
+        return _leaves(self.output)
+
+    def run(self, derivative: Func) -> Nested:
+        """The derivative. It keeps its history only if something outside this transform can use it."""
+        result = derivative(self, self.inputs, create_graph=True)
+        if not (is_grad_enabled() and self._reaches_outside(_leaves((result, self.output)))):
+            result, self.output, self.aux = _map(_detached, (result, self.output, self.aux))
+        return result
+
+    def _reaches_outside(self, results: Sequence[Tensor]) -> bool:
+        own = {mine._node for mine, given in zip(self.arguments, self.inputs) if not given.requires_grad}
+        waiting, seen = [result._history() for result in results], {None, *own}
+        while waiting:
+            if (node := waiting.pop()) not in seen and node is not None:
+                if not node.parents:
+                    return True
+                seen.add(node)
+                waiting += node.parents
+        return False
+
+
+def _detached(leaf: object) -> object:
+    return leaf.detach() if isinstance(leaf, Tensor) else leaf
+
+
+def grad_and_value(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
+    """Like `grad`, but the new function returns the pair (gradient, what `func` returned)."""
+
+    def pull_back(flat: _Flat, inputs: tuple[Tensor, ...], create_graph: bool) -> Nested:
+        def scalar(*xs: Tensor) -> Tensor:
+            flat(*xs)
+            if not isinstance(flat.output, Tensor) or flat.output.ndim:
+                raise RuntimeError("grad() needs a function that returns a 0-d tensor. For others, use jacrev().")
+            return flat.output
+
+        return functional.vjp(scalar, inputs, create_graph=create_graph)
+
+    @functools.wraps(func)
+    def transformed(*args: Nested, **kwargs: Any) -> Nested:
+        flat = _Flat(functools.partial(func, **kwargs), args, argnums, has_aux)
+        _, gradients = flat.run(pull_back)
+        return _shaped(flat.chosen, gradients), (flat.output, flat.aux) if has_aux else flat.output
+
+    return transformed
+
+
+def grad(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
+    """The function that gives the gradient of `func` by its arguments at `argnums`.
+
+    With `has_aux`, `func` returns (number, anything), and the new function (gradient, anything).
+    """
+
+    @functools.wraps(func)
+    def transformed(*args: Nested, **kwargs: Any) -> Nested:
+        gradient, value = grad_and_value(func, argnums, has_aux)(*args, **kwargs)
+        return (gradient, value[1]) if has_aux else gradient
+
+    return transformed
+
+
+def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False) -> Func:
+    """The function that gives the Jacobian of `func`, by one backward pass for each element of its output."""
+
+    @functools.wraps(func)
+    def transformed(*args: Nested) -> Nested:
+        flat = _Flat(func, args, argnums, has_aux)
+        rows = flat.run(functional.jacobian)
+        jacobian = _shaped(flat.output, [_shaped(flat.chosen, row) for row in rows])
+        return (jacobian, flat.aux) if has_aux else jacobian
+
+    return transformed
+
+
+def jacfwd(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
+    """The same as `jacrev`: the tape has no forward mode."""
+    return jacrev(func, argnums, has_aux=has_aux)
+
+
+def hessian(func: Func, argnums: Places = 0) -> Func:
+    """The function that gives the Jacobian of the Jacobian of `func`."""
+    return jacrev(jacrev(func, argnums), argnums)
+
+
+def vmap(func: Func, in_dims: Nested = 0, out_dims: Nested = 0, randomness: str = "error") -> Func:
+    """The function that calls `func` on each slice of its arguments along `in_dims`, and stacks the results.
+
+    An argument whose entry in `in_dims` is None is passed whole. This is a loop: it gives PyTorch's results
+    without its gain in speed, and each slice draws its own random numbers, even with `randomness="error"`.
+    """
+    if randomness not in ("error", "different"):
+        raise NotImplementedError(f"vmap() does not support randomness={randomness!r}. Draw the numbers outside it.")
+
+    @functools.wraps(func)
+    def transformed(*args: Nested, **kwargs: Any) -> Nested:
+        if isinstance(in_dims, tuple | list) and len(in_dims) != len(args):
+            raise ValueError(f"vmap() has {len(in_dims)} in_dims, but got {len(args)} arguments.")
+        dims, leaves = _spread(in_dims, args), _leaves(args)
+        sizes = {leaf.size(dim) for leaf, dim in zip(leaves, dims) if dim is not None}
+        if len(sizes) != 1 or 0 in sizes:
+            raise ValueError(f"vmap() needs mapped dimensions of one size above 0, but got sizes {sorted(sizes)}.")
+        size = sizes.pop()
+        columns = [[leaf] * size if dim is None else leaf.unbind(dim) for leaf, dim in zip(leaves, dims)]
+        results = [func(*_shaped(args, row), **kwargs) for row in zip(*columns)]
+        stacked = map(stack, zip(*map(_leaves, results)), _spread(out_dims, results[0]))
+        return _shaped(results[0], list(stacked))
+
+    return transformed
+
+
+def _spread(dims: Nested, nested: Nested) -> tuple[Any, ...]:
+    """A dimension for each leaf of `nested`, from a structure in which one entry may stand for a whole branch."""
+    return _leaves(_map(lambda dim, branch: [dim] * len(_leaves(branch)), dims, nested))
+
+
+def functional_call(
+    module: Module,
+    parameter_and_buffer_dicts: Mapping[str, Tensor] | Sequence[Mapping[str, Tensor]],
+    args: Any = (),
+    kwargs: Mapping[str, Any] | None = None,
+) -> Any:
+    """Call `module` with the given tensors in the place of the parameters and buffers of those names."""
+    given = parameter_and_buffer_dicts
+    tensors = {name: x for group in ([given] if isinstance(given, Mapping) else given) for name, x in group.items()}
+    members = dict((*module.named_parameters(remove_duplicate=False), *module.named_buffers(remove_duplicate=False)))
+    if unknown := tensors.keys() - members.keys():
+        raise KeyError(f"{type(module).__name__} has no parameters or buffers called {sorted(unknown)}.")
+    tied = {id(members[name]): tensor for name, tensor in tensors.items()}
+
+    def assign(values: Mapping[str, Tensor]) -> None:
+        for name, tensor in values.items():
+            path, _, last = name.rpartition(".")
+            vars(module.get_submodule(path))[last] = tensor
+
+    assign({name: tied.get(id(member), member) for name, member in members.items()} | tensors)
+    try:
+        return module(*(args if isinstance(args, tuple) else (args,)), **(kwargs or {}))
+    finally:
+        assign(members)
+
+
+publish(__name__)
