@@ -70,6 +70,8 @@ _LAZY_PACKAGES = (
     "debug",
     "distributed",
     "distributions",
+    "fft",
+    "func",
     "linalg",
     "nn",
     "optim",
@@ -80,11 +82,12 @@ _LAZY_PACKAGES = (
     "sparse",
     "special",
     "strings",
+    "testing",
     "tf",
     "utils",
     "vision",
 )
-_LAZY_NAMES = {"load": "serialization", "save": "serialization"}
+_LAZY_NAMES = {"load": "serialization", "save": "serialization", "vmap": "func"}
 _LAZY_NAMES |= dict.fromkeys(
     ["alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm"],
     "nn.functional.spellings",
@@ -103,9 +106,11 @@ _LAZY_NAMES |= dict.fromkeys(
 if _typing.TYPE_CHECKING:
     from . import compat as compat
     from . import cuda as cuda
-    from . import distributed as distributed
     from . import debug as debug
+    from . import distributed as distributed
     from . import distributions as distributions
+    from . import fft as fft
+    from . import func as func
     from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim
@@ -114,6 +119,7 @@ if _typing.TYPE_CHECKING:
     from . import sparse as sparse
     from . import special as special
     from . import strings as strings
+    from . import testing as testing
     from .compat import accelerator as accelerator
     from .compat import amp as amp
     from .compat import backends as backends
@@ -124,6 +130,7 @@ if _typing.TYPE_CHECKING:
 
 # What stands in for the parts of PyTorch that steer its internals.
 _STAND_INS = {name: f"compat.{name}" for name in ("accelerator", "amp", "backends", "hub", "jit", "onnx", "version")}
+_STAND_INS |= {"multiprocessing": "compat.multiprocessing"}
 _STAND_INS |= {"mps": "compat.absent", "xpu": "compat.absent", "torch_version": "compat.version"}
 _LAZY_NAMES |= dict.fromkeys(["GradScaler", "autocast", "is_autocast_enabled"], "compat.amp")
 _LAZY_NAMES |= dict.fromkeys(

@@ -37,8 +37,10 @@ def test_torch_is_minitorch_in_imports_metadata_and_print(python):
         print(importlib.util.find_spec("torch") is not None, importlib.util.find_spec("torch.nothing"))
         import torch.backends.cudnn as cudnn, torch.nn.functional as F, torch, minitorch
         from torch.optim.lr_scheduler import StepLR
-        for name in ("nn.modules.linear", "utils.data.sampler", "utils.tensorboard", "backends.mps"):
+        for name in ("nn.modules.linear", "utils.data.sampler", "utils.tensorboard", "cuda.amp", "backends.mps"):
             assert importlib.import_module(f"torch.{name}") is importlib.import_module(f"minitorch.{name}")
+        from torchvision.transforms import functional
+        assert functional is minitorch.vision.transforms.functional
         assert torch is minitorch and F is minitorch.nn.functional and cudnn is minitorch.compat.backends.cudnn
         modules = {module for name, module in sys.modules.items() if "torch" in name}
         assert len({module.__file__ for module in modules}) == len(modules)
@@ -106,3 +108,14 @@ def test_nothing_is_aliased_unless_asked_and_asking_late_is_an_error(python, tmp
     result = python(source, "course/main.py")
     assert result.stdout.split() == ["torch", "minitorch.float32"]
     assert "RuntimeError: minitorch cannot stand in for torch, which is already imported" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--check"]])
+def test_check_warns_about_mistakes(python, flags):
+    source = """
+        import torch
+        scores = torch.randn(4, 3, requires_grad=True)
+        torch.nn.functional.cross_entropy(scores.softmax(1), torch.zeros(4).long())
+    """
+    result = python(source, "-m", "minitorch", *flags, "course/main.py")
+    assert (result.returncode, "main.py:4" in result.stderr) == (0, bool(flags))

@@ -258,3 +258,9 @@ def test_named_inputs_get_named_gradients_and_grad_can_be_deleted():
     x.backward()
     del x.grad
     assert x.grad is None
+
+
+def test_a_linear_layers_node_shows_its_bias_first():
+    layer = minitorch.nn.Linear(2, 2)
+    bias, input, _ = layer(minitorch.ones(1, 2)).grad_fn.next_functions
+    assert bias[0].variable is layer.bias and input[0] is None

@@ -21,7 +21,7 @@ def _release(version: object) -> tuple[int, ...] | None:
 def _by_release(compare: Callable[[tuple[int, ...], tuple[int, ...]], bool]) -> Callable[[str, object], bool]:
     def method(self: str, other: object) -> bool:
         ours, theirs = _release(self), _release(other)
-        return NotImplemented if ours is None or theirs is None else compare(ours, theirs)  # type: ignore[no-any-return]
+        return NotImplemented if ours is None or theirs is None else compare(ours, theirs)
 
     return method
 

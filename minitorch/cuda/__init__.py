@@ -2,6 +2,7 @@
 
 from .._legacy import tensor_class as _tensor_class
 from ..backend import dtypes as _dtypes
+from ..backend.namespaces import publish as _publish
 from ._gpus import *
 from ._memory import *
 from ._random import *
@@ -16,3 +17,5 @@ HalfTensor = _tensor_class(_dtypes.float16, "cuda")
 BFloat16Tensor = _tensor_class(_dtypes.bfloat16, "cuda")
 FloatTensor = _tensor_class(_dtypes.float32, "cuda")
 DoubleTensor = _tensor_class(_dtypes.float64, "cuda")
+
+_publish(__name__, {"amp": "compat.cuda_amp"})

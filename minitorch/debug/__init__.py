@@ -1,5 +1,6 @@
 """Teaching aids: `check` finds silent mistakes, `draw` shows a graph, and `summary` lists a model's layers."""
 
+from ..backend.namespaces import publish as _publish
 from ._check import check
 from ._drawing import Drawing, draw
 from ._summary import Summary, summary
@@ -20,3 +21,5 @@ __all__ = [
     "draw",
     "summary",
 ]
+
+_publish(__name__)

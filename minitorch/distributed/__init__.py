@@ -4,5 +4,8 @@
 tensors, under PyTorch's names.
 """
 
+from ..backend.namespaces import publish as _publish
 from .collectives import *
 from .process_group import *
+
+_publish(__name__)

@@ -33,6 +33,7 @@ class Primitive:
     """
 
     keeps_layout = False  # results are contiguous, as PyTorch's are
+    shown_order: Sequence[int] = ()  # of the inputs in `next_functions`, where PyTorch's differs
 
     def __init__(
         self, name: str, forward: Callable[..., Any], holomorphic: bool = True, **rules: Callable[..., Any]

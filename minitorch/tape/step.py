@@ -80,7 +80,8 @@ class Step(Recorded):
         self.dtype = result._array.dtype
 
     def operands(self) -> Sequence[Node | None]:
-        return [parent for parent, rule in zip(self.parents, self.primitive.rules) if rule is not None]
+        parents = [parent for parent, rule in zip(self.parents, self.primitive.rules) if rule is not None]
+        return [parents[place] for place in self.primitive.shown_order or range(len(parents))]
 
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
         wanted, retain_graph, create_graph = terms

@@ -36,6 +36,7 @@ _linear: Primitive = Primitive(
     weight=lambda grad, x: _outer_sum(grad, x),
     bias=lambda grad: grad,
 )
+_linear.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
 _outer_sum: Primitive = Primitive(
     "MmBackward0",
     lambda x, y: _product(_rows(x).T, _rows(y)),
