@@ -19,7 +19,7 @@ def namespaces() -> dict[str, ModuleType]:
     for path in pending:
         for name in public_names(found[path]):
             module = getattr(found[path], name)
-            if isinstance(module, ModuleType) and is_ours(module) and module not in found.values():
+            if isinstance(module, ModuleType) and module not in found.values():
                 found[f"{path}.{name}"] = module
                 pending.append(f"{path}.{name}")
     return found
@@ -27,7 +27,12 @@ def namespaces() -> dict[str, ModuleType]:
 
 def is_ours(value: object) -> bool:
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return home.startswith("minitorch")
+    return str(home).startswith("minitorch")
+
+
+def is_borrowed(value: object) -> bool:
+    """Whether this is a module, class or function that another library documents."""
+    return (inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)) and not is_ours(value)
 
 
 def public_names(module: ModuleType) -> list[str]:
@@ -36,7 +41,8 @@ def public_names(module: ModuleType) -> list[str]:
         names = dir(module)
     else:
         names = attributes.get("__all__", [name for name, value in attributes.items() if is_ours(value)])
-    return sorted((name for name in names if not name.startswith("_")), key=lambda name: (name.lower(), name))
+    public = [name for name in names if not name.startswith("_") and not is_borrowed(getattr(module, name))]
+    return sorted(public, key=lambda name: (name.lower(), name))
 
 
 def members(cls: type) -> dict[str, object]:

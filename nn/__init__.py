@@ -4,10 +4,10 @@ from minitorch.backend.namespaces import publish as _publish
 
 from . import functional as functional
 from . import init as init
-from . import utils as utils
 from . import parallel as parallel
+from . import utils as utils
 from .modules import *
 from .parameter import *
 
-_MODULES = {name: f"nn.{name}" for name in ("functional", "init", "modules", "parameter", "utils")}
+_MODULES = {name: f"nn.{name}" for name in ("functional", "init", "modules", "parallel", "parameter", "utils")}
 _publish(__name__, _MODULES, {"DataParallel": "compat.data_parallel"})

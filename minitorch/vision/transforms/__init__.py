@@ -10,4 +10,4 @@ from ._geometry import *
 from ._warping import *
 from .functional import InterpolationMode as InterpolationMode
 
-_publish(__name__)
+_publish(__name__, {name: f"vision.transforms.{name}" for name in ("functional", "v2")})
