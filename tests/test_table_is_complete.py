@@ -19,7 +19,7 @@ NOT_OPS = {
     "retain_grad", "seed", "size", "storage_offset", "stride", "to_dlpack", "tolist",
 }  # fmt: skip
 NEEDS_AN_EXTRA = {"bfloat16"}  # the table runs without any
-TESTED_IN_THEIR_OWN_FILES = ("minitorch.nn.", "minitorch.compat.", "minitorch.serialization.")
+TESTED_IN_THEIR_OWN_FILES = ("minitorch.nn.", "minitorch.compat.", "minitorch.serialization.", "minitorch.func")
 
 
 def functions_of(namespace):
