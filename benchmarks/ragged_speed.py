@@ -93,7 +93,7 @@ def main() -> int:
     theirs = seconds(options.tensorflow, "tensorflow", TF_CPP_MIN_LOG_LEVEL="3")
     is_under = False
     for kernels in ("NumPy", "Numba") if importlib.util.find_spec("numba") else ("NumPy",):
-        ours = seconds(sys.executable, "minitorch.tf", MINITORCH_FAST=str(int(kernels == "Numba")))
+        ours = seconds(sys.executable, "minitorch.tf", MINITORCH_FAST="0" if kernels == "NumPy" else "")
         speeds = {name: theirs[name] / ours[name] for name in theirs}
         mean = statistics.geometric_mean(speeds.values())
         print(f"{kernels + ' kernels':22} {'TensorFlow, ms':>15} {'minitorch, ms':>15} {'speed':>7}")

@@ -14,7 +14,6 @@ from ._tensor import Tensor
 from .backend import devices, dtypes
 from .backend.arrays import Array, Shape
 from .kernels.edits import edit_distances
-from .kernels.segments import order_by_id
 from .ops import creation
 from .ops.checks import require_same_device
 from .ops.segments import take_distinct
@@ -107,7 +106,7 @@ def edit_distance(
 
 def _sequence_splits(ordered: SparseTensor, shape: Shape) -> Array:
     sequences = np.ravel_multi_index(tuple(ordered._positions._array.T[:-1]), [size or 1 for size in shape])
-    return order_by_id(sequences, math.prod(shape))[1]
+    return np.searchsorted(sequences, np.arange(math.prod(shape) + 1))
 
 
 def _require_comparable(function: str, first: Tensor, second: Tensor) -> None:

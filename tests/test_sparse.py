@@ -7,7 +7,7 @@ import pytest
 
 import minitorch as mt
 from minitorch import ragged, sparse
-from minitorch.autograd import gradcheck
+from minitorch.autograd import gradcheck, gradgradcheck
 from minitorch.nn import functional as F
 
 from .oracle import assert_agrees, assert_same
@@ -176,3 +176,22 @@ def test_ragged_round_trip(device):
 def test_faults_are_named(code, error, words):
     with pytest.raises(error, match=words):
         eval(code)
+
+
+def test_a_matrix_that_has_been_multiplied_can_be_saved_and_given_new_values(tmp_path, device):
+    matrix = mt.SparseTensor([[1, 0], [0, 2], [1, 0]], mt.tensor([1.0, 2, 4], device=device), [2, 3])
+    dense = mt.tensor([[1.0], [10], [100]], device=device)
+    assert (matrix @ dense).tolist() == [[200], [5]]
+    assert (matrix.with_values([3.0, 5, 6]) @ dense).tolist() == [[500], [9]]
+    mt.save(matrix, tmp_path / "matrix.pt")
+    assert (mt.load(tmp_path / "matrix.pt") @ dense).tolist() == [[200], [5]]
+
+
+@pytest.mark.parametrize("dtype", [mt.float64, mt.complex128])
+def test_products_have_second_derivatives(dtype, device):
+    def products(values, dense):
+        matrix = mt.SparseTensor([[0, 1], [2, 2], [0, 1], [2, 0]], values, [3, 3])
+        return (matrix @ dense).t() @ matrix
+
+    inputs = [mt.randn(shape, dtype=dtype, device=device, requires_grad=True) for shape in ((4,), (3, 2))]
+    assert gradcheck(products, inputs) and gradgradcheck(products, inputs)

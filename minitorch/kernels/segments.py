@@ -232,7 +232,8 @@ def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indi
     """
     shifts = starts - step * splits[:-1]  # of each segment from a plain count in steps
     if not isinstance(splits, np.ndarray) or not total:
-        return repeat_rows(shifts, splits, total) + step * np.arange(total, like=splits)
+        positions: _Indices = repeat_rows(shifts, splits, total) + step * np.arange(total, like=splits)
+        return positions
     # The running total of the moves: a step each time, and a jump where a segment starts. Empty ones may start last.
     moves = pool.empty((total + 1,), shifts)
     moves[0], moves[1:] = shifts[0], step

@@ -98,7 +98,8 @@ def _hits(x: Array, extremes: Array, splits: Array) -> Array:
 def _ties(x: Array, extremes: Array, splits: Array) -> tuple[Array, Array]:
     """Which elements are their run's extreme, and how many each run has. An empty run counts one."""
     hits = _hits(x, extremes, splits)
-    return hits, np.maximum(kernels.sum_rows(hits.astype(x.dtype), None, splits), 1)
+    counts = kernels.sum_rows(hits.astype(x.dtype), None, splits)
+    return hits, np.maximum(counts, 1, out=counts)
 
 
 _find_ties = Joint("SegmentTies", _ties, lambda grad, needs: (None, None, None))

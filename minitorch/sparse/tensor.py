@@ -184,7 +184,10 @@ class SparseTensor(Sparse):
         if values.shape[:1] != (self._nnz(),):
             raise ValueError(f"Expected {self._nnz()} values, one for each position, but got shape {values.shape}.")
         shape = (*self.shape[: self.sparse_dim()], *values.shape[1:])
-        return assembled(devices.move(self._positions._array, values.device), values, shape, self._coalesced)
+        result = assembled(devices.move(self._positions._array, values.device), values, shape, self._coalesced)
+        if self.sparse_dim() == 2 and values.device == self.device:
+            result._pattern = self._pattern  # so that learned values are not sorted anew in every step
+        return result
 
     def coalesce(self) -> SparseTensor:
         """The same tensor with its positions sorted, and the values that share one added up."""

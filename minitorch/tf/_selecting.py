@@ -92,7 +92,7 @@ def _coordinates(indices: mt.Tensor, sizes: Sequence[int]) -> tuple[mt.Tensor, .
     return tuple(map(_checked, indices.unbind(-1), sizes))
 
 
-def _ragged_items(params: Any, indices: mt.Tensor) -> mt.Tensor:
+def _ragged_items(params: Any, indices: mt.Tensor) -> Any:
     """Go down one dimension at a time. `places` counts the items of that dimension as if their rows were joined."""
     if not 0 < indices.shape[-1] <= params.ndim:
         raise ValueError(f"Positions with {indices.shape[-1]} coordinates do not fit the shape {params.shape}.")
@@ -103,12 +103,11 @@ def _ragged_items(params: Any, indices: mt.Tensor) -> mt.Tensor:
         if (strays := (offsets < 0) | (offsets >= lengths)).any():
             raise IndexError(f"The index {int(offsets[strays][0])} is not in [0, {int(lengths[strays][0])}).")
         places = starts + offsets
-    items: mt.Tensor = mt.ragged.gather(params, places)
-    return items
+    return mt.ragged.gather(params, places)
 
 
 @spelled
-def gather_nd(params: Data, indices: Dense, batch_dims: int = 0) -> mt.Tensor:
+def gather_nd(params: Data, indices: Dense, batch_dims: int = 0) -> Any:
     """The elements or slices whose positions lie along the last dimension of `indices`."""
     if isinstance(params, mt.RaggedTensor):
         if batch_dims:
