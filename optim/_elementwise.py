@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minitorch.backend import dtypes
+from minitorch._tensor import Tensor
+from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import QUIET, Array
 from minitorch.kernels.updates import flush
 from minitorch.ops.creation import tensor
@@ -32,15 +33,17 @@ class ElementwiseOptimizer(Optimizer):
 
     def _update_group(self, group: Group) -> None:
         for param in group["params"]:
-            if (grad := param._grad) is None:
-                continue
-            rows, values = grad.coalesced() if isinstance(grad, SparseRows) else (None, grad._array)
-            array = writable(param)
-            update = self._update_real if array.dtype.char in "fd" else self._update_converted
-            state = self.state.get(param, {})
-            update(array, rows, -values if group["maximize"] else values, state, group)
-            if state:
-                self.state[param] = state
+            if (grad := param._grad) is not None:
+                devices.run_beside(param._array, self._update_parameter, param, grad, group)
+
+    def _update_parameter(self, param: Tensor, grad: Tensor | SparseRows, group: Group) -> None:
+        rows, values = grad.coalesced() if isinstance(grad, SparseRows) else (None, grad._array)
+        array = writable(param)
+        update = self._update_real if array.dtype.char in "fd" else self._update_converted
+        state = self.state.get(param, {})
+        update(array, rows, -values if group["maximize"] else values, state, group)
+        if state:
+            self.state[param] = state
 
     def _update_real(self, param: Array, rows: Array | None, grad: Array, state: State, group: Group) -> None:
         if rows is None:

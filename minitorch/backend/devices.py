@@ -10,9 +10,9 @@ import contextlib
 import functools
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -22,6 +22,7 @@ from .extras import require
 from .spelling import PublicClass
 
 Array: TypeAlias = npt.NDArray[Any]
+R = TypeVar("R")
 
 
 class device(metaclass=PublicClass):
@@ -69,6 +70,7 @@ CPU = device("cpu")
 class _Defaults(threading.local):
     def __init__(self) -> None:
         self.blocks = [CPU]  # the default device, then that of each `with` block that is open
+        self.gpu = 0  # the one that "cuda" means
 
 
 _defaults = _Defaults()
@@ -128,7 +130,7 @@ def resolve(place: DeviceLike | None) -> device:
         return CPU
     runtime = cupy().cuda.runtime
     if place.index is None:
-        return _gpu(runtime.getDevice())
+        return _gpu(_defaults.gpu)
     if place.index >= runtime.getDeviceCount():
         raise RuntimeError(f"There is no {place}: this machine has {runtime.getDeviceCount()} CUDA device(s).")
     return _gpu(place.index)
@@ -142,8 +144,20 @@ def resolve_gpu(place: DeviceLike | None) -> device:
     return resolve(place)
 
 
+def choose_gpu(place: device) -> None:
+    """Make "cuda" mean the exact GPU `place` in this thread."""
+    _defaults.gpu = place.index or 0
+    cupy().cuda.Device(place.index).use()
+
+
+several_gpus = False
+"""Whether a GPU other than the first has been named. Until then CuPy is always working on the right one."""
+
+
 @functools.cache
 def _gpu(index: int) -> device:
+    global several_gpus
+    several_gpus |= index > 0
     return device("cuda", index)
 
 
@@ -157,14 +171,31 @@ def device_of(array: Array) -> device:
     return CPU if on_host(array) else _gpu(int(array.device.id))  # type: ignore[attr-defined]
 
 
+_ON_CPU = contextlib.nullcontext(np)
+
+
+def working_on(place: device) -> contextlib.AbstractContextManager[ModuleType]:
+    """A block in which arrays are made and worked on at `place`. It gives the array library."""
+    return _ON_CPU if place is CPU else _on_gpu(place)
+
+
 @contextlib.contextmanager
-def working_on(place: device) -> Iterator[ModuleType]:
-    """Make `place` the current device, and give its array library."""
-    if place is CPU:
-        yield np
-    else:
-        with cupy().cuda.Device(place.index):
-            yield cupy()
+def _on_gpu(place: device) -> Iterator[ModuleType]:
+    with cupy().cuda.Device(place.index):
+        yield cupy()
+
+
+def is_elsewhere(array: Array) -> bool:
+    """Whether `array` is on another GPU than the one on which CuPy is working."""
+    return not on_host(array) and device_of(array).index != cupy().cuda.runtime.getDevice()
+
+
+def run_beside(array: Array, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
+    """Call `function` with CuPy working on the device of `array`, which CuPy would not choose by itself."""
+    if not several_gpus:
+        return function(*args, **kwargs)
+    with working_on(device_of(array)):
+        return function(*args, **kwargs)
 
 
 def move(array: Array, place: device) -> Array:
@@ -173,6 +204,10 @@ def move(array: Array, place: device) -> Array:
         return array
     if array.dtype.kind == "O":
         raise RuntimeError(f"Strings stay on the CPU and cannot move to {place}. Hash them to ids first.")
+    if not array.flags.c_contiguous and all(array.strides):  # keep the order of the axes in memory
+        order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+        packed = run_beside(array, array.transpose(order).copy, order="C")
+        return move(packed, place).transpose([order.index(axis) for axis in range(array.ndim)])
     with working_on(place) as library:
-        moved: Array = cupy().asnumpy(array, order="A") if place is CPU else library.asarray(array)
+        moved: Array = cupy().asnumpy(array) if place is CPU else library.asarray(array, order="C")
     return moved

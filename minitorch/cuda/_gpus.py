@@ -38,7 +38,7 @@ def is_initialized() -> bool:
 
 def current_device() -> int:
     """The index of the GPU that "cuda" means in this thread."""
-    return int(cupy().cuda.runtime.getDevice())
+    return resolve_gpu(None).index or 0
 
 
 def _keeps_current(device: DeviceLike | None) -> bool:
@@ -48,7 +48,7 @@ def _keeps_current(device: DeviceLike | None) -> bool:
 def set_device(device: DeviceLike) -> None:
     """Make "cuda" mean `device` in this thread. A negative index changes nothing."""
     if not _keeps_current(device):
-        cupy().cuda.Device(resolve_gpu(device).index).use()
+        devices.choose_gpu(resolve_gpu(device))
 
 
 class device:
@@ -116,8 +116,9 @@ class Event:
     def record(self) -> None:
         """Place the marker after the work that the current GPU has been given so far."""
         self.device = resolve_gpu(None)
-        self._marker = cupy().cuda.Event(block=self._blocking, disable_timing=not self._timed)
-        self._marker.record()
+        with working_on(self.device) as library:
+            self._marker = library.cuda.Event(block=self._blocking, disable_timing=not self._timed)
+            self._marker.record()
 
     def query(self) -> bool:
         """Whether the work before the marker is done."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import pool
-from ..backend.arrays import contiguous
+from ..backend.arrays import add_at, contiguous
 from .dispatch import Kernel
 
 __all__ = [
@@ -55,7 +55,7 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices, weights: _A
         _fold(np.add, read, splits, out)
     else:
         values = read(slice(int(splits[0]), int(splits[-1])))
-        np.add.at(out, segment_ids(splits - splits[0], len(values)), values.astype(dtype, copy=False))
+        add_at(out, (segment_ids(splits - splits[0], len(values)),), values.astype(dtype, copy=False))
     return out.astype(table.dtype, copy=False)
 
 
@@ -88,7 +88,7 @@ def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
     dtype = table.dtype if table.itemsize >= 4 else np.dtype(np.float32 if is_float else np.int32)
     limit = _limits(table.dtype)[not largest]
     start = (-math.inf if largest else math.inf) if is_float else limit
-    out: _Array = np.full((len(splits) - 1, *table.shape[1:]), start, dtype, like=table)
+    out: _Array = np.full_like(table, start, dtype, order="C", shape=(len(splits) - 1, *table.shape[1:]))
     combine = np.maximum if largest else np.minimum
     if isinstance(table, np.ndarray):
         _fold(combine, functools.partial(_gather, table, None, None), splits, out)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from ..backend import devices
 from ..backend.promotion import can_cast
 from ..tape.mode import mode
 from ..tape.rule import parameters
@@ -62,12 +63,12 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def operation(*args: Any, **kwargs: Any) -> Any:
-        if not kwargs and not variadic and all(map(isinstance, args, accepted)):
+        if not kwargs and not variadic and not devices.several_gpus and all(map(isinstance, args, accepted)):
             return function(*args, **kwargs)
         for name, value in kwargs.items():
             if name in _ALIASES or name == "out" or not isinstance(value, expected.get(name, object)):
                 return with_care(args, kwargs)
-        if not variadic and all(map(isinstance, args, accepted)):
+        if not variadic and not devices.several_gpus and all(map(isinstance, args, accepted)):
             return function(*args, **kwargs)
         return with_care(args, kwargs)
 
@@ -76,7 +77,7 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
         if "out" in kwargs:
             out = kwargs.pop("out")
             return operation(*args, **kwargs) if out is None else _store(operation(*args, **kwargs), out)
-        for structure in _structures((*args, *kwargs.values())):
+        for structure in _among((*args, *kwargs.values()), Structured):
             result = structure._dispatch(operation, args, kwargs)
             if result is NotImplemented:
                 raise TypeError(f"{function.__name__}() does not take a {type(structure).__name__}.")
@@ -84,6 +85,10 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
         for name, value in (*zip(names, args), *kwargs.items()):
             if name in expected and not _fits(value, expected[name]):
                 raise _not_a_tensor(function.__name__, name, value, several=expected[name] == ())
+        if devices.several_gpus:
+            for tensor in _among((*args, *kwargs.values()), TensorState):
+                if not devices.on_host(tensor._array):
+                    return devices.run_beside(tensor._array, function, *args, **kwargs)
         return function(*args, **kwargs)
 
     return cast("Callable[P, R]", operation)
@@ -102,7 +107,7 @@ def operator(operation: Callable[..., Tensor]) -> Operator:
 
     def method(self: Tensor, other: Operand) -> Any:
         if isinstance(other, OPERANDS):
-            return function(self, other)
+            return (operation if devices.several_gpus else function)(self, other)
         # Given its turn, a sparse tensor would make `weight -= grad` a new tensor, and leave the weight as it was.
         return operation(self, other) if isinstance(other, Structured) and other.is_sparse else NotImplemented
 
@@ -112,13 +117,19 @@ def operator(operation: Callable[..., Tensor]) -> Operator:
 def reflected(operation: Callable[..., Tensor]) -> Operator:
     """`operation(b, a)` as the method behind `b + a`."""
     function = inspect.unwrap(operation)
-    return lambda self, other: function(other, self) if isinstance(other, OPERANDS) else NotImplemented
+
+    def method(self: Tensor, other: Operand) -> Any:
+        if isinstance(other, OPERANDS):
+            return (operation if devices.several_gpus else function)(other, self)
+        return NotImplemented
+
+    return method
 
 
-def _structures(values: tuple[Any, ...]) -> Iterator[Structured]:
+def _among(values: tuple[Any, ...], kind: type[R]) -> Iterator[R]:
     for value in values:
         for item in value if isinstance(value, list | tuple) else (value,):
-            if isinstance(item, Structured):
+            if isinstance(item, kind):
                 yield item
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from ..backend import dtypes
+from ..backend import devices, dtypes
 from ..backend.arrays import Array, Index, Shape
 from ..backend.data import to_array
 from ..backend.devices import device_of, move, on_host
@@ -47,6 +47,8 @@ _MANY_ELEMENTS = 2**12
 
 def getitem(input: Tensor, key: Any) -> Tensor:
     """`input[key]`."""
+    if devices.several_gpus and devices.is_elsewhere(input._array):
+        return devices.run_beside(input._array, getitem, input, key)
     if simple := _simple(key, input._array.shape):
         return label(_slice(input, simple[0]), simple[1])
     if positions := _only_positions(key, input._array):
@@ -67,6 +69,9 @@ def _picked(input: Tensor, positions: Index) -> Tensor:
 
 def setitem(input: Tensor, key: Any, value: Any) -> None:
     """`input[key] = value`."""
+    if devices.several_gpus and devices.is_elsewhere(input._array):
+        devices.run_beside(input._array, setitem, input, key, value)
+        return
     value = _as_value(value, input)
     if simple := _simple(key, input._array.shape):
         _overwrite(input, value, simple[0], "CopySlices")

@@ -11,6 +11,7 @@ import numpy as np
 from ..backend import dtypes
 from ..backend.arrays import QUIET, Array
 from ..backend.data import converted
+from ..backend.devices import resolve, working_on
 from .checks import integer
 from .creation import Options, made, storage_of
 from .operands import common_dtype
@@ -29,21 +30,24 @@ def _numbers(function: str, *bounds: Any) -> list[Any]:
     return numbers
 
 
-def _stepped(function: str, start: Any, end: Any, step: Any, storage: dtypes.Storage, closed: bool) -> Array:
+def _stepped(
+    function: str, start: Any, end: Any, step: Any, storage: dtypes.Storage, closed: bool, options: Options
+) -> Array:
     if storage.kind in "bcO":
         raise NotImplementedError(f"{function}() cannot make {dtypes.from_storage(storage)} values.")
     if storage == np.int64 and all(map(math.isfinite, (start, end, step))):
         start, end, step = int(start), int(end), int(step)
     if not step or not all(map(math.isfinite, (start, end, step))) or (end - start) * step < 0:
         raise RuntimeError(f"{function}() cannot go from {start} to {end} in steps of {step}.")
-    if all(isinstance(bound, int) for bound in (start, end, step)):
-        values = np.arange(start, end + closed * (1 if step > 0 else -1), step, dtype=np.int64)
-    else:
-        count = math.floor((end - start) / step) + 1 if closed else math.ceil((end - start) / step)
-        if storage.kind in "iu":
-            start, step = int(start), int(step)
-        values = start + step * np.arange(count, dtype=np.int64)
-    return values if values.dtype == storage else converted(values, storage)
+    with working_on(resolve(options.get("device"))) as library:
+        if all(isinstance(bound, int) for bound in (start, end, step)):
+            values: Array = library.arange(start, end + closed * (1 if step > 0 else -1), step, dtype=np.int64)
+        else:
+            count = math.floor((end - start) / step) + 1 if closed else math.ceil((end - start) / step)
+            if storage.kind in "iu":
+                start, step = int(start), int(step)
+            values = start + step * library.arange(count, dtype=np.int64)
+        return values if values.dtype == storage else converted(values, storage)
 
 
 def arange(
@@ -53,14 +57,14 @@ def arange(
     first, last, stride = bounds = _numbers("arange", *((0, start, step) if end is None else (start, end, step)))
     whole = all(isinstance(bound, int) for bound in bounds)
     storage = storage_of(options, dtypes.int64 if whole else None)
-    return made(_stepped("arange", first, last, stride, storage, closed=False), options)
+    return made(_stepped("arange", first, last, stride, storage, closed=False, options=options), options)
 
 
 def range(start: float, end: float, step: float = 1, **options: Unpack[Options]) -> Tensor:
     """Like `arange`, but the values are floats and include `end`. Deprecated, as it is in PyTorch."""
     warnings.warn("range() includes its end, unlike Python's. Use arange(), which does not.", stacklevel=2)
     start, end, step = _numbers("range", start, end, step)
-    return made(_stepped("range", start, end, step, storage_of(options), closed=True), options)
+    return made(_stepped("range", start, end, step, storage_of(options), closed=True, options=options), options)
 
 
 def _spaced(function: str, start: Any, end: Any, steps: int, options: Options) -> tuple[Array, dtypes.Storage]:

@@ -12,6 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..backend.arrays import Array, Index, Shape, add_at
+from ..backend.devices import on_host
 from ..kernels.segments import group, sum_rows
 from .primitive import Primitive
 from .state import TensorState, Value
@@ -62,8 +63,11 @@ class Rows(Compact):
         return rows, sum_rows(self.values, order, splits)
 
     def add_to(self, total: Array) -> None:
-        rows, values = self.coalesced()
-        total[rows] += values
+        if on_host(total):
+            rows, values = self.coalesced()
+            total[rows] += values
+        else:  # counting the distinct rows would mean waiting for the GPU
+            super().add_to(total)
 
 
 class SparseRows(Rows):

@@ -6,6 +6,7 @@ received all of its gradient by the time its turn comes, and runs once.
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable, Collection, Sequence
 from heapq import heappop, heappush
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from ..backend import devices
 from ..backend.devices import device_of
 from . import basics
 from .compact import Compact, SparseRows
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 Edges: TypeAlias = Callable[[Node, Node], bool]
 
 _RECORDING, _NOT_RECORDING = enable_grad(), no_grad()
+_NOTHING = contextlib.nullcontext()
 _depositing = threading.RLock()  # passes on several threads may end at the same leaf
 
 
@@ -49,14 +52,17 @@ def run_backward(
     totals = _Totals()
     found = {}
     plain = follows is None and not observers
-    with _RECORDING if create_graph else _NOT_RECORDING, np.errstate(all="ignore"):
+    same_gpu = devices.cupy().cuda.Device() if devices.several_gpus else _NOTHING  # undoes `_follow` at the end
+    with _RECORDING if create_graph else _NOT_RECORDING, np.errstate(all="ignore"), same_gpu:
         starts = [(node, seed if create_graph else seed._array.view()) for node, seed in seeds if terms.wants(node)]
         totals.add(starts, None)
         while totals.queue:
             node = heappop(totals.queue)[1]
             grad, owned = totals.waiting.pop(node)
-            if grad.__class__ is not np.ndarray and _must_be_dense(grad, node):
-                grad, owned = grad.dense(), True
+            if grad.__class__ is not np.ndarray:
+                _follow(grad)
+                if _must_be_dense(grad, node):
+                    grad, owned = grad.dense(), True
             if node.hooks:
                 grad, owned = _through_hooks(node, grad), False
             if not deposit:
@@ -67,6 +73,17 @@ def run_backward(
             if node.parents:
                 totals.add(node.backward(grad, terms) if plain else _step_with_care(node, grad, terms, follows), grad)
     return found
+
+
+def _follow(grad: Gradient) -> None:
+    """Have CuPy work on the GPU that holds `grad`."""
+    if not devices.several_gpus:
+        return
+    if isinstance(grad, dict):
+        grad = next(iter(grad.values()))
+    array = grad._array if isinstance(grad, TensorState) else grad.values if isinstance(grad, Compact) else grad
+    if hasattr(array, "__cuda_array_interface__"):
+        array.device.use()
 
 
 def _must_be_dense(grad: Gradient, node: Node) -> bool:
@@ -109,6 +126,7 @@ class _Totals:
         waiting = self.waiting
         for node, share in shares:
             if share.__class__ is not np.ndarray or share.shape != node.shape or share.dtype is not node.dtype:
+                _follow(share)
                 share = _fitted(share, node)
             if node in waiting:
                 waiting[node] = _sum(*waiting[node], share), True

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
+from ..backend.devices import Array, run_beside
 from .compact import SparseRows
 from .engine import run_backward
 from .node import Node
@@ -116,9 +117,7 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
                 f"A gradient can be implicitly created only for one real number, but the output is "
                 f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        one = np.empty_like(array)
-        one.fill(1)
-        return node, wrap(one)
+        return node, wrap(run_beside(array, _one_like, array))
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
     if seed._array.shape != array.shape or seed.device != output.device:
@@ -129,3 +128,9 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
     if (seed._array.dtype.kind == "c") != (array.dtype.kind == "c"):
         raise RuntimeError(f"The starting gradient is {seed.dtype} and the output {output.dtype}: only one is complex.")
     return node, seed
+
+
+def _one_like(array: Array) -> Array:
+    one = np.empty_like(array)
+    one.fill(1)
+    return one

@@ -90,7 +90,8 @@ class _BatchNorm(_NormBase):
         measure = self.training or mean is None
         out = F.batch_norm(input, mean, variance, self.weight, self.bias, measure, momentum, self.eps)
         if counter is not None:
-            writable(counter)[...] += 1
+            count = writable(counter)
+            devices.run_beside(count, count.__iadd__, 1)
         return out
 
 

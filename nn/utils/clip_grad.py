@@ -82,12 +82,12 @@ def _norm(arrays: list[Array], order: float) -> Tensor:
 
 @np.errstate(all="ignore")
 def _scale(grads: list[Tensor], max_norm: float, total: Tensor) -> None:
-    factor = np.minimum(float(max_norm) / (total._array + 1e-6), 1)
+    factor = devices.run_beside(total._array, lambda: np.minimum(float(max_norm) / (total._array + 1e-6), 1))
     if total.is_cpu and factor == 1:  # on a GPU, looking would mean waiting
         return
     for grad in grads:
         array = writable(grad)
-        array *= factor if total.is_cpu else devices.move(factor, grad.device)
+        devices.run_beside(array, array.__imul__, factor if total.is_cpu else devices.move(factor, grad.device))
 
 
 def _gradients(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
