@@ -22,14 +22,19 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """On a GPU, leave out the tests that would use only the CPU."""
+    """Leave out the tests that need a GPU, or on a GPU those that would use only the CPU."""
 
     def moves(item):
         return "device" in item.fixturenames or ("torch" in item.fixturenames and hasattr(item.module, "assert_agrees"))
 
-    if placement.chosen != "cpu":
-        config.hook.pytest_deselected(items=[item for item in items if not moves(item)])
-        items[:] = filter(moves, items)
+    def fits(item):
+        needs = {"gpu", "stand_in_log"}.intersection(item.fixturenames)
+        if placement.chosen == "cpu":
+            return not needs
+        return moves(item) and ("stand_in_log" not in needs or config.getoption("--device").startswith("stand-in"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not fits(item)])
+    items[:] = filter(fits, items)
 
 
 def pytest_sessionfinish(session):
@@ -41,6 +46,19 @@ def pytest_sessionfinish(session):
 @pytest.fixture
 def device():
     return placement.chosen
+
+
+@pytest.fixture
+def gpu(device):
+    """The device, for a test that makes no sense on the CPU."""
+    return device
+
+
+@pytest.fixture
+def stand_in_log(gpu):
+    """The stand-in's count of transfers and waits, for a test that needs it or its two devices."""
+    with stand_in.runtime.logged() as log:
+        yield log
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ class _OnlyForTheProgram(list):
 
     def __getitem__(self, place):
         frame, entry = sys._getframe(1), None
-        while (module := frame.f_globals["__name__"]).startswith(("minitorch", "contextlib")):
+        while (module := frame.f_globals.get("__name__", "")).startswith(("minitorch", "contextlib")):
             entry = entry if module == "minitorch.ops.api" else frame.f_code
             frame = frame.f_back
         arguments = entry.co_varnames[: entry.co_argcount + entry.co_kwonlyargcount + 2] if entry else ()

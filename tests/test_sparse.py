@@ -58,10 +58,6 @@ def test_a_tensor_with_no_values_acts_as_zeros(code):
     assert mt.equal(*(eval(code, globals(), {"x": form}).to_dense() for form in (x, x.to_dense())))
 
 
-def parts(x):
-    return x.coalesce().indices(), x.coalesce().values(), tuple(x.shape), x.sparse_dim(), x.dense_dim()
-
-
 @pytest.mark.parametrize(
     "program",
     [
@@ -69,6 +65,19 @@ def parts(x):
         lambda t: repr(example(t, dtype=t.float64, requires_grad=True)),
         lambda t: [repr(t.sparse_coo_tensor(size=(2, 3))), repr(t.tensor(2.0).to_sparse())],
         lambda t: repr(t.sparse_coo_tensor(INDICES, t.ones(5, 2))),
+    ],
+)
+def test_prints_as_in_pytorch(torch, program):
+    assert_same(program(mt), program(torch))
+
+
+def parts(x):
+    return x.coalesce().indices(), x.coalesce().values(), tuple(x.shape), x.sparse_dim(), x.dense_dim()
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
         lambda t: (example(t)._indices(), example(t)._values(), example(t)._nnz(), example(t).is_coalesced()),
         lambda t: parts(t.sparse.FloatTensor(t.tensor(INDICES), t.tensor(VALUES), t.Size([5, 5]))),
         lambda t: parts(t.sparse.FloatTensor(2, 3)),

@@ -34,13 +34,17 @@ class ndarray:
     T = property(lambda self: self._view(self._host.T))
     mT = property(lambda self: self._view(self._host.mT))
     device = property(lambda self: runtime.Device(self._block.device_id))
-    data = property(lambda self: types.SimpleNamespace(ptr=self._host.ctypes.data))
 
     real = property(lambda self: self._view(self._host.real), lambda self, value: self.real.__setitem__(..., value))
     imag = property(
         lambda self: self._view(self._host.imag) if self.dtype.kind == "c" else np.zeros_like(self),
         lambda self, value: self.imag.__setitem__(..., value),
     )
+
+    @property
+    def data(self):
+        whole = types.SimpleNamespace(ptr=_owner(self._host).ctypes.data)
+        return types.SimpleNamespace(ptr=self._host.ctypes.data, mem=whole)
 
     @property
     def flags(self):

@@ -26,7 +26,7 @@ def logged():
 def note(what):
     for log in _logs:
         frame = sys._getframe(1)
-        while frame.f_globals["__name__"].startswith((__package__, "numpy", "minitorch.backend.devices")):
+        while frame.f_globals.get("__name__", "").startswith((__package__, "numpy", "minitorch.backend.devices")):
             frame = frame.f_back
         log[what, frame.f_code.co_name] += 1
 

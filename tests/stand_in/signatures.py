@@ -1,4 +1,4 @@
-"""What CuPy's functions and methods accept. `python -m tests.stand_in.signatures` records it from the real package.
+"""What CuPy's functions and methods accept. `python tests/stand_in/signatures.py` records it from the real package.
 
 A line holds a name and then its parameters. Those after `*` are keyword-only, and `...` is any number of arguments.
 A ufunc's line holds the kinds of number for which it has a loop.
