@@ -77,7 +77,8 @@ def main() -> None:
     else:
         shared_memory = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm"}
         one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        environment = os.environ | shared_memory | one_thread | {"MINITORCH_FAST": "0"}  # no compiling in mid-run
+        numba_from_the_start = {"MINITORCH_FAST": "1"}
+        environment = os.environ | shared_memory | one_thread | numba_from_the_start
         sys.exit(subprocess.call([options.launcher, "-n", "2", sys.executable, *sys.argv], env=environment))
 
 

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
-import math
-import struct
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 import minitorch
 from minitorch import Tensor, nn
+from minitorch.vision.datasets.mnist import read_idx
 
 # The path of the pen for each digit. Each pair of figures is a point's column and row, on a grid of 0 to 8.
 _STROKES = [
@@ -66,8 +61,9 @@ def _handwritten(corners: Tensor, count: int) -> Tensor:
 
 
 def _read(folder: Path, part: str) -> Digits:
-    images, labels = _read_idx(folder, f"{part}-images-idx3-ubyte"), _read_idx(folder, f"{part}-labels-idx1-ubyte")
-    if labels.ndim != 1 or images.shape != (len(labels), 28, 28) or len(labels) < 2 or labels.max() > 9:
+    images = _read_file(folder, f"{part}-images-idx3-ubyte", 3)
+    labels = _read_file(folder, f"{part}-labels-idx1-ubyte", 1)
+    if images.shape != (len(labels), 28, 28) or len(labels) < 2 or labels.max() > 9:
         raise ValueError(
             f"Expected 28 × 28 images with a digit for each, but the {part} files in {folder} "
             f"have shapes {tuple(images.shape)} and {tuple(labels.shape)}, or labels above 9."
@@ -75,17 +71,7 @@ def _read(folder: Path, part: str) -> Digits:
     return Digits(images[:, None] / 255, labels.long())
 
 
-def _read_idx(folder: Path, name: str) -> Tensor:
-    """An IDX file is 0, 0, 8, the number of dimensions, each size in four bytes, and then a byte for each element."""
-    path = folder / name if (folder / name).is_file() else folder / f"{name}.gz"
-    if not path.is_file():
+def _read_file(folder: Path, name: str, ndim: int) -> Tensor:
+    if not (folder / name).is_file() and not (folder / f"{name}.gz").is_file():
         raise ValueError(f"{folder} has neither {name} nor {name}.gz. Name a folder with MNIST's files.")
-    try:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        shape = struct.unpack_from(f">{content[3]}I", content, 4)
-        elements = content[4 + 4 * len(shape) :]
-        if content[:3] == b"\0\0\x08" and len(elements) == math.prod(shape):
-            return minitorch.tensor(np.frombuffer(elements, np.uint8).reshape(shape))
-    except (gzip.BadGzipFile, EOFError, zlib.error, IndexError, struct.error):
-        pass
-    raise ValueError(f"{path} is cut short, or is not an IDX file of bytes. Copy it again.")
+    return minitorch.from_numpy(read_idx(folder / f"{name}.gz", ndim, remedy="Copy it again."))

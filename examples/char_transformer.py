@@ -24,7 +24,7 @@ class CharTransformer(nn.Module):
         self.characters = nn.Embedding(alphabet, width)
         self.positions = nn.Embedding(CONTEXT, width)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(width, heads, 4 * width, batch_first=True, norm_first=True)
+            nn.TransformerEncoderLayer(width, heads, 4 * width, dropout=0, batch_first=True, norm_first=True)
             for _ in range(layers)
         )
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, alphabet))

@@ -123,8 +123,8 @@ def plot(tokens: list[str], chances: list[float], path: Path) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = Parser(__doc__, data=f"a folder with {', '.join(FILES)}", plot="each new token's probability")
-    parser.add_argument("prompt", nargs="?", default="The best way to learn how a neural network works is")
-    parser.add_count("--tokens", 20, "tokens to add")
+    parser.add_argument("prompt", nargs="?", default="In 1969, astronauts landed on")
+    parser.add_count("--tokens", 12, "tokens to add")
     parser.add_argument("--temperature", type=float, default=0, help="above 0, draw the tokens at random (default: 0)")
     options = parser.start(arguments)
     if not options.prompt or not options.temperature >= 0:

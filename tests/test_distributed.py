@@ -27,6 +27,8 @@ def launch_with_fault(fault, seconds=600):
     """Rank 1 does `fault` while rank 0 waits for it."""
     program = f"""
 import datetime, os, signal, sys, time, minitorch, minitorch.distributed as dist
+dist.init_process_group()
+dist.destroy_process_group()  # so that a slow start does not count against the timeout
 dist.init_process_group(timeout=datetime.timedelta(seconds={seconds}))
 if dist.get_rank() == 1:
     {fault}
@@ -59,6 +61,16 @@ def test_a_stuck_rank_ends_the_job_at_the_timeout():
 def test_a_killed_rank_ends_the_job(fault):
     job = launch_with_fault(f"print('dying', flush=True); {fault}")  # this launcher's exit status tells nothing
     assert job.stdout.split()[:1] == ["dying"] and "went on" not in job.stdout
+
+
+def test_a_rank_that_never_joins_ends_the_job_at_the_timeout():
+    program = """
+import datetime, os, minitorch.distributed as dist
+if os.environ["PMI_RANK"] == "0":
+    dist.init_process_group(timeout=datetime.timedelta(seconds=1))
+"""
+    job = launch(2, "-c", program)
+    assert job.returncode != 0 and "Timeout" in job.stderr
 
 
 def test_outside_a_job():

@@ -69,7 +69,7 @@ def test_reads_two_or_four_mnist_files(mnist):
 )
 def test_a_damaged_mnist_file_is_named(mnist, content):
     (mnist / "t10k-labels-idx1-ubyte.gz").write_bytes(content)
-    with pytest.raises(SystemExit, match=r"t10k-labels.* is cut short"):
+    with pytest.raises(SystemExit, match=r"t10k-labels.*Copy it again"):
         digits.main(["--data", str(mnist)])
 
 

@@ -8,20 +8,22 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import functools
+import faulthandler
 import io
 import os
 import sys
 import time
 from collections.abc import Iterator
 from types import TracebackType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 from ..backend.extras import require
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
+_INTERRUPTED = "It was interrupted, by Ctrl-C or by the launcher because another rank died."
+_STANDARD_ERROR = 2
 _ANSWER_BYTES = 192
 _EAGER_SECONDS = 0.005  # a rank that has waited longer sleeps between looks, which frees its core
 
@@ -33,8 +35,21 @@ class DistError(RuntimeError):
 class Job:
     """The ranks that were launched together. A process joins once, and stays until it exits."""
 
+    _joined: ClassVar[Job | None] = None
+
+    @classmethod
+    def join(cls, timeout: float) -> Job:
+        """The job. If another rank ended before joining, MPI waits where only a watchdog can stop it."""
+        if cls._joined is None:
+            faulthandler.dump_traceback_later(timeout, exit=True, file=_STANDARD_ERROR)
+            try:
+                cls._joined = cls()
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+        return cls._joined
+
     def __init__(self) -> None:
-        self.mpi = require("mpi4py.MPI", "mpi", "minitorch.distributed")
+        self.mpi = require("mpi4py.MPI", "mpi", "minitorch.distributed")  # waits for every rank to get here
         self.world: Intracomm = self.mpi.COMM_WORLD.Dup()  # so that a program's own MPI calls never meet ours
         self.machine = self.world.Split_type(self.mpi.COMM_TYPE_SHARED)
         self.rank: int = self.world.rank
@@ -88,7 +103,7 @@ class Job:
     def _on_exception(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         self._show_exception(kind, error, trace)
         if self.size > 1:
-            self._abort(f"It raised {kind.__name__}.")
+            self._abort(_INTERRUPTED if kind is KeyboardInterrupt else f"It raised {kind.__name__}.")
 
     def _on_exit(self) -> None:
         if self._broken:
@@ -96,7 +111,7 @@ class Job:
         try:
             self._call_roll("exit", float("inf"))  # another rank may still be testing or saving
         except (DistError, KeyboardInterrupt) as error:
-            self._abort(str(error) or "It was interrupted.")
+            self._abort(str(error) or _INTERRUPTED)
 
     def _abort(self, reason: str) -> NoReturn:
         with contextlib.suppress(OSError, ValueError):  # a closed stream must not keep the job alive
@@ -113,6 +128,3 @@ def _spare_gforker() -> None:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="ascii", errors="backslashreplace")
-
-
-join = functools.cache(Job)

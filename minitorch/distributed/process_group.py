@@ -6,7 +6,7 @@ import datetime
 import importlib.util
 import os
 
-from ._job import DistError, Job, join
+from ._job import DistError, Job
 
 __all__ = [
     "DistError",
@@ -65,15 +65,18 @@ def init_process_group(
     """Join the other processes that `mpiexec` started, and take a fair share of this machine's cores.
 
     MPI serves every `backend` and device, and its launcher has already done the work of `init_method`. `world_size`
-    and `rank` must agree with the launcher. A rank gives up after waiting `timeout`, by default 30 minutes.
+    and `rank` must agree with the launcher. A rank gives up after waiting `timeout`, by default 2 minutes for the
+    others to join and 30 at each exchange.
     """
     if is_initialized():
         raise ValueError("init_process_group() was called twice. Call destroy_process_group() in between.")
     if timeout is not None and not isinstance(timeout, datetime.timedelta):
         raise TypeError(f"timeout must be a datetime.timedelta, but got {type(timeout).__name__}.")
+    if timeout is not None and timeout <= datetime.timedelta(0):
+        raise ValueError(f"timeout must be positive, but got {timeout}.")
     if not is_mpi_launched() and world_size != 1:
         raise ValueError(f"init_process_group() found no MPI launcher. {_HOW_TO_LAUNCH}")
-    job = join()
+    job = Job.join(120 if timeout is None else timeout.total_seconds())
     if int(os.environ.get("PMI_SIZE") or os.environ.get("OMPI_COMM_WORLD_SIZE") or job.size) != job.size:
         raise DistError("mpiexec and mpi4py belong to different MPI libraries, so the ranks cannot meet. Use one.")
     if world_size not in (-1, job.size) or rank not in (-1, job.rank):

@@ -71,8 +71,8 @@ class MNIST(InMemoryDataset):
     def _load(self) -> None:
         (image_file, _), (label_file, _) = self._own_resources()
         images, labels = (
-            _read_idx(Path(self.raw_folder, image_file), 3),
-            _read_idx(Path(self.raw_folder, label_file), 1),
+            read_idx(Path(self.raw_folder, image_file), 3),
+            read_idx(Path(self.raw_folder, label_file), 1),
         )
         if len(images) != len(labels):
             raise RuntimeError(f"{self.raw_folder} holds {len(images):,} images but {len(labels):,} labels for them.")
@@ -105,12 +105,11 @@ class KMNIST(MNIST):
     classes = ["o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"]
 
 
-def _read_idx(zipped: Path, ndim: int) -> Array:
+def read_idx(zipped: Path, ndim: int, remedy: str = "Delete it and pass download=True.") -> Array:
     """The array in an IDX file: the bytes 0, 0, 8 and `ndim`, then the sizes as big-endian words, then the values."""
     path = next((path for path in (zipped.with_suffix(""), zipped) if path.is_file()), None)
     if path is None:
         raise RuntimeError(f"Dataset not found: there is no {zipped}, gzipped or not. Pass download=True to fetch it.")
-    remedy = "Delete it and pass download=True."
     content = path.read_bytes()
     if content.startswith(b"\x1f\x8b"):
         try:
