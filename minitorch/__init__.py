@@ -124,18 +124,20 @@ if _typing.TYPE_CHECKING:
     from .compat import amp as amp
     from .compat import backends as backends
     from .compat.amp import autocast as autocast
+    from .compat.compiler import compile as compile
     from .compat.settings import *
     from .serialization import load as load
     from .serialization import save as save
 
 # What stands in for the parts of PyTorch that steer its internals.
 _STAND_INS = {name: f"compat.{name}" for name in ("accelerator", "amp", "backends", "hub", "jit", "onnx", "version")}
-_STAND_INS |= {"multiprocessing": "compat.multiprocessing"}
+_STAND_INS |= {"multiprocessing": "compat.multiprocessing", "compiler": "compat.compiler", "_dynamo": "compat.compiler"}
+_LAZY_NAMES |= {"compile": "compat.compiler"}
 _STAND_INS |= {"mps": "compat.absent", "xpu": "compat.absent", "torch_version": "compat.version"}
 _LAZY_NAMES |= dict.fromkeys(["GradScaler", "autocast", "is_autocast_enabled"], "compat.amp")
 _LAZY_NAMES |= dict.fromkeys(
     [
-        "are_deterministic_algorithms_enabled", "compile", "get_float32_matmul_precision", "get_num_interop_threads",
+        "are_deterministic_algorithms_enabled", "get_float32_matmul_precision", "get_num_interop_threads",
         "get_num_threads", "is_deterministic_algorithms_warn_only_enabled", "set_float32_matmul_precision",
         "set_num_interop_threads", "set_num_threads", "use_deterministic_algorithms",
     ],

@@ -10,4 +10,4 @@ from .modules import *
 from .parameter import *
 
 _MODULES = {name: f"nn.{name}" for name in ("functional", "init", "modules", "parallel", "parameter", "utils")}
-_publish(__name__, _MODULES, {"DataParallel": "compat.data_parallel"})
+_publish(__name__, _MODULES | {"attention": "compat.attention"}, {"DataParallel": "compat.data_parallel"})

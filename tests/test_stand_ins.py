@@ -72,6 +72,16 @@ def test_data_parallel_wraps_a_model(device):
     assert model(x).equal(layer(x.to(layer.weight.device)))
 
 
+def test_compilers_and_kernel_choices_leave_a_model_as_it_is():
+    from minitorch._dynamo import disable
+    from minitorch.nn.attention import SDPBackend, sdpa_kernel
+
+    model = nn.ReLU()
+    model.compile(fullgraph=True)
+    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+        assert minitorch.compile(model, backend="eager") is disable(model) is model
+
+
 def test_switches_keep_what_is_set():
     with minitorch.backends.cudnn.flags(benchmark=True):
         assert minitorch.backends.cudnn.benchmark

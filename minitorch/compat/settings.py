@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any
 
 from ..backend.extras import require
 
 __all__ = [
     "are_deterministic_algorithms_enabled",
-    "compile",
     "get_float32_matmul_precision",
     "get_num_interop_threads",
     "get_num_threads",
@@ -21,8 +19,6 @@ __all__ = [
     "set_num_threads",
     "use_deterministic_algorithms",
 ]
-
-Model = TypeVar("Model", bound=Callable[..., object])
 
 
 @dataclass
@@ -34,19 +30,6 @@ class _Remembered:
 
 
 _settings = _Remembered()
-
-
-@overload
-def compile(model: Model, **options: object) -> Model: ...
-@overload
-def compile(model: None = None, **options: object) -> Callable[[Model], Model]: ...
-def compile(model: Model | None = None, **options: object) -> Model | Callable[[Model], Model]:
-    """The model or function itself, which runs as it is written. The options only steer PyTorch's compiler."""
-    if model is None:
-        return compile
-    if not callable(model):
-        raise TypeError(f"compile() takes a module or a function, but got {type(model).__name__}.")
-    return model
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:

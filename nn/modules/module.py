@@ -140,6 +140,9 @@ class Module(Stateful, Hooked):
         """Convert all the tensors, integer ones too, to a dtype or to a class such as `FloatTensor`."""
         return self._apply(lambda tensor: tensor.type(dst_type))
 
+    def compile(self, **options: object) -> None:
+        """Nothing: a module always runs as it is written. The options only steer PyTorch's compiler."""
+
     def _get_name(self) -> str:
         return type(self).__name__
 
