@@ -14,7 +14,7 @@ FLOORS = [
     "kernels",
     "tape",
     "ops return_types _size",
-    "_methods _tensor _copying _printing _dtypes _legacy _quantized _interop _algebra "
+    "_methods _tensor _copying _storage _printing _dtypes _legacy _quantized _interop _algebra "
     "linalg fft special testing random cuda",
     "autograd _differentiation",
     "ragged sparse strings segments _sequences",

@@ -104,6 +104,9 @@ class GraphMethods(TensorState):
         owner = base._successor() if base._successor else None
         return base if owner is None else None if owner is self else owner
 
+    def _is_view(self) -> bool:
+        return self._base is not None
+
     @property
     def output_nr(self) -> int:
         """Which of its `grad_fn`'s outputs this tensor is."""

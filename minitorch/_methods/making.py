@@ -1,6 +1,6 @@
 """The methods that describe or convert a tensor, make one like it, or fill it with random values."""
 
-from .. import _interop, _legacy, _quantized
+from .. import _interop, _legacy, _quantized, _storage
 from ..ops import casts, convert, creation, facts, layouts, random, sampling
 
 
@@ -9,6 +9,8 @@ class MakingMethods:
     nelement = facts.numel
     element_size = facts.element_size
     stride = facts.stride
+    storage = _storage.storage
+    untyped_storage = _storage.untyped_storage
     storage_offset = facts.storage_offset
     data_ptr = facts.data_ptr
     is_contiguous = facts.is_contiguous
