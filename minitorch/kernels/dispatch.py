@@ -20,12 +20,14 @@ import os
 import warnings
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
 P = ParamSpec("P")
+Q = ParamSpec("Q")
 R = TypeVar("R")
+S = TypeVar("S")
 
 WAKING_SECONDS = 0.3  # in all the references together, before Numba is loaded
 KERNEL_SECONDS = 0.01  # in one reference, before its twin is compiled
@@ -48,9 +50,13 @@ class Kernel(Generic[P, R]):
         self.awake = suits is not None or os.environ.get("MINITORCH_FAST") == "1"
 
     @staticmethod
-    def by_size(suits: Callable[..., bool]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    def by_size(suits: Callable[..., bool]) -> _Decorator:
         """Make a kernel whose Numba twin runs for just those arguments that `suits` accepts, from the first call."""
-        return lambda reference: Kernel(reference, suits)
+
+        def kernel_of(reference: Callable[Q, S], /) -> Kernel[Q, S]:
+            return Kernel(reference, suits)
+
+        return kernel_of
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         on_host = isinstance(args[0], _HOST)
@@ -86,6 +92,10 @@ class Kernel(Generic[P, R]):
         if importlib.util.find_spec(module) is None or not needs():
             return None
         return getattr(importlib.import_module(module), self.reference.__name__, None)
+
+
+class _Decorator(Protocol):
+    def __call__(self, reference: Callable[P, R], /) -> Kernel[P, R]: ...
 
 
 @functools.cache

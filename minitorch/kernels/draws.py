@@ -27,8 +27,8 @@ def _scrambled(word: Array) -> Array:
     """The hash of SplitMix64 (Steele, Lea and Flood, 2014). Each bit in flips about half of the 64 bits out."""
     word = (word ^ word >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> 27) * np.uint64(0x94D049BB133111EB)
-    word ^= word >> 31
-    return word
+    scrambled: Array = word ^ word >> 31
+    return scrambled
 
 
 def _hash(word: int) -> int:

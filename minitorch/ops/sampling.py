@@ -104,7 +104,8 @@ def multinomial(
 def _by_race(weights: Array, count: int, stream: Stream) -> Array:
     """Each category waits an exponential time at the rate of its weight, and the first to arrive are drawn."""
     waits = stream.exponential(weights.size, weights.dtype)
-    speeds: Array = weights / formats.in_order(waits, weights.shape, formats.axis_order(weights, formats.preserve_format))
+    order = formats.axis_order(weights, formats.preserve_format)
+    speeds: Array = weights / formats.in_order(waits, weights.shape, order)
     if count == 1:
         winners: Array = speeds.argmax(-1, keepdims=True)
         return winners
