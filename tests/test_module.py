@@ -201,3 +201,65 @@ def test_lazy_layers_take_their_shapes_from_a_state_dict():
     fresh.load_state_dict(trained.state_dict())
     assert fresh.eval()(images).equal(expected)
     assert repr(fresh) == repr(trained)
+
+
+@pytest.mark.parametrize("base", [nn.Module, nn.Sequential, nn.ModuleDict])
+def test_everyday_private_names_are_the_users(base):
+    words = ["add", "after", "cast", "find", "items", "kind", "like", "named", "names", "put", "register"]
+    model = type("Model", (base,), {f"_{word}": "the user's" for word in words} | {"forward": lambda self, x: x})()
+    for word in words:
+        setattr(model, f"_{word}", "the user's too")
+    model.add_module("layer", nn.Linear(1, 1))
+    model.register_forward_hook(lambda module, args, output: output + 1)
+    model.double().load_state_dict(model.state_dict())
+    assert model(1) == 2 and model.get_parameter("layer.bias").dtype is minitorch.float64
+    assert base is nn.Module or len(model) == 1
+
+
+def test_members_run_backwards_and_a_parameter_dict_is_a_whole_dict(torch):
+    def program(m):
+        first = m.nn.ParameterDict({"b": m.ones(1), "a": m.zeros(1)})
+        second = first.copy()
+        found = [second.setdefault("c", m.ones(2)), second.setdefault("a", m.ones(3)), list(reversed(second))]
+        found += [second.popitem(), second.popitem(), list(first), second["a"] is first["a"]]
+        return found, list(reversed(mixed(m)._modules))
+
+    assert_agrees(torch, program)
+    with pytest.raises(KeyError, match="empty"):
+        nn.ParameterDict().popitem()
+
+
+def test_a_layer_adapts_an_older_state_dict(torch):
+    def program(m):
+        class Renamed(m.nn.Linear):
+            def _load_from_state_dict(self, state_dict, prefix, *others):
+                state_dict[f"{prefix}bias"] = state_dict.pop(f"{prefix}shift")
+                super()._load_from_state_dict(state_dict, prefix, *others)
+
+        model, old = m.nn.Sequential(Renamed(1, 2)), {"0.weight": m.ones(2, 1), "0.shift": m.tensor([3.0, 4.0])}
+        return repr(model.load_state_dict(old)), model.state_dict(), list(old)
+
+    assert_agrees(torch, program)
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "advice"),
+    [
+        (lambda state: {"epoch": 1, "model": state}, r"pass its entry \['model'\]"),
+        (lambda state: {f"module.{key}": value for key, value in state.items()}, "remove 'module.'"),
+        (lambda state: {f"_orig_mod.{key}": value for key, value in state.items()}, "remove '_orig_mod.'"),
+        (lambda state: {key: value.numpy() for key, value in state.items()}, "a Tensor, but is of type ndarray"),
+    ],
+)
+def test_a_state_dict_in_the_wrong_wrapping_gets_advice(wrapped, advice):
+    model = nn.Linear(1, 1)
+    with pytest.raises(RuntimeError, match=advice):
+        model.load_state_dict(wrapped(model.state_dict()))
+
+
+def test_a_class_in_place_of_its_instance_is_named():
+    with pytest.raises(TypeError, match="the class ReLU"):
+        nn.Sequential(nn.ReLU)
+    for loss in (nn.MSELoss, nn.CrossEntropyLoss):
+        with pytest.raises(RuntimeError, match=rf"{loss.__name__}\(\)\(input, target\)"):
+            loss(minitorch.ones(1, 2), minitorch.ones(1, 2))

@@ -20,19 +20,19 @@ __all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequen
 class _Container(Module):
     """What differs between a container of modules and one of parameters."""
 
-    _kind = "module"
+    _member_kind = "module"
 
     @property
-    def _items(self) -> Members[Any]:
-        return Members(vars(self), self._names[self._kind])
+    def _members(self) -> Members[Any]:
+        return Members(vars(self), self._member_names[self._member_kind])
 
-    def _put(self, name: str, item: object) -> None:
-        if self._kind == "parameter" and isinstance(item, Tensor) and not isinstance(item, Parameter):
+    def _put_member(self, name: str, item: object) -> None:
+        if self._member_kind == "parameter" and isinstance(item, Tensor) and not isinstance(item, Parameter):
             item = Parameter(item)
-        self._add(self._kind, name, item)
+        self._add_member(self._member_kind, name, item)
 
     def __len__(self) -> int:
-        return len(self._names[self._kind])
+        return len(self._member_names[self._member_kind])
 
 
 class _List(_Container):
@@ -40,38 +40,40 @@ class _List(_Container):
         super().__init__()
         self.extend(() if items is None else items)
 
-    def _name_at(self, index: int) -> str:
+    def _member_name_at(self, index: int) -> str:
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"Index {index} is out of range for a {type(self).__name__} of length {len(self)}.")
-        return list(self._names[self._kind])[index]
+        return list(self._member_names[self._member_kind])[index]
 
-    def _renumber(self, items: list[Any]) -> None:
-        self._items.clear()
+    def _renumber_members(self, items: list[Any]) -> None:
+        self._members.clear()
         self.extend(items)
 
-    def _like(self, named: Iterable[tuple[str, Any]]) -> Self:
+    def _with_members(self, named: Iterable[tuple[str, Any]]) -> Self:
         return type(self)([item for _, item in named])
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return self._like(list(self._items.items())[index])
-        return vars(self)[self._name_at(index)]
+            return self._with_members(list(self._members.items())[index])
+        return vars(self)[self._member_name_at(index)]
 
     def __setitem__(self, index: int, item: object) -> None:
-        self._put(self._name_at(index), item)
+        self._put_member(self._member_name_at(index), item)
 
     def __delitem__(self, index: int | slice) -> None:
         items = list(self)
         del items[index]
-        self._renumber(items)
+        self._renumber_members(items)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(vars(self).__getitem__, self._names[self._kind])
+        return map(vars(self).__getitem__, self._member_names[self._member_kind])
 
     def append(self, module: object) -> Self:
         """Add an item at the end."""
-        free = (name for name in map(str, itertools.count(len(self))) if name not in self._names[self._kind])
-        self._put(next(free), module)
+        free = (
+            name for name in map(str, itertools.count(len(self))) if name not in self._member_names[self._member_kind]
+        )
+        self._put_member(next(free), module)
         return self
 
     def extend(self, modules: Iterable[Any]) -> Self:
@@ -87,7 +89,7 @@ class _List(_Container):
         items = list(self.append(module))
         last = items.pop()
         items.insert(index, last)
-        self._renumber(items)
+        self._renumber_members(items)
         return self
 
     def pop(self, key: int | slice = -1) -> Any:
@@ -100,44 +102,47 @@ class _List(_Container):
         return self.extend(other)
 
     def __add__(self, other: Iterable[Any]) -> Self:
-        return self._like(()).extend(self).extend(other)
+        return self._with_members(()).extend(self).extend(other)
 
 
 class _Dict(_Container):
     def __getitem__(self, key: str) -> Any:
-        return self._items[key]
+        return self._members[key]
 
     def __setitem__(self, key: str, item: object) -> None:
-        self._put(key, item)
+        self._put_member(key, item)
 
     def __delitem__(self, key: str) -> None:
-        del self._items[key]
+        del self._members[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
+        return iter(self._members)
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(self._members)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._names[self._kind]
+        return key in self._member_names[self._member_kind]
 
     def keys(self) -> KeysView[str]:
         """The names, in order."""
-        return self._items.keys()
+        return self._members.keys()
 
     def values(self) -> ValuesView[Any]:
         """The items, in order."""
-        return self._items.values()
+        return self._members.values()
 
     def items(self) -> ItemsView[str, Any]:
         """Each name with its item."""
-        return self._items.items()
+        return self._members.items()
 
     def pop(self, key: str) -> Any:
         """Remove an item and return it."""
-        return self._items.pop(key)
+        return self._members.pop(key)
 
     def clear(self) -> None:
         """Remove every item."""
-        self._items.clear()
+        self._members.clear()
 
     def update(self, modules: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
         """Add or replace the items of a dict, or of a list of pairs."""
@@ -154,13 +159,13 @@ class Sequential(_List):
             raise TypeError("Sequential takes its layers one by one. Write nn.Sequential(*layers).")
         named = layers[0] if len(layers) == 1 and isinstance(layers[0], Mapping) else None
         for name, layer in enumerate(layers) if named is None else named.items():
-            self._put(str(name), layer)
+            self._put_member(str(name), layer)
 
-    def _like(self, named: Iterable[tuple[str, Any]]) -> Self:
+    def _with_members(self, named: Iterable[tuple[str, Any]]) -> Self:
         return type(self)(OrderedDict(named))
 
     def __mul__(self, times: int) -> Self:
-        return self._like(()).extend(list(self) * times)
+        return self._with_members(()).extend(list(self) * times)
 
     __rmul__ = __mul__
 
@@ -196,19 +201,19 @@ class ModuleDict(_Dict):
 class ParameterList(_List):
     """A list of parameters. A plain tensor put into it becomes one."""
 
-    _kind = "parameter"
+    _member_kind = "parameter"
 
     def __init__(self, values: Iterable[Tensor] | None = None) -> None:
         super().__init__(values)
 
     def extra_repr(self) -> str:
-        return _described(self._items, lambda parameter: parameter.dtype)
+        return _described(self._members, lambda parameter: parameter.dtype)
 
 
 class ParameterDict(_Dict):
     """A dict of parameters. Those that arrive together in a plain dict are sorted by name."""
 
-    _kind = "parameter"
+    _member_kind = "parameter"
 
     def __init__(self, parameters: Mapping[str, Tensor] | Iterable[tuple[str, Tensor]] | None = None) -> None:
         super().__init__()
@@ -220,10 +225,26 @@ class ParameterDict(_Dict):
 
     def get(self, key: str, default: Any = None) -> Any:
         """The parameter named `key`, or else `default`."""
-        return self._items.get(key, default)
+        return self._members.get(key, default)
+
+    def setdefault(self, key: str, default: Tensor | None = None) -> Any:
+        """The parameter named `key`, which is added as `default` if there is none."""
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def popitem(self) -> tuple[str, Any]:
+        """Remove the parameter that was added last, and return it with its name."""
+        for key in reversed(self):
+            return key, self.pop(key)
+        raise KeyError("The ParameterDict is empty.")
+
+    def copy(self) -> ParameterDict:
+        """Another dict of the same parameters, in the same order."""
+        return ParameterDict(OrderedDict(self.items()))
 
     def extra_repr(self) -> str:
-        return _described(self._items, lambda parameter: parameter.type())
+        return _described(self._members, lambda parameter: parameter.type())
 
 
 def _described(parameters: Mapping[str, Parameter], kind: Callable[[Parameter], object]) -> str:

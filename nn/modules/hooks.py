@@ -91,14 +91,14 @@ class Hooked:
                 args = _tapped(args, passage.leave)
             output = self.forward(*args, **kwargs)
             while after:
-                output = self._after(after.pop(0), args, kwargs, output)
+                output = self._run_forward_hook(after.pop(0), args, kwargs, output)
         finally:
             for hook in after:  # those that an error skipped
                 if hook.always_call:
-                    self._after(hook, args, kwargs, output)
+                    self._run_forward_hook(hook, args, kwargs, output)
         return passage.tap_output(output) if passage else output
 
-    def _after(self, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
+    def _run_forward_hook(self, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
         replaced = hook.function(self, args, kwargs, output) if hook.with_kwargs else hook.function(self, args, output)
         return output if replaced is None else replaced
 

@@ -31,6 +31,9 @@ class _Loss(Module):
 
     def __init__(self, size_average: OldFlag = None, reduce: OldFlag = None, reduction: str = "mean") -> None:
         super().__init__()
+        if isinstance(size_average, Tensor):
+            name = type(self).__name__
+            raise RuntimeError(f"{name} got a tensor as a setting. Make it, then call it: {name}()(input, target).")
         self.reduction = with_old_flags(size_average, reduce, reduction)
 
 

@@ -117,24 +117,24 @@ class Module(Stateful, Hooked):
         """Move the module to a GPU."""
         return self.to("cuda" if device is None else device)
 
-    def _cast(self, kind: dtypes.dtype) -> Self:
+    def _cast_floats(self, kind: dtypes.dtype) -> Self:
         return self._apply(lambda tensor: tensor.to(kind) if tensor.dtype.is_floating_point else tensor)
 
     def half(self) -> Self:
         """Convert the floating-point tensors to float16."""
-        return self._cast(dtypes.float16)
+        return self._cast_floats(dtypes.float16)
 
     def bfloat16(self) -> Self:
         """Convert the floating-point tensors to bfloat16."""
-        return self._cast(dtypes.bfloat16)
+        return self._cast_floats(dtypes.bfloat16)
 
     def float(self) -> Self:
         """Convert the floating-point tensors to float32."""
-        return self._cast(dtypes.float32)
+        return self._cast_floats(dtypes.float32)
 
     def double(self) -> Self:
         """Convert the floating-point tensors to float64."""
-        return self._cast(dtypes.float64)
+        return self._cast_floats(dtypes.float64)
 
     def type(self, dst_type: Any) -> Self:
         """Convert all the tensors, integer ones too, to a dtype or to a class such as `FloatTensor`."""

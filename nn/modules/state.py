@@ -67,15 +67,17 @@ class Stateful(Tree):
         if not isinstance(state_dict, Mapping):
             remedy = " Pass its .state_dict()." if isinstance(state_dict, Tree) else " Read a file with load() first."
             raise TypeError(f"load_state_dict() expects a dict, but got {type(state_dict).__name__}.{remedy}")
-        slots = {
-            f"{path}.{name}".lstrip("."): _Slot(module, name, value)
-            for path, module in self.named_modules(remove_duplicate=False)
-            for name, value in module._own_state()
-        }
-        missing = [key for key, slot in slots.items() if key not in state_dict and not slot.is_optional()]
-        keys = IncompatibleKeys(missing, [key for key in state_dict if key not in slots])
+        state_dict, keys = dict(state_dict), IncompatibleKeys([], [])
+        faults: list[str] = []
+        slots: dict[str, _Slot] = {}
+        for path, module in self.named_modules(remove_duplicate=False):
+            prefix = path and f"{path}."
+            module._load_from_state_dict(state_dict, prefix, {}, strict, *keys, faults)
+            slots |= {prefix + name: _Slot(module, name, value) for name, value in module._own_state()}
+        keys.missing_keys.extend(key for key, slot in slots.items() if key not in state_dict and not slot.is_optional())
+        keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
         found = {key: slot for key, slot in slots.items() if key in state_dict}
-        faults = list(_key_faults(keys)) if strict else []
+        faults += _key_faults(keys, state_dict) if strict else ()
         faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key]))]
         if faults:
             heading = f"Cannot load this state_dict into {type(self).__name__}, which is unchanged:"
@@ -83,6 +85,18 @@ class Stateful(Tree):
         for key, slot in found.items():
             slot.fill(state_dict[key], assign)
         return keys
+
+    def _load_from_state_dict(
+        self,
+        state_dict: dict[str, Any],
+        prefix: str,
+        local_metadata: dict[str, Any],
+        strict: bool,
+        missing_keys: list[str],
+        unexpected_keys: list[str],
+        error_msgs: list[str],
+    ) -> None:
+        """Override this to adapt the entries under `prefix`, such as an older model's. Nothing is copied in yet."""
 
 
 class _Slot(NamedTuple):
@@ -99,7 +113,8 @@ class _Slot(NamedTuple):
         if self.name == EXTRA or (isinstance(self.held, Structured) and isinstance(value, type(self.held))):
             return None
         if not isinstance(value, Tensor) or isinstance(self.held, Structured):
-            return f"{key} must be a {type(self.held).__name__}, but the state_dict has a {type(value).__name__}."
+            wanted = type(self.held) if isinstance(self.held, Structured) else Tensor
+            return f"{key} must be a {wanted.__name__}, but is of type {type(value).__name__} in the state_dict."
         if isinstance(self.held, Uninitialized):
             return None
         if value.shape != self.held.shape and (self.held.shape, value.shape) != ((), (1,)):
@@ -125,9 +140,15 @@ class _Slot(NamedTuple):
             self.held.copy_(value.reshape(self.held.shape))
 
 
-def _key_faults(keys: IncompatibleKeys) -> Iterator[str]:
+def _key_faults(keys: IncompatibleKeys, state_dict: Mapping[str, Any]) -> Iterator[str]:
     for title, listed in zip(("Missing", "Unexpected"), keys):
         if listed:
             yield f"{title} key(s) in state_dict: {', '.join(map(repr, listed))}."
-    if keys.missing_keys and f"module.{keys.missing_keys[0]}" in keys.unexpected_keys:
-        yield "It was saved from inside a DataParallel wrapper: remove 'module.' from the start of its keys."
+    for lost in keys.missing_keys[:1]:
+        for key in keys.unexpected_keys:
+            if isinstance(key, str) and key.endswith(f".{lost}"):
+                yield f"It was saved from inside a wrapper: remove {key.removesuffix(lost)!r} from its keys."
+                break
+            if isinstance(state_dict.get(key), Mapping) and lost in state_dict[key]:
+                yield f"It is a whole checkpoint: pass its entry [{key!r}]."
+                break
