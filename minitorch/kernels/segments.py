@@ -174,26 +174,33 @@ def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     >>> [part.tolist() for part in group(np.array([7, 2, 7, 2, 5]))]
     [[2, 5, 7], [1, 3, 4, 0, 2], [0, 2, 3, 5]]
     """
-    count = len(ids)
-    position_bits = count.bit_length()
-    if count and int(ids.max()).bit_length() + position_bits < 64:
-        keys = _sorted_keys(ids)
-        ordered, order = keys >> position_bits, keys & ((1 << position_bits) - 1)
-    else:
-        order = np.argsort(ids, kind="stable")
-        ordered = ids[order]
+    count, largest = len(ids), int(ids.max()) if len(ids) else 0
+    if largest < count:  # counting each possible id is then quicker than reading the ids in order
+        order, splits = order_by_id(ids, largest + 1)
+        distinct = np.flatnonzero(splits[1:] > splits[:-1])
+        return distinct, order, np.concatenate([splits[distinct], splits[-1:]])
+    order = _stable_order(ids, largest, np.empty_like(ids, np.int64))
+    ordered = ids[order]
     is_boundary = np.ones_like(ids, bool, shape=count + 1)
     is_boundary[1:-1] = ordered[1:] != ordered[:-1]
     splits = np.flatnonzero(is_boundary)
     return ordered[splits[:-1]], order, splits
 
 
-def _sorted_keys(ids: _Indices, out: _Indices | None = None) -> _Indices:
-    """Each id with its position in the low bits. No two are equal, so the fast unstable sort is stable."""
-    keys: _Indices = np.left_shift(ids.astype(np.int64, copy=False), len(ids).bit_length(), out=out)
-    keys |= np.arange(len(ids), like=ids)
-    keys.sort()
-    return keys
+def _stable_order(ids: _Indices, largest: int, out: _Indices) -> _Indices:
+    """`argsort(ids, kind="stable")` in `out`, which may be `ids` itself."""
+    position_bits = len(ids).bit_length()
+    if isinstance(ids, np.ndarray) and largest < 2**16:  # NumPy sorts such short integers in linear time
+        out[:] = np.argsort(ids.astype(np.min_scalar_type(largest)), kind="stable")
+    elif largest.bit_length() + position_bits < 64:
+        # With its position in the low bits, no id equals another, so the fast unstable sort is stable.
+        np.left_shift(ids.astype(np.int64, copy=False), position_bits, out=out)
+        out |= np.arange(len(ids), like=ids)
+        out.sort()
+        out &= (1 << position_bits) - 1
+    else:
+        out[:] = np.argsort(ids, kind="stable")
+    return out
 
 
 def segment_ids(splits: _Indices, total: int) -> _Indices:
@@ -247,24 +254,19 @@ def order_by_id(ids: _Indices, count: int, overwrite: bool = False) -> tuple[_In
     With `overwrite`, the order takes the memory of `ids`.
     """
     splits = splits_of(np.bincount(ids, minlength=count) if len(ids) else np.zeros(count, np.int64, like=ids))
-    order = ids if overwrite else np.empty_like(ids, np.int64)
-    if isinstance(ids, np.ndarray) and count < 2**16:  # NumPy sorts such short integers in linear time
-        order[:] = np.argsort(ids.astype(np.min_scalar_type(count)), kind="stable")
-    else:
-        _sorted_keys(ids, order)
-        order &= (1 << len(ids).bit_length()) - 1
-    return order, splits
+    return _stable_order(ids, count, ids if overwrite else np.empty_like(ids, np.int64)), splits
 
 
 def rows_at(table: _Array, rows: _Indices) -> _Array:
     """`table[rows]`, for rows that are in range."""
-    if not isinstance(table, np.ndarray) or not table.flags.c_contiguous:  # `take` would first copy all of it
+    # `take` is slow with objects, and would first copy the whole of a table that is not contiguous.
+    if not isinstance(table, np.ndarray) or table.dtype.kind == "O" or not table.flags.c_contiguous:
         return table[rows]
     # Only the modes that check nothing write straight into `out`.
     return table.take(rows, 0, pool.empty((*rows.shape, *table.shape[1:]), table), "wrap")
 
 
-def put_rows(out: _Array, places: _Indices, rows: _Array) -> None:
+def put_rows(out: _Array, places: _Indices | NDArray[np.bool_], rows: _Array) -> None:
     """`out[places] = rows`, for a contiguous `out` of the same dtype."""
     if isinstance(rows, np.ndarray) and rows.ndim > 1 and rows.size and rows.dtype.kind in "biufc":
         # NumPy moves a row several times faster as one opaque item than as a vector of numbers.
@@ -278,6 +280,14 @@ def pad_rows(table: _Array, splits: _Indices, width: int, filling: Any) -> _Arra
     """out[i] is segment i, and then as much `filling` as makes `width` rows. No segment may be longer."""
     count = len(splits) - 1
     out = pool.empty((count * width, *table.shape[1:]), table)
-    out[...] = filling
-    put_rows(out, walk(splits, len(table), np.arange(count, like=splits) * width), table)
+    if not isinstance(table, np.ndarray) or width > count:
+        out[...] = filling
+        put_rows(out, walk(splits, len(table), np.arange(count, like=splits) * width), table)
+    else:
+        # A stretch at a time, so that the values land in memory that the filling has left in the cache.
+        masks, step = np.tri(width + 1, width, -1, bool), max(1, _CHUNK_ELEMENTS * count // max(1, out.size))
+        for first in range(0, count, step):
+            edges, stretch = splits[first : first + step + 1], out[first * width : (first + step) * width]
+            stretch[...] = filling
+            put_rows(stretch, masks.take(edges[1:] - edges[:-1], 0).ravel(), table[edges[0] : edges[-1]])
     return out.reshape(count, width, *table.shape[1:])
