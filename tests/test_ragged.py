@@ -48,6 +48,14 @@ def test_known_values(compute, expected, device):
     assert rounded(found) == rounded(ragged.constant(expected, found.dtype))
 
 
+@pytest.mark.parametrize("rows", [0, 1, 8192, 20_000])
+def test_padding_many_rows(rows, device):
+    lengths = minitorch.arange(rows, device=device) % 9
+    places = minitorch.arange(8, device=device)
+    expected = minitorch.where(places < lengths[:, None], places, -1)
+    assert ragged.range(lengths).to_tensor(-1, [rows, 8]).equal(expected)
+
+
 def test_dtypes():
     small = digits(dtype=minitorch.int32)
     assert [x.dtype for x in (small + 1, small.sum(1), small.mean(1), small / 2, small.half().softmax(1))] == [
@@ -223,3 +231,12 @@ def test_an_operation_without_a_ragged_meaning_is_refused():
 def test_docstring_examples(module):
     results = doctest.testmod(module)
     assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize("element", [int, str])
+def test_many_lists(element):
+    rows = [[[element(row)] * (row % 3)] * (row % 4) for row in range(1000)]
+    assert ragged.constant(rows).to_list() == rows
+    rows[901] = [[None]]
+    with pytest.raises(ValueError, match=r"data\[901\]\[0\]\[0\] is of type NoneType"):
+        ragged.constant(rows)

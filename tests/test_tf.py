@@ -121,3 +121,8 @@ def test_a_list_that_contains_itself_is_refused():
 def test_gather_nd_stays_within_a_ragged_row():
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"2 is not in \[0, 2\)"):
         tf.gather_nd(tf.ragged.constant([[1, 2], [3]]), [[0, 2]])
+
+
+@pytest.mark.parametrize("make", [tf.constant, tf.ragged.constant])
+def test_text_may_hold_bytes_and_tensors_after_its_first_string(make):
+    assert make([["a", b"b"], [tf.constant("c"), "d"]]).numpy().tolist() == [["a", "b"], ["c", "d"]]

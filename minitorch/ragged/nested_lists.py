@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend import dtypes
+from ..backend.arrays import Array
 from ..backend.data import to_array
 from ..backend.devices import DeviceLike
 from ..backend.promotion import promote_types
@@ -21,6 +23,7 @@ from .state import AnyTensor, RaggedState, UsuallyRagged, ragged
 
 DEEPEST = 32
 TOO_DEEP = f"The data is nested more than {DEEPEST} deep. Does a list contain itself?"
+_BLOCK = 256  # lists
 _LISTS = (list, tuple, range)
 _ARRAYS = (np.ndarray, Tensor)
 _NUMBERS = (int, float, complex, np.number, np.bool_)
@@ -53,7 +56,7 @@ def constant(
     depth = max(len(found), ragged_rank and ragged_rank + 1) if inner is None else 1 + ragged_rank + len(inner)
     if depth > DEEPEST:
         raise ValueError(f"A ragged tensor has at most {DEEPEST} dimensions, but these arguments ask for {depth}.")
-    if len(found) > depth or (leaves and len(found) < depth):
+    if len(found) > depth or (len(leaves) and len(found) < depth):
         raise ValueError(
             f"ragged_rank={ragged_rank} and inner_shape={inner_shape} call for lists nested {depth} deep, "
             f"but these are nested {len(found)} deep."
@@ -62,10 +65,8 @@ def constant(
     uniform = range(ragged_rank + 1, depth)
     widths = [_width(found, axis, inner[place] if inner else None) for place, axis in enumerate(uniform)]
     kind = kind if dtype is None else dtypes.as_dtype(dtype)
-    if kind is dtypes.string and (not leaves or isinstance(leaves[0], str)):
-        values = np.fromiter(leaves, object, len(leaves))
-    else:
-        values = to_array(leaves, kind)
+    is_text = kind is dtypes.string and (not len(leaves) or isinstance(leaves[0], str))
+    values = leaves if is_text else to_array(leaves.tolist(), kind)
     shape = (found[ragged_rank].total, *widths) if found else ()
     flat = made(values.reshape(shape), {"device": device, "requires_grad": requires_grad})
     return ragged([level.to(flat.device) for level in found[1 : ragged_rank + 1]], flat) if ragged_rank else flat
@@ -83,31 +84,50 @@ def convert(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike | N
     return result._flat.reshape(len(result), *[level.longest() for level in result._partitions])
 
 
-def _unnested(pylist: Any) -> tuple[list[Partition], list[Any], dtypes.dtype | None]:
+def _unnested(pylist: Any) -> tuple[list[Partition], Array, dtypes.dtype | None]:
     """A partition for each dimension, the elements in order, and their dtype unless that is NumPy's to find."""
     found: list[Partition] = []
     kinds: list[dtypes.dtype] = []
-    items = [pylist]
+    items, types = np.fromiter([pylist], object), {type(pylist)}
     while True:
-        types = set(map(type, items))
         if any(issubclass(each, _ARRAYS) for each in types):
-            items = [_plain(item, kinds) for item in items]
+            items = np.fromiter((_plain(item, kinds) for item in items), object, len(items))
             types = set(map(type, items))
         if not types or not all(issubclass(each, _LISTS) for each in types):
             break
         if len(found) == DEEPEST:
             raise ValueError(TOO_DEEP)
         if len(found) == 1 and isinstance(next(itertools.chain.from_iterable(items), None), _LISTS + _ARRAYS):
-            _require_bottom(items)
-        found.append(Partition.from_lengths(np.fromiter(map(len, items), np.int64, len(items))))
-        items = list(itertools.chain.from_iterable(items))
+            _require_bottom(items.tolist())
+        partition, items, types = _opened(items)
+        found.append(partition)
     if types and all(issubclass(each, str) for each in types):
         return found, items, dtypes.string
     if not all(issubclass(each, _NUMBERS) for each in types):
-        raise _mixture(items, found)
-    if kinds and items:  # Python's own numbers may lie beside those of the arrays, and be of a wider category
+        raise _mixture(items.tolist(), found)
+    if kinds and len(items):  # Python's own numbers may lie beside those of the arrays, and be of a wider category
         kinds += [kind for kind in map(_dtype_of, types) if kind._category > max(each._category for each in kinds)]
     return found, items, functools.reduce(promote_types, kinds) if kinds else None
+
+
+def _opened(lists: Array) -> tuple[Partition, Array, set[type]]:
+    """One level down: how the lists divide their items, those items, and their types.
+
+    Reaching a Python object in memory costs more than anything done with it, so a block of lists goes through all
+    three steps while it is in the cache.
+    """
+    lengths: list[int] = []
+    types: set[type] = set()
+
+    def contents(first: int) -> list[Any]:
+        block = lists[first : first + _BLOCK].tolist()
+        lengths.extend(map(len, block))
+        items: list[Any] = functools.reduce(operator.iadd, block, [])
+        types.update(map(type, items))
+        return items
+
+    items = np.fromiter(itertools.chain.from_iterable(map(contents, range(0, len(lists), _BLOCK))), object)
+    return Partition.from_lengths(np.array(lengths, np.int64)), items, types
 
 
 def _dtype_of(number_type: type) -> dtypes.dtype:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Self
@@ -106,8 +107,20 @@ def _element_types(nest: Any) -> set[type]:
     raise ValueError(TOO_DEEP)
 
 
+def _first_element(nest: Any) -> Any:
+    for _ in range(DEEPEST):
+        if not isinstance(nest, list | tuple):
+            break
+        nest = next((item for item in nest if not isinstance(item, list | tuple) or item), None)
+    return nest
+
+
 def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., Any] = mt.tensor) -> Any:
     """`value` as a minitorch tensor. Other data gets `dtype`, or else float32 or int32 where it is Python's."""
+    if dtype in (None, mt.string) and isinstance(_first_element(value), str):
+        # Text has no width to choose and no gradient to keep, so it needs a closer look only if it holds bytes too.
+        with contextlib.suppress(TypeError, ValueError):
+            return build(value)
     if not (types := _element_types(value)) <= _PYTHON:
         value = unwrapped(value)
     if isinstance(value, NATIVE):

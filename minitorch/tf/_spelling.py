@@ -26,6 +26,8 @@ Same: TypeAlias = mt.Tensor
 """`Data` that shares its dtype with the function's other arguments of this kind."""
 Given: TypeAlias = Any
 """Anything, in which only the tensors are converted."""
+Raw: TypeAlias = Any
+"""Data that the function converts itself."""
 Axes: TypeAlias = int | Sequence[int] | None
 
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
@@ -33,6 +35,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "Data": dense_or_ragged,
     "Sequence[Same]": alike,
     "Given": unwrapped,
+    "Raw": lambda value: value,
     "mt.dtype": native_dtype,
 }
 _EARLY = {"keep_dims": "keepdims", "concat_dim": "axis", "split_dim": "axis"}

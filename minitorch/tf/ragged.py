@@ -9,7 +9,7 @@ from typing import Any
 import minitorch as mt
 
 from ._convert import alike, published, to_native, unwrapped
-from ._spelling import Dense, Given, spelled
+from ._spelling import Dense, Given, Raw, spelled
 
 __all__ = [
     "boolean_mask", "constant", "map_flat_values", "range", "row_splits_to_segment_ids", "segment_ids_to_row_splits",
@@ -19,7 +19,7 @@ __all__ = [
 
 @spelled
 def constant(
-    pylist: Given,
+    pylist: Raw,
     dtype: mt.dtype | None = None,
     ragged_rank: int | None = None,
     inner_shape: Sequence[int] | None = None,
