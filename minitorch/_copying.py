@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, Any
 
-from .backend import devices, formats
+from .backend import devices, formats, shared
 from .backend.arrays import Array, strided
 from .tape.node import set_requires_grad
 from .tape.state import TensorState, Version, wrap
@@ -30,7 +30,8 @@ def pickled(tensor: Tensor) -> tuple[Any, ...]:
     array = devices.move(tensor._array, devices.CPU)
     if not array.flags.writeable:
         array = array.copy()
-    recipe = (type(tensor), array, str(tensor.device), tensor.requires_grad)
+    elements = shared.Parcel(array) if shared.is_shared(array) else array
+    recipe = (type(tensor), elements, str(tensor.device), tensor.requires_grad)
     return rebuild, recipe, _user_attributes(tensor) or None
 
 

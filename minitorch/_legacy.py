@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "HalfTensor",
-    "IntTensor", "LongTensor", "ShortTensor", "set_default_tensor_type",
+    "IntTensor", "LongTensor", "ShortTensor", "set_default_tensor_type", "typename",
 ]  # fmt: skip
 
 
@@ -108,3 +108,11 @@ def set_default_tensor_type(t: TensorType | str, /) -> None:
     place = devices.resolve(device)
     dtypes.set_default_dtype(kind)
     devices.set_default_device(place)
+
+
+def typename(obj: object, /) -> str:
+    """The `type()` of a tensor, the full name of a class or function, or else that of the object's class."""
+    if is_tensor(obj):
+        return str(obj.type())
+    named: Any = obj if hasattr(obj, "__qualname__") else type(obj)
+    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")

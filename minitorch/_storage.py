@@ -1,11 +1,11 @@
-"""The flat memory behind a tensor, as lessons on views and strides show it."""
+"""The flat memory behind a tensor, as lessons on views and strides show it, and sharing it between processes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from .backend import dtypes, formats
+from .backend import devices, dtypes, formats, shared
 from .backend.spelling import qualified
 from .tape.state import wrap
 
@@ -39,7 +39,7 @@ class TypedStorage:
         return self._elements.tolist()
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.tolist())
+        yield from self.tolist()
 
     def __getitem__(self, index: int) -> Any:
         return self._elements[index].item()
@@ -70,3 +70,20 @@ def storage(input: Tensor) -> TypedStorage:
 def untyped_storage(input: Tensor) -> UntypedStorage:
     """The memory that the tensor shares with its views, as a sequence of bytes."""
     return UntypedStorage(input, dtypes.uint8)
+
+
+def is_shared(input: Tensor) -> bool:
+    """Whether the tensor lies in memory that other processes can write to."""
+    return shared.is_shared(input._array)
+
+
+def share_memory_(input: Tensor) -> Tensor:
+    """Move a CPU tensor to memory that it shares with the `multiprocessing` children that inherit or are sent it.
+
+    Views that were taken before keep the old memory.
+    """
+    if not devices.on_host(input._array) or input.dtype is dtypes.string:
+        raise NotImplementedError(f"Only numbers on the CPU can be shared, but got {input.dtype} on {input.device}.")
+    if not is_shared(input):
+        input.data = wrap(shared.shared_copy(input._array))
+    return input

@@ -50,7 +50,8 @@ class Tensor(
     __hash__ = object.__hash__
 
     layout = formats.strided
-    is_sparse = False
+    is_sparse = is_sparse_csr = is_nested = False
+    is_meta = is_mps = is_xpu = False
 
     def __new__(cls, *args: Any, **named: Any) -> Self:
         """`Tensor(data)` is a tensor of the default float dtype, and `Tensor(2, 3)` an unfilled one."""

@@ -10,4 +10,5 @@ from .modules import *
 from .parameter import *
 
 _MODULES = {name: f"nn.{name}" for name in ("functional", "init", "modules", "parallel", "parameter", "utils")}
-_publish(__name__, _MODULES | {"attention": "compat.attention"}, {"DataParallel": "compat.data_parallel"})
+_NAMES = {"DataParallel": "compat.data_parallel", "SyncBatchNorm": "nn.parallel.batchnorm"}
+_publish(__name__, _MODULES | {"attention": "compat.attention"}, _NAMES)

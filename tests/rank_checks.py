@@ -160,6 +160,20 @@ def check_buffers(rank, size):
             model.eval()(minitorch.ones(1, 1))
 
 
+def check_sync_batch_norm(rank, size):
+    minitorch.manual_seed(0)
+    alone = nn.Sequential(nn.Conv1d(2, 3, 1), nn.BatchNorm1d(3), nn.Tanh(), nn.BatchNorm1d(3, momentum=None), nn.ELU())
+    together = DistributedDataParallel(nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(alone)))
+    batch = minitorch.randn(2 * size + 1, 2, 4)  # the shares are unequal
+    for model, inputs, scale in ((alone, batch, 1), (together, batch[rank::size], size)):
+        optimizer = optim.SGD(model.parameters(), 0.01)
+        for _ in range(2):
+            optimizer.zero_grad()
+            (model(inputs).sum() * scale).backward()
+            optimizer.step()
+    assert_same_state(together.module, alone)
+
+
 def check_unusual_backward_passes(rank, size):
     model = DistributedDataParallel(nn.Linear(1, 1, bias=False))
     x = minitorch.tensor([float(rank)], requires_grad=True)

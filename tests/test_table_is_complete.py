@@ -16,7 +16,8 @@ NOT_OPS_BY_PREFIX = ("set_", "get_", "is_", "register_")
 NOT_OPS = {
     "as_subclass", "backward", "broadcast_shapes", "can_cast", "cuda", "data_ptr", "detach", "detach_", "dim",
     "initial_seed", "item", "manual_seed", "ndimension", "numpy", "pin_memory", "qscheme", "requires_grad_",
-    "retain_grad", "seed", "size", "storage", "storage_offset", "stride", "to_dlpack", "tolist", "untyped_storage",
+    "retain_grad", "seed", "share_memory_", "size", "storage", "storage_offset", "stride", "to_dlpack", "tolist",
+    "typename", "untyped_storage",
 }  # fmt: skip
 NEEDS_AN_EXTRA = {"bfloat16"}  # the table runs without any
 TESTED_IN_THEIR_OWN_FILES = ("minitorch.nn.", "minitorch.compat.", "minitorch.serialization.", "minitorch.func")

@@ -112,3 +112,12 @@ def test_saved_images_come_back_from_a_folder(tmp_path):
 def test_there_is_no_model_zoo():
     with pytest.raises(AttributeError, match="no model zoo"):
         vision.models.resnet18()
+
+
+def test_fake_data_depends_only_on_the_index():
+    options = {"image_size": (1, 4, 5), "num_classes": 3, "transform": T.ToTensor()}
+    before = minitorch.get_rng_state()
+    items, shifted = list(datasets.FakeData(20, **options)), datasets.FakeData(1, random_offset=2, **options)
+    assert len(items) == 20 and {label for _, label in items} == {0, 1, 2} and items[0][0].shape == (1, 4, 5)
+    assert shifted[0][0].equal(items[2][0]) and not shifted[0][0].equal(items[1][0])
+    assert minitorch.get_rng_state().equal(before)

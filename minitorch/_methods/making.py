@@ -11,11 +11,14 @@ class MakingMethods:
     stride = facts.stride
     storage = _storage.storage
     untyped_storage = _storage.untyped_storage
+    share_memory_ = _storage.share_memory_
+    is_shared = _storage.is_shared
     storage_offset = facts.storage_offset
     data_ptr = facts.data_ptr
     is_contiguous = facts.is_contiguous
     is_floating_point = facts.is_floating_point
     is_complex = facts.is_complex
+    is_conj = facts.is_conj
     is_signed = facts.is_signed
     is_nonzero = facts.is_nonzero
     is_same_size = facts.is_same_size

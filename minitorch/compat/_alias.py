@@ -16,7 +16,6 @@ from ..backend import namespaces, spelling
 from . import version
 
 _HOMES = {"torch": "minitorch", "torchvision": "minitorch.vision"}
-_VERSIONS = {"torch": version.__version__, "torchvision": "0.28.0+minitorch"}
 _ROOT = Path(minitorch.__file__).parents[1]
 
 
@@ -38,10 +37,11 @@ def take_names() -> None:
 
 class _Distribution(importlib.metadata.Distribution):
     def __init__(self, name: str) -> None:
-        self._text = f"Metadata-Version: 2.1\nName: {name}\nVersion: {_VERSIONS[name]}\n"
+        self._name = name
 
     def read_text(self, filename: str) -> str | None:
-        return self._text if filename == "METADATA" else None
+        release = importlib.import_module(_HOMES[self._name]).__version__
+        return f"Metadata-Version: 2.1\nName: {self._name}\nVersion: {release}\n" if filename == "METADATA" else None
 
     def locate_file(self, path: str | os.PathLike[str]) -> Path:
         return _ROOT / path
@@ -57,7 +57,7 @@ class _Metadata(importlib.metadata.DistributionFinder):
         self, context: importlib.metadata.DistributionFinder.Context | None = None
     ) -> Iterator[_Distribution]:
         wanted = context.name if context else None
-        return (_Distribution(name) for name in _VERSIONS if wanted is None or wanted.lower() == name)
+        return (_Distribution(name) for name in _HOMES if wanted is None or wanted.lower() == name)
 
 
 class _Installer:

@@ -1,4 +1,5 @@
-"""Python's `multiprocessing`, with `spawn` added. A tensor that is sent to another process is copied."""
+"""Python's `multiprocessing`, with `spawn` added. A tensor that is sent to another process is copied, unless
+`share_memory_()` was called on it."""
 
 from __future__ import annotations
 
@@ -91,7 +92,7 @@ def spawn(
 
 
 def set_sharing_strategy(new_strategy: str) -> None:
-    """Nothing, since tensors travel as copies and hold no file descriptors."""
+    """Nothing, since only the tensors that `share_memory_()` moved hold a file descriptor."""
 
 
 publish(__name__)

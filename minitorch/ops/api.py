@@ -1,7 +1,7 @@
 """What every public operation shares, so that each is written for tensors alone.
 
 `@op` checks that the parameters annotated as tensors got tensors. It hands a call on a ragged or sparse tensor
-to that class, and provides `out=` and NumPy's `axis=` and `keepdims=`.
+to that class, and provides `out=`, NumPy's `axis=` and `keepdims=`, and the older order of arguments.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from ..tape.mode import mode
 from ..tape.rule import parameters
 from ..tape.state import TensorState
 from ..tape.writes import replace_array, write
+from .older_order import factors_of, name_factors
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -59,6 +60,8 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
     names = parameters(function)
     expected = {name: _ACCEPTED[text] for name, text in function.__annotations__.items() if text in _ACCEPTED}
     accepted = [expected.get(name, object) for name in names]
+    if scales := bool(factors_of(function)):
+        accepted[function.__code__.co_argcount :] = [()]  # an argument too many needs a look
     variadic = bool(function.__code__.co_flags & inspect.CO_VARARGS) and not names
 
     @functools.wraps(function)
@@ -74,6 +77,9 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
 
     def with_care(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         kwargs = {_ALIASES.get(name, name): value for name, value in kwargs.items()}
+        if scales:
+            args, factors = name_factors(function, args)
+            kwargs = dict(**factors, **kwargs)
         if "out" in kwargs:
             out = kwargs.pop("out")
             return operation(*args, **kwargs) if out is None else _store(operation(*args, **kwargs), out)

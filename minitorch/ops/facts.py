@@ -12,7 +12,16 @@ from .checks import axis_of
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-__all__ = ["is_complex", "is_floating_point", "is_nonzero", "is_same_size", "is_signed", "is_tensor", "numel"]
+__all__ = [
+    "is_complex",
+    "is_conj",
+    "is_floating_point",
+    "is_nonzero",
+    "is_same_size",
+    "is_signed",
+    "is_tensor",
+    "numel",
+]
 
 
 @op
@@ -31,6 +40,12 @@ def is_floating_point(input: Tensor) -> bool:
 def is_complex(input: Tensor) -> bool:
     """Whether the elements are complex numbers."""
     return input.dtype.is_complex
+
+
+@op
+def is_conj(input: Tensor) -> bool:
+    """False: `conj()` computes its result at once, so no tensor waits to be conjugated."""
+    return False
 
 
 @op

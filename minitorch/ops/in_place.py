@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..tape.writes import update
 from . import arithmetic, pointwise, rounding, special, trigonometry
+from .older_order import factors_may_lead
 from .operands import Number, Operand
 
 if TYPE_CHECKING:
@@ -20,11 +21,13 @@ __all__ = [
 ]  # fmt: skip
 
 
+@factors_may_lead
 def add_(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`add`, in place."""
     return update(input, arithmetic.add, other, alpha=alpha)
 
 
+@factors_may_lead
 def sub_(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`sub`, in place."""
     return update(input, arithmetic.sub, other, alpha=alpha)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..tape.writes import update
 from . import arithmetic, compare, logic, pointwise, rounding, special, trigonometry
+from .older_order import factors_may_lead
 from .operands import Number, Operand
 
 if TYPE_CHECKING:
@@ -39,11 +40,13 @@ def float_power_(input: Tensor, exponent: Operand) -> Tensor:
     return update(input, arithmetic.float_power, exponent)
 
 
+@factors_may_lead
 def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`addcmul`, in place."""
     return update(input, arithmetic.addcmul, tensor1, tensor2, value=value)
 
 
+@factors_may_lead
 def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`addcdiv`, in place."""
     return update(input, arithmetic.addcdiv, tensor1, tensor2, value=value)

@@ -19,6 +19,7 @@ from .arithmetic import add, mul
 from .checks import broadcasts_to, require_same_dtype
 from .compare import _where
 from .complex import conj
+from .older_order import factors_may_lead
 from .operands import Number, as_dtype, promote
 from .reduce import _sum
 from .shape import _reshape
@@ -217,11 +218,13 @@ def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: 
     return _plus("addr", input, product, beta, alpha)
 
 
+@factors_may_lead
 def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`addmm`, in place."""
     return update(input, addmm, mat1, mat2, beta=beta, alpha=alpha)
 
 
+@factors_may_lead
 def addmv_(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`addmv`, in place."""
     return update(input, addmv, mat, vec, beta=beta, alpha=alpha)

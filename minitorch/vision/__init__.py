@@ -5,4 +5,6 @@ from . import datasets, io, models, transforms, utils
 
 __all__ = ["datasets", "io", "models", "transforms", "utils"]
 
+__version__ = "0.28.0+minitorch"  # the torchvision that it follows
+
 _publish(__name__)

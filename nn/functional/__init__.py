@@ -13,6 +13,7 @@ from .ctc import *
 from .distances import *
 from .dropouts import *
 from .folding import *
+from .fractional_pooling import *
 from .grids import *
 from .likelihoods import *
 from .lookup import *

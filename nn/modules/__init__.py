@@ -3,6 +3,7 @@
 from minitorch.backend.namespaces import publish as _publish
 
 from .activation import *
+from .adaptive import *
 from .attention import *
 from .batchnorm import *
 from .channelshuffle import *

@@ -140,6 +140,10 @@ class Module(Stateful, Hooked):
         """Convert all the tensors, integer ones too, to a dtype or to a class such as `FloatTensor`."""
         return self._apply(lambda tensor: tensor.type(dst_type))
 
+    def share_memory(self) -> Self:
+        """Move the tensors to shared memory, so that several processes can train the one model."""
+        return self._apply(Tensor.share_memory_)
+
     def compile(self, **options: object) -> None:
         """Nothing: a module always runs as it is written. The options only steer PyTorch's compiler."""
 

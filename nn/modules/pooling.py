@@ -22,6 +22,8 @@ __all__ = [
     "AvgPool1d",
     "AvgPool2d",
     "AvgPool3d",
+    "FractionalMaxPool2d",
+    "FractionalMaxPool3d",
     "LPPool1d",
     "LPPool2d",
     "LPPool3d",
@@ -78,6 +80,49 @@ class MaxPool2d(_MaxPoolNd):
 
 class MaxPool3d(_MaxPoolNd):
     """The maximum of each window over (depth, height, width)."""
+
+    _dims = 3
+
+
+class _FractionalMaxPoolNd(Module):
+    _dims: ClassVar[int]
+    _random_samples: Tensor | None
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        output_size: Sizes | None = None,
+        output_ratio: float | Sequence[float] | None = None,
+        return_indices: bool = False,
+        _random_samples: Tensor | None = None,
+    ) -> None:
+        super().__init__()
+        if (output_size is None) == (output_ratio is None):
+            raise ValueError(f"Pass either output_size or output_ratio, but got {output_size} and {output_ratio}.")
+        ratios = [output_ratio] if isinstance(output_ratio, int | float) else output_ratio or ()
+        if not all(0 < ratio < 1 for ratio in ratios):
+            raise ValueError(f"output_ratio must lie between 0 and 1, but got {output_ratio}.")
+        self.kernel_size = _repeated(kernel_size, self._dims)
+        self.output_size = output_size
+        self.output_ratio = output_ratio
+        self.return_indices = return_indices
+        self.register_buffer("_random_samples", _random_samples)
+
+    def forward(self, input: Tensor) -> Any:
+        pool = F.fractional_max_pool2d if self._dims == 2 else F.fractional_max_pool3d
+        return pool(
+            input, self.kernel_size, self.output_size, self.output_ratio, self.return_indices, self._random_samples
+        )
+
+
+class FractionalMaxPool2d(_FractionalMaxPoolNd):
+    """The maxima of randomly spaced windows over (height, width), which shrink it by any ratio."""
+
+    _dims = 2
+
+
+class FractionalMaxPool3d(_FractionalMaxPoolNd):
+    """The maxima of randomly spaced windows over (depth, height, width), which shrink it by any ratio."""
 
     _dims = 3
 

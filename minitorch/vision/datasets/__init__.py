@@ -2,6 +2,7 @@
 
 from ...backend.namespaces import publish as _publish
 from .cifar import *
+from .fakedata import *
 from .folder import *
 from .mnist import *
 from .vision import *
