@@ -17,6 +17,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     name, colon, index = config.getoption("--device").partition(":")
     if name == "stand-in":
+        if not stand_in.kernels.COMPILER:
+            raise pytest.UsageError("The stand-in needs a C++ compiler, c++, to run the CUDA kernels.")
         stand_in.install()
     placement.chosen = name.replace("stand-in", "cuda") + colon + index
 

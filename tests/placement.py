@@ -12,6 +12,11 @@ chosen = "cpu"
 _MAKERS = {"device", "options"}  # a function with one of these variables could have been told a device
 
 
+def _module_of(frame):
+    """Text that a test evaluates among a module's names is still the test's."""
+    return "" if frame.f_code.co_filename == "<string>" else frame.f_globals.get("__name__", "")
+
+
 class _OnlyForTheProgram(list):
     """A default device for the factories and constructors that a test calls, but not for minitorch's own calls.
 
@@ -20,7 +25,7 @@ class _OnlyForTheProgram(list):
 
     def __getitem__(self, place):
         frame, entry = sys._getframe(1), None
-        while (module := frame.f_globals.get("__name__", "")).startswith(("minitorch", "contextlib")):
+        while (module := _module_of(frame)).startswith(("minitorch", "contextlib")):
             entry = entry if module == "minitorch.ops.api" else frame.f_code
             frame = frame.f_back
         arguments = entry.co_varnames[: entry.co_argcount + entry.co_kwonlyargcount + 2] if entry else ()

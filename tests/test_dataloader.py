@@ -59,7 +59,7 @@ def test_order_and_seeds(torch, persistent):
     def program(m):
         def sample(index):
             info = m.utils.data.get_worker_info()
-            return index, info.id, info.seed, m.rand(1), random.random(), np.random.rand()
+            return index, info.id, info.seed, m.rand(1, device="cpu"), random.random(), np.random.rand()
 
         options = {"num_workers": 2, "persistent_workers": persistent, "multiprocessing_context": "fork"}
         loader = m.utils.data.DataLoader(Calls(sample, 9), 2, shuffle=True, **options)

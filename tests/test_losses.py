@@ -15,7 +15,7 @@ from tests.oracle import assert_agrees, builtin_class
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def inputs(t, dtype="float64", device="cpu"):
+def inputs(t, dtype="float64", device=None):
     random = np.random.default_rng(0)
 
     def tensor(values, learned=False):

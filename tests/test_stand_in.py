@@ -29,6 +29,8 @@ cupy = MODULES["cupy"]
     x.sum(initial=1)
     np.maximum.accumulate(x)
     np.add.at(x > 0, x.astype(int), True)
+    np.add.at(x, (x.astype(int),), x)
+    np.zeros_like(x, shape=())
     x.astype(object)
     cuda.Device(1).use() or x + 1
 """)
@@ -43,6 +45,10 @@ def test_has_cupys_silent_differences():
     assert isinstance(x.sum(), cupy.ndarray) and isinstance(x[0], cupy.ndarray)
     assert x[cupy.asarray([4, -5])].tolist() == [1, 1]
     assert np.isnan(np.linalg.inv(cupy.ones((2, 2)))).all()
+    assert cupy.lib.stride_tricks.as_strided(x, (2,), (0,)).base is None
+    assert (x // 0.1).tolist() == [0, 10, 20]
+    np.maximum.at(x, cupy.asarray([1]), np.nan)
+    assert x[1] == 1
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +76,7 @@ def test_every_name_and_keyword_that_it_accepts_is_cupys(real):
     assert overreach(signatures.KNOWN, real) == []
     assert [name for module, ours in MODULES.items() for name in missing(ours, importlib.import_module(module))] == []
     assert list(missing(type(cupy.get_default_memory_pool()), real.cuda.MemoryPool)) == []
+    assert hasattr(real.ndarray, "_set_shape_and_strides")
 
 
 def test_a_planted_name_or_keyword_is_found(real):

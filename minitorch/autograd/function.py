@@ -8,8 +8,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
+from ..backend.arrays import filled
 from ..backend.devices import device_of
 from ..tape import basics
 from ..tape.mode import mode, no_grad
@@ -181,7 +180,7 @@ class _FunctionStep(JointStep):
         self.versions = [arg._writes if is_tensor(arg) else None for arg in args]
         self.output_count = len(outputs)
         self.devices = [device_of(arg._array) if is_tensor(arg) else None for arg in args]
-        self.layouts = [(x.shape, np.zeros_like(x._array, shape=())) if is_tensor(x) else None for x in outputs]
+        self.layouts = [(x.shape, filled((), 0, x._array)) if is_tensor(x) else None for x in outputs]
 
     def adopt(self, args: Sequence[object], outputs: Sequence[Any]) -> list[Any]:
         """What `apply` returns for each of `forward`'s outputs."""
@@ -225,7 +224,7 @@ class _FunctionStep(JointStep):
         if grad is not None:
             return basics.copy(grad, "C") if is_tensor(grad) else wrap(grad.copy())
         layout = self.layouts[number]
-        return wrap(np.zeros_like(layout[1], shape=layout[0])) if layout and self.ctx._materialize else None
+        return wrap(filled(layout[0], 0, layout[1])) if layout and self.ctx._materialize else None
 
     def outgoing(self, place: int, share: object, create_graph: bool) -> Gradient:
         """An argument's gradient, checked. The user may still hold it, so the engine gets only a view."""

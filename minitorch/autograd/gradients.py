@@ -95,7 +95,7 @@ def as_dense(gradient: Tensor | SparseRows) -> Tensor:
 def unit_seeds(output: Tensor) -> Iterator[Tensor]:
     """For each element of `output`, the starting gradient that picks it out: one row of a Jacobian."""
     for place in range(output.numel()):
-        seed = np.zeros_like(output._array, shape=output.numel())
+        seed = np.zeros_like(output._array, shape=(output.numel(),))
         seed[place] = 1
         yield wrap(seed.reshape(output._array.shape))
 

@@ -6,10 +6,14 @@ import contextvars
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .devices import Array, cupy, on_host
 
-__all__ = ["QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "contiguous", "same_buffer", "strided"]
+__all__ = [
+    "QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "choose_at", "contiguous", "filled", "same_buffer",
+    "strided",
+]  # fmt: skip
 
 Shape: TypeAlias = tuple[int, ...]
 Index: TypeAlias = tuple[Any, ...]
@@ -21,13 +25,25 @@ with np.errstate(all="ignore"):
     QUIET = contextvars.copy_context()
 
 
+def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None) -> Array:
+    """A contiguous array of `value`, on the device of `like`. CuPy's `full_like` ignores a `shape` of () or 0."""
+    library = np if on_host(like) else cupy()
+    array: Array = library.full(shape, value, like.dtype if dtype is None else dtype)
+    return array
+
+
 def strided(array: Array, shape: Shape, strides: Shape) -> Array:
     """A writable view of `array`'s memory with any shape and byte strides. The caller keeps it in bounds."""
     if type(array) is np.ndarray and array.flags.c_contiguous and array.size and array.dtype.kind in "biufc":
         return np.ndarray(shape, array.dtype, array, 0, strides)
-    library = np if on_host(array) else cupy()
-    view: Array = library.lib.stride_tricks.as_strided(array, shape, strides)
-    return view if view.dtype == array.dtype else view.view(array.dtype)
+    view: Array
+    if on_host(array):
+        view = np.lib.stride_tricks.as_strided(array, shape, strides)
+        return view if view.dtype == array.dtype else view.view(array.dtype)
+    # CuPy's `as_strided` gives an array without a `base`, which would pass for the owner of its memory.
+    view = array.view()
+    view._set_shape_and_strides(shape, strides, True, True)  # type: ignore[attr-defined]
+    return view
 
 
 def broadcast(array: Array, shape: Shape) -> Array:
@@ -50,12 +66,31 @@ def same_buffer(view: Array, source: Array) -> bool:
 
 def add_at(target: Array, index: Index, values: Array) -> None:
     """`target[index] += values`, where a position that is named twice is added to twice."""
-    if not on_host(target) and target.dtype.kind == "c":  # CUDA has no atomic complex addition
+    if on_host(target):
+        np.add.at(target, index, values)
+    elif target.dtype.kind == "c":  # CUDA has no atomic complex addition
         add_at(target.real, index, values.real)
         add_at(target.imag, index, values.imag)
-    elif not on_host(target) and target.dtype.itemsize < 4:  # nor one for narrow types
-        wide = target.astype(np.int32 if target.dtype.kind in "biu" else np.float32)
-        np.add.at(wide, index, values.astype(wide.dtype))
-        target[...] = wide
     else:
-        np.add.at(target, index, values)
+        _atomically("add", target, index, values)
+
+
+def choose_at(choose: np.ufunc, target: Array, positions: Array, values: Array) -> None:
+    """Like `add_at`, where `choose` is `np.maximum` or `np.minimum`."""
+    if on_host(target):
+        choose.at(target, positions, values)
+    elif target.dtype.kind in "biu":
+        _atomically(choose.__name__, target, (positions,), values)
+    else:  # CUDA's comparisons skip NaN, so that is added afterwards
+        nans = np.where(target != target, target, 0)
+        add_at(nans, (positions,), np.where(values != values, values, 0))
+        _atomically(choose.__name__, target, (positions,), values)
+        target += nans
+
+
+def _atomically(operation: str, target: Array, index: Index, values: Array) -> None:
+    """CuPy's `ufunc.at`. NumPy does not hand it a tuple of positions, and it has no loops for narrow types."""
+    wide = target if target.itemsize >= 4 else target.astype(np.int32 if target.dtype.kind in "biu" else np.float32)
+    getattr(cupy(), operation).at(wide, index, values.astype(wide.dtype, copy=False))
+    if wide is not target:
+        target[...] = wide

@@ -15,6 +15,7 @@ import threading
 import numpy as np
 
 from .arrays import Array, Shape
+from .devices import cupy, on_host
 from .dtypes import Storage
 
 SMALLEST = 2**20  # bytes. The allocator recycles smaller blocks well enough.
@@ -69,8 +70,9 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a lock that anot
 
 def empty(shape: Shape, like: Array) -> Array:
     """An unfilled, contiguous array with the dtype and device of `like`, which nothing else uses."""
-    if like.__class__ is not np.ndarray:
-        return np.empty_like(like, shape=shape, order="C")
+    if like.__class__ is not np.ndarray and not on_host(like):
+        on_gpu: Array = cupy().empty(shape, like.dtype)
+        return on_gpu
     if SMALLEST <= math.prod(shape) * like.itemsize <= CAPACITY // 4 and like.dtype.kind != "O":
         return pool.take(shape, like.dtype)
     return np.empty(shape, like.dtype)

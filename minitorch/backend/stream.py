@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from .arrays import filled
 from .devices import CPU, Array
 
 if TYPE_CHECKING:
@@ -290,7 +291,7 @@ def _multiply_add(values: _Floats, factor: float, offset: float) -> _Floats:
     # Setting the factor's exponent aside keeps `_split` from overflowing.
     mantissa, exponent = math.frexp(factor)
     values_high, values_low = _split(values)
-    factor_high, factor_low = _split(np.full_like(values, mantissa, shape=()))
+    factor_high, factor_low = _split(filled((), mantissa, values))
     product_error = (
         (values_high * factor_high - values * mantissa) + values_high * factor_low + values_low * factor_high
     ) + values_low * factor_low

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..backend.arrays import Array
+from ..backend.arrays import Array, filled
 
 
 def computed_in(least: type[np.floating]) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
@@ -22,8 +22,7 @@ def computed_in(least: type[np.floating]) -> Callable[[Callable[..., Array]], Ca
             model = max(args, key=lambda arg: (hasattr(arg, "dtype"), not np.isscalar(arg)))
             wide = np.promote_types(model.dtype, least)
             arrays = [
-                np.full_like(model, arg, wide, shape=()) if np.isscalar(arg) else arg.astype(wide, copy=False)
-                for arg in args
+                filled((), arg, model, wide) if np.isscalar(arg) else arg.astype(wide, copy=False) for arg in args
             ]
             if len(arrays) > 1:
                 arrays = list(np.broadcast_arrays(*arrays))

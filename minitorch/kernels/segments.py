@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import pool
-from ..backend.arrays import add_at, contiguous
+from ..backend.arrays import add_at, choose_at, contiguous, filled
 from .dispatch import Kernel
 
 __all__ = [
@@ -78,24 +78,23 @@ def products_of_others(table: _Array, splits: _Indices) -> _Array:
     return others
 
 
+@Kernel
 def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
     """out[i] = table[splits[i] : splits[i + 1]].max(0), or `.min(0)`.
 
     The maximum of an empty segment is the dtype's lowest finite value, and its minimum the highest.
     """
     is_float = table.dtype.kind not in "biu"
-    # CUDA has atomic operations only for the wider types.
-    dtype = table.dtype if table.itemsize >= 4 else np.dtype(np.float32 if is_float else np.int32)
     limit = _limits(table.dtype)[not largest]
     start = (-math.inf if largest else math.inf) if is_float else limit
-    out: _Array = np.full_like(table, start, dtype, order="C", shape=(len(splits) - 1, *table.shape[1:]))
+    out = filled((len(splits) - 1, *table.shape[1:]), start, table)
     combine = np.maximum if largest else np.minimum
     if isinstance(table, np.ndarray):
         _fold(combine, functools.partial(_gather, table, None, None), splits, out)
     else:
-        combine.at(out, segment_ids(splits, len(table)), table.astype(dtype, copy=False))
+        choose_at(combine, out, segment_ids(splits, len(table)), table)
     out[splits[1:] == splits[:-1]] = limit
-    return out.astype(table.dtype, copy=False)
+    return out
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from typing import Concatenate, ParamSpec
 
 import numpy as np
 
-from ..backend.arrays import Array, Shape
+from ..backend.arrays import Array, Shape, filled
 
 P = ParamSpec("P")
 
@@ -48,15 +48,20 @@ def total(x: Array, axes: Shape, keepdim: bool) -> Array:
     result: Array
     if is_half(x):
         return total(x.astype(np.float32), axes, keepdim).astype(x.dtype)
-    if x.size < _SMALL or not axes or x.dtype.char not in "fdF" or x.__class__ is not np.ndarray:
+    if x.size < _SMALL or not axes or x.dtype.char not in "fdF" or _is_short_for_a_gpu(x, axes):
         result = x.sum(axes, x.dtype, keepdims=keepdim)
-    elif x.flags.c_contiguous and x.dtype.kind == "f":
+    elif x.flags.c_contiguous and x.dtype.kind == "f" and x.__class__ is np.ndarray:
         result = _sum_contiguous(x, axes)
         if not keepdim:
             result = result.squeeze(axes)
     else:
         result = x.sum(axes, np.promote_types(x.dtype, np.float64), keepdims=keepdim).astype(x.dtype)
     return result
+
+
+def _is_short_for_a_gpu(x: Array, axes: Shape) -> bool:
+    """A GPU shares a sum among many threads, but each of them keeps one running total."""
+    return x.__class__ is not np.ndarray and math.prod([x.shape[axis] for axis in axes]) <= _BLOCK**2
 
 
 def _sum_contiguous(x: Array, axes: Shape) -> Array:
@@ -86,7 +91,7 @@ def sum_to(array: Array, shape: Shape) -> Array:
 
 def ones(count: int, like: Array) -> Array:
     """A vector of ones, to be read only."""
-    return _host_ones(count, like.dtype) if like.__class__ is np.ndarray else np.ones_like(like, shape=count)
+    return _host_ones(count, like.dtype) if like.__class__ is np.ndarray else filled((count,), 1, like)
 
 
 _host_ones = functools.lru_cache(32)(np.ones)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..backend.arrays import QUIET, Array, Index, Shape, add_at
-from ..backend.devices import device_of, on_host, working_on
+from ..backend.arrays import QUIET, Array, Index, Shape, add_at, choose_at, filled
+from ..backend.devices import device_of, working_on
 from ..kernels.segments import group
 from ..tape import basics
 from ..tape.compact import pick
@@ -49,12 +49,9 @@ _add_at = Primitive(
 
 
 def _extremes(x: Array, index: Index, values: Array, choose: np.ufunc) -> Array:
-    storage = x.dtype
-    if not on_host(x) and x.itemsize < 4:  # CUDA has no atomic comparison of narrow types
-        storage = np.dtype(np.int32 if storage.kind in "biu" else np.float32)
-    best = x.astype(storage, order="C").reshape(x.size)
-    choose.at(best, _flat(index, x.shape), values.astype(storage, copy=False).ravel())
-    return best.astype(x.dtype, copy=False).reshape(x.shape)
+    best = x.flatten()
+    choose_at(choose, best, _flat(index, x.shape), values.astype(x.dtype, copy=False).ravel())
+    return best.reshape(x.shape)
 
 
 def _share_among_ties(
@@ -80,7 +77,7 @@ def _multiply_at(input: Tensor, index: Index, values: Tensor) -> Tensor:
     for power in range(int(np.diff(splits).max() - 1).bit_length() if flat.size else 0):
         earlier = np.maximum(places - 2**power, 0)
         joined = wrap((places >= 2**power) & (runs[earlier] == runs))
-        products = products * _where(joined, pick(products, (earlier,)), wrap(np.ones_like(values._array, shape=())))
+        products = products * _where(joined, pick(products, (earlier,)), wrap(filled((), 1, values._array)))
     index = np.unravel_index(targets, input._array.shape) if flat.size else (targets,) * input._array.ndim
     return write(basics.copy(input, "C"), pick(input, index) * pick(products, (splits[1:] - 1,)), index)
 
@@ -90,7 +87,7 @@ def _neutral(like: Array, reduce: str) -> Tensor:
     lowest, highest = -np.inf, np.inf
     if like.dtype.kind in "biu":
         lowest, highest = (0, 1) if like.dtype.kind == "b" else (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
-    return wrap(np.full_like(like, {"prod": 1, "amax": lowest, "amin": highest}.get(reduce, 0), shape=()))
+    return wrap(filled((), {"prod": 1, "amax": lowest, "amin": highest}.get(reduce, 0), like))
 
 
 _floor_divide = Pointwise("FloorDivide", lambda x, y: (x // y).astype(x.dtype))

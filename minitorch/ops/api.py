@@ -172,5 +172,5 @@ def _store(result: Any, out: Any) -> Any:
     if not can_cast(result.dtype, target.dtype):
         raise RuntimeError(f"A {result.dtype} result can't be cast to the {target.dtype} of out=.")
     if target._array.shape != result._array.shape:
-        replace_array(target, np.empty_like(target._array, shape=result._array.shape))
+        replace_array(target, np.empty(result._array.shape, target._array.dtype, like=target._array))
     return write(target, result)

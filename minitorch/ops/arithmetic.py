@@ -95,7 +95,28 @@ def _truncated_quotient(x: Array, y: Array) -> Array:
 
 
 def _floored_quotient(x: Array, y: Array) -> Array:
-    return x // _divisor(x, y)
+    if not _are_floats_on_a_gpu(x, y):
+        return x // _divisor(x, y)
+    rest, past = _rest_toward_zero(x, y)
+    return np.where(np.isnan(rest) & (y == 0), x / y, np.rint((x - rest) / y) - past)
+
+
+def _floored_rest(x: Array, y: Array) -> Array:
+    if not _are_floats_on_a_gpu(x, y):
+        return x % _divisor(x, y)
+    rest, past = _rest_toward_zero(x, y)
+    return np.where(past, rest + y, rest)
+
+
+def _are_floats_on_a_gpu(x: Array, y: Array) -> bool:
+    """CuPy takes `floor(x / y)` for `x // y`, which makes `1 // 0.1` 10 and `1 % inf` NaN."""
+    return any(hasattr(each, "__cuda_array_interface__") and each.dtype.kind not in "biu" for each in (x, y))
+
+
+def _rest_toward_zero(x: Array, y: Array) -> tuple[Array, Array]:
+    """The exact remainder of truncated division, and whether its quotient is one past the floor."""
+    rest = np.fmod(x, y)
+    return rest, (rest != 0) & ((rest < 0) != (y < 0))
 
 
 _div = Formula(
@@ -148,7 +169,7 @@ def floor_divide(input: Operand, other: Operand) -> Tensor:
 _remainder = Formula(
     "RemainderBackward0",
     Domain.REAL,
-    lambda x, y: np.remainder(x, _divisor(x, y)),
+    _floored_rest,
     x=lambda grad: grad,
     y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y),
 )

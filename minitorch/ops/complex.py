@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..backend.arrays import Array
+from ..backend.arrays import Array, filled
 from ..tape.primitive import Pointwise
 from ..tape.state import Value, is_tensor
 from ..tape.views import ViewPrimitive
@@ -80,7 +80,7 @@ def _joined(x: Array, y: Array) -> Array:
     """`x + iy` without the product, which would turn an infinite `y` into a NaN real part."""
     shape = np.broadcast_shapes(getattr(x, "shape", ()), getattr(y, "shape", ()))
     part = y if isinstance(x, int) else x
-    joined = np.empty_like(part, np.promote_types(part.dtype, np.complex64), shape=shape)
+    joined = filled(shape, 0, part, np.promote_types(part.dtype, np.complex64))
     joined.real[...], joined.imag[...] = x, y
     return joined
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import return_types as results
-from ..backend.arrays import Array
+from ..backend.arrays import Array, filled
 from ..tape.basics import zeros_like
 from ..tape.node import label
 from ..tape.primitive import Joint, Primitive
@@ -98,7 +98,7 @@ def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = Fals
     """
     try:
         return results.linalg_cholesky_ex(
-            cholesky(input, upper), wrap(np.zeros_like(input._array, np.int32, shape=input._array.shape[:-2]))
+            cholesky(input, upper), wrap(filled(input._array.shape[:-2], 0, input._array, np.int32))
         )
     except LinAlgError:
         if check_errors:

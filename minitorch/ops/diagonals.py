@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from ..backend import dtypes
-from ..backend.arrays import Array, Shape, strided
+from ..backend.arrays import Array, Shape, filled, strided
 from ..tape import basics
 from ..tape.node import label
 from ..tape.primitive import Primitive
@@ -51,7 +51,7 @@ def _diagonal_of(x: Array, offset: int, rows: int, columns: int) -> Array:
 
 def _zeros(like: Array, shape: Shape) -> Array:
     """Zeros, which for strings are empty."""
-    return np.full(shape, "", object) if like.dtype.kind == "O" else np.zeros_like(like, shape=shape, order="C")
+    return filled(shape, "" if like.dtype.kind == "O" else 0, like)
 
 
 def _embedded(x: Array, offset: int, rows: int, columns: int, shape: Shape) -> Array:

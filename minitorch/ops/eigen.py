@@ -14,7 +14,7 @@ from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
 from .api import op
 from .compare import _where
-from .lapack import adjoint, chain, failing_with, offsets, require_factorable
+from .lapack import LinAlgError, adjoint, chain, failing_with, offsets, require_factorable
 from .reduce import _sum
 from .solving import _solve
 
@@ -86,6 +86,8 @@ def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
 
 
 def _general_pairs(x: Array) -> tuple[Array, ...]:
+    if not np.isfinite(x).all():  # on which cuSOLVER reports an internal error
+        raise LinAlgError(_DIVERGED)
     with failing_with(_DIVERGED, x):
         return tuple([part.astype(np.result_type(x.dtype, np.complex64)) for part in np.linalg.eig(x)])
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend import dtypes
+from ..backend.arrays import filled
 from ..backend.dtypes import Category
 from ..tape import basics
 from ..tape.node import label
@@ -99,7 +100,7 @@ def as_array_like(operand: Any, other: Any) -> Any:
     return _constant(other, operand) if np.isscalar(operand) else operand
 
 
-_constant = Pointwise("Constant", lambda x, value: np.full_like(x, value, shape=()))
+_constant = Pointwise("Constant", lambda x, value: filled((), value, x))
 
 
 def zero_gradient(grad: Value) -> Value:

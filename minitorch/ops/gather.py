@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
-from ..backend.arrays import Array, Index, Shape
+from ..backend.arrays import Array, Index, Shape, filled
 from ..tape.compact import pick
 from ..tape.node import label
 from ..tape.primitive import Joint, Primitive
@@ -55,7 +55,7 @@ def _along(function: str, input: Tensor, dim: int, index: Tensor) -> Index:
     shape, found = input._array.shape, index._array.shape or (1,)
     axis = axis_of(dim, len(shape))
     if not index._array.size:
-        return (np.zeros_like(input._array, np.int64, shape=found),) * len(shape)
+        return (filled(found, 0, input._array, np.int64),) * len(shape)
     if len(found) != len(shape) or any(found[other] > shape[other] for other in range(len(shape)) if other != axis):
         raise RuntimeError(
             f"{function}() needs an index with as many dimensions as the input, and no larger except in dimension "

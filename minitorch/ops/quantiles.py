@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..backend import dtypes
-from ..backend.arrays import Array
+from ..backend.arrays import Array, filled
 from ..kernels.sums import kept_shape
 from ..tape.node import label
 from ..tape.primitive import Primitive
@@ -46,7 +46,7 @@ def _fractions(q: float | Tensor, input: Tensor) -> Tensor:
     if not is_tensor(q):
         if not isinstance(q, float | int | np.number):
             raise TypeError(f"quantile() expects q to be a number or a Tensor, but got {type(q).__name__}.")
-        q = wrap(np.full_like(input._array, q, shape=()))
+        q = wrap(filled((), q, input._array))
     require_same_dtype("quantile", input, q)
     if q.ndim > 1 or not ((q >= 0) & (q <= 1)).all():
         raise RuntimeError(

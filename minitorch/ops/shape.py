@@ -264,7 +264,7 @@ def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
         flat, count = array.ravel("K"), math.prod(shape)
         if count > flat.size:
             blank = "" if input.dtype is dtypes.string else 0
-            flat = np.concatenate([flat, np.full_like(flat, blank, shape=count - flat.size)])
+            flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])
         input._writes.bump()
         replace_array(input, flat[:count].reshape(shape))
     return input

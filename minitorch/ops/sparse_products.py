@@ -42,7 +42,7 @@ def _sparse_product(values: Array, dense: Array, pattern: Pattern) -> Array:
 
 def _sampled_product(left: Array, right: Array, pattern: Pattern) -> Array:
     left, right = contiguous(left), contiguous(right)
-    out = np.empty_like(left, shape=len(pattern.rows))
+    out = np.empty_like(left, shape=(len(pattern.rows),))
     step = max(1, _CHUNK_ELEMENTS // max(1, left.shape[1]) if isinstance(left, np.ndarray) else len(out))
     for first in range(0, len(out), step):
         chunk = slice(first, first + step)

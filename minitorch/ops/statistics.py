@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 
 from .. import return_types
-from ..backend.arrays import Array, Shape
+from ..backend.arrays import Array, Shape, filled
 from ..backend.promotion import promote_types
 from ..kernels import ranks
 from ..kernels.sums import total
@@ -135,7 +135,7 @@ def std_mean(
 
 def _middle_value(x: Array, axes: Shape, skip_nan: bool) -> Array:
     if not x.size:
-        return np.full_like(x, np.iinfo(x.dtype).min if x.dtype.kind in "iu" else math.nan, shape=())
+        return filled((), np.iinfo(x.dtype).min if x.dtype.kind in "iu" else math.nan, x)
     flat = x.ravel()
     return flat[ranks.middle(flat, 0, skip_nan)].reshape(())
 

@@ -51,7 +51,7 @@ def narrow(input: Tensor, dim: int, start: int | Tensor, length: int) -> Tensor:
 
 def _folded(x: Array, view: Primitive, options: Sequence[Any], shape: Shape) -> Array:
     """Zeros of `shape`, with each element of `x` added where `view` reads it from. Windows may overlap."""
-    total = np.zeros_like(x, shape=math.prod(shape))
+    total = np.zeros_like(x, shape=(math.prod(shape),))
     sources = view.forward(np.arange(total.size, like=x).reshape(shape), *options)
     add_at(total, (sources.ravel(),), x.ravel())
     return total.reshape(shape)

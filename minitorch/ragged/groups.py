@@ -70,7 +70,7 @@ def merging(
             ids = partition.repeat(ids)
             kept += [Partition.uniform(count, 1, ids)] * keepdim
         else:
-            lengths = np.full_like(ids, partition.width or 0, np.int64, shape=count)
+            lengths = np.full_like(ids, partition.width or 0, np.int64, shape=(count,))
             np.maximum.at(lengths, ids, partition.lengths)
             kept.append(Partition.from_lengths(lengths, partition.width))
             ids, count = partition.walk(kept[-1].starts[ids]), kept[-1].total

@@ -52,7 +52,7 @@ def cat(tensors: Sequence[AnyTensor | Sequence[Any]], dim: int = 0) -> UsuallyRa
         places.append(partition.walk(starts))
         starts = starts + partition.lengths
     for column in columns[1:]:
-        lengths = np.empty_like(splits, shape=kept[-1].total)
+        lengths = np.empty_like(splits, shape=(kept[-1].total,))
         for rows, partition in zip(places, column):
             lengths[rows] = partition.lengths
         kept.append(Partition.from_lengths(lengths, _shared_width(column)))

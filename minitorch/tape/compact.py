@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..backend.arrays import Array, Index, Shape, add_at
+from ..backend.arrays import Array, Index, Shape, add_at, filled
 from ..backend.devices import on_host
 from ..kernels.segments import group, sum_rows
 from .primitive import Primitive
@@ -39,7 +39,7 @@ class Compact:
             total[self.index] += self.values
 
     def dense(self) -> Array:
-        total = np.zeros_like(self.values, shape=self.shape, order="C")
+        total = filled(self.shape, 0, self.values)
         self.add_to(total)
         return total
 

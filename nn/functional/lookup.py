@@ -9,6 +9,7 @@ import numpy as np
 from minitorch import no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
+from minitorch.backend.devices import working_on
 from minitorch.kernels.segments import group, segment_ids, sum_rows
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside, require_positions, require_same_device, require_same_dtype
@@ -138,7 +139,7 @@ def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_off
     if not len(offsets) and not include_last_offset:
         input = input[:0]
     count = len(input)
-    splits = np.empty_like(offsets._array, np.int64, shape=len(offsets) + (not include_last_offset))
+    splits = np.empty_like(offsets._array, np.int64, shape=(len(offsets) + (not include_last_offset),))
     splits[: len(offsets)], splits[len(offsets) :] = offsets._array, count
     if not len(splits) or splits[0] != 0 or splits[-1] != count or (splits[1:] < splits[:-1]).any():
         end = f"exactly {count}" if include_last_offset else f"at most {count}"
@@ -187,22 +188,23 @@ def embedding_bag(
         raise ValueError("mode='max' takes neither sparse=True nor scale_grad_by_freq=True.")
     if mode != "sum" and per_sample_weights is not None:
         raise NotImplementedError(f"per_sample_weights needs mode='sum', but the mode is {mode!r}.")
-    flat, bags = _bags(input, offsets, include_last_offset)
-    ids = _checked_ids(flat, weight, "embedding_bag", RuntimeError)
-    factors = None if per_sample_weights is None else _sample_weights(per_sample_weights, input, weight, bags)
-    padding = padding_row(padding_idx, len(weight), RuntimeError)
-    if max_norm is not None:
-        _shorten(weight, ids, max_norm, norm_type)
-    if padding is not None:
-        kept = ids != padding
-        ids, bags, factors = ids[kept], bags.keeping(kept), None if factors is None else factors[wrap(kept)]
+    with working_on(weight.device):
+        flat, bags = _bags(input, offsets, include_last_offset)
+        ids = _checked_ids(flat, weight, "embedding_bag", RuntimeError)
+        factors = None if per_sample_weights is None else _sample_weights(per_sample_weights, input, weight, bags)
+        padding = padding_row(padding_idx, len(weight), RuntimeError)
+        if max_norm is not None:
+            _shorten(weight, ids, max_norm, norm_type)
+        if padding is not None:
+            kept = ids != padding
+            ids, bags, factors = ids[kept], bags.keeping(kept), None if factors is None else factors[wrap(kept)]
 
-    if mode == "max" or scale_grad_by_freq or factors is not None:
-        vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
-        vectors = vectors if factors is None else vectors * factors
-        pooled = _bag_maxima(vectors, bags) if mode == "max" else sum_runs(vectors, bags.splits)
-    else:
-        pooled = _bag_sums(weight, ids, bags.splits, sparse)
-    if mode == "mean":
-        pooled = pooled / wrap(np.maximum(bags.lengths, 1).astype(pooled._array.dtype)[:, None])
+        if mode == "max" or scale_grad_by_freq or factors is not None:
+            vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
+            vectors = vectors if factors is None else vectors * factors
+            pooled = _bag_maxima(vectors, bags) if mode == "max" else sum_runs(vectors, bags.splits)
+        else:
+            pooled = _bag_sums(weight, ids, bags.splits, sparse)
+        if mode == "mean":
+            pooled = pooled / wrap(np.maximum(bags.lengths, 1).astype(pooled._array.dtype)[:, None])
     return label(pooled, "EmbeddingBagBackward0")

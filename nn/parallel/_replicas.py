@@ -53,7 +53,7 @@ def _average_rows(job: Job, parameter: Tensor) -> None:
     if isinstance(grad, SparseRows):
         rows, values = grad.coalesced()
     else:
-        rows, values = np.zeros_like(table, np.int64, shape=0), table[:0]
+        rows, values = np.zeros_like(table, np.int64, shape=(0,)), table[:0]
     rows = _arrays.joined(job, rows.astype(np.int64, copy=False), "average gradients in")
     values = _arrays.joined(job, values, "average gradients in")
     values /= job.size

@@ -9,7 +9,7 @@ import types
 
 import numpy as np
 
-from . import arrays, runtime, signatures
+from . import arrays, kernels, runtime, signatures
 
 
 def _module(name, **members):
@@ -31,12 +31,15 @@ def build():
         "cupy",
         cuda=_module("cupy.cuda", runtime=_module("cupy.cuda.runtime", **calls), **classes),
         lib=_module("cupy.lib", stride_tricks=tricks),
+        RawKernel=kernels.RawKernel,
         get_default_memory_pool=runtime.get_default_memory_pool,
         **_members(arrays, "ndarray asarray asnumpy from_dlpack"),
     )
     for name in signatures.KNOWN:
         if "." not in name and name not in vars(cupy):
             setattr(cupy, name, functools.partial(arrays.call_function, name, getattr(np, name)))
+    for name in ("add", "maximum", "minimum"):
+        getattr(cupy, name).at = functools.partial(arrays.at, getattr(np, name))
     return {"cupy": cupy, "cupyx": _module("cupyx", errstate=runtime.errstate)}
 
 

@@ -15,17 +15,23 @@ _KEEP_LAYOUT = {"astype", "copy", "empty_like", "zeros_like", "ones_like", "full
 _TAKE_SIZES = {"zeros", "ones", "empty", "arange", "eye", "linspace"}
 _ATOMIC = {"add": "efdilqILQ", "maximum": "fdilqILQ", "minimum": "fdilqILQ", "subtract": "iI"}
 _UFUNC_METHODS = {"reduce": ("add", "multiply"), "accumulate": ("add", "multiply"), "reduceat": ("add",)}
+_AS_IN_CUDA = {
+    "maximum.at": np.fmax,
+    "minimum.at": np.fmin,
+    "floor_divide": lambda x, y, out=None: np.floor(x / y, out=out),
+    "remainder": lambda x, y, out=None: np.subtract(x, np.floor(x / y) * y, out=out),
+}
 
 
 class ndarray:
     __hash__ = None
     __array_priority__ = 100
 
-    def __init__(self, host, base=None):
+    def __init__(self, host, base=None, block=None):
         if host.dtype.kind not in "biufc" and host.dtype.name != "bfloat16":
             raise Refused(f"CuPy has no dtype {host.dtype}")
         self._host, self.base = host, base
-        self._block = runtime.get_allocator()(host.nbytes) if base is None else base._block
+        self._block = block or runtime.get_allocator()(host.nbytes)
 
     shape, dtype, ndim, size, strides, itemsize, nbytes = (
         property(operator.attrgetter(f"_host.{name}"))
@@ -56,7 +62,11 @@ class ndarray:
         return self._host.__array_interface__ | {"version": 3, "stand-in": self}
 
     def _view(self, host):
-        return ndarray(host, self if self.base is None else self.base)
+        return ndarray(host, self if self.base is None else self.base, self._block)
+
+    def _set_shape_and_strides(self, shape, strides, update_c_contiguity, update_f_contiguity):
+        raw = self._host.view(np.uint16) if self.dtype.name == "bfloat16" else self._host
+        self._host = np.lib.stride_tricks.as_strided(raw, shape, strides).view(self.dtype)
 
     def _download(self):
         runtime.note("download")
@@ -95,13 +105,15 @@ class ndarray:
         index, used = _index(self, index)
         if not isinstance(value, (ndarray, *_NUMBERS)) and np.ndim(value):
             raise Refused("CuPy does not assign an array or list from the host")
-        _require_current([self, *used, value])
+        require_current([self, *used, value])
         self._host[index] = value._host if isinstance(value, ndarray) else value
 
     def __array_ufunc__(self, ufunc, method, *args, **kwargs):
         name = ufunc.__name__
         if method == "at":
-            return _at(ufunc, *args)
+            if isinstance(args[1], tuple | list | slice):
+                raise Refused(f"CuPy declines NumPy's {name}.at unless the index is one array")
+            return at(ufunc, *args)
         if method in _UFUNC_METHODS and name not in _UFUNC_METHODS[method]:
             raise Refused(f"CuPy has no {name}.{method}")
         if len(kwargs.get("out", "1")) != 1:
@@ -117,6 +129,8 @@ class ndarray:
                 raise Refused(f"CuPy's {name} does not take complex numbers")
         if name == "matmul" and any(arg.dtype.name == "bfloat16" and arg.ndim > 2 for arg in args):
             raise Refused("CuPy has no batched product of bfloat16")
+        if name in _AS_IN_CUDA and any(isinstance(arg, ndarray) and arg.dtype.kind == "f" for arg in args):
+            return _run(name, _AS_IN_CUDA[name], args, kwargs)
         return _run(name, getattr(ufunc, method), args, kwargs)
 
     def __array_function__(self, function, kinds, args, kwargs):
@@ -148,6 +162,8 @@ def _checked(name, function, args, kwargs):
         raise Refused("CuPy's astype does not support casting=")
     if name == "bincount" and not args[0].size:
         raise Refused("CuPy's bincount does not take an empty array")
+    if name.endswith("_like") and kwargs.get("shape") in ((), 0):
+        raise Refused(f"CuPy's {name} ignores shape={kwargs['shape']}")
     if name == "take":
         kwargs["mode"] = "wrap"
     try:
@@ -176,7 +192,7 @@ def _run(name, function, args, kwargs):
     with np.errstate(all="ignore"):
         result = function(*bare(args), **{key: bare(value) for key, value in kwargs.items()})
     if result is None or "out" in kwargs:
-        _require_current(inputs)
+        require_current(inputs)
     return _result(result, inputs, name in _KEEP_LAYOUT)
 
 
@@ -194,7 +210,7 @@ def _result(result, inputs, keep_layout):
             if result.base is not None and _owner(result) is _owner(source._host):
                 result.flags.writeable = result.flags.writeable or _owner(result).flags.writeable
                 return source._view(result)
-    _require_current(inputs)
+    require_current(inputs)
     return ndarray(np.array(result, order="K" if keep_layout else "C", copy=None if keep_layout else True))
 
 
@@ -204,7 +220,7 @@ def _owner(host):
     return host
 
 
-def _require_current(values):
+def require_current(values):
     for value in values:
         if isinstance(value, ndarray) and value._block.device_id != runtime.getDevice():
             raise Refused(f"An array is on device {value.device.id}, but the current one is {runtime.getDevice()}")
@@ -234,14 +250,15 @@ def _index(array, index):
     return tuple(parts), used
 
 
-def _at(ufunc, target, index, values):
+def at(ufunc, target, index, values):
     if not isinstance(target, ndarray) or not isinstance(values, (ndarray, *_NUMBERS)):
         raise Refused(f"CuPy's {ufunc.__name__}.at does not take an array on the host")
     if target.dtype.char not in _ATOMIC.get(ufunc.__name__, "") or target.dtype.name == "bfloat16":
         raise Refused(f"CuPy has no {ufunc.__name__}.at for {target.dtype}")
     index, used = _index(target, index)
-    _require_current([target, values, *used])
+    require_current([target, values, *used])
     with np.errstate(all="ignore"):
+        ufunc = _AS_IN_CUDA.get(f"{ufunc.__name__}.at", ufunc)
         ufunc.at(target._host, index, values._host if isinstance(values, ndarray) else values)
 
 
@@ -265,8 +282,9 @@ def from_dlpack(array):
 
 
 def as_strided(x, shape=None, strides=None):
-    raw = x._host.view(np.uint16) if x.dtype.name == "bfloat16" else x._host
-    return x._view(np.lib.stride_tricks.as_strided(raw, shape, strides).view(x.dtype))
+    view = ndarray(x._host, None, x._block)  # which has no base
+    view._set_shape_and_strides(shape, strides, True, True)
+    return view
 
 
 def _method(name):

@@ -11,7 +11,11 @@ from pathlib import Path
 import numpy as np
 
 RECORD = Path(__file__).with_suffix(".txt")
-KNOWN = {name: words for name, *words in map(str.split, RECORD.read_text().splitlines())}
+KNOWN = {
+    name: words
+    for name, *words in map(str.split, RECORD.read_text().splitlines())
+    if "." in name or name in np.__all__  # names come and go in NumPy's releases
+}
 UFUNC_KEYWORDS = {"out", "dtype", "casting"}
 
 
