@@ -1,0 +1,19 @@
+"""The LSTM's step. A sequence takes it many times on little data, so the number of launches is all that counts."""
+
+from __future__ import annotations
+
+from ...backend.arrays import Array
+from .launching import each, launch
+
+
+def _step(name: str, *arrays: Array) -> object:
+    state = arrays[-1]
+    return None if launch("cells.cu", name, each(state.size), *arrays, *state.shape) else NotImplemented
+
+
+def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
+    return _step("lstm_step", notes, fed, recurrent, biases, hidden, memory)
+
+
+def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
+    return _step("lstm_step_back", notes, grad_fed, grad_hidden, grad_memory)
