@@ -86,9 +86,10 @@ def buffer(state: State, name: str, like: Array, fill: float = 0) -> Array:
     """The array that `state` keeps under `name`, made on first use."""
     if (kept := state.get(name)) is None:
         # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
-        kept = state[name] = wrap(np.zeros(like.shape, like.dtype, like=like))
-        if fill:
-            kept._array[...] = complex(fill, fill) if like.dtype.kind == "c" else fill
+        with devices.working_on(devices.device_of(like)) as library:
+            kept = state[name] = wrap(library.zeros(like.shape, like.dtype))
+            if fill:
+                kept._array[...] = complex(fill, fill) if like.dtype.kind == "c" else fill
     array: Array = kept._array
     return array
 

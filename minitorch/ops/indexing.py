@@ -50,7 +50,10 @@ def getitem(input: Tensor, key: Any) -> Tensor:
     if devices.several_gpus and devices.is_elsewhere(input._array):
         return devices.run_beside(input._array, getitem, input, key)
     if simple := _simple(key, input._array.shape):
-        return label(_slice(input, simple[0]), simple[1])
+        try:
+            return label(_slice(input, simple[0]), simple[1])
+        except OverflowError:  # CuPy wants bounds that fit in 64 bits, and `_parse` sees to that
+            pass
     if positions := _only_positions(key, input._array):
         return _picked(input, positions)
     basic, positions, name = _parse(key, input._array)
@@ -263,7 +266,7 @@ def _plain(part: Any, array: Array) -> Any:
         bounds = [None if end is None else integer(end, "A slice bound") for end in (part.start, part.stop, part.step)]
         if bounds[2] is not None and bounds[2] < 1:
             raise ValueError(f"A slice's step must be greater than zero, but got {bounds[2]}. To reverse, use flip().")
-        return slice(*bounds)
+        return slice(*[end and max(-(2**62), min(end, 2**62)) for end in bounds])
     if isinstance(part, TensorState):
         if on_host(array) and not on_host(part._array):
             raise RuntimeError(f"Cannot index a tensor on cpu with positions on {device_of(part._array)}.")

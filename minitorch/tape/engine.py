@@ -81,9 +81,10 @@ def _follow(grad: Gradient) -> None:
         return
     if isinstance(grad, dict):
         grad = next(iter(grad.values()))
-    array = grad._array if isinstance(grad, TensorState) else grad.values if isinstance(grad, Compact) else grad
-    if hasattr(array, "__cuda_array_interface__"):
-        array.device.use()
+    if isinstance(grad, TensorState | Compact):
+        grad = grad._array if isinstance(grad, TensorState) else grad.values
+    if hasattr(grad, "__cuda_array_interface__"):
+        grad.device.use()
 
 
 def _must_be_dense(grad: Gradient, node: Node) -> bool:

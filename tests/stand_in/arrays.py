@@ -211,7 +211,8 @@ def _result(result, inputs, keep_layout):
                 result.flags.writeable = result.flags.writeable or _owner(result).flags.writeable
                 return source._view(result)
     require_current(inputs)
-    return ndarray(np.array(result, order="K" if keep_layout else "C", copy=None if keep_layout else True))
+    fresh = getattr(result, "base", None) is None
+    return ndarray(np.array(result, order="K" if keep_layout else "C", copy=None if fresh or keep_layout else True))
 
 
 def _owner(host):
@@ -231,6 +232,8 @@ def _index(array, index):
     parts = list(index) if isinstance(index, tuple) else [index]
     used = [part for part in parts if isinstance(part, ndarray)]
     for place, part in enumerate(parts):
+        if isinstance(part, slice) and any(abs(int(end or 0)) >= 2**63 for end in (part.start, part.stop, part.step)):
+            raise OverflowError("Python int too large to convert to C ssize_t")
         if isinstance(part, list | np.ndarray):
             runtime.note("upload")
             parts[place] = np.asarray(part, None if np.size(part) else getattr(part, "dtype", int))

@@ -11,16 +11,14 @@ KERNEL normalize(const T* x, const T* weight, const T* bias, T* out, T* means, T
                  Long outer, Long groups, Long inner, T eps, bool per_group, bool centre, Long pooled) {
     Long length = outer * inner;
     FOR_EACH_ROW(team, groups / pooled) {
-        T mean = 0, variance = 0;
-        if (centre) {
-            FOR_EACH_GROUP(group, team) FOR_EACH_IN_ROW(i, length) mean += x[PLACE(group, i)];
-            mean = across_row<plus>(mean) / (length * pooled);
-        }
+        double sum = 0, squares = 0;  // a large batch would wear out a float's digits
+        if (centre) FOR_EACH_GROUP(group, team) FOR_EACH_IN_ROW(i, length) sum += x[PLACE(group, i)];
+        T mean = row_sum(sum) / (length * pooled);
         FOR_EACH_GROUP(group, team) FOR_EACH_IN_ROW(i, length) {
             T deviation = x[PLACE(group, i)] - mean;
-            variance += deviation * deviation;
+            squares += deviation * deviation;
         }
-        variance = across_row<plus>(variance) / (length * pooled);
+        T variance = row_sum(squares) / (length * pooled);
         T inverse_std = 1 / sqrt(variance + eps);
         FOR_EACH_GROUP(group, team) {
             FOR_EACH_IN_ROW(i, length) {
@@ -41,24 +39,24 @@ KERNEL normalize_gradients(const T* grad, const T* x, const T* means, const T* i
     Long length = outer * inner;
     FOR_EACH_ROW(team, groups / pooled) {
         T mean = means ? means[team * pooled] : 0, inverse_std = inverse_stds[team * pooled];
-        T level = 0, slope = 0;
+        double levels = 0, slopes = 0;
         FOR_EACH_GROUP(group, team) {
-            T sum = 0, dot = 0;
+            double sum = 0, dot = 0;
             FOR_EACH_IN_ROW(i, length) {
                 Long place = PLACE(group, i);
                 T g = grad[place], product = g * (x[place] - mean) * inverse_std;
                 T factor = weight ? weight[ENTRY(group, i)] : 1;
-                sum += g, dot += product, level += g * factor, slope += product * factor;
+                sum += g, dot += product, levels += g * factor, slopes += product * factor;
                 if (!per_group) for_weight[place] = product;
             }
             if (per_group) {
-                sum = across_row<plus>(sum), dot = across_row<plus>(dot);
+                sum = row_sum(sum), dot = row_sum(dot);
                 if (threadIdx.x == 0) for_weight[group] = dot, for_bias[group] = sum;
             }
         }
         if (!for_input) continue;
-        level = centre ? across_row<plus>(level) / (length * pooled) : 0;
-        slope = across_row<plus>(slope) / (length * pooled);
+        T level = centre ? row_sum(levels) / (length * pooled) : 0;
+        T slope = row_sum(slopes) / (length * pooled);
         FOR_EACH_GROUP(group, team) FOR_EACH_IN_ROW(i, length) {
             Long place = PLACE(group, i);
             T g = weight ? grad[place] * weight[ENTRY(group, i)] : grad[place];

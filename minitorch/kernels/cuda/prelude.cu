@@ -14,13 +14,12 @@ typedef long long Long;
 
 // Unlike `fmax`, this passes NaN on.
 __device__ T larger(T x, T y) { return x > y || x != x ? x : y; }
-__device__ T plus(T x, T y) { return x + y; }
 __device__ T sigmoid(T x) { return 1 / (1 + exp(-x)); }
 
 // Combine a value from each thread of the block, and give all of them the result. The threads of a warp swap values
 // directly. The warps then meet in shared memory.
-template <T combine(T, T)> __device__ T across_row(T value) {
-    __shared__ T of_warp[32];
+template <class Value, class Combine> __device__ Value across_row(Value value, Combine combine) {
+    __shared__ Value of_warp[32];
     for (int distance = warpSize / 2; distance; distance /= 2)
         value = combine(value, __shfl_xor_sync(~0u, value, distance));
     __syncthreads();  // an earlier call may still be reading
@@ -29,4 +28,12 @@ template <T combine(T, T)> __device__ T across_row(T value) {
     value = of_warp[0];
     for (int warp = 1; warp < blockDim.x / warpSize; warp++) value = combine(value, of_warp[warp]);
     return value;
+}
+
+template <class Value> __device__ Value row_sum(Value value) {
+    return across_row(value, [](Value x, Value y) { return x + y; });
+}
+
+__device__ T row_max(T value) {
+    return across_row(value, [](T x, T y) { return larger(x, y); });
 }

@@ -5,9 +5,9 @@ KERNEL softmax(const T* scores, T* out, bool logarithm, Long rows, Long length) 
         const T* x = scores + row * length;
         T peak = -INFINITE, sum = 0;
         FOR_EACH_IN_ROW(i, length) peak = larger(peak, x[i]);
-        peak = across_row<larger>(peak);
+        peak = row_max(peak);
         FOR_EACH_IN_ROW(i, length) sum += exp(x[i] - peak);
-        sum = across_row<plus>(sum);
+        sum = row_sum(sum);
         FOR_EACH_IN_ROW(i, length) out[row * length + i] = logarithm ? x[i] - peak - log(sum) : exp(x[i] - peak) / sum;
     }
 }
@@ -17,7 +17,7 @@ KERNEL softmax_gradient(const T* grad, const T* probabilities, T* out, Long rows
         const T *g = grad + row * length, *p = probabilities + row * length;
         T level = 0;
         FOR_EACH_IN_ROW(i, length) level += g[i] * p[i];
-        level = across_row<plus>(level);
+        level = row_sum(level);
         FOR_EACH_IN_ROW(i, length) out[row * length + i] = (g[i] - level) * p[i];
     }
 }
