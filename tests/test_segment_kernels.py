@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.testing import assert_array_equal
 
+from minitorch.backend import devices
 from minitorch.kernels import segments
 from minitorch.kernels.segments import group, segment_ids, sum_rows
 
@@ -20,37 +20,11 @@ LENGTHS = {
 }
 
 
-class DeviceArray(NDArrayOperatorsMixin):
-    """Like CuPy's array, not an ndarray: NumPy reaches it only through the dispatch protocols."""
-
-    def __init__(self, host):
-        self.host = host
-
-    def __len__(self):
-        return len(self.host)
-
-    def __int__(self):
-        return int(self.host)
-
-    def __getitem__(self, index):
-        return on_host(self.host.__getitem__, index)
-
-    def __getattr__(self, name):
-        if name.startswith("_"):
-            raise AttributeError(name)
-        value = getattr(self.host, name)
-        return (lambda *args, **kwargs: on_host(value, *args, **kwargs)) if callable(value) else value
-
-    def __array_function__(self, function, types, args, kwargs):
-        return on_host(function, *args, **kwargs)
-
-    def __array_ufunc__(self, ufunc, method, *args, **kwargs):
-        return on_host(getattr(ufunc, method), *args, **kwargs)
-
-
-def on_host(function, *args, **kwargs):
-    assert not any(isinstance(arg, np.ndarray) for arg in args), "a host array reached the device"
-    return DeviceArray(function(*(arg.host if isinstance(arg, DeviceArray) else arg for arg in args), **kwargs))
+def run_on(device, function, *args):
+    place = devices.resolve(device)
+    with devices.working_on(place):
+        result = function(*(devices.move(arg, place) if isinstance(arg, np.ndarray) else arg for arg in args))
+    return devices.move(result, devices.CPU)
 
 
 def splits_of(lengths):
@@ -68,15 +42,13 @@ def sum_by_loop(table, rows, splits):
 @pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
 @pytest.mark.parametrize("row_shape", [(), (0,), (1,), (5,), (2, 3)])
 @pytest.mark.parametrize("indexed", [False, True])
-def test_sums_match_a_loop_on_host_and_device(lengths, row_shape, indexed):
+def test_sums_match_a_loop(lengths, row_shape, indexed, device):
     random = np.random.default_rng(0)
     splits = splits_of(lengths)
     table = random.integers(-9, 10, (11 if indexed else splits[-1], *row_shape)).astype(np.float32)
     rows = random.integers(0, 11, splits[-1]) if indexed else None
     expected = sum_by_loop(table, rows, splits)
-    assert_array_equal(sum_rows(table, rows, splits), expected, strict=True)
-    on_device = sum_rows(DeviceArray(table), DeviceArray(rows) if indexed else None, DeviceArray(splits))
-    assert_array_equal(on_device.host, expected, strict=True)
+    assert_array_equal(run_on(device, sum_rows, table, rows, splits), expected, strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64", "float16", "float64", "complex64"])
@@ -109,10 +81,9 @@ def test_many_wide_segments_of_a_strided_table():
     assert_array_equal(sum_rows(table, rows, splits), sum_by_loop(table, rows, splits))
 
 
-def test_splits_may_cover_part_of_the_table():
+def test_splits_may_cover_part_of_the_table(device):
     table, splits = np.arange(10), np.array([2, 4, 4, 7])
-    assert sum_rows(table, None, splits).tolist() == [5, 0, 15]
-    assert sum_rows(DeviceArray(table), None, DeviceArray(splits)).host.tolist() == [5, 0, 15]
+    assert run_on(device, sum_rows, table, None, splits).tolist() == [5, 0, 15]
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 255, 256, 1000])
@@ -127,10 +98,9 @@ def test_group_is_a_stable_sort(count, largest):
 
 
 @pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
-def test_segment_ids(lengths):
+def test_segment_ids(lengths, device):
     expected = [index for index, length in enumerate(lengths) for _ in range(length)]
-    assert segment_ids(splits_of(lengths), sum(lengths)).tolist() == expected
-    assert segment_ids(DeviceArray(splits_of(lengths)), sum(lengths)).host.tolist() == expected
+    assert run_on(device, segment_ids, splits_of(lengths), sum(lengths)).tolist() == expected
 
 
 def test_docstring_examples():
