@@ -61,9 +61,18 @@ def random_rows(count: int, long_row: int = 0) -> RaggedTensor:
     return RaggedTensor.from_row_lengths(minitorch.randn(int(lengths.sum())), lengths)
 
 
-def seconds(job: Job, tensors: list[RaggedTensor]) -> float:
-    """The best time for one of the tensors, which take turns so that none is still in the cache."""
-    return min(timeit.repeat(lambda: deque(map(job, tensors), 0), number=1, repeat=9)) / len(tensors)
+def growth(job: Job, small: list[RaggedTensor], large: RaggedTensor) -> float:
+    """The best time for the large tensor over that for one small one.
+
+    The small ones are its tenths, so that no cache or branch predictor has seen their data more often. The two sides
+    take turns, so that both meet the same load on the machine.
+    """
+
+    def seconds(tensors: list[RaggedTensor]) -> float:
+        return timeit.timeit(lambda: deque(map(job, tensors), 0), number=1) / len(tensors)
+
+    whole, tenth = map(min, zip(*((seconds([large]), seconds(small)) for _ in range(40))))
+    return whole / tenth
 
 
 def peak_bytes(job: Job, x: RaggedTensor) -> int:
@@ -83,14 +92,15 @@ def main() -> int:
     rows = options.rows
     jobs = {name: with_gradient(job) for name, job in JOBS.items()} if options.backward else JOBS
     minitorch.set_fast_kernels(False)  # Numba waking between two measurements would spoil their ratio
-    small, large = [random_rows(rows) for _ in range(10)], random_rows(10 * rows)
+    large = random_rows(10 * rows)
+    small = [large[first : first + rows].clone() for first in range(0, len(large), rows)]
     skewed = random_rows(100_001, long_row=1_000_000)
     held = skewed.flat_values.nbytes + skewed.row_splits.nbytes
 
     print(f"{'':12} {'time, 10x rows':>16} {'memory, 10x rows':>18} {'peak / input, one long row':>28}")
     is_over = False
     for name, job in jobs.items():
-        time = seconds(job, [large]) / seconds(job, small)
+        time = growth(job, small, large)
         memory, peak = peak_bytes(job, large) / peak_bytes(job, small[0]), peak_bytes(job, skewed) / held
         print(f"{name:12} {time:16.1f} {memory:18.1f} {peak:28.1f}")
         is_over |= max(time, memory) > GROWTH_LIMIT or peak >= PEAK_LIMIT
