@@ -34,6 +34,7 @@ AS_DENSE = [
     "mt.norm(x, 1)", "x @ grid(x, 3, 2)", "grid(x, 2, 4) @ x", "x @ grid(x, 3)", "grid(x, 4) @ x", "x @ x.t()",
     "x @ grid(x, 2, 3, 5)", "grid(x, 2, 5, 4) @ x", "mt.mm(x, grid(x, 2, 3).t())", "mt.spmm(x, grid(x, 3, 0))",
     "mt.addmm(grid(x, 2), x, grid(x, 3, 2), beta=2, alpha=3)", "mt.cat([x, x * 2], 1)", "mt.stack([x, -x], 1)",
+    "x.narrow(1, 1, 2)", "x.narrow(0, -2, 1)", "x.narrow(0, 1, 0)",
     "x[1]", "x[1, -1]", "x.index_select(0, mt.tensor([1, 2, 1], device=x.device))", "x.unsqueeze(0).permute(2, 0, 1)",
     "x.to_dense().to_sparse()", "x.to_dense().to_sparse(1).sum(1)", "mt.add_n([x, x, x])", "x.clone()",
 ]  # fmt: skip

@@ -146,6 +146,19 @@ def _select(input: SparseTensor, dim: int, index: int) -> Tensor | SparseTensor:
     return result if result.sparse_dim() else result.to_dense()
 
 
+@implements(Tensor.narrow)
+def _narrow(input: SparseTensor, dim: int, start: int, length: int) -> SparseTensor:
+    axis, start, length = _sparse_axis(input, dim, "narrow"), integer(start, "start"), integer(length, "length")
+    start += input.shape[axis] if start < 0 else 0
+    if not 0 <= start <= start + length <= input.shape[axis]:
+        raise RuntimeError(f"Cannot take {length} places from {start} in dimension {axis} of {tuple(input.shape)}.")
+    places = input._positions._array[:, axis]
+    part = _picked(input, np.flatnonzero((places >= start) & (places < start + length)))
+    positions, shape = part._positions._array, (*input.shape[:axis], length, *input.shape[axis + 1 :])
+    positions[:, axis] -= start
+    return assembled(positions, part._entries, shape, input._coalesced)
+
+
 def matches(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """All pairs `(i, j)` with `wanted[i] == keys[j]`, as two arrays."""
     order = np.argsort(keys, kind="stable")

@@ -120,10 +120,12 @@ cumprod = _scan("cumprod", 1)
 
 
 @spelled
-def bincount(arr: Dense, weights: Dense | None = None, minlength: int | None = None) -> mt.Tensor:
-    """How often each integer from 0 upward occurs, or the sum of its weights."""
+def bincount(
+    arr: Data, weights: Data | None = None, minlength: int | None = None, maxlength: int | None = None
+) -> mt.Tensor:
+    """How often each integer from 0 up to any `maxlength` occurs, or the sum of its weights."""
     counts = mt.bincount(arr.flatten(), None if weights is None else weights.flatten(), minlength or 0)
-    return counts.to(mt.int32 if weights is None else weights.dtype)
+    return counts[:maxlength].to(mt.int32 if weights is None else weights.dtype)
 
 
 add_n = spelled(mt.add_n, "Sequence[Same]")

@@ -71,10 +71,12 @@ def gather(
     batch_dims += indices.ndim if batch_dims < 0 else 0
     axis = batch_dims if axis is None else axis_of(axis, params.ndim)
     if isinstance(params, mt.RaggedTensor) or isinstance(indices, mt.RaggedTensor):
-        if axis != batch_dims:
-            raise NotImplementedError("With a ragged argument, gather() needs axis to equal batch_dims.")
         if (indices < 0).any():
             raise IndexError(f"The index {int(indices.min())} is negative.")
+        if axis != batch_dims:
+            if batch_dims or indices.ndim != 1:
+                raise NotImplementedError("With a ragged argument, gather() needs axis=batch_dims, or a vector.")
+            return params.index_select(axis, indices)
         rows: mt.Tensor = mt.ragged.gather(params, indices, batch_dims)
         return rows
     if axis < batch_dims or params.shape[:batch_dims] != indices.shape[:batch_dims]:

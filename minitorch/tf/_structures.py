@@ -14,7 +14,7 @@ from ..ragged.state import ragged
 from ._convert import Face, published, setting, to_native, unwrapped
 from ._operators import Operators
 from ._shape import TensorShape
-from ._spelling import Given, Spelled, spelled
+from ._spelling import Spelled, spelled
 from ._tensor import Tensor, as_printed
 from .dtypes import DType
 
@@ -136,7 +136,7 @@ class RaggedTensor(_Structure, Operators, of=mt.RaggedTensor):
         return values
 
     def __getitem__(self, key: Any) -> Any:
-        return _getitem(self, key)
+        return published(self._native()[unwrapped(key)])
 
     def __iter__(self) -> Iterator[Any]:
         return map(published, self._native())
@@ -152,11 +152,6 @@ def _as_text(item: Any) -> str:
     if not isinstance(item, np.ndarray):
         return str(item)
     return np.array2string(item, separator=", ", formatter={"all": _as_text}) if item.size else str(item.tolist())
-
-
-@spelled
-def _getitem(input: Given, key: Given) -> Any:
-    return input[key]
 
 
 class SparseTensorValue(NamedTuple):
