@@ -1,6 +1,6 @@
 """What a second rank gains on this machine, and how many bytes of gradients each rank sends in a step.
 
-    python benchmarks/two_ranks.py [--steps 20]
+    python benchmarks/two_ranks.py [--rounds 8]
 
 Each rank has one thread and a batch of the same size, so a perfect second rank doubles the examples a second.
 """
@@ -8,6 +8,7 @@ Each rank has one thread and a batch of the same size, so a perfect second rank 
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -19,7 +20,8 @@ import minitorch
 from minitorch import Tensor, distributed, nn, optim
 from minitorch.examples.digits import make_model
 
-BATCH = 128
+BATCH, STEPS = 128, 10
+LATENCY = 50e-6  # the seconds that a message between machines is assumed to take, however short
 
 
 def workloads() -> Iterator[tuple[str, nn.Module, Tensor]]:
@@ -34,46 +36,62 @@ def workloads() -> Iterator[tuple[str, nn.Module, Tensor]]:
         yield f"bag of 20 tokens, {kind}", bag, minitorch.randint(2**15, (BATCH, 20))
 
 
-def step_seconds(model: nn.Module, inputs: Tensor, steps: int) -> float:
-    optimizer, labels, times = optim.Adagrad(model.parameters()), minitorch.arange(BATCH) % 10, []
-    for _ in range(steps):
+def step_seconds(model: nn.Module, optimizer: optim.Optimizer, inputs: Tensor) -> list[float]:
+    labels, times = minitorch.arange(BATCH) % 10, []
+    for _ in range(STEPS):
         start = time.perf_counter()
         optimizer.zero_grad()
         nn.functional.cross_entropy(model(inputs), labels).backward()
         optimizer.step()
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return times
 
 
-def gradient_bytes(model: nn.Module) -> int:
-    """A dense gradient travels whole, and a sparse one as its distinct rows with their numbers."""
-    total = 0
-    for grad in (parameter.grad for parameter in model.parameters()):
-        parts = [grad.coalesce().values(), grad.coalesce().indices()] if grad.is_sparse else [grad]
-        total += sum(part.numel() * part.element_size() for part in parts)
-    return total
+def gradient_bytes(model: nn.Module) -> tuple[int, int]:
+    """The dense gradients, which travel whole, and the sparse ones: their distinct rows, with each row's number."""
+    grads = [parameter.grad for parameter in model.parameters()]
+    rows = [grad.coalesce() for grad in grads if grad.is_sparse]
+    dense = sum(grad.nbytes for grad in grads if not grad.is_sparse)
+    return dense, sum(grad.values().nbytes + grad.indices().nbytes for grad in rows)
 
 
-def measure(steps: int) -> None:
+def most_machines(seconds: float, dense: int, sparse: int, bytes_a_second: float) -> int:
+    """An estimate of how many machines, joined in a ring, can exchange in less time than they compute."""
+
+    def exchange_seconds(count: int) -> float:
+        messages, sent = (3 if sparse else 2) * (count - 1), (count - 1) * (2 * dense / count + sparse)
+        return messages * LATENCY + sent / bytes_a_second
+
+    return next(count for count in itertools.count(1) if exchange_seconds(count + 1) > seconds)
+
+
+def measure(rounds: int) -> None:
     distributed.init_process_group()
     first = distributed.get_rank() == 0
     minitorch.manual_seed(distributed.get_rank())
     if first:
-        print(f"{'':26}{'1 rank, ms':>12}{'2 ranks, ms':>13}{'speed-up':>10}{'kB a step':>11}")
+        print(f"{'':26}1 rank, ms  2 ranks, ms  speed-up  kB a step  machines at 1, 10 Gbit/s (estimate)")
     for name, model, inputs in workloads():
-        alone, sent = (step_seconds(model, inputs, steps), gradient_bytes(model)) if first else (0, 0)
-        together = step_seconds(nn.parallel.DistributedDataParallel(model), inputs, steps)
+        replica, optimizer = nn.parallel.DistributedDataParallel(model), optim.Adagrad(model.parameters())
+        one_rank, two_ranks = [], []
+        for _ in range(rounds):  # in turns, so that a change in the machine's load falls on both
+            two_ranks += step_seconds(replica, optimizer, inputs)
+            one_rank += step_seconds(model, optimizer, inputs) if first else []
+            distributed.barrier()
         if first:
-            print(f"{name:26}{alone * 1e3:12.2f}{together * 1e3:13.2f}{2 * alone / together:10.2f}{sent / 1e3:11,.0f}")
+            alone, together, sent = statistics.median(one_rank), statistics.median(two_ranks), gradient_bytes(model)
+            slow, fast = (most_machines(alone, *sent, gigabits * 1e9 / 8) for gigabits in (1, 10))
+            timings = f"{alone * 1e3:10.2f}{together * 1e3:13.2f}{2 * alone / together:10.2f}"
+            print(f"{name:26}{timings}{sum(sent) / 1e3:11,.0f}{slow:15}{fast:5}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=20, help="steps to take the median of")
+    parser.add_argument("--rounds", type=int, default=8, help=f"turns of {STEPS} steps to take the median of")
     parser.add_argument("--launcher", default="mpiexec.gforker", help="the default opens no network port")
     options = parser.parse_args()
     if distributed.is_mpi_launched():
-        measure(options.steps)
+        measure(options.rounds)
     else:
         shared_memory = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm"}
         one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
