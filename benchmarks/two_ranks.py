@@ -3,6 +3,7 @@
     python benchmarks/two_ranks.py [--rounds 8]
 
 Each rank has one thread and a batch of the same size, so a perfect second rank doubles the examples a second.
+"2 apart" is both ranks at work with no exchange, which shows what sharing the machine costs by itself.
 """
 
 from __future__ import annotations
@@ -70,18 +71,21 @@ def measure(rounds: int) -> None:
     first = distributed.get_rank() == 0
     minitorch.manual_seed(distributed.get_rank())
     if first:
-        print(f"{'':26}1 rank, ms  2 ranks, ms  speed-up  kB a step  machines at 1, 10 Gbit/s (estimate)")
+        print(f"{'':26}1 rank, ms  2 apart, ms  2 ranks, ms  speed-up  kB a step  machines at 1, 10 Gbit/s (estimate)")
     for name, model, inputs in workloads():
         replica, optimizer = nn.parallel.DistributedDataParallel(model), optim.Adagrad(model.parameters())
-        one_rank, two_ranks = [], []
+        one_rank, unjoined, two_ranks = [], [], []
         for _ in range(rounds):  # in turns, so that a change in the machine's load falls on both
             two_ranks += step_seconds(replica, optimizer, inputs)
+            unjoined += step_seconds(model, optimizer, inputs)
+            distributed.barrier()
             one_rank += step_seconds(model, optimizer, inputs) if first else []
             distributed.barrier()
         if first:
-            alone, together, sent = statistics.median(one_rank), statistics.median(two_ranks), gradient_bytes(model)
+            alone, apart, together = map(statistics.median, (one_rank, unjoined, two_ranks))
+            sent = gradient_bytes(model)
             slow, fast = (most_machines(alone, *sent, gigabits * 1e9 / 8) for gigabits in (1, 10))
-            timings = f"{alone * 1e3:10.2f}{together * 1e3:13.2f}{2 * alone / together:10.2f}"
+            timings = f"{alone * 1e3:10.2f}{apart * 1e3:13.2f}{together * 1e3:13.2f}{2 * alone / together:10.2f}"
             print(f"{name:26}{timings}{sum(sent) / 1e3:11,.0f}{slow:15}{fast:5}")
 
 

@@ -12,6 +12,7 @@ from minitorch.examples import bigram, digits
 from minitorch.examples.bigram.cli import main as bigram_main
 from minitorch.utils.data import DistributedSampler
 from tests.launching import ROOT, launch
+from tests.test_docs import examples
 
 CHECKS = re.findall(r"^def (check_\w+)", (ROOT / "tests" / "rank_checks.py").read_text(encoding="utf-8"), re.MULTILINE)
 QUERIES = ROOT / "examples" / "bigram" / "queries.tsv"
@@ -117,3 +118,14 @@ def test_two_ranks_train_the_same_digit_reader_as_one(tmp_path):
     digits.main([*arguments, str(tmp_path / "one")])
     one, two = minitorch.load(tmp_path / "one"), minitorch.load(tmp_path / "two")
     np.testing.assert_allclose(two["9.bias"], one["9.bias"], atol=1e-4)
+
+
+def test_the_manuals_program_learns_the_same_with_two_ranks(tmp_path, monkeypatch):
+    ((_, program),) = examples(ROOT / "docs" / "distributed.md")
+    job = launch(2, "-c", program.replace('"line.pt"', repr(str(tmp_path / "two.pt"))))
+    assert job.returncode == 0, job.stderr
+    monkeypatch.chdir(tmp_path)
+    exec(program, {})
+    one, two = minitorch.load("line.pt"), minitorch.load("two.pt")
+    np.testing.assert_allclose(one["weight"], [[2, -3]], atol=0.01)
+    np.testing.assert_allclose(two["weight"], one["weight"], atol=1e-5)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backend import pool
 from ..backend.arrays import Array
 from ..backend.devices import device_of, move, resolve
 from ._job import Job
@@ -16,7 +17,7 @@ def reduced(job: Job, array: Array, operation: str, purpose: str = "all_reduce")
     ours = _staged(array)
     if array.dtype.kind not in "iu" and array.dtype.itemsize < 4:  # not every MPI can add bools or 16-bit floats
         ours = ours.astype(np.float32)
-    result = np.empty_like(ours)
+    result = pool.empty(ours.shape, ours)
     with job.exchange(f"{purpose} ({operation}) {_described(array)}") as world:
         world.Allreduce(ours, result, getattr(job.mpi, operation))
     return move(result.astype(array.dtype, copy=False), device_of(array))
@@ -35,7 +36,7 @@ def joined(job: Job, array: Array, purpose: str = "all_gather") -> Array:
     ours, counts = _staged(array), np.empty(job.size, np.int64)
     with job.exchange(f"{purpose} rows of {array.dtype}{list(array.shape[1:])}") as world:
         world.Allgather(np.array([len(ours)], np.int64), counts)
-        result = np.empty((counts.sum(), *ours.shape[1:]), ours.dtype)
+        result = pool.empty((int(counts.sum()), *ours.shape[1:]), ours)
         world.Allgatherv(_bytes(ours), (_bytes(result), (counts * result[:1].nbytes).tolist()))
     return move(result, device_of(array))
 

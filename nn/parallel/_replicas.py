@@ -41,8 +41,10 @@ def _average_dense(job: Job, bucket: Sequence[Tensor]) -> None:
     flat = pool.empty((sum(parameter.numel() for parameter in bucket),), bucket[0]._array)
     for parameter, part in _parts(flat, bucket):
         grad = parameter._grad
-        part[...] = 0 if grad is None else grad.dense() if isinstance(grad, SparseRows) else grad._array
-    flat /= job.size  # before the sum, which might overflow float16
+        if grad is None:
+            part[...] = 0
+        else:  # divided before the sum, which might overflow float16
+            np.divide(grad.dense() if isinstance(grad, SparseRows) else grad._array, job.size, out=part)
     for parameter, part in _parts(_arrays.reduced(job, flat, "SUM", "average gradients"), bucket):
         parameter._grad = wrap(part)
 
