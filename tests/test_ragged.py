@@ -48,7 +48,7 @@ def test_known_values(compute, expected, device):
     assert rounded(found) == rounded(ragged.constant(expected, found.dtype))
 
 
-@pytest.mark.parametrize("rows", [0, 1, 8192, 20_000])
+@pytest.mark.parametrize("rows", [0, 1, 32_768, 70_000])
 def test_padding_many_rows(rows, device):
     lengths = minitorch.arange(rows, device=device) % 9
     places = minitorch.arange(8, device=device)

@@ -37,6 +37,7 @@ _Indices = NDArray[np.int64]
 _Reader = Callable[[_Indices | slice], _Array]  # from positions in the sequence to the rows there
 
 _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the cache
+_STRETCH_ELEMENTS = 2**18  # padded at once
 
 
 @Kernel
@@ -284,7 +285,7 @@ def pad_rows(table: _Array, splits: _Indices, width: int, filling: Any) -> _Arra
         put_rows(out, walk(splits, len(table), np.arange(count, like=splits) * width), table)
     else:
         # A stretch at a time, so that the values land in memory that the filling has left in the cache.
-        masks, step = np.tri(width + 1, width, -1, bool), max(1, _CHUNK_ELEMENTS * count // max(1, out.size))
+        masks, step = np.tri(width + 1, width, -1, bool), max(1, _STRETCH_ELEMENTS * count // max(1, out.size))
         for first in range(0, count, step):
             edges, stretch = splits[first : first + step + 1], out[first * width : (first + step) * width]
             stretch[...] = filling
