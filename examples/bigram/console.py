@@ -34,4 +34,4 @@ def padded(text: str, width: int) -> str:
 
 def tell(message: str) -> None:
     """One line on standard error, which leaves standard output to the results."""
-    print(printable(message), file=sys.stderr)
+    sys.stderr.write(f"{printable(message)}\n")  # in one piece, or the lines of two ranks could run together
