@@ -240,3 +240,11 @@ def test_many_lists(element):
     rows[901] = [[None]]
     with pytest.raises(ValueError, match=r"data\[901\]\[0\]\[0\] is of type NoneType"):
         ragged.constant(rows)
+
+
+def test_rows_may_be_sequences_with_an_addition_of_their_own():
+    class Row(tuple):
+        def __radd__(self, other):
+            return ()
+
+    assert ragged.constant([[4], Row([2, 3]), range(2)]).to_list() == [[4], [2, 3], [0, 1]]

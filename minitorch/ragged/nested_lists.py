@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -122,7 +121,7 @@ def _opened(lists: Array) -> tuple[Partition, Array, set[type]]:
     def contents(first: int) -> list[Any]:
         block = lists[first : first + _BLOCK].tolist()
         lengths.extend(map(len, block))
-        items: list[Any] = functools.reduce(operator.iadd, block, [])
+        items = list(itertools.chain.from_iterable(block))
         types.update(map(type, items))
         return items
 
