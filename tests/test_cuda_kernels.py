@@ -10,7 +10,18 @@ import numpy as np
 import pytest
 
 from minitorch.backend import devices
-from minitorch.kernels import activations, cells, cuda, draws, normalization, segments, softmax, updates
+from minitorch.kernels import (
+    activations,
+    attention,
+    cells,
+    cuda,
+    draws,
+    normalization,
+    pooling,
+    segments,
+    softmax,
+    updates,
+)
 from minitorch.kernels.cuda import launching
 from minitorch.kernels.dispatch import Kernel
 from minitorch.kernels.normalization import Plan
@@ -176,6 +187,20 @@ def test_lstm(agrees, dtype):
     notes, fed, recurrent, biases, hidden, memory = (awkward(x, dtype, seed, False) for seed, x in enumerate(shapes))
     agrees(cells.lstm_step, notes, fed, recurrent, biases, hidden, memory)
     agrees(cells.lstm_step_back, notes, fed, None, hidden, memory)
+
+
+def test_attention(agrees, dtype):
+    scores, weights = awkward((2, 2, 3, 9, 70), dtype)
+    scores[0, 0, :, 5] = -np.inf
+    for diagonal in (None, 0, 3):
+        agrees(attention.lower_scores, scores, diagonal)
+    agrees(attention.weigh_gradient, scores, awkward((2, 3, 70), dtype, 1), weights)
+
+
+def test_pooling(agrees, dtype):
+    rows = awkward((30, 20), dtype).round()
+    rows[0, ::3] = np.nan
+    agrees(pooling.window_maxima, rows, np.random.default_rng(0).integers(0, 20, (6, 11)))
 
 
 def test_random_words(agrees):

@@ -107,7 +107,7 @@ def sum_down(rows: Array) -> Array:
     if not rows.size:
         sums = rows.sum(-2)
     elif count <= 2 * _BLOCK:
-        sums = ones(count, rows) @ rows
+        sums = _host_ones(count, rows.dtype) @ rows if rows.__class__ is np.ndarray else rows.sum(-2)
     else:
         blocks, spare = divmod(count, _BLOCK)
         sums = sum_down(sum_down(rows[..., spare:, :].reshape(*rows.shape[:-2], blocks, _BLOCK, rows.shape[-1])))
