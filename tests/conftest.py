@@ -45,7 +45,7 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def device():
     return placement.chosen
 
@@ -66,7 +66,9 @@ def stand_in_log(gpu):
 @pytest.fixture(scope="session")
 def torch():
     """The oracle."""
-    return pytest.importorskip("torch")
+    oracle = pytest.importorskip("torch")
+    oracle.backends.opt_einsum.enabled = False  # if that is installed, it raises its own kinds of error
+    return oracle
 
 
 @pytest.fixture(autouse=True)

@@ -1,10 +1,12 @@
 """Comparing minitorch with PyTorch, by running one function under both."""
 
+import re
+
 import numpy as np
 
 import minitorch
 
-from .placement import on_the_chosen_device
+from . import placement
 
 TOLERANCE = {"float16": 1e-2, "bfloat16": 5e-2, "float64": 1e-8, "complex128": 1e-8}
 
@@ -12,6 +14,14 @@ TOLERANCE = {"float16": 1e-2, "bfloat16": 5e-2, "float64": 1e-8, "complex128": 1
 def as_array(tensor):
     tensor = tensor.detach().to("cpu")
     return np.array(tensor.tolist(), "float64" if "bfloat16" in str(tensor.dtype) else None).reshape(tensor.shape)
+
+
+def _spelled_alike(text):
+    """The oracle runs on the CPU. So on a GPU, leave out the device's name and the line breaks that it brings."""
+    text = text.replace("minitorch.", "torch.")
+    if placement.chosen == "cpu":
+        return text
+    return re.sub(r",\s+device='cuda:\d+'| \(cuda:\d+\)|cuda\.|\s", "", re.sub(r"=cuda:\d+", "=cpu", text))
 
 
 def assert_same(ours, theirs, tolerance=None):
@@ -34,7 +44,7 @@ def assert_same(ours, theirs, tolerance=None):
     elif isinstance(theirs, float):
         np.testing.assert_allclose(ours, theirs, rtol=tolerance or 2e-5, atol=1e-12)
     elif isinstance(theirs, str):
-        assert ours.replace("minitorch.", "torch.") == theirs.replace("minitorch.", "torch.")
+        assert _spelled_alike(ours) == _spelled_alike(theirs)
     else:
         assert ours == theirs
 
@@ -46,7 +56,7 @@ def builtin_class(error):
 def assert_agrees(torch, program, tolerance=None):
     """`program(framework)`, seeded, gives PyTorch's result under minitorch."""
     minitorch.manual_seed(0)
-    with on_the_chosen_device():
+    with placement.on_the_chosen_device():
         ours = program(minitorch)
     torch.manual_seed(0)
     assert_same(ours, program(torch), tolerance)

@@ -65,21 +65,21 @@ def operand_pairs(draw):
 @pytest.mark.parametrize("name", UNARY)
 @settings(max_examples=12)
 @given(operands=operand_pairs())
-def test_unary_ops_on_any_shape_dtype_and_strides(torch, name, operands, pytestconfig):
+def test_unary_ops_on_any_shape_dtype_and_strides(torch, name, operands, device):
     def program(t, device):
         return getattr(t, name)(make(t, *operands[0], device=device))
 
-    assert_same_outcome(torch, program, pytestconfig.getoption("--device"))
+    assert_same_outcome(torch, program, device)
 
 
 @pytest.mark.parametrize("name", BINARY)
 @settings(max_examples=20)
 @given(operands=operand_pairs())
-def test_binary_ops_broadcast_and_promote(torch, name, operands, pytestconfig):
+def test_binary_ops_broadcast_and_promote(torch, name, operands, device):
     def program(t, device):
         return getattr(t, name)(*(make(t, *operand, device=device) for operand in operands))
 
-    assert_same_outcome(torch, program, pytestconfig.getoption("--device"))
+    assert_same_outcome(torch, program, device)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -87,12 +87,12 @@ def test_binary_ops_broadcast_and_promote(torch, name, operands, pytestconfig):
 @given(
     operands=operand_pairs(), number=st.sampled_from([True, 0, 2, 3, 0.5, -2.0, np.float64(1.5)]), left=st.booleans()
 )
-def test_operators_take_numbers(torch, name, operands, number, left, pytestconfig):
+def test_operators_take_numbers(torch, name, operands, number, left, device):
     def program(t, device):
         x = make(t, *operands[0], device=device)
         return getattr(operator, name)(*((number, x) if left else (x, number)))
 
-    assert_same_outcome(torch, program, pytestconfig.getoption("--device"))
+    assert_same_outcome(torch, program, device)
 
 
 def value_and_gradients(t, function, inputs):

@@ -69,7 +69,7 @@ def key_for(t, device, parts):
 
 @settings(max_examples=300)
 @given(shapes_and_keys())
-def test_reading_with_any_key(torch, pytestconfig, case):
+def test_reading_with_any_key(torch, device, case):
     shape, parts = case
 
     def program(t, device):
@@ -80,12 +80,12 @@ def test_reading_with_any_key(torch, pytestconfig, case):
         x.detach().zero_()
         return values, x.grad, part.detach()  # which is zero now if it is a view
 
-    assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
+    assert_same_outcome(torch, device, program)
 
 
 @settings(max_examples=100)
 @given(shapes_and_keys(), st.sampled_from(DTYPES), st.booleans())
-def test_any_key_moves_special_values_of_any_dtype_and_strides(torch, pytestconfig, case, dtype, strided):
+def test_any_key_moves_special_values_of_any_dtype_and_strides(torch, device, case, dtype, strided):
     shape, parts = case
     values = np.asarray(np.random.default_rng(0).choice(POOLS[np.dtype(dtype).kind], shape))
 
@@ -95,12 +95,12 @@ def test_any_key_moves_special_values_of_any_dtype_and_strides(torch, pytestconf
         copy[key] = x[key]
         return x[key], copy
 
-    assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
+    assert_same_outcome(torch, device, program)
 
 
 @settings(max_examples=300)
 @given(shapes_and_keys(), st.sampled_from(["number", "0-d", "whole", "increment"]), st.booleans())
-def test_writing_with_any_key(torch, pytestconfig, case, how, transposed):
+def test_writing_with_any_key(torch, device, case, how, transposed):
     shape, parts = case
 
     def program(t, device):
@@ -115,7 +115,7 @@ def test_writing_with_any_key(torch, pytestconfig, case, how, transposed):
         (x * counting(t, device, *shape)).sum().backward()
         return x, leaf.grad, t.zeros_like(value) if value.grad is None else value.grad
 
-    assert_same_outcome(torch, pytestconfig.getoption("--device"), program)
+    assert_same_outcome(torch, device, program)
 
 
 STATEMENTS = """

@@ -36,8 +36,7 @@ def test_members_are_walked_and_printed_as_in_pytorch(torch):
         names += [[name for name, _ in walk(prefix="x", remove_duplicate=False)] for walk in walks[:3]]
         visited = []
         model.apply(lambda module: visited.append(type(module).__name__))
-        text = repr(mixed(torch).cpu())
-        return names, visited, text, model.state_dict(), model.double().state_dict(), model.half().state_dict()
+        return names, visited, repr(model), model.state_dict(), model.double().state_dict(), model.half().state_dict()
 
     assert_agrees(torch, program)
 

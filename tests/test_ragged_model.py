@@ -4,7 +4,6 @@ import itertools
 import math
 import sys
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,12 +32,6 @@ REDUCTIONS = {
     "var": lambda pile: sum((x - average(pile)) ** 2 for x in pile) / (len(pile) - 1) if pile[1:] else math.nan,
     "logsumexp": lambda pile: math.log(sum(map(math.exp, pile))) if pile else -math.inf,
 }
-
-
-@pytest.fixture(scope="module")
-def device(request):
-    """Hypothesis refuses a fixture that is made anew for each test."""
-    return request.config.getoption("--device")
 
 
 @given(drawn())

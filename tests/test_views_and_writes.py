@@ -7,6 +7,7 @@ import pytest
 
 import minitorch
 
+from . import placement
 from .oracle import as_array, assert_same
 
 
@@ -24,6 +25,11 @@ def random_view(rng, x):
     return rng.choice(choices)()
 
 
+def computed(x):
+    """On a GPU the results of arithmetic are contiguous, which decides whether a later `reshape` is a view."""
+    return x if placement.chosen == "cpu" else x.contiguous()
+
+
 def run_program(framework, seed, device="cpu", nudge=0.0):
     """A seeded program's leaves, tensors and loss. `nudge` moves the leaves along a fixed direction."""
     rng, values = random.Random(seed), np.random.default_rng(seed)
@@ -34,7 +40,8 @@ def run_program(framework, seed, device="cpu", nudge=0.0):
         leaves.append(framework.tensor(np.asarray(start), requires_grad=True, device=device))
         return leaves[-1]
 
-    pool = [leaf((3, 4)) * 1, leaf((4, 3)).t() * 1, framework.ones(2, 3, 2, dtype=framework.float64, device=device)]
+    pool = [leaf((3, 4)) * 1, computed(leaf((4, 3)).t() * 1)]
+    pool.append(framework.ones(2, 3, 2, dtype=framework.float64, device=device))
     for _ in range(rng.randrange(4, 14)):
         x, action = rng.choice(pool), rng.randrange(15)
         shape = tuple(x.shape)
@@ -56,9 +63,9 @@ def run_program(framework, seed, device="cpu", nudge=0.0):
         elif action == 11:
             x[x > 0.3] = 0.25
         elif action == 12:
-            pool.append(rng.choice([x.sin, x.exp, x.clone, x.neg])())
+            pool.append(computed(rng.choice([x.sin, x.exp, x.clone, x.neg])()))
         elif action == 13:
-            pool.append(x + rng.choice(pool).mean())
+            pool.append(computed(x + rng.choice(pool).mean()))
         elif action == 14:
             x.unsqueeze_(0).transpose_(0, -1)
     loss = sum((x * framework.tensor(direction(x.shape), device=device)).sin().sum() for x in pool)

@@ -61,7 +61,7 @@ def total(x: Array, axes: Shape, keepdim: bool) -> Array:
 
 def _is_short_for_a_gpu(x: Array, axes: Shape) -> bool:
     """A GPU shares a sum among many threads, but each of them keeps one running total."""
-    return x.__class__ is not np.ndarray and math.prod([x.shape[axis] for axis in axes]) <= _BLOCK**2
+    return x.__class__ is not np.ndarray and math.prod([x.shape[axis] for axis in axes]) <= 16 * _BLOCK
 
 
 def _sum_contiguous(x: Array, axes: Shape) -> Array:

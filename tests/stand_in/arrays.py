@@ -208,7 +208,7 @@ def _result(result, inputs, keep_layout):
             if result is source._host:
                 return source
             if result.base is not None and _owner(result) is _owner(source._host):
-                result.flags.writeable = result.flags.writeable or _owner(result).flags.writeable
+                result.flags.writeable = _owner(result).flags.writeable
                 return source._view(result)
     require_current(inputs)
     fresh = getattr(result, "base", None) is None

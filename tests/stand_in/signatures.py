@@ -52,7 +52,7 @@ def _parameters(function):
 def describe(cupy):
     """The record for the real package."""
     found = {}
-    for prefix, ours, theirs in [("", np, cupy), ("linalg.", np.linalg, cupy.linalg)]:
+    for prefix, ours, theirs in [("", np, cupy), ("linalg.", np.linalg, cupy.linalg), ("fft.", np.fft, cupy.fft)]:
         for name in ours.__all__:
             function = getattr(theirs, name, None)
             if isinstance(function, cupy.ufunc):
