@@ -10,13 +10,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ._tensor import Tensor
-from .autograd import functional
+from .autograd import functional, gradients
 from .backend.namespaces import publish
 from .nn import Module
 from .ops.join import stack
-from .tape.mode import is_grad_enabled
+from .tape.mode import enable_grad, is_grad_enabled
 
-__all__ = ["functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "vmap"]
+__all__ = [
+    "functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "stack_module_state", "vjp",
+    "vmap",
+]  # fmt: skip
 
 Nested: TypeAlias = Any
 Func: TypeAlias = Callable[..., Nested]
@@ -66,11 +69,14 @@ class _Flat:
         return _leaves(self.output)
 
     def run(self, derivative: Func) -> Nested:
-        """The derivative. It keeps its history only if something outside this transform can use it."""
         result = derivative(self, self.inputs, create_graph=True)
-        if not (is_grad_enabled() and self._reaches_outside(_leaves((result, self.output)))):
-            result, self.output, self.aux = _map(_detached, (result, self.output, self.aux))
+        result, self.output, self.aux = self.released((result, self.output, self.aux))
         return result
+
+    def released(self, results: Nested) -> Nested:
+        """`results`, which keep their history only if something outside this transform can use it."""
+        tensors = [leaf for leaf in _leaves(results) if isinstance(leaf, Tensor)]
+        return results if is_grad_enabled() and self._reaches_outside(tensors) else _map(_detached, results)
 
     def _reaches_outside(self, results: Sequence[Tensor]) -> bool:
         own = {mine._node for mine, given in zip(self.arguments, self.inputs) if not given.requires_grad}
@@ -103,8 +109,8 @@ def grad_and_value(func: Func, argnums: Places = 0, has_aux: bool = False) -> Fu
     @functools.wraps(func)
     def transformed(*args: Nested, **kwargs: Any) -> Nested:
         flat = _Flat(functools.partial(func, **kwargs), args, argnums, has_aux)
-        _, gradients = flat.run(pull_back)
-        return _shaped(flat.chosen, gradients), (flat.output, flat.aux) if has_aux else flat.output
+        _, slopes = flat.run(pull_back)
+        return _shaped(flat.chosen, slopes), (flat.output, flat.aux) if has_aux else flat.output
 
     return transformed
 
@@ -121,6 +127,29 @@ def grad(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
         return (gradient, value[1]) if has_aux else gradient
 
     return transformed
+
+
+def vjp(func: Func, *primals: Nested, has_aux: bool = False) -> Nested:
+    """`func(*primals)`, and the function that multiplies something shaped like that output by the Jacobian."""
+    flat = _Flat(func, primals, tuple(range(len(primals))), has_aux)
+    with enable_grad():
+        inputs = tuple(x.view_as(x) if x.requires_grad else x.detach().requires_grad_() for x in flat.inputs)
+        outputs = flat(*inputs)
+
+    def pull_back(cotangents: Nested) -> Nested:
+        product = gradients.grad(outputs, inputs, _leaves(cotangents), create_graph=True, allow_unused=True)
+        product = tuple(x.new_zeros(x.shape) if part is None else part for x, part in zip(inputs, product))
+        return _shaped(flat.chosen, flat.released(product))
+
+    output, aux = flat.released((flat.output, flat.aux))
+    return (output, pull_back, aux) if has_aux else (output, pull_back)
+
+
+def jvp(func: Func, primals: tuple[Nested, ...], tangents: tuple[Nested, ...], *, has_aux: bool = False) -> Nested:
+    """`func(*primals)`, and how it changes as they move along `tangents`. It takes two backward passes."""
+    flat = _Flat(func, primals, tuple(range(len(primals))), has_aux)
+    _, product = flat.run(functools.partial(functional.jvp, v=_leaves(tangents)))
+    return (flat.output, _shaped(flat.output, product), flat.aux)[: 2 + has_aux]
 
 
 def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False) -> Func:
@@ -201,6 +230,18 @@ def functional_call(
         return module(*(args if isinstance(args, tuple) else (args,)), **(kwargs or {}))
     finally:
         assign(members)
+
+
+def stack_module_state(models: Sequence[Module]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """The parameters and the buffers of models of one kind, stacked by name, for `vmap` over `functional_call`."""
+    if len({(type(model), model.training) for model in models}) != 1:
+        raise RuntimeError("stack_module_state() needs one or more models of the same class, in the same mode.")
+
+    def leaf(*tensors: Tensor) -> Tensor:
+        return stack(tensors).detach().requires_grad_(tensors[0].requires_grad)
+
+    parameters = _map(leaf, *(dict(model.named_parameters()) for model in models))
+    return parameters, _map(leaf, *(dict(model.named_buffers()) for model in models))
 
 
 publish(__name__)

@@ -36,4 +36,4 @@ __all__ = [
     "lr_scheduler",
 ]
 
-_publish(__name__)
+_publish(__name__, {"swa_utils": "optim.swa_utils"})

@@ -49,3 +49,25 @@ def test_misuse_is_refused():
         grad(minitorch.sin)(minitorch.ones(2))
     with pytest.raises(ValueError, match=r"sizes \[2, 3\]"):
         vmap(minitorch.add)(minitorch.ones(2), minitorch.ones(3))
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+def test_products_with_the_jacobian(torch):
+    def program(framework):
+        x, y, u, v = framework.randn(4, 3)
+        weight = framework.randn(3, requires_grad=True)
+        output, pull_back, aux = framework.func.vjp(lambda a, b: ({"s": a.sin() * a}, b), x, y, has_aux=True)
+        pushed = framework.func.jvp(lambda a, b: [a * b.exp(), a.sum()], (x, y), (u, v))
+        (learned,) = framework.func.vjp(lambda a: a * weight**2, x)[1](u)
+        plain = [output["s"].requires_grad, pull_back({"s": u})[0].requires_grad, pushed[1][0].requires_grad]
+        return output, aux, pull_back({"s": u}), pushed, plain, framework.autograd.grad(learned.sum(), weight)
+
+    assert_agrees(torch, program)
+
+
+def test_an_ensemble_runs_from_its_stacked_state():
+    models, x = [minitorch.nn.Linear(3, 2) for _ in range(4)], minitorch.randn(5, 3)
+    state = minitorch.func.stack_module_state(models)
+    outputs = minitorch.vmap(lambda *own: minitorch.func.functional_call(models[0], own, x))(*state)
+    assert outputs.allclose(minitorch.stack([model(x) for model in models]), atol=1e-6)
+    assert state[0]["weight"].is_leaf and state[0]["weight"].requires_grad

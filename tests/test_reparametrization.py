@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 
 import minitorch
@@ -36,3 +38,54 @@ def test_weight_norm_sets_the_length_of_each_row_once():
     assert nn.utils.remove_weight_norm(layer).weight.norm(dim=1).tolist() == pytest.approx([2] * 3)
     with pytest.raises(ValueError, match="no weight_norm"):
         nn.utils.remove_weight_norm(layer)
+
+
+@pytest.mark.parametrize(
+    ("layer", "name"), [("Linear", "weight"), ("Linear", "bias"), ("GRU", "weight_hh_l0"), ("GRUCell", "weight_ih")]
+)
+@pytest.mark.parametrize("kind", ["weight_norm", "spectral_norm"])
+def test_parametrized_norms_agree_with_pytorch(torch, layer, name, kind):
+    def program(framework):
+        utils = framework.nn.utils
+        module = getattr(utils.parametrizations, kind)(getattr(framework.nn, layer)(2, 3), name).eval()
+        x = framework.randn(4, 2)
+        results = with_gradients(framework, module(x), list(module.parameters()))
+        state, shown = {key: value.clone() for key, value in module.state_dict().items()}, repr(module)
+        utils.parametrize.remove_parametrizations(module, name)
+        return results, state, shown, dict(module.state_dict()), repr(module), module(x)
+
+    assert_agrees(torch, program, 1e-3)
+
+
+class Scaled(nn.Module):
+    calls = 0
+
+    def forward(self, x):
+        self.calls += 1
+        return 2 * x
+
+    def right_inverse(self, x):
+        return x / 2
+
+
+def test_parametrizations_chain_invert_and_cache():
+    parametrize, layer, first = nn.utils.parametrize, nn.Linear(2, 2), Scaled()
+    original, start = layer.weight, layer.weight.detach().clone()
+    assert parametrize.register_parametrization(layer, "weight", first).weight.equal(start)
+    parametrize.register_parametrization(layer, "weight", Scaled())
+    layer.weight = minitorch.ones(2, 2)
+    assert original.tolist() == [[0.25] * 2] * 2
+    first.calls = 0
+    with parametrize.cached():
+        assert layer.weight is layer.weight and first.calls == 1
+    twin = copy.deepcopy(layer)
+    parametrize.remove_parametrizations(layer, "weight", leave_parametrized=False)
+    assert layer.weight is original and type(layer) is nn.Linear and not parametrize.is_parametrized(layer)
+    assert twin.weight.equal(4 * original)
+
+
+def test_a_parametrization_must_keep_the_shape():
+    layer = nn.Linear(2, 2)
+    with pytest.raises(ValueError, match="unsafe=True"):
+        nn.utils.parametrize.register_parametrization(layer, "weight", nn.Flatten(0))
+    assert type(layer) is nn.Linear and layer.weight.shape == (2, 2)

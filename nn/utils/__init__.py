@@ -7,4 +7,4 @@ from .clip_grad import *
 from .convert_parameters import *
 from .reparametrization import *
 
-_publish(__name__, {"rnn": "nn.utils.rnn"})
+_publish(__name__, {name: f"nn.utils.{name}" for name in ("parametrizations", "parametrize", "prune", "rnn")})

@@ -71,20 +71,26 @@ class _WeightNorm(_Recipe):
         super().__init__(name)
         self.dim = dim
 
-    def length(self, v: Tensor) -> Tensor:
-        if self.dim is None or self.dim == -1:
-            return vector_norm(v)
-        shape = [1] * v.ndim
-        shape[self.dim] = -1
-        return vector_norm(_as_matrix(v, self.dim), dim=1).reshape(shape)
-
     def weight(self, module: Module, learning: bool) -> Tensor:
         g, v = self.members(module)
-        return v * (g / self.length(v))
+        return v * (g / slice_lengths(v, self.dim))
 
 
-def _as_matrix(weight: Tensor, dim: int) -> Tensor:
+def as_matrix(weight: Tensor, dim: int) -> Tensor:
     return weight.movedim(dim, 0).reshape(weight.shape[dim], -1)
+
+
+def slice_lengths(weight: Tensor, dim: int | None) -> Tensor:
+    if dim is None or dim == -1:
+        return vector_norm(weight)
+    shape = [1] * weight.ndim
+    shape[dim] = -1
+    return vector_norm(as_matrix(weight, dim), dim=1).reshape(shape)
+
+
+def output_dim(module: Module) -> int:
+    """The dimension of a layer's weight that counts its outputs."""
+    return int(isinstance(module, ConvTranspose1d | ConvTranspose2d | ConvTranspose3d))
 
 
 def weight_norm(module: Layer, name: str = "weight", dim: int | None = 0) -> Layer:
@@ -93,7 +99,7 @@ def weight_norm(module: Layer, name: str = "weight", dim: int | None = 0) -> Lay
     Each slice along `dim` has a length of its own. With None or -1, the whole tensor has one.
     """
     recipe, weight = _WeightNorm(name, dim), _parameter(module, name).detach()
-    recipe.replace(module, Parameter(recipe.length(weight)), Parameter(weight))
+    recipe.replace(module, Parameter(slice_lengths(weight, dim)), Parameter(weight))
     recipe(module, ())
     return module
 
@@ -116,7 +122,7 @@ class _SpectralNorm(_Recipe):
 
     def weight(self, module: Module, learning: bool) -> Tensor:
         original, u, v = self.members(module)
-        matrix = _as_matrix(original, self.dim)
+        matrix = as_matrix(original, self.dim)
         with no_grad():
             for _ in range(self.iterations if learning else 0):
                 v.copy_(self.unit(u @ matrix))
@@ -136,9 +142,9 @@ def spectral_norm(
     if n_power_iterations < 1:
         raise ValueError(f"n_power_iterations must be at least 1, but got {n_power_iterations}.")
     if dim is None:
-        dim = int(isinstance(module, ConvTranspose1d | ConvTranspose2d | ConvTranspose3d))
+        dim = output_dim(module)
     recipe, weight = _SpectralNorm(name, n_power_iterations, eps, dim), _parameter(module, name)
-    u, v = (recipe.unit(weight.new_empty(size).normal_()) for size in _as_matrix(weight, dim).shape)
+    u, v = (recipe.unit(weight.new_empty(size).normal_()) for size in as_matrix(weight, dim).shape)
     recipe.replace(module, weight, u, v)
     setattr(module, name, weight.data)  # so that an initializer, applied afterwards, reaches the parameter
     return module
