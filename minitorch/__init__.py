@@ -34,6 +34,8 @@ from .ops.facts import *
 from .ops.gather import *
 from .ops.generator import *
 from .ops.in_place import *
+from .ops.indexing import fill_ as fill_
+from .ops.indexing import zero_ as zero_
 from .ops.join import *
 from .ops.logic import *
 from .ops.matrix import *
@@ -133,6 +135,7 @@ if _typing.TYPE_CHECKING:
 _STAND_INS = {name: f"compat.{name}" for name in ("accelerator", "amp", "backends", "hub", "jit", "onnx", "version")}
 _STAND_INS |= {"multiprocessing": "compat.multiprocessing", "compiler": "compat.compiler", "_dynamo": "compat.compiler"}
 _LAZY_NAMES |= {"compile": "compat.compiler"}
+_STAND_INS |= {"functional": "compat.functional"}
 _STAND_INS |= {"mps": "compat.absent", "xpu": "compat.absent", "torch_version": "compat.version"}
 _LAZY_NAMES |= dict.fromkeys(["GradScaler", "autocast", "is_autocast_enabled"], "compat.amp")
 _LAZY_NAMES |= dict.fromkeys(

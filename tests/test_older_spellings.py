@@ -32,3 +32,11 @@ def test_type_names(torch):
         return list(map(framework.typename, (x, x.long(), 1, [], len, framework.nn.Linear(1, 1))))
 
     assert_agrees(torch, program)
+
+
+def test_second_homes_of_functions():
+    import minitorch.functional
+
+    assert minitorch.functional.einsum is minitorch.einsum and minitorch.functional.F is minitorch.nn.functional
+    x = minitorch.ones(2)
+    assert minitorch.fill_(x, 5).tolist() == [5, 5] and minitorch.zero_(x) is x and not x.any()

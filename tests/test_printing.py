@@ -1,10 +1,12 @@
 import math
 import random
+import re
 
 import numpy as np
 import pytest
 
 from minitorch._printing import needs_size_suffix, render, set_printoptions
+from tests.oracle import assert_agrees
 
 
 @pytest.fixture(autouse=True)
@@ -132,3 +134,27 @@ def test_random_arrays_print_as_in_pytorch(torch, dtype):
         if tensor.requires_grad:
             suffixes.append("requires_grad=True")
         assert show(array, *suffixes) == str(tensor), options
+
+
+def test_what_lessons_print_of_the_machinery(torch):
+    def program(framework):
+        class Same(framework.autograd.Function):
+            forward = staticmethod(lambda ctx, x: x.clone())
+
+        x = framework.ones(1, requires_grad=True)
+        shown = framework.Generator(), framework.nn.ReLU().parameters(), Same.apply(x).grad_fn
+        return [re.sub("0x[0-9a-f]+", "", repr(thing)) for thing in (*shown, (2 * x).grad_fn.next_functions)]
+
+    assert_agrees(torch, program)
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_first": True}, {"bidirectional": True}])
+@pytest.mark.parametrize("kind", ["RNN", "GRU", "LSTM"])
+def test_recurrent_layers_print_pytorchs_grad_fn(torch, kind, options):
+    def program(framework):
+        x = framework.ones(2, 2, 3)
+        layer, cell = getattr(framework.nn, kind)(3, 2, **options), getattr(framework.nn, f"{kind}Cell")(3, 2)
+        steps = [step[0] if kind == "LSTM" else step for step in (cell(x[0]), cell(x[0, 0]))]
+        return [result.grad_fn.name() for result in (layer(x)[0], layer(x[0])[0], *steps)]
+
+    assert_agrees(torch, program)

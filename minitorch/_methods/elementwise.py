@@ -299,7 +299,7 @@ class ElementwiseMethods:
     __rsub__: ClassVar[Operator] = operator(arithmetic.rsub)
     __isub__: ClassVar[Operator] = operator(in_place.sub_)
     __mul__: ClassVar[Operator] = operator(arithmetic.mul)
-    __rmul__: ClassVar[Operator] = reflected(arithmetic.mul)
+    __rmul__: ClassVar[Operator] = operator(arithmetic.mul)  # the tensor comes first in `next_functions`
     __imul__: ClassVar[Operator] = operator(in_place.mul_)
     __truediv__: ClassVar[Operator] = operator(arithmetic.div)
     __rtruediv__: ClassVar[Operator] = operator(arithmetic.rdiv)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..backend import devices, dtypes
+from ..backend.spelling import qualified
 from ..backend.stream import Stream
 from ..kernels.draws import GpuStream
 from ..tape.state import is_tensor, wrap
@@ -38,6 +39,9 @@ class Generator:
     def __init__(self, device: devices.DeviceLike = "cpu") -> None:
         self.device = devices.resolve(device)
         self._stream = Stream(_FIRST_SEED) if self.device is devices.CPU else GpuStream(_FIRST_SEED, self.device)
+
+    def __repr__(self) -> str:
+        return f"<{qualified('_C.Generator')} object at {id(self):#x}>"  # notebooks show it after manual_seed()
 
     def manual_seed(self, seed: int) -> Generator:
         """Start the stream that belongs to `seed`."""

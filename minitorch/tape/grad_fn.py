@@ -6,6 +6,7 @@ import functools
 import weakref
 from typing import TYPE_CHECKING, Any
 
+from ..backend.spelling import qualified
 from .node import Leaf, Node, Port
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ class GradFn:
         return getattr(self._node.ctx, name)
 
     def __repr__(self) -> str:
-        return f"<{self.name()} object at {id(self):#x}>"
+        name = qualified(f"autograd.function.{self.name()}") if hasattr(self._node, "ctx") else self.name()
+        return f"<{name} object at {id(self):#x}>"
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from minitorch.kernels.cells import CELLS
 from minitorch.ops.checks import integer, require_same_dtype
 from minitorch.ops.creation import empty
 from minitorch.ragged import RaggedTensor
+from minitorch.tape.node import label
 
 from .. import functional as F
 from ..functional.recurrent import State, recur
@@ -140,9 +141,17 @@ class RNNBase(Module):
         rows = steps.reshape(time * count, features)
         output, state = self._run_layers(rows, [count] * time, self._initial_state(rows, hx, batch, time))
         if not batch:
-            return output, [part.squeeze(1) for part in state]
+            return label(output, "SqueezeBackward1"), [part.squeeze(1) for part in state]
         output = output.view(time, count, output.shape[1])
-        return output.transpose(0, 1) if swapped else output, state
+        return label(output.transpose(0, 1) if swapped else output, self._grad_fn_name(swapped, output)), state
+
+    def _grad_fn_name(self, swapped: bool, output: Tensor) -> str:
+        """What PyTorch prints for the output on a CPU."""
+        if self.mode == "LSTM" and output.dtype is dtypes.float32 and not self.proj_size:
+            transposed, whole = "TransposeBackward0", "MkldnnRnnLayerBackward0"
+        else:
+            transposed, whole = "TransposeBackward1", "StackBackward0"
+        return transposed if swapped else "CatBackward0" if self.bidirectional else whole
 
     def _run_packed(self, packed: PackedSequence, hx: object, count: int) -> tuple[Tensor, State]:
         if packed.data.ndim != 2:

@@ -10,6 +10,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.ops.checks import require_same_dtype
 from minitorch.ops.creation import empty
+from minitorch.tape.node import label
 
 from .. import init
 from ..functional.recurrent import State, advance
@@ -17,6 +18,14 @@ from ..parameter import Parameter
 from .module import Module
 
 __all__ = ["GRUCell", "LSTMCell", "RNNCell", "RNNCellBase"]
+
+# PyTorch names a cell's result after the last operation in its formula.
+_GRAD_FN_NAMES = {
+    "RNN_TANH": "TanhBackward0",
+    "RNN_RELU": "ReluBackward0",
+    "GRU": "AddBackward0",
+    "LSTM": "MulBackward0",
+}
 
 
 def draw_weights(layer: Module, hidden_size: int) -> None:
@@ -87,8 +96,8 @@ class RNNCellBase(Module):
         require_same_dtype(name, input, self.weight_ih, *state)
         weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         if len(shape) == 2:
-            return advance(kind, input, state, weights)
-        return [part[0] for part in advance(kind, input[None], [part[None] for part in state], weights)]
+            return [label(part, _GRAD_FN_NAMES[kind]) for part in advance(kind, input, state, weights)]
+        return [part.squeeze(0) for part in advance(kind, input[None], [part[None] for part in state], weights)]
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}" + ("" if self.bias is True else f", bias={self.bias}")
