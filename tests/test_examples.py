@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import minitorch
-from minitorch.examples import char_transformer, digits, gpt2, moons, physics
+from minitorch.examples import attention_pooling, char_transformer, digits, gpt2, moons, physics
 from minitorch.examples._digit_images import load as load_digits
 
 
@@ -29,6 +29,22 @@ def last_figure(capsys):
 def test_learns(example, arguments, least, most, device, capsys):
     example.main([*arguments.split(), "--device", device])
     assert least <= last_figure(capsys) <= most
+
+
+@pytest.mark.parametrize(
+    ("example", "arguments"),
+    [
+        (moons, "--steps 5"),
+        (digits, "--epochs 1 --batch-size 256"),
+        (physics, "--steps 9"),
+        (char_transformer, "--steps 4 --length 3"),
+        (attention_pooling, "--epochs 1"),
+    ],
+)
+def test_check_finds_no_mistake(example, arguments, recwarn):
+    with minitorch.debug.check():
+        example.main(arguments.split())
+    assert not [caught.message for caught in recwarn if isinstance(caught.message, minitorch.debug.CheckWarning)]
 
 
 def write_idx(path, array):
