@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import enum
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Literal, Self, TypeAlias, TypeVar
@@ -14,9 +15,10 @@ from ._table import tabulate
 from .autograd.evidence import operation_name
 from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from .tape.node import Gradient, Node
-from .tape.observers import Observer
+from .tape.observers import Observer, observers
+from .tape.state import is_tensor
 
-__all__ = ["Cost", "profile"]
+__all__ = ["Cost", "ProfilerActivity", "profile", "record_function"]
 
 R = TypeVar("R")
 _Phase: TypeAlias = Literal["forward", "backward"]
@@ -32,19 +34,36 @@ class Cost:
     backward: float = 0.0
 
 
+class ProfilerActivity(enum.Enum):
+    """The kinds of device that PyTorch's profiler can be asked to watch."""
+
+    CPU = 0
+    CUDA = 2
+
+
 class profile:
     """A `with` block that times this thread's operations and optimizer steps. Print it afterwards for a table.
 
     `costs` holds the figures by name. No moment counts twice: the operations in an optimizer's closure are not
     the optimizer's time. Time between operations is "(everything else)", and includes the profiler's own.
+
+    With `record_shapes`, forward calls are listed apart by the shapes of their inputs. Work on a GPU is always
+    waited for and counted, whatever `activities` and `use_cuda` say.
     """
 
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        *,
+        activities: Iterable[ProfilerActivity] | None = None,
+        use_cuda: bool = False,
+        record_shapes: bool = False,
+    ) -> None:
+        self.record_shapes = record_shapes
         self.costs: dict[str, Cost] = {}
         self._hooks = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        clock = self._hooks.enter_context(_Clock(self.costs))
+        clock = self._hooks.enter_context(_Clock(self.costs, self.record_shapes))
         self._hooks.enter_context(register_optimizer_step_pre_hook(clock.before_step))
         self._hooks.enter_context(register_optimizer_step_post_hook(clock.after_step))
         self._hooks.callback(clock.charge)
@@ -53,10 +72,23 @@ class profile:
     def __exit__(self, *exception: object) -> None:
         self._hooks.close()
 
-    def table(self, row_limit: int | None = 20) -> str:
-        """The costliest operations first, in milliseconds."""
+    def key_averages(self, group_by_input_shape: bool = False) -> profile:
+        """These figures, with the calls of one operation on different shapes merged unless asked otherwise."""
+        groups: dict[str, list[Cost]] = {}
+        for name, cost in self.costs.items():
+            groups.setdefault(name if group_by_input_shape else name.partition(" [[")[0], []).append(cost)
+        merged = profile()
+        merged.costs = {name: _total(costs) for name, costs in groups.items()}
+        return merged
+
+    def table(self, sort_by: str | None = None, row_limit: int | None = 20) -> str:
+        """The costliest operations first, in milliseconds. `sort_by` is "count" or any of PyTorch's time columns."""
+        if sort_by and sort_by != "count" and "_time" not in sort_by:
+            raise ValueError(f"sort_by must be 'count' or a time, such as 'cpu_time_total', but got {sort_by!r}.")
         ranked = sorted(self.costs.items(), key=lambda item: -item[1].forward - item[1].backward)
-        if row_limit is not None and len(ranked) > row_limit:
+        if sort_by == "count":
+            ranked.sort(key=lambda item: -item[1].calls)
+        if row_limit is not None and 0 <= row_limit < len(ranked):
             ranked[row_limit:] = [
                 (f"({len(ranked) - row_limit} more)", _total([cost for _, cost in ranked[row_limit:]]))
             ]
@@ -78,6 +110,17 @@ class profile:
         return self.table()
 
 
+@contextlib.contextmanager
+def record_function(name: str) -> Iterator[None]:
+    """A block with a row of its own in any open profile, for the time in it that is no operation's."""
+    with contextlib.ExitStack() as rows:
+        for clock in observers:
+            if isinstance(clock, _Clock):
+                clock.begin(name, "forward")
+                rows.callback(clock.end)
+        yield
+
+
 def _total(costs: Sequence[Cost]) -> Cost:
     return Cost(sum(c.calls for c in costs), sum(c.forward for c in costs), sum(c.backward for c in costs))
 
@@ -85,8 +128,8 @@ def _total(costs: Sequence[Cost]) -> Cost:
 class _Clock(Observer):
     """Charges each moment to the innermost piece of work that is under way."""
 
-    def __init__(self, costs: dict[str, Cost]) -> None:
-        self.costs = costs
+    def __init__(self, costs: dict[str, Cost], record_shapes: bool) -> None:
+        self.costs, self.record_shapes = costs, record_shapes
         self.thread = threading.get_ident()
         self.under_way: list[tuple[Cost, _Phase]] = [(costs.setdefault(_OTHER, Cost()), "forward")]
         self.since = perf_counter()
@@ -110,8 +153,9 @@ class _Clock(Observer):
             self.charge()
             self.under_way.pop()
 
-    def timed(self, name: str, phase: _Phase, run: Callable[[], R]) -> R:
-        self.begin(operation_name(name), phase)
+    def timed(self, name: str, phase: _Phase, run: Callable[[], R], args: Sequence[object] = ()) -> R:
+        shapes = [list(arg.shape) for arg in args if is_tensor(arg)] if self.record_shapes else []
+        self.begin(operation_name(name) + (f" {shapes}" if shapes else ""), phase)
         try:
             return run()
         finally:
@@ -119,7 +163,7 @@ class _Clock(Observer):
 
     def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
         in_a_gradient_rule = self.under_way[-1][1] == "backward"
-        return run() if in_a_gradient_rule else self.timed(name, "forward", run)
+        return run() if in_a_gradient_rule else self.timed(name, "forward", run, args)
 
     def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
         called_as = getattr(node, "primitive", node).name  # the node itself may have been renamed since

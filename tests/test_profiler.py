@@ -65,3 +65,18 @@ def test_an_error_ends_the_profile():
     assert not observers
     optim.SGD([minitorch.ones(1, requires_grad=True)], 0.1).step()
     assert profile.costs.keys() == {"Add", "(everything else)"}
+
+
+def test_pytorchs_spellings(monkeypatch):
+    monkeypatch.setattr(profiler, "perf_counter", lambda: Slow.now)
+    options = {"activities": [profiler.ProfilerActivity.CPU], "record_shapes": True}
+    with minitorch.autograd.profiler.profile(**options) as profile, profiler.record_function("block"):
+        Slow.now += 7
+        for size in (1, 2, 2):
+            Slow.apply(minitorch.ones(size))
+    assert profile.key_averages(group_by_input_shape=True).costs["Slow [[2]]"] == Cost(2, 4, 0)
+    merged = profile.key_averages()
+    assert (merged.costs["Slow"], merged.costs["block"]) == (Cost(3, 6, 0), Cost(1, 7, 0))
+    assert [merged.table(by, -1).splitlines()[2].split()[0] for by in ("cpu_time_total", "count")] == ["block", "Slow"]
+    with pytest.raises(ValueError, match="sort_by"):
+        merged.table("self_cpu_memory_usage")

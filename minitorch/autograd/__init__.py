@@ -43,4 +43,4 @@ if _typing.TYPE_CHECKING:
     from .function import Function
     from .variable import Variable
 
-_publish(__name__, {name: f"autograd.{name}" for name in _LAZY_MODULES}, _LAZY_NAMES)
+_publish(__name__, {name: f"autograd.{name}" for name in _LAZY_MODULES} | {"profiler": "profiler"}, _LAZY_NAMES)
