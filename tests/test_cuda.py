@@ -61,6 +61,36 @@ def test_what_cupy_would_let_pass_raises(gpu):
         minitorch.linalg.inv(minitorch.ones(2, 2, device=gpu))
 
 
+@pytest.mark.parametrize("dtype", [minitorch.float16, minitorch.float32, minitorch.float64])
+@pytest.mark.parametrize("reduce", ["amax", "amin"])
+def test_scattered_extremes_are_exact_and_keep_nan(gpu, dtype, reduce):
+    start = minitorch.tensor([0, np.nan, 0, -0.7, -np.inf], dtype=dtype)
+    values = minitorch.tensor([0.1, -0.1, 5, np.nan, 1, -0.3, -0.9], dtype=dtype)
+    places = minitorch.tensor([0, 0, 1, 2, 2, 3, 3])
+    found = start.to(gpu).scatter_reduce(0, places.to(gpu), values.to(gpu), reduce)
+    np.testing.assert_array_equal(found.cpu().numpy(), start.scatter_reduce(0, places, values, reduce).numpy())
+
+
+def test_gradients_cross_a_transfer_and_strings_do_not(gpu):
+    x = minitorch.tensor([1.0, 2.0], requires_grad=True)
+    (x.to(gpu) ** 2).cpu().sum().backward()
+    assert x.grad.is_cpu and x.grad.tolist() == [2, 4]
+    with pytest.raises(RuntimeError, match="Strings stay on the CPU"):
+        minitorch.tensor(["a"]).to(gpu)
+
+
+def test_the_default_device_and_map_location(gpu, tmp_path):
+    minitorch.set_default_device(gpu)
+    try:
+        layer = nn.Linear(2, 2)
+    finally:
+        minitorch.set_default_device(None)
+    minitorch.save(layer.state_dict(), tmp_path / "layer.pt")
+    for place, kind in [(None, "cuda"), ("cpu", "cpu"), ({str(layer.weight.device): "cpu"}, "cpu")]:
+        weight = minitorch.load(tmp_path / "layer.pt", map_location=place)["weight"]
+        assert weight.device.type == kind and weight.tolist() == layer.weight.tolist()
+
+
 def test_memory_is_counted_and_given_back(gpu):
     cuda.reset_peak_memory_stats(gpu)
     x = minitorch.zeros(2**22, device=gpu)

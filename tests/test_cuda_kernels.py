@@ -40,7 +40,7 @@ def machine_code():
     def compiled(code):
         program = nvrtc.createProgram(code, "program.cu", [], [])
         try:
-            nvrtc.compileProgram(program, ["-arch=sm_75"])
+            nvrtc.compileProgram(program, ["-arch=sm_75", "-ftz=true", "--std=c++17"])
             return nvrtc.getCUBIN(program)
         except nvrtc.NVRTCError:
             raise SyntaxError(nvrtc.getProgramLog(program)) from None

@@ -30,6 +30,7 @@ cupy = MODULES["cupy"]
     np.maximum.accumulate(x)
     np.add.at(x > 0, x.astype(int), True)
     np.add.at(x, (x.astype(int),), x)
+    np.maximum.at(x, x.astype(int), x)
     np.zeros_like(x, shape=())
     x.astype(object)
     cuda.Device(1).use() or x + 1
@@ -47,7 +48,7 @@ def test_has_cupys_silent_differences():
     assert np.isnan(np.linalg.inv(cupy.ones((2, 2)))).all()
     assert cupy.lib.stride_tricks.as_strided(x, (2,), (0,)).base is None
     assert (x // 0.1).tolist() == [0, 10, 20]
-    np.maximum.at(x, cupy.asarray([1]), np.nan)
+    np.maximum.at(x := x.astype(np.float32), cupy.asarray([1]), np.nan)
     assert x[1] == 1
 
 

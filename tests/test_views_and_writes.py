@@ -27,7 +27,7 @@ def random_view(rng, x):
 
 def computed(x):
     """On a GPU the results of arithmetic are contiguous, which decides whether a later `reshape` is a view."""
-    return x if placement.chosen == "cpu" else x.contiguous()
+    return x if placement.chosen == "cpu" else x.contiguous().clone()
 
 
 def run_program(framework, seed, device="cpu", nudge=0.0):

@@ -48,6 +48,8 @@ def strided(array: Array, shape: Shape, strides: Shape) -> Array:
 
 def broadcast(array: Array, shape: Shape) -> Array:
     """A view of `array` repeated to `shape`, which it must fit. A stride of 0 does the repeating."""
+    if array.__class__ is not np.ndarray and not on_host(array):  # CuPy must know if positions outgrow 32 bits
+        return np.broadcast_to(array, shape)
     strides = [0] * (len(shape) - array.ndim)
     for size, stride in zip(array.shape, array.strides):
         strides.append(stride if size == shape[len(strides)] else 0)
@@ -81,11 +83,18 @@ def choose_at(choose: np.ufunc, target: Array, positions: Array, values: Array) 
         choose.at(target, positions, values)
     elif target.dtype.kind in "biu":
         _atomically(choose.__name__, target, (positions,), values)
-    else:  # CUDA's comparisons skip NaN, so that is added afterwards
-        nans = np.where(target != target, target, 0)
-        add_at(nans, (positions,), np.where(values != values, values, 0))
-        _atomically(choose.__name__, target, (positions,), values)
-        target += nans
+    else:  # CuPy's atomic comparisons of floats skip NaN and round to float32, so their bits are compared instead
+        winner = np.iinfo(np.int64).max if choose is np.maximum else np.iinfo(np.int64).min  # either is a NaN's
+        best, ranks = (
+            np.where(x != x, winner, _in_order(x.astype(np.float64).view(np.int64))) for x in (target, values)
+        )
+        _atomically(choose.__name__, best, (positions,), ranks)
+        target[...] = _in_order(best).view(np.float64)
+
+
+def _in_order(bits: Array) -> Array:
+    """The bits of floats as integers that rise with them, or those integers as the bits again."""
+    return np.where(bits < 0, bits ^ (2**63 - 1), bits)
 
 
 def _atomically(operation: str, target: Array, index: Index, values: Array) -> None:

@@ -258,6 +258,8 @@ def at(ufunc, target, index, values):
         raise Refused(f"CuPy's {ufunc.__name__}.at does not take an array on the host")
     if target.dtype.char not in _ATOMIC.get(ufunc.__name__, "") or target.dtype.name == "bfloat16":
         raise Refused(f"CuPy has no {ufunc.__name__}.at for {target.dtype}")
+    if target.dtype == np.float64 and ufunc in (np.maximum, np.minimum):
+        raise Refused(f"CuPy's {ufunc.__name__}.at rounds float64 to float32")
     index, used = _index(target, index)
     require_current([target, values, *used])
     with np.errstate(all="ignore"):

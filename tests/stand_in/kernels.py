@@ -20,6 +20,7 @@ _ONE_THREAD = """
 #include <math.h>
 #define __global__
 #define __device__
+#define __launch_bounds__(threads)
 #define __shared__
 #define __syncthreads()
 const struct { int x; } threadIdx = {0}, blockIdx = {0}, blockDim = {1}, gridDim = {1};

@@ -2,7 +2,8 @@
 
 typedef long long Long;
 
-#define KERNEL extern "C" __global__ void
+// The bound keeps a kernel to few enough registers for the largest block.
+#define KERNEL extern "C" __global__ void __launch_bounds__(1024)
 
 // The three loops that share out work. A launch may have fewer threads or blocks than there are things to do.
 #define FOR_EACH(i, count) \
