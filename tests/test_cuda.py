@@ -236,7 +236,7 @@ def test_a_model_can_span_three_devices(stand_in_log):
         x = minitorch.rand(2, 3)
         for layer, device in zip(layers, devices):
             x = x.to(device)
-            x = x + layer(x).tanh()
+            x = x + layer(x).mul_(2).tanh()
         x.sum().backward()
         nn.utils.clip_grad_norm_(parameters, 0.1)
         minitorch.optim.SGD(parameters, 1.0).step()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..backend import devices
 from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import device_of
 from ..backend.promotion import can_cast
@@ -74,6 +75,8 @@ def _record_overwrite(target: Tensor, value: Node | None, index: Index, name: st
 
 def update(target: Tensor, op: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
     """`target[...] = op(target, *args, **options)`: the in-place form of any operation."""
+    if devices.several_gpus and devices.is_elsewhere(target._array):
+        return devices.run_beside(target._array, update, target, op, *args, **options)
     record = _will_record(target, *args, *options.values())
     # The gradient rule may need the values that are about to be lost, so it works on a copy.
     before = wrap(target._array.copy(order="K"), None, target._node) if record else target
