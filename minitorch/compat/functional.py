@@ -20,10 +20,10 @@ from minitorch import (
 )
 
 from ..backend.namespaces import publish
-from ..nn import functional as F
+from ..nn import functional as F  # noqa: F401  # editors suggest `from torch.functional import F`
 
 __all__ = [
-    "F", "atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_shapes", "broadcast_tensors",
+    "atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_shapes", "broadcast_tensors",
     "cartesian_prod", "cdist", "einsum", "meshgrid", "norm", "split", "tensordot", "unique", "unique_consecutive",
     "unravel_index",
 ]  # fmt: skip
