@@ -6,8 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
-import numpy as np
-
+from ..backend.devices import working_on
 from ..ops.creation import zeros_like
 from ..ops.join import stack
 from ..tape.compact import SparseRows
@@ -95,8 +94,9 @@ def as_dense(gradient: Tensor | SparseRows) -> Tensor:
 def unit_seeds(output: Tensor) -> Iterator[Tensor]:
     """For each element of `output`, the starting gradient that picks it out: one row of a Jacobian."""
     for place in range(output.numel()):
-        seed = np.zeros_like(output._array, shape=(output.numel(),))
-        seed[place] = 1
+        with working_on(output.device) as library:
+            seed = library.zeros(output.numel(), output._array.dtype)
+            seed[place] = 1
         yield wrap(seed.reshape(output._array.shape))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
+from minitorch.ops.api import op
 
 from . import dropouts, normalization
 
@@ -14,6 +15,7 @@ def dropout(input: Tensor, p: float, train: bool) -> Tensor:
     return dropouts.dropout(input, p, train)
 
 
+@op
 def feature_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Dropout of whole channels (dimension 1)."""
     return dropouts._drop(input, p, train, inplace=False, leading=2)
