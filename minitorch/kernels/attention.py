@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,16 @@ from .sums import sum_down
 
 TILE_QUERIES = 64
 TILE_SCORES = 2**16
+
+
+class Summary(NamedTuple):
+    """What a twin keeps instead of the weights."""
+
+    figures: Array
+    mask: Array | None
+
+
+Work: TypeAlias = tuple[list[Array], Array] | Summary
 
 
 def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slice, slice]]:
@@ -43,15 +54,14 @@ def _pair_up(keys: Array, queries: Array) -> Array:
     return scores
 
 
-def _laid_out_like(model: Array, shape: Shape) -> Array:
+def laid_out_like(model: Array, shape: Shape) -> Array:
     """An unfilled array. If `model` is a transposed (batch, time, heads, size), so is this: heads merge for free."""
     if model.ndim == 4 and model.strides[1] < model.strides[2] and model.shape == shape:
         return pool.empty((shape[0], shape[2], shape[1], shape[3]), model).swapaxes(1, 2)
     return pool.empty(shape, model)
 
 
-@Kernel
-def lower_scores(scores: Array, diagonal: int | None) -> None:
+def _lower_scores(scores: Array, diagonal: int | None) -> None:
     """Subtract from (..., keys, queries) each query's best score, so that `exp` cannot overflow.
 
     Given a `diagonal`, first hide from query i the keys after `diagonal + i`.
@@ -63,27 +73,32 @@ def lower_scores(scores: Array, diagonal: int | None) -> None:
     scores -= np.maximum(scores.max(-2, keepdims=True), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
 
 
-@Kernel
-def weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
+def _weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
     """Turn the gradient of the weights into that of the scores. `baseline` has an entry for each query."""
     grad_weights -= baseline[..., None, :]
     grad_weights *= weights
 
 
+def _is_large(query: Array, key: Array, *_: object) -> bool:
+    """Whether this is real work, with enough queries to fill a twin's lanes."""
+    return query.size * key.shape[-2] >= 2**19 and query.shape[-2] >= 8 and query.ndim <= 4 and query.dtype.char == "f"
+
+
+@Kernel.by_size(_is_large)
 def forward(
     query: Array, key: Array, value: Array, mask: Array | None, scale: float, causal: bool, keep: bool
-) -> tuple[Array, tuple[list[Array], Array]]:
+) -> tuple[Array, Work]:
     """The arrays have the same leading dimensions, at least one, and are not empty. Only `mask` may broadcast."""
-    output = _laid_out_like(query, (*query.shape[:-1], value.shape[-1]))
-    sums, kept = _laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
-    scaled = np.multiply(query, scale, out=_laid_out_like(query, query.shape))
+    output = laid_out_like(query, (*query.shape[:-1], value.shape[-1]))
+    sums, kept = laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
+    scaled = np.multiply(query, scale, out=laid_out_like(query, query.shape))
     if mask is not None:
         mask = np.broadcast_to(mask.swapaxes(-1, -2).copy(), (*key.shape[:-1], query.shape[-2]))
     for part, queries, keys in _tiles(query, key, causal):
         weights = _pair_up(key[part, ..., keys, :], scaled[part, ..., queries, :])
         if mask is not None:
             weights += mask[part, ..., keys, queries]
-        lower_scores(weights, queries.start if causal else None)
+        _lower_scores(weights, queries.start if causal else None)
         np.exp(weights, out=weights)
         sums[part, ..., queries, 0] = sum_down(weights)
         np.matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
@@ -94,10 +109,11 @@ def forward(
     return output, (kept, sums)
 
 
+@Kernel.by_size(lambda grad, needs, work, *_: isinstance(work, Summary))
 def backward(
     grad: Array,
     needs: Sequence[bool],
-    work: tuple[list[Array], Array],
+    work: Work,
     query: Array,
     key: Array,
     value: Array,
@@ -106,14 +122,17 @@ def backward(
     out: Array,
 ) -> list[Array]:
     """A score's gradient is its weight times `grad · (value - out)`."""
+    if isinstance(work, Summary):  # the twins were switched off after the forward pass
+        redone = forward.reference(query, key, value, work.mask, scale, causal, True)[1]
+        return backward.reference(grad, needs, redone, query, key, value, scale, causal, out)
     kept, sums = work
-    grad = np.divide(grad, sums, out=_laid_out_like(out, out.shape))
+    grad = np.divide(grad, sums, out=laid_out_like(out, out.shape))
     baseline = np.einsum("...i,...i->...", grad, out)
-    grad_query, grad_key, grad_value = (_laid_out_like(x, x.shape) for x in (query, key, value))
+    grad_query, grad_key, grad_value = (laid_out_like(x, x.shape) for x in (query, key, value))
     for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
         grad_tile = grad[part, ..., queries, :]
         grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
-        weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
+        _weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
         np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)
@@ -130,4 +149,4 @@ def _add_product(total: Array, x: Array, y: Array, first: bool) -> None:
         np.matmul(x, y, out=rows)
         total[..., x.shape[-2] :, :] = 0
     else:
-        rows += np.matmul(x, y, out=_laid_out_like(rows, rows.shape))
+        rows += np.matmul(x, y, out=laid_out_like(rows, rows.shape))

@@ -1,20 +1,59 @@
+"""The attention twin sums in its own order, so it agrees with its reference to rounding."""
+
 import numpy as np
 import pytest
 
-from minitorch.kernels.attention import lower_scores, weigh_gradient
+from minitorch.kernels import attention
 
-from . import assert_same_bits, awkward
+from . import assert_close, awkward
 
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 9, 37), (2, 3, 40, 5)])
-@pytest.mark.parametrize("diagonal", [None, 0, 4, 50])
-def test_softmax_and_its_gradient(shape, dtype, diagonal):
-    scores = awkward(shape, dtype)
-    scores[0, ..., -1] = -np.inf
-    assert_same_bits(lower_scores, scores, diagonal)
-    assert_same_bits(weigh_gradient, awkward(shape, dtype, 1), awkward((*shape[:-2], shape[-1]), dtype, 2), scores)
+pytest.importorskip("numba")
 
 
-def test_strided_scores_are_left_to_the_reference():
-    assert_same_bits(lower_scores, awkward((4, 3, 8), np.float32)[..., ::2], 0, handled=False)
+def both_ways(forward, backward, query, key, value, mask, causal):
+    with np.errstate(all="ignore"):
+        out, work = forward(query, key, value, mask, 0.4, causal, True)
+        grad = awkward(out.shape, "f", 5, special=False)
+        return out, *backward(grad, [True] * 3, work, query, key, value, 0.4, causal, out)
+
+
+def assert_agree(*args):
+    expected = both_ways(attention.forward.reference, attention.backward.reference, *args)
+    for backward in (attention.backward.fast_twin, attention.backward.reference):
+        for pair in zip(both_ways(attention.forward.fast_twin, backward, *args), expected, strict=True):
+            assert_close(*pair)
+
+
+def inputs(heads, queries, keys, size, width):
+    """Each is a transposed view, with gaps."""
+    shapes = (queries, size), (keys, size), (keys, width)
+    return [
+        np.moveaxis(awkward((rows, *heads, 2 * columns), "f", seed, special=False), 0, -2)[..., ::2]
+        for seed, (rows, columns) in enumerate(shapes)
+    ]
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("sizes", [((2, 3), 32, 32, 16, 16), ((3,), 37, 21, 5, 19), ((1, 2), 9, 50, 33, 1)])
+def test_odd_sizes_and_masks(sizes, causal, masked):
+    mask = awkward((sizes[1], sizes[2]), "f", 7, special=False)
+    mask[mask < -0.5] = mask[3] = -np.inf
+    assert_agree(*inputs(*sizes), mask if masked else None, causal)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("which", range(3))
+def test_a_bad_value_spoils_only_its_own_head(which, bad):
+    arrays = inputs((3,), 21, 19, 5, 5)
+    arrays[which][1, 17, 2] = bad
+    assert_agree(*arrays, None, False)
+
+
+def test_scores_far_apart():
+    query, key, value = inputs((2,), 20, 20, 4, 4)
+    found, expected = (
+        run(query * 100, key, value, None, 1.0, True, False)[0]
+        for run in (attention.forward.fast_twin, attention.forward.reference)
+    )
+    assert_close(found, expected)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -27,6 +28,22 @@ def compiled(function: Function, **freedoms: object) -> Function:
 def summing(function: Function) -> Function:
     """`compiled`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
     return compiled(function, fastmath={"reassoc"})
+
+
+def for_any_layout(*signature: object) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """`compiled`, but once for this signature, where Numba would compile anew for each mix of memory layouts."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.cache
+        def ready() -> Callable[..., None]:
+            dispatcher: Any = compiled(function)
+            dispatcher.compile(signature)
+            dispatcher.disable_compile()
+            return cast("Callable[..., None]", dispatcher)
+
+        return lambda *args: ready()(*args)
+
+    return decorate
 
 
 def plain(first: Array, *others: Array) -> bool:

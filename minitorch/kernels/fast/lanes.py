@@ -6,7 +6,8 @@ are not checked: the twins check shapes before they come here.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +17,7 @@ from numba.extending import intrinsic, models, register_model
 WIDTH = 8
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _Lanes(types.Type):
@@ -35,6 +37,15 @@ _Typed = tuple[object, Callable[..., object]]  # a signature, and the function t
 def _instruction(typing: Callable[..., _Typed]) -> Callable[..., Any]:
     """A function for compiled code to call, with the arguments of `typing` after its first."""
     return intrinsic(typing)
+
+
+def _constant(number: float) -> ir.Value:
+    return _VECTOR([number] * WIDTH)
+
+
+def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Value:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+    return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{WIDTH}f32", fnty=kind), operands)
 
 
 def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to: ir.Type) -> ir.Value:
@@ -67,22 +78,52 @@ def spread(typing: object, array: types.Array, position: types.Integer) -> _Type
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
         number = builder.load(_pointer(context, builder, signature, args, ir.FloatType()), typ=ir.FloatType())
         first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)([0] * WIDTH))
+        return builder.shuffle_vector(first, first, _INTEGERS([0] * WIDTH))
 
     return _LANES(array, types.intp), emit
 
 
 @_instruction
 def zeros(typing: object) -> _Typed:
-    return _LANES(), lambda *call: _VECTOR([0.0] * WIDTH)
+    return _LANES(), lambda *call: _constant(0.0)
 
 
 @_instruction
 def multiply_add(typing: object, x: _Lanes, y: _Lanes, total: _Lanes) -> _Typed:
     """`x * y + total`, in one instruction where the processor has one."""
+    return _LANES(x, y, total), lambda context, builder, signature, args: _multiply_add(builder, args)
+
+
+def _lane_by_lane(combine: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]) -> Callable[..., Any]:
+    def typed(typing: object, x: _Lanes, y: _Lanes) -> _Typed:
+        return _LANES(x, y), lambda context, builder, signature, args: combine(builder, *args)
+
+    return _instruction(typed)
+
+
+add, subtract = _lane_by_lane(ir.IRBuilder.fadd), _lane_by_lane(ir.IRBuilder.fsub)
+larger = _lane_by_lane(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+
+
+@_instruction
+def exp(typing: object, x: _Lanes) -> _Typed:
+    """`2**n * exp(x - n * log(2))` with the nearest whole `n`, for `x` below 88. It is 0 where `x` is below -87."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{WIDTH}f32", fnty=kind), args)
+        def affine(x: ir.Value, factor: ir.Value | float, term: ir.Value | float) -> ir.Value:
+            return _multiply_add(
+                builder, [_constant(each) if isinstance(each, float) else each for each in (x, factor, term)]
+            )
 
-    return _LANES(x, y, total), emit
+        rounder = 1.5 * 2**23 + 127  # adding it rounds to a whole number, and leaves 2**n's exponent in the last bits
+        biased = affine(args[0], 1 / math.log(2), rounder)
+        n = builder.fsub(biased, _constant(rounder))
+        rest = affine(n, 355 / 512 - math.log(2), affine(n, -355 / 512, args[0]))  # in two parts, the first exact
+        series = _constant(1 / math.factorial(7))
+        for power in reversed(range(7)):
+            series = affine(series, rest, 1 / math.factorial(power))
+        bits = builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS([23] * WIDTH))
+        value = builder.fmul(series, builder.bitcast(bits, _VECTOR))
+        return builder.select(builder.fcmp_ordered("<", args[0], _constant(-87.0)), _constant(0.0), value)
+
+    return _LANES(x), emit
