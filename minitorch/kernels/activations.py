@@ -39,8 +39,14 @@ def zero_where(x: Array, condition: Array) -> Array:
 
 
 def relu(x: Array) -> Array:
-    """`max(x, 0)`. Against a constant, NumPy's `clip` is several times faster than its `maximum`."""
-    return x.clip(0, math.inf, out=pool.empty(x.shape, x)) if _is_large(x) else np.maximum(x, 0)
+    """`max(x, 0)`."""
+    return large_relu(x) if _is_large(x) else np.maximum(x, 0)
+
+
+@Kernel
+def large_relu(x: Array) -> Array:
+    """Against a constant, NumPy's `clip` is several times faster than its `maximum`."""
+    return x.clip(0, math.inf, out=pool.empty(x.shape, x))
 
 
 @Kernel

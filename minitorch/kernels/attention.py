@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,17 @@ TILE_QUERIES = 64
 TILE_SCORES = 2**16
 
 
-class Summary(NamedTuple):
-    """What a twin keeps instead of the weights."""
+class Work(NamedTuple):
+    """What the backward pass needs. A twin keeps only the mask, and finds the weights again."""
 
-    figures: Array
-    mask: Array | None
+    weights: list[Array]  # of each tile, before they are divided by their sums
+    sums: Array | None
+    mask: Array | None  # `by_key`
 
 
-Work: TypeAlias = tuple[list[Array], Array] | Summary
+def by_key(mask: Array, query: Array, key: Array) -> Array:
+    """A copy of the mask, as (..., keys, queries)."""
+    return np.broadcast_to(mask.swapaxes(-1, -2).copy(), (*key.shape[:-1], query.shape[-2]))
 
 
 def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slice, slice]]:
@@ -93,7 +96,7 @@ def forward(
     sums, kept = laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
     scaled = np.multiply(query, scale, out=laid_out_like(query, query.shape))
     if mask is not None:
-        mask = np.broadcast_to(mask.swapaxes(-1, -2).copy(), (*key.shape[:-1], query.shape[-2]))
+        mask = by_key(mask, query, key)
     for part, queries, keys in _tiles(query, key, causal):
         weights = _pair_up(key[part, ..., keys, :], scaled[part, ..., queries, :])
         if mask is not None:
@@ -106,10 +109,10 @@ def forward(
             kept.append(weights)
     np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
     output /= sums
-    return output, (kept, sums)
+    return output, Work(kept, sums, None)
 
 
-@Kernel.by_size(lambda grad, needs, work, *_: isinstance(work, Summary))
+@Kernel.by_size(lambda grad, needs, work, *_: work.sums is None)
 def backward(
     grad: Array,
     needs: Sequence[bool],
@@ -122,10 +125,11 @@ def backward(
     out: Array,
 ) -> list[Array]:
     """A score's gradient is its weight times `grad · (value - out)`."""
-    if isinstance(work, Summary):  # the twins were switched off after the forward pass
-        redone = forward.reference(query, key, value, work.mask, scale, causal, True)[1]
+    kept, sums, mask = work
+    if sums is None:  # the twins were switched off after the forward pass
+        mask = None if mask is None else mask.swapaxes(-1, -2)
+        redone = forward.reference(query, key, value, mask, scale, causal, True)[1]
         return backward.reference(grad, needs, redone, query, key, value, scale, causal, out)
-    kept, sums = work
     grad = np.divide(grad, sums, out=laid_out_like(out, out.shape))
     baseline = np.einsum("...i,...i->...", grad, out)
     grad_query, grad_key, grad_value = (laid_out_like(x, x.shape) for x in (query, key, value))

@@ -7,23 +7,38 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..activations import TAIL, TAIL_END, TAIL_SLOPE
-from .compiling import alike, compiled, plain
+from .compiling import alike, inner, plain
+from .threads import parts_for, portion, shared
 
 _TAIL, _TAIL_SLOPE = tuple(map(np.float32, TAIL)), tuple(map(np.float32, TAIL_SLOPE))
 _END, _HALF = np.float32(TAIL_END), np.float32(0.5)
+
+
+def large_relu(x: Array) -> object:
+    out = pool.empty(x.shape, x)
+    _relu(parts_for(x.size), x.ravel(), out.ravel())
+    return out
+
+
+@shared
+@inner
+def _relu(part: int, parts: int, x: Array, out: Array) -> None:
+    for i in portion(part, parts, len(x)):
+        out[i] = np.float32(0) if x[i] < 0 else x[i]
 
 
 def relu_gradient(x: Array, y: Array) -> object:
     if not alike(x, y):
         return NotImplemented
     out = pool.empty(x.shape, np.asarray(x))
-    _relu_gradient(x.ravel(), y.ravel(), out.ravel())
+    _relu_gradient(parts_for(x.size), x.ravel(), y.ravel(), out.ravel())
     return out
 
 
-@compiled
-def _relu_gradient(x: Array, y: Array, out: Array) -> None:
-    for i in range(len(x)):
+@shared
+@inner
+def _relu_gradient(part: int, parts: int, x: Array, y: Array, out: Array) -> None:
+    for i in portion(part, parts, len(x)):
         value = x[i]  # read on both sides of the choice, or the loop is not vectorised
         out[i] = np.float32(0) if y[i] <= 0 else value
 
@@ -32,14 +47,15 @@ def gelu(x: Array, with_slope: bool) -> object:
     if x.itemsize != 4 or not plain(x):
         return NotImplemented
     out, slope = pool.empty(x.shape, x), pool.empty(x.shape, x) if with_slope else None
-    _gelu(x, out, slope)
+    _gelu(parts_for(4 * x.size), x, out, slope)
     return out, slope
 
 
-@compiled
-def _gelu(x: Array, out: Array, slope: Array | None) -> None:
+@shared
+@inner
+def _gelu(part: int, parts: int, x: Array, out: Array, slope: Array | None) -> None:
     a, b = _TAIL, _TAIL_SLOPE
-    for i in range(len(x)):
+    for i in portion(part, parts, len(x)):
         value = x[i]
         size = _END if abs(value) > _END else abs(value)
         base = (((((size * a[6] + a[5]) * size + a[4]) * size + a[3]) * size + a[2]) * size + a[1]) * size + a[0]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,36 +11,39 @@ from ...backend.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-def compiled(function: Function, **freedoms: object) -> Function:
+
+def compiled(function: Function) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", **freedoms}
     try:
-        return cast("Function", numba.njit(cache=True, **options)(function))
+        return cast("Function", numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast("Function", numba.njit(**options)(function))
+        return cast("Function", numba.njit(**_OPTIONS)(function))
+
+
+def inner(function: Function, **freedoms: Any) -> Function:
+    """For a function that only compiled code calls. It makes no arrays, and so need not count references to any."""
+    return cast("Function", numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **freedoms)(function))
 
 
 def summing(function: Function) -> Function:
-    """`compiled`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
-    return compiled(function, fastmath={"reassoc"})
+    """`inner`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
+    return inner(function, fastmath={"reassoc"})
 
 
-def for_any_layout(*signature: object) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """`compiled`, but once for this signature, where Numba would compile anew for each mix of memory layouts."""
+def for_any_layout(*signature: object) -> Callable[[Function], Function]:
+    """`inner`, but compiled once for this signature, where Numba would compile anew for each mix of memory layouts."""
 
-    def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        @functools.cache
-        def ready() -> Callable[..., None]:
-            dispatcher: Any = compiled(function)
-            dispatcher.compile(signature)
-            dispatcher.disable_compile()
-            return cast("Callable[..., None]", dispatcher)
-
-        return lambda *args: ready()(*args)
+    def decorate(function: Function) -> Function:
+        once = inner(function)
+        dispatcher: Any = once
+        find = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda *_: find(signature, {})
+        return once
 
     return decorate
 

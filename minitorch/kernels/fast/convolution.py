@@ -16,10 +16,12 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array, Shape
 from ..windows import Window
-from .compiling import compiled
+from .compiling import inner
 from .lanes import WIDTH, load, multiply_add, spread, store, zeros
+from .threads import parts_for, portion, room_for, shared
 
 _TERMS = 2**13  # the most that go into one running total, to within a sample's
+_BATCHES = 8  # at least this many totals are kept, if there are samples enough, so that threads can share them
 
 
 class _Plan(NamedTuple):
@@ -78,7 +80,8 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     filters[:, : outputs.shape[2], 0] = 0 if bias is None else bias.reshape(groups, -1)
     filters[:, : outputs.shape[2], 1:] = weight.reshape(groups, outputs.shape[2], -1)
     filters = filters.reshape(groups, -1, 4, filters.shape[2]).swapaxes(2, 3).copy()
-    _convolve(images, filters, outputs, *plan[:6])
+    parts = parts_for(y.size * len(plan.taps) // WIDTH)
+    _convolve(parts, images, filters, outputs, room_for(parts, (images.shape[2], plan.area)), *plan[1:6])
     return y
 
 
@@ -87,22 +90,20 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
         return NotImplemented
     images, grads = _grouped(x, groups), _grouped(y, groups)
     plan = _plan(window, images.shape[2])
-    step = max(_TERMS // len(plan.starts), 1)
-    terms = [_correlate(images[at : at + step], grads[at : at + step], *plan) for at in range(0, len(x), step)]
-    return np.sum(terms, 0).reshape(y.shape[1], images.shape[2], *window.size)
+    batches, padded = min(max(len(x) * len(plan.starts) // _TERMS, _BATCHES), len(x)), -(-grads.shape[2] // 4) * 4
+    parts = min(parts_for(y.size * len(plan.taps) // WIDTH), batches)
+    terms = np.empty((batches, y.shape[1], len(plan.taps)), np.float32)
+    shapes = (images.shape[2], plan.area), (padded, len(plan.starts) * WIDTH), (groups * padded * len(plan.taps), WIDTH)
+    _correlate(parts, images, grads, terms, *(room_for(parts, shape) for shape in shapes), *plan[1:])
+    return terms.sum(0).reshape(y.shape[1], images.shape[2], *window.size)
 
 
-@compiled
-def _blank(rows: int, columns: int) -> Array:
-    return np.zeros((rows, columns), np.float32)
-
-
-@compiled
+@inner
 def _fill(frame: Array, image: Array, rows: Array, columns: Array) -> None:
     """Copy each channel of an image into its frame."""
     length = len(columns)
     in_order = length >= WIDTH and columns[length - 1] - columns[0] == length - 1 and columns[1] == columns[0] + 1
-    for channel in range(len(frame)):
+    for channel in range(len(image)):
         for row in range(len(rows)):
             source, target = row * length, rows[row]
             if in_order:
@@ -116,12 +117,15 @@ def _fill(frame: Array, image: Array, rows: Array, columns: Array) -> None:
                     frame[channel, np.uint64(target + columns[at])] = image[channel, np.uint64(source + at)]
 
 
-@compiled
+@shared
+@inner
 def _convolve(
+    part: int,
+    parts: int,
     images: Array,
     filters: Array,
     outputs: Array,
-    area: int,
+    frames: Array,
     rows: Array,
     columns: Array,
     taps: Array,
@@ -130,8 +134,8 @@ def _convolve(
 ) -> None:
     """Two strips by four filters at a time: eight sums, for six loads a tap."""
     samples, groups, count, pixels = outputs.shape
-    frame = _blank(images.shape[2], area)
-    for image in range(samples * groups):
+    frame = frames[part]
+    for image in portion(part, parts, samples * groups):
         _fill(frame, images[image // groups, image % groups], rows, columns)
         for first in range(0, count, 4):
             weights = (image % groups * filters.shape[1] + first // 4) * filters.shape[2] * 4
@@ -157,55 +161,66 @@ def _convolve(
                     store(outputs, at + targets[other], b)
 
 
-@compiled
+@shared
+@inner
 def _correlate(
+    part: int,
+    parts: int,
     images: Array,
     grads: Array,
-    area: int,
+    terms: Array,
+    frames: Array,
+    all_strips: Array,
+    all_totals: Array,
     rows: Array,
     columns: Array,
     taps: Array,
     starts: Array,
     targets: Array,
     fresh: Array,
-) -> Array:
-    """Two taps by four filters at a time. Each lane keeps a total of its own."""
+) -> None:
+    """Fill in the gradient from each batch of samples. Each lane keeps a total of its own until the batch ends."""
     samples, groups, count, pixels = grads.shape
-    padded = (count + 3) // 4 * 4
-    frame, strips = _blank(images.shape[2], area), _blank(padded, len(starts) * WIDTH)
-    totals = _blank(groups * padded * len(taps), WIDTH)
-    step = len(taps) * WIDTH  # from one filter's totals to the next's
-    for image in range(samples * groups):
-        _fill(frame, images[image // groups, image % groups], rows, columns)
-        for each in range(count):
-            for strip in range(len(starts)):
-                found = load(grads, (image * count + each) * pixels + targets[strip])
-                at = ((each // 4 * len(starts) + strip) * 4 + each % 4) * WIDTH
-                store(strips, at, multiply_add(found, load(fresh, strip * WIDTH), zeros()))
-        for first in range(0, count, 4):
-            base = (image % groups * padded + first) * step
-            for tap in range(0, len(taps), 2):
-                other = min(tap + 1, len(taps) - 1)
-                left, right, p, q = taps[tap], taps[other], base + tap * WIDTH, base + other * WIDTH
-                a0, b0 = load(totals, p), load(totals, q)
-                a1, b1 = load(totals, p + step), load(totals, q + step)
-                a2, b2 = load(totals, p + 2 * step), load(totals, q + 2 * step)
-                a3, b3 = load(totals, p + 3 * step), load(totals, q + 3 * step)
+    frame, strips, totals, padded = frames[part], all_strips[part], all_totals[part], (count + 3) // 4 * 4
+    for batch in portion(part, parts, len(terms)):
+        for image in range(samples * batch // len(terms) * groups, samples * (batch + 1) // len(terms) * groups):
+            _fill(frame, images[image // groups, image % groups], rows, columns)
+            for each in range(count):
                 for strip in range(len(starts)):
-                    a, b = load(frame, left + starts[strip]), load(frame, right + starts[strip])
-                    at = (first * len(starts) + 4 * strip) * WIDTH
-                    g0, g1 = load(strips, at), load(strips, at + WIDTH)
-                    g2, g3 = load(strips, at + 2 * WIDTH), load(strips, at + 3 * WIDTH)
-                    a0, b0 = multiply_add(g0, a, a0), multiply_add(g0, b, b0)
-                    a1, b1 = multiply_add(g1, a, a1), multiply_add(g1, b, b1)
-                    a2, b2 = multiply_add(g2, a, a2), multiply_add(g2, b, b2)
-                    a3, b3 = multiply_add(g3, a, a3), multiply_add(g3, b, b3)
-                for offset, a, b in ((0, a0, b0), (1, a1, b1), (2, a2, b2), (3, a3, b3)):
-                    store(totals, p + offset * step, a)
-                    store(totals, q + offset * step, b)
-    gradient = _blank(groups * count, len(taps))
-    for each in range(groups * count):
-        for tap in range(len(taps)):
-            for lane in range(WIDTH):
-                gradient[each, tap] += totals[(each // count * padded + each % count) * len(taps) + tap, lane]
-    return gradient
+                    found = load(grads, (image * count + each) * pixels + targets[strip])
+                    at = ((each // 4 * len(starts) + strip) * 4 + each % 4) * WIDTH
+                    store(strips, at, multiply_add(found, load(fresh, strip * WIDTH), zeros()))
+            _add_products(totals[image % groups * padded * len(taps) :], frame, strips, count, taps, starts)
+        for each in range(groups * count):
+            for tap in range(len(taps)):
+                row, total = (each // count * padded + each % count) * len(taps) + tap, np.float32(0)
+                for lane in range(WIDTH):
+                    total += totals[row, lane]
+                terms[batch, each, tap] = total
+                store(totals, row * WIDTH, zeros())
+
+
+@inner
+def _add_products(totals: Array, frame: Array, strips: Array, filters: int, taps: Array, starts: Array) -> None:
+    """Two taps by four filters at a time."""
+    step = len(taps) * WIDTH  # from one filter's totals to the next's
+    for first in range(0, filters, 4):
+        for tap in range(0, len(taps), 2):
+            other = min(tap + 1, len(taps) - 1)
+            left, right, p, q = taps[tap], taps[other], first * step + tap * WIDTH, first * step + other * WIDTH
+            a0, b0 = load(totals, p), load(totals, q)
+            a1, b1 = load(totals, p + step), load(totals, q + step)
+            a2, b2 = load(totals, p + 2 * step), load(totals, q + 2 * step)
+            a3, b3 = load(totals, p + 3 * step), load(totals, q + 3 * step)
+            for strip in range(len(starts)):
+                a, b = load(frame, left + starts[strip]), load(frame, right + starts[strip])
+                at = (first * len(starts) + 4 * strip) * WIDTH
+                g0, g1 = load(strips, at), load(strips, at + WIDTH)
+                g2, g3 = load(strips, at + 2 * WIDTH), load(strips, at + 3 * WIDTH)
+                a0, b0 = multiply_add(g0, a, a0), multiply_add(g0, b, b0)
+                a1, b1 = multiply_add(g1, a, a1), multiply_add(g1, b, b1)
+                a2, b2 = multiply_add(g2, a, a2), multiply_add(g2, b, b2)
+                a3, b3 = multiply_add(g3, a, a3), multiply_add(g3, b, b3)
+            for offset, a, b in ((0, a0, b0), (1, a1, b1), (2, a2, b2), (3, a3, b3)):
+                store(totals, p + offset * step, a)
+                store(totals, q + offset * step, b)

@@ -43,6 +43,11 @@ def _constant(number: float) -> ir.Value:
     return _VECTOR([number] * WIDTH)
 
 
+def _eight_of(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
+    first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS([0] * WIDTH))
+
+
 def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Value:
     kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
     return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{WIDTH}f32", fnty=kind), operands)
@@ -77,10 +82,15 @@ def spread(typing: object, array: types.Array, position: types.Integer) -> _Type
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
         number = builder.load(_pointer(context, builder, signature, args, ir.FloatType()), typ=ir.FloatType())
-        first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, _INTEGERS([0] * WIDTH))
+        return _eight_of(builder, number)
 
     return _LANES(array, types.intp), emit
+
+
+@_instruction
+def filled(typing: object, number: types.Float) -> _Typed:
+    """`number`, eight times."""
+    return _LANES(types.float32), lambda context, builder, signature, args: _eight_of(builder, args[0])
 
 
 @_instruction
@@ -102,6 +112,7 @@ def _lane_by_lane(combine: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value
 
 
 add, subtract = _lane_by_lane(ir.IRBuilder.fadd), _lane_by_lane(ir.IRBuilder.fsub)
+times, divide = _lane_by_lane(ir.IRBuilder.fmul), _lane_by_lane(ir.IRBuilder.fdiv)
 larger = _lane_by_lane(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 
 

@@ -7,16 +7,19 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..normalization import SHORTEST, Plan, Work
-from .compiling import alike, compiled, plain, summing
+from .compiling import alike, inner, plain, summing
+from .threads import parts_for, portion, shared
+
+_BATCHES = 8  # of groups. Each keeps its own totals, so that threads can share them.
 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
-    _, groups, inner = block.shape
-    if inner < SHORTEST or not plain(block):
+    _, groups, length = block.shape
+    if length < SHORTEST or not plain(block):
         return False
-    for length, vectors in ((groups, per_group), (inner, per_position)):
+    for size, vectors in ((groups, per_group), (length, per_position)):
         for vector in vectors:
-            if vector is not None and (vector.shape != (length,) or vector.dtype != block.dtype):
+            if vector is not None and (vector.shape != (size,) or vector.dtype != block.dtype):
                 return False
     return True
 
@@ -36,7 +39,8 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
         return NotImplemented
     out, statistics = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype)
     weight, bias = _entries(x, plan, weight, 1), _entries(x, plan, bias, 0)
-    _normalize(x, weight, bias, out, statistics, float(plan.eps), plan.per_group, plan.centre, plan.pooled)
+    options = plan.per_group, plan.centre, plan.pooled
+    _normalize(parts_for(x.size), x, weight, bias, out, statistics, float(plan.eps), *options)
     return out, Work(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], centred=not plan.centre)
 
 
@@ -45,13 +49,17 @@ def normalize_gradients(grad: Array, work: Work, weight: Array | None, plan: Pla
         return NotImplemented
     weight = _entries(grad, plan, weight, 1)
     mean = np.zeros_like(work.variance) if work.centred or work.mean is None else work.mean
-    out, totals = pool.empty(grad.shape, grad), np.zeros((2, len(weight)))
-    _gradients(grad, work.values, mean, work.inverse_std, weight, out, totals, plan.per_group, plan.centre, plan.pooled)
-    return out, totals[0].astype(grad.dtype), totals[1].astype(grad.dtype)
+    out, totals = pool.empty(grad.shape, grad), np.zeros((_BATCHES, 2, len(weight)))
+    options = plan.per_group, plan.centre, plan.pooled
+    _gradients(parts_for(grad.size), grad, work.values, mean, work.inverse_std, weight, out, totals, *options)
+    return out, *totals.sum(0).astype(grad.dtype)
 
 
+@shared
 @summing
 def _normalize(
+    part: int,
+    parts: int,
     x: Array,
     weight: Array,
     bias: Array,
@@ -63,21 +71,21 @@ def _normalize(
     pooled: int,
 ) -> None:
     """A row is summed in its own dtype, and the rows' sums in float64."""
-    outers, groups, inner = x.shape
-    zero, count = x.dtype.type(0), outers * inner * pooled
-    for first in range(0, groups, pooled):
-        total = squares = 0.0
+    outers, groups, length = x.shape
+    zero, count = x.dtype.type(0), outers * length * pooled
+    for each in portion(part, parts, groups // pooled):
+        first, total, squares = each * pooled, 0.0, 0.0
         for outer in range(outers if centre else 0):
             for group in range(first, first + pooled):
                 row = zero
-                for i in range(inner):
+                for i in range(length):
                     row += x[outer, group, i]
                 total += row
         mean = x.dtype.type(total / count)
         for outer in range(outers):
             for group in range(first, first + pooled):
                 row = zero
-                for i in range(inner):
+                for i in range(length):
                     row += (x[outer, group, i] - mean) * (x[outer, group, i] - mean)
                 squares += row
         scale = x.dtype.type(1 / np.sqrt(squares / count + eps))
@@ -87,7 +95,7 @@ def _normalize(
                 _standardize_row(x, outer, group, mean, scale, weight, bias, per_group, out)
 
 
-@compiled
+@inner
 def _standardize_row(
     x: Array, outer: int, group: int, mean: float, scale: float, weight: Array, bias: Array, per_group: bool, out: Array
 ) -> None:
@@ -100,8 +108,11 @@ def _standardize_row(
             out[outer, group, i] = (x[outer, group, i] - mean) * scale * weight[i] + bias[i]
 
 
+@shared
 @summing
 def _gradients(
+    part: int,
+    parts: int,
     grad: Array,
     x: Array,
     means: Array,
@@ -114,32 +125,34 @@ def _gradients(
     pooled: int,
 ) -> None:
     """`totals` gathers the gradients of the weight and of the bias."""
-    outers, groups, inner = x.shape
-    zero, count = x.dtype.type(0), outers * inner * pooled
-    for first in range(0, groups, pooled):
+    outers, groups, length = x.shape
+    zero, count = x.dtype.type(0), outers * length * pooled
+    batches, span = portion(part, parts, _BATCHES), -(-groups // pooled // _BATCHES) * pooled
+    for first in range(batches.start * span, min(batches.stop * span, groups), pooled):
+        batch = first // span
         mean, scale, sums, dots = means[first], scales[first], 0.0, 0.0
         for outer in range(outers):
             for group in range(first, first + pooled):
                 row_sum = row_dot = zero
                 if per_group:
-                    for i in range(inner):
+                    for i in range(length):
                         row_sum += grad[outer, group, i]
                         row_dot += grad[outer, group, i] * (x[outer, group, i] - mean)
-                    totals[0, group] += row_dot * scale
-                    totals[1, group] += row_sum
+                    totals[batch, 0, group] += row_dot * scale
+                    totals[batch, 1, group] += row_sum
                     row_sum, row_dot = row_sum * weight[group], row_dot * weight[group]
                 else:
-                    for i in range(inner):
+                    for i in range(length):
                         row_sum += grad[outer, group, i] * weight[i]
                         row_dot += grad[outer, group, i] * weight[i] * (x[outer, group, i] - mean)
-                    for i in range(inner):
-                        totals[0, i] += grad[outer, group, i] * (x[outer, group, i] - mean) * scale
-                        totals[1, i] += grad[outer, group, i]
+                    for i in range(length):
+                        totals[batch, 0, i] += grad[outer, group, i] * (x[outer, group, i] - mean) * scale
+                        totals[batch, 1, i] += grad[outer, group, i]
                 sums, dots = sums + row_sum, dots + row_dot
         level, slope = x.dtype.type(centre * sums / count), x.dtype.type(dots / count * scale * scale)
         for outer in range(outers):
             for group in range(first, first + pooled):
-                for i in range(inner):
+                for i in range(length):
                     weighted = grad[outer, group, i] * (weight[group] if per_group else weight[i])
                     out[outer, group, i] = (weighted - level - (x[outer, group, i] - mean) * slope) * scale
 
@@ -148,14 +161,24 @@ def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, b
     if not _fits(x, (scale, shift), (weight, bias)):
         return NotImplemented
     out = pool.empty(x.shape, x)
-    _rescale(x, scale, shift, weight, bias, out)
+    _rescale(parts_for(x.size), x, scale, shift, weight, bias, out)
     return out
 
 
-@compiled
-def _rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None, out: Array) -> None:
+@shared
+@inner
+def _rescale(
+    part: int,
+    parts: int,
+    x: Array,
+    scale: Array,
+    shift: Array | None,
+    weight: Array | None,
+    bias: Array | None,
+    out: Array,
+) -> None:
     for outer in range(x.shape[0]):
-        for group in range(x.shape[1]):
+        for group in portion(part, parts, x.shape[1]):
             factor = scale[group]
             for i in range(x.shape[2]):
                 value = x[outer, group, i] * factor

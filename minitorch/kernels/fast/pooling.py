@@ -6,7 +6,8 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from .compiling import compiled, plain
+from .compiling import inner, plain
+from .threads import parts_for, portion, room_for, shared
 
 
 def window_maxima(rows: Array, table: Array) -> object:
@@ -14,16 +15,21 @@ def window_maxima(rows: Array, table: Array) -> object:
         return NotImplemented
     shape = (len(rows), table.shape[1])
     values, places = pool.empty(shape, rows), pool.empty(shape, table)
-    _maxima(rows, table.astype(np.uint32), values, places)
+    parts = parts_for(rows.size)
+    room = room_for(parts, (2, shape[1]), rows.dtype), room_for(parts, shape[1:], np.uint32)
+    _maxima(parts, rows, table.astype(np.uint32), values, places, *room)
     return values, places
 
 
-@compiled
-def _maxima(rows: Array, table: Array, values: Array, places: Array) -> None:
+@shared
+@inner
+def _maxima(
+    part: int, parts: int, rows: Array, table: Array, values: Array, places: Array, numbers: Array, indices: Array
+) -> None:
     """A tap of every window is copied out first, so that comparing is vectorised, with no branch to mispredict."""
     taps, windows = table.shape
-    seen, best, winners = np.empty(windows, rows.dtype), np.empty(windows, rows.dtype), np.empty(windows, np.uint32)
-    for row in range(len(rows)):
+    seen, best, winners = numbers[part, 0], numbers[part, 1], indices[part]
+    for row in portion(part, parts, len(rows)):
         for i in range(windows):
             best[i], winners[i] = rows[row, table[0, i]], table[0, i]
         for tap in range(1, taps):
@@ -40,19 +46,20 @@ def _maxima(rows: Array, table: Array, values: Array, places: Array) -> None:
 def add_to_places(values: Array, places: Array, length: int) -> object:
     if not plain(values) or values.shape != places.shape:
         return NotImplemented
-    rows = pool.empty((len(values), length), values)
-    return rows if _add(rows, values, places) else NotImplemented
+    rows, strayed = pool.empty((len(values), length), values), np.zeros(1, bool)
+    _add(parts_for(rows.size), rows, values, places, strayed)
+    return NotImplemented if strayed[0] else rows
 
 
-@compiled
-def _add(rows: Array, values: Array, places: Array) -> bool:
-    """Whether every place was within its row."""
-    for row in range(len(rows)):
+@shared
+@inner
+def _add(part: int, parts: int, rows: Array, values: Array, places: Array, strayed: Array) -> None:
+    for row in portion(part, parts, len(rows)):
         for i in range(rows.shape[1]):
             rows[row, i] = 0
         for i in range(values.shape[1]):
             place = np.uint64(places[row, i])
             if place >= np.uint64(rows.shape[1]):
-                return False
+                strayed[0] = True
+                return
             rows[row, place] += values[row, i]
-    return True
