@@ -18,6 +18,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array
 from .cells import Cell
+from .dispatch import Kernel
 from .sums import sum_down
 
 
@@ -36,6 +37,13 @@ class Work(NamedTuple):
     notes: Array  # the cell's own, step after step
     before: Array  # the hidden state that went into each packed row
     unprojected: Array | None
+
+
+class Grads(NamedTuple):
+    output: Array | None
+    states: Sequence[Array]
+    recurrent: Array  # of the hidden state's product
+    projected: Array
 
 
 def _product(x: Array, y: Array) -> Array:
@@ -62,27 +70,52 @@ def forward(
     memory: Array | None,
 ) -> tuple[tuple[Array, ...], Work]:
     """The output of every step and the last state. `memory` is an LSTM's cell state, and `weight_hr` its projection."""
-    (batch, width), size, slots, keep = hidden.shape, len(weight_hh) // cell.gates, cell.slots, schedule.keep
+    (batch, width), size = hidden.shape, len(weight_hh) // cell.gates
     states = (hidden.copy(),) if memory is None else (hidden.copy(), memory.copy())
-    fed, biases = _product(x, weight_ih.T), _stacked(bias_ih, bias_hh, weight_hh)
-    scratch = pool.empty((len(weight_hh) * batch,), x)
     output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
-    notes = pool.empty(((len(x) if keep else batch) * slots, size), x)
-    unprojected = None if weight_hr is None else pool.empty((len(x), size), x)
+    notes = pool.empty(((len(x) if schedule.keep else batch) * cell.slots, size), x)
+    work = Work(notes, before, None if weight_hr is None else pool.empty((len(x), size), x))
+    fed, biases = _product(x, weight_ih.T), _stacked(bias_ih, bias_hh, weight_hh)
+    run_steps(fed, cell, schedule, weight_hh, weight_hr, work, biases, states, output)
+    return (output, *states), work
+
+
+def _suits_registers(
+    fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, *_: object
+) -> bool:
+    """Whether this is real work for an LSTM or a GRU, on weights that stay in the cache from step to step."""
+    large = len(fed) * weight_hh.size >= 2**24 and schedule.sizes[0] >= 4 and len(schedule.sizes) >= 4
+    return large and weight_hh.size <= 2**18 and cell.gates > 1 and weight_hr is None and fed.dtype.char == "f"
+
+
+@Kernel.by_size(_suits_registers)
+def run_steps(
+    fed: Array,
+    cell: Cell,
+    schedule: Schedule,
+    weight_hh: Array,
+    weight_hr: Array | None,
+    work: Work,
+    biases: Array,
+    states: Sequence[Array],
+    output: Array,
+) -> None:
+    """Advance the `states`, and fill in `output` and `work`."""
+    notes, before, unprojected = work
+    scratch = pool.empty((len(weight_hh) * len(states[0]),), fed)
     for start, count in schedule.steps():
-        rows, first = slice(start, start + count), start * slots if keep else 0
+        rows, first = slice(start, start + count), start * cell.slots if schedule.keep else 0
         hidden, memory = states[0][:count], states[-1][:count]
         before[rows] = hidden
         # BLAS shares out a product among its threads better when the tall matrix comes first.
         recurrent = np.dot(weight_hh, hidden.T, scratch[: len(weight_hh) * count].reshape(len(weight_hh), count))
-        note = notes[first : first + count * slots].reshape(slots, count, size)
+        note = notes[first : first + count * cell.slots].reshape(cell.slots, count, notes.shape[1])
         if weight_hr is None or unprojected is None:
             cell.forward(note, fed[rows], recurrent, biases, hidden, memory)
         else:
             cell.forward(note, fed[rows], recurrent, biases, unprojected[rows], memory)
             np.dot(unprojected[rows], weight_hr.T, hidden)
         output[rows] = hidden
-    return (output, *states), Work(notes, before, unprojected)
 
 
 def backward(
@@ -98,8 +131,7 @@ def backward(
     hidden_shape: tuple[int, int],
 ) -> list[Array | None]:
     """The gradient of each argument of `forward`."""
-    (batch, width), size, slots = hidden_shape, work.notes.shape[1], cell.slots
-    grad_output = grad[0]
+    (batch, width), size = hidden_shape, work.notes.shape[1]
     grad_states = [
         np.zeros_like(x, shape=(batch, columns), order="C") if last is None else last.copy()
         for last, columns in zip(grad[1:], (width, size))
@@ -107,20 +139,30 @@ def backward(
     grad_fed = pool.empty((len(x), len(weight_hh)), x)
     grad_recurrent = pool.empty(grad_fed.shape, x) if cell.mixes else grad_fed
     grad_projected = pool.empty((0 if weight_hr is None else len(x), width), x)
+    grads = Grads(grad[0], grad_states, grad_recurrent, grad_projected)
+    run_steps_back(grad_fed, cell, schedule, weight_hh, weight_hr, work, grads)
+    affine = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, work.before, weight_ih)
+    grad_weight_hr = _product(grad_projected.T, work.unprojected) if work.unprojected is not None else None
+    return [None, None, *affine, grad_weight_hr, *grad_states]
+
+
+@Kernel.by_size(_suits_registers)
+def run_steps_back(
+    grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, work: Work, grads: Grads
+) -> None:
+    """Carry the gradients of the states back to the first step, and fill in the others on the way."""
+    slots, size = cell.slots, work.notes.shape[1]
     for start, count in reversed(schedule.steps()):
         rows = slice(start, start + count)
-        grad_hidden = grad_emitted = grad_states[0][:count]
-        if grad_output is not None:
-            grad_hidden += grad_output[rows]
+        grad_hidden = grad_emitted = grads.states[0][:count]
+        if grads.output is not None:
+            grad_hidden += grads.output[rows]
         if weight_hr is not None:
-            grad_projected[rows] = grad_hidden
+            grads.projected[rows] = grad_hidden
             grad_emitted = grad_hidden @ weight_hr
         note = work.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
-        cell.backward(note, grad_fed[rows], grad_recurrent[rows], grad_emitted, grad_states[-1][:count])
-        _pass_back(cell, grad_hidden, grad_recurrent[rows], weight_hh)
-    grads = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, work.before, weight_ih)
-    grad_weight_hr = _product(grad_projected.T, work.unprojected) if work.unprojected is not None else None
-    return [None, None, *grads, grad_weight_hr, *grad_states]
+        cell.backward(note, grad_fed[rows], grads.recurrent[rows], grad_emitted, grads.states[-1][:count])
+        _pass_back(cell, grad_hidden, grads.recurrent[rows], weight_hh)
 
 
 def _affine_gradients(

@@ -1,6 +1,8 @@
 """Each Numba twin against its reference: the same bits, on odd sizes, strides, NaN and infinity."""
 
+import contextlib
 import copy
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -24,6 +26,16 @@ def assert_same_bits(kernel, *args, handled=True):
     assert (found is not NotImplemented) == handled
     if handled:
         np.testing.assert_equal((found, args), (expected, copies))
+
+
+@contextlib.contextmanager
+def instead(*kernels):
+    """Run the twins of kernels chosen by size, whatever the size. One that declines fails."""
+    pytest.importorskip("numba")
+    with contextlib.ExitStack() as stack:
+        for kernel in kernels:
+            stack.enter_context(mock.patch.multiple(kernel, suits=None, fast_twin=kernel.fast_twin, reference=None))
+        yield
 
 
 def assert_close(found, expected):

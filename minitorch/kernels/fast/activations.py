@@ -7,8 +7,8 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..activations import TAIL, TAIL_END, TAIL_SLOPE
-from .compiling import alike, inner, plain
-from .threads import parts_for, portion, shared
+from .compiling import alike, plain
+from .threads import forked, parts_for, portion, shared
 
 _TAIL, _TAIL_SLOPE = tuple(map(np.float32, TAIL)), tuple(map(np.float32, TAIL_SLOPE))
 _END, _HALF = np.float32(TAIL_END), np.float32(0.5)
@@ -21,8 +21,9 @@ def large_relu(x: Array) -> object:
 
 
 @shared
-@inner
 def _relu(part: int, parts: int, x: Array, out: Array) -> None:
+    if forked(part, parts):
+        return
     for i in portion(part, parts, len(x)):
         out[i] = np.float32(0) if x[i] < 0 else x[i]
 
@@ -36,8 +37,9 @@ def relu_gradient(x: Array, y: Array) -> object:
 
 
 @shared
-@inner
 def _relu_gradient(part: int, parts: int, x: Array, y: Array, out: Array) -> None:
+    if forked(part, parts):
+        return
     for i in portion(part, parts, len(x)):
         value = x[i]  # read on both sides of the choice, or the loop is not vectorised
         out[i] = np.float32(0) if y[i] <= 0 else value
@@ -52,8 +54,9 @@ def gelu(x: Array, with_slope: bool) -> object:
 
 
 @shared
-@inner
 def _gelu(part: int, parts: int, x: Array, out: Array, slope: Array | None) -> None:
+    if forked(part, parts):
+        return
     a, b = _TAIL, _TAIL_SLOPE
     for i in portion(part, parts, len(x)):
         value = x[i]

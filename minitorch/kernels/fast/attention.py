@@ -15,7 +15,7 @@ from ..attention import Work, by_key, laid_out_like
 from .compiling import for_any_layout, inner
 from .lanes import WIDTH, add, divide, exp, filled, larger, load, multiply_add, store, subtract, times, zeros
 from .products import READ, WRITTEN, in_lanes, multiply
-from .threads import parts_for, portion, room_for, shared
+from .threads import forked, parts_for, portion, room_for, shared
 
 _TILE = 2 * WIDTH
 _HIDDEN = np.where(np.tri(_TILE, k=-1), -np.inf, 0).astype(np.float32)  # from each query, the keys after it
@@ -113,7 +113,6 @@ def _softmax(scores: Array, hidden_from: int) -> None:
 
 
 @shared
-@inner
 def _forward(
     part: int,
     parts: int,
@@ -126,6 +125,8 @@ def _forward(
     scale: float,
     causal: bool,
 ) -> None:
+    if forked(part, parts):
+        return
     (batch, heads, queries, _), keys = query.shape, key.shape[2]
     for each in portion(part, parts, batch * heads):
         outer, head = each // heads, each % heads
@@ -140,7 +141,6 @@ def _forward(
 
 
 @shared
-@inner
 def _backward(
     part: int,
     parts: int,
@@ -157,6 +157,8 @@ def _backward(
     causal: bool,
 ) -> None:
     """The last tile comes first, since it sees the most keys."""
+    if forked(part, parts):
+        return
     (batch, heads, queries, _), keys = query.shape, key.shape[2]
     for each in portion(part, parts, batch * heads):
         outer, head = each // heads, each % heads
@@ -177,7 +179,7 @@ def _backward(
 
 @inner
 def _softmax_back(slopes: Array, weights: Array) -> None:
-    """Turn the gradient of the weights into that of the scores: `weight * (slope - the weighted mean of the slopes)`."""
+    """Turn the gradient of the weights into that of the scores: `weight * (slope - their weighted mean)`."""
     for half in range(0, _TILE, WIDTH):
         mean = zeros()
         for at in range(half, slopes.size, _TILE):

@@ -1,7 +1,8 @@
 """The steps of the recurrent cells in float32, with tanh inside the loops.
 
-The loops take no slices, which are slow to compile. No inner one writes to two gates of a row, because the compiler
-vectorises only where it can check cheaply that the writes do not overlap.
+The loops work on the rows from `first` to `last`. They take no slices, which are slow to compile.
+No inner one writes to two gates of a row, because the compiler vectorises only where it can check cheaply that
+the writes do not overlap.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ..tanh import DENOMINATOR, NUMERATOR, SATURATION
-from .compiling import compiled
+from .compiling import in_place, inner
 
 _P, _Q = tuple(map(np.float32, NUMERATOR)), tuple(map(np.float32, DENOMINATOR))
 _LIMIT, _ZERO, _HALF, _ONE = map(np.float32, (SATURATION, 0, 0.5, 1))
@@ -29,42 +30,42 @@ def _products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
     if not (_fit(notes, 6, 4, fed, hidden) and _products_fit(fed, recurrent, biases) and memory.shape == hidden.shape):
         return NotImplemented
-    _activate(notes, 4, 2, fed, recurrent, biases)
-    _lstm(notes, hidden, memory)
+    activate(0, notes.shape[1], notes, 4, 2, fed, recurrent.T, biases)
+    lstm_rows(0, notes.shape[1], notes, hidden, memory)
     return None
 
 
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
     if not (_fit(notes, 6, 4, grad_fed, grad_hidden) and grad_memory.shape == grad_hidden.shape):
         return NotImplemented
-    _lstm_back(notes, grad_fed, grad_hidden, grad_memory)
+    lstm_rows_back(0, notes.shape[1], notes, grad_fed, grad_hidden, grad_memory)
     return None
 
 
 def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
     if not (_fit(notes, 5, 3, fed, hidden) and _products_fit(fed, recurrent, biases)):
         return NotImplemented
-    _activate(notes, 2, 2, fed, recurrent, biases)
-    _gru(notes, fed, recurrent, biases, hidden)
+    activate(0, notes.shape[1], notes, 2, 2, fed, recurrent.T, biases)
+    gru_rows(0, notes.shape[1], notes, fed, recurrent.T, biases, hidden)
     return None
 
 
 def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> object:
     if not (_fit(notes, 5, 3, grad_fed, grad_hidden) and grad_recurrent.shape == grad_fed.shape):
         return NotImplemented
-    _gru_back(notes, grad_fed, grad_recurrent, grad_hidden)
+    gru_rows_back(0, notes.shape[1], notes, grad_fed, grad_recurrent, grad_hidden)
     return None
 
 
 def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
     if not (_fit(notes, 1, 1, fed, hidden) and _products_fit(fed, recurrent, biases)):
         return NotImplemented
-    _activate(notes, 1, 0, fed, recurrent, biases)
+    activate(0, notes.shape[1], notes, 1, 0, fed, recurrent.T, biases)
     hidden[...] = notes[0]
     return None
 
 
-@compiled
+@inner
 def _tanh(x: np.float32) -> np.float32:
     x = _LIMIT if x > _LIMIT else x
     x = -_LIMIT if x < -_LIMIT else x
@@ -74,26 +75,28 @@ def _tanh(x: np.float32) -> np.float32:
     return x * above / below
 
 
-@compiled
-def _activate(notes: Array, gates: int, candidate: int, fed: Array, recurrent: Array, biases: Array) -> None:
+@in_place
+def activate(
+    first: int, last: int, notes: Array, gates: int, candidate: int, fed: Array, recurrent: Array, biases: Array
+) -> None:
     """Fill the first `gates` notes with sigmoids of the summed products and biases, but the `candidate` with a tanh."""
-    _, count, size = notes.shape
+    size = notes.shape[2]
     for gate in range(gates):
         scale, shift = (_ONE, -_ZERO) if gate == candidate else (_HALF, _HALF)
-        for row in range(count):
+        for row in range(max(first, 0), last):
             for j in range(size):
-                notes[gate, row, j] = recurrent[np.uint64(gate * size + j), row]
+                notes[gate, row, j] = recurrent[row, np.uint64(gate * size + j)]
             for j in range(size):
                 k = np.uint64(gate * size + j)  # unsigned, so that Numba does not test for wrapping around
                 total = notes[gate, row, j] + fed[row, k] + (biases[0, k] + biases[1, k])
                 notes[gate, row, j] = _tanh(total * scale) * scale + shift
 
 
-@compiled
-def _lstm(notes: Array, hidden: Array, memory: Array) -> None:
+@in_place
+def lstm_rows(first: int, last: int, notes: Array, hidden: Array, memory: Array) -> None:
     admit, forget, candidate, emit, previous, squashed = 0, 1, 2, 3, 4, 5
-    _, count, size = notes.shape
-    for row in range(count):
+    size = notes.shape[2]
+    for row in range(max(first, 0), last):
         for j in range(size):
             notes[previous, row, j] = old = memory[row, j]
             memory[row, j] = old * notes[forget, row, j] + notes[admit, row, j] * notes[candidate, row, j]
@@ -102,10 +105,12 @@ def _lstm(notes: Array, hidden: Array, memory: Array) -> None:
             hidden[row, j] = notes[emit, row, j] * new
 
 
-@compiled
-def _lstm_back(notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: Array) -> None:
-    _, count, size = notes.shape
-    for row in range(count):
+@in_place
+def lstm_rows_back(
+    first: int, last: int, notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: Array
+) -> None:
+    size = notes.shape[2]
+    for row in range(max(first, 0), last):
         for j in range(size):
             emit, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
             grad_memory[row, j] += (_ONE - squashed * squashed) * emit * grad
@@ -122,14 +127,14 @@ def _lstm_back(notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: A
             grad_memory[row, j] = grad * forget
 
 
-@compiled
-def _gru(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
+@in_place
+def gru_rows(first: int, last: int, notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
     reset, update, candidate, recalled, gap = 0, 1, 2, 3, 4
-    _, count, size = notes.shape
-    for row in range(count):
+    size = notes.shape[2]
+    for row in range(max(first, 0), last):
         for j in range(size):
             k = np.uint64(2 * size + j)
-            notes[recalled, row, j] = recurrent[k, row] + biases[1, k]
+            notes[recalled, row, j] = recurrent[row, k] + biases[1, k]
         for j in range(size):
             k = np.uint64(2 * size + j)
             notes[candidate, row, j] = _tanh(
@@ -141,10 +146,12 @@ def _gru(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Arra
             hidden[row, j] = new + notes[update, row, j] * difference
 
 
-@compiled
-def _gru_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array) -> None:
-    _, count, size = notes.shape
-    for row in range(count):
+@in_place
+def gru_rows_back(
+    first: int, last: int, notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array
+) -> None:
+    size = notes.shape[2]
+    for row in range(max(first, 0), last):
         for j in range(size):
             update, candidate, grad = notes[1, row, j], notes[2, row, j], grad_hidden[row, j]
             grad_recurrent[row, np.uint64(size + j)] = update * notes[4, row, j] * ((_ONE - update) * grad)

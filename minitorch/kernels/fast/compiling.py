@@ -6,33 +6,36 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.extending import intrinsic
 
 from ...backend.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Typed = tuple[object, Callable[..., object]]  # a signature, and the function that emits the instructions
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **freedoms: Any) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
     """
     try:
-        return cast("Function", numba.njit(cache=True, **_OPTIONS)(function))
+        return cast("Function", numba.njit(cache=True, **_OPTIONS, **freedoms)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast("Function", numba.njit(**_OPTIONS)(function))
+        return cast("Function", numba.njit(**_OPTIONS, **freedoms)(function))
 
 
-def inner(function: Function, **freedoms: Any) -> Function:
-    """For a function that only compiled code calls. It makes no arrays, and so need not count references to any."""
-    return cast("Function", numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **freedoms)(function))
+def in_place(function: Function, **freedoms: Any) -> Function:
+    """`compiled`, for a function that makes no arrays. It need not count references to any, so it compiles sooner."""
+    return compiled(function, _nrt=False, **freedoms)
 
 
-def summing(function: Function) -> Function:
-    """`inner`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
-    return inner(function, fastmath={"reassoc"})
+def inner(function: Function) -> Function:
+    """`in_place`, for a function that only compiled code calls."""
+    return cast("Function", numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
 def for_any_layout(*signature: object) -> Callable[[Function], Function]:
@@ -46,6 +49,11 @@ def for_any_layout(*signature: object) -> Callable[[Function], Function]:
         return once
 
     return decorate
+
+
+def instruction(typing: Callable[..., Typed]) -> Callable[..., Any]:
+    """A function for compiled code to call, with the arguments of `typing` after its first."""
+    return intrinsic(typing)
 
 
 def plain(first: Array, *others: Array) -> bool:
@@ -66,6 +74,8 @@ def alike(first: Array, *others: Array) -> bool:
     return plain(first, *others)
 
 
-def rounded(like: Array, *numbers: float) -> list[Any]:
-    """Python numbers in the dtype of `like`. NumPy rounds them so, where Numba would widen the array."""
-    return list(map(like.dtype.type, numbers))
+@instruction
+def rounded_like(typing: object, array: types.Array, numbers: types.UniTuple) -> Typed:
+    """Python numbers in the dtype of `array`. NumPy rounds them so, where Numba would widen the array."""
+    rounded = types.UniTuple(array.dtype, len(numbers))
+    return rounded(array, numbers), lambda context, builder, _, args: context.cast(builder, args[1], numbers, rounded)

@@ -18,7 +18,7 @@ from ...backend.arrays import Array, Shape
 from ..windows import Window
 from .compiling import inner
 from .lanes import WIDTH, load, multiply_add, spread, store, zeros
-from .threads import parts_for, portion, room_for, shared
+from .threads import forked, parts_for, portion, room_for, shared
 
 _TERMS = 2**13  # the most that go into one running total, to within a sample's
 _BATCHES = 8  # at least this many totals are kept, if there are samples enough, so that threads can share them
@@ -118,7 +118,6 @@ def _fill(frame: Array, image: Array, rows: Array, columns: Array) -> None:
 
 
 @shared
-@inner
 def _convolve(
     part: int,
     parts: int,
@@ -133,6 +132,8 @@ def _convolve(
     targets: Array,
 ) -> None:
     """Two strips by four filters at a time: eight sums, for six loads a tap."""
+    if forked(part, parts):
+        return
     samples, groups, count, pixels = outputs.shape
     frame = frames[part]
     for image in portion(part, parts, samples * groups):
@@ -162,7 +163,6 @@ def _convolve(
 
 
 @shared
-@inner
 def _correlate(
     part: int,
     parts: int,
@@ -180,6 +180,8 @@ def _correlate(
     fresh: Array,
 ) -> None:
     """Fill in the gradient from each batch of samples. Each lane keeps a total of its own until the batch ends."""
+    if forked(part, parts):
+        return
     samples, groups, count, pixels = grads.shape
     frame, strips, totals, padded = frames[part], all_strips[part], all_totals[part], (count + 3) // 4 * 4
     for batch in portion(part, parts, len(terms)):

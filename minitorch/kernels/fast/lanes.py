@@ -12,7 +12,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from .compiling import Typed, instruction
 
 WIDTH = 8
 
@@ -31,12 +33,6 @@ class _InRegister(models.PrimitiveModel):
 
 
 _LANES = _Lanes("lanes")
-_Typed = tuple[object, Callable[..., object]]  # a signature, and the function that emits the instructions
-
-
-def _instruction(typing: Callable[..., _Typed]) -> Callable[..., Any]:
-    """A function for compiled code to call, with the arguments of `typing` after its first."""
-    return intrinsic(typing)
 
 
 def _constant(number: float) -> ir.Value:
@@ -58,8 +54,8 @@ def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to:
     return builder.bitcast(builder.gep(start, [args[1]]), to.as_pointer())
 
 
-@_instruction
-def load(typing: object, array: types.Array, position: types.Integer) -> _Typed:
+@instruction
+def load(typing: object, array: types.Array, position: types.Integer) -> Typed:
     """The eight elements from `position` on."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
@@ -68,16 +64,16 @@ def load(typing: object, array: types.Array, position: types.Integer) -> _Typed:
     return _LANES(array, types.intp), emit
 
 
-@_instruction
-def store(typing: object, array: types.Array, position: types.Integer, lanes: _Lanes) -> _Typed:
+@instruction
+def store(typing: object, array: types.Array, position: types.Integer, lanes: _Lanes) -> Typed:
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
         builder.store(args[2], _pointer(context, builder, signature, args, _VECTOR), align=4)
 
     return types.none(array, types.intp, lanes), emit
 
 
-@_instruction
-def spread(typing: object, array: types.Array, position: types.Integer) -> _Typed:
+@instruction
+def spread(typing: object, array: types.Array, position: types.Integer) -> Typed:
     """The element at `position`, eight times."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
@@ -87,28 +83,28 @@ def spread(typing: object, array: types.Array, position: types.Integer) -> _Type
     return _LANES(array, types.intp), emit
 
 
-@_instruction
-def filled(typing: object, number: types.Float) -> _Typed:
+@instruction
+def filled(typing: object, number: types.Float) -> Typed:
     """`number`, eight times."""
     return _LANES(types.float32), lambda context, builder, signature, args: _eight_of(builder, args[0])
 
 
-@_instruction
-def zeros(typing: object) -> _Typed:
+@instruction
+def zeros(typing: object) -> Typed:
     return _LANES(), lambda *call: _constant(0.0)
 
 
-@_instruction
-def multiply_add(typing: object, x: _Lanes, y: _Lanes, total: _Lanes) -> _Typed:
+@instruction
+def multiply_add(typing: object, x: _Lanes, y: _Lanes, total: _Lanes) -> Typed:
     """`x * y + total`, in one instruction where the processor has one."""
     return _LANES(x, y, total), lambda context, builder, signature, args: _multiply_add(builder, args)
 
 
 def _lane_by_lane(combine: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]) -> Callable[..., Any]:
-    def typed(typing: object, x: _Lanes, y: _Lanes) -> _Typed:
+    def typed(typing: object, x: _Lanes, y: _Lanes) -> Typed:
         return _LANES(x, y), lambda context, builder, signature, args: combine(builder, *args)
 
-    return _instruction(typed)
+    return instruction(typed)
 
 
 add, subtract = _lane_by_lane(ir.IRBuilder.fadd), _lane_by_lane(ir.IRBuilder.fsub)
@@ -116,8 +112,8 @@ times, divide = _lane_by_lane(ir.IRBuilder.fmul), _lane_by_lane(ir.IRBuilder.fdi
 larger = _lane_by_lane(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 
 
-@_instruction
-def exp(typing: object, x: _Lanes) -> _Typed:
+@instruction
+def exp(typing: object, x: _Lanes) -> Typed:
     """`2**n * exp(x - n * log(2))` with the nearest whole `n`, for `x` below 88. It is 0 where `x` is below -87."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:

@@ -7,8 +7,8 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..normalization import SHORTEST, Plan, Work
-from .compiling import alike, inner, plain, summing
-from .threads import parts_for, portion, shared
+from .compiling import alike, inner, plain
+from .threads import forked, parts_for, portion, shared, shared_sum
 
 _BATCHES = 8  # of groups. Each keeps its own totals, so that threads can share them.
 
@@ -55,8 +55,7 @@ def normalize_gradients(grad: Array, work: Work, weight: Array | None, plan: Pla
     return out, *totals.sum(0).astype(grad.dtype)
 
 
-@shared
-@summing
+@shared_sum
 def _normalize(
     part: int,
     parts: int,
@@ -71,6 +70,8 @@ def _normalize(
     pooled: int,
 ) -> None:
     """A row is summed in its own dtype, and the rows' sums in float64."""
+    if forked(part, parts):
+        return
     outers, groups, length = x.shape
     zero, count = x.dtype.type(0), outers * length * pooled
     for each in portion(part, parts, groups // pooled):
@@ -108,8 +109,7 @@ def _standardize_row(
             out[outer, group, i] = (x[outer, group, i] - mean) * scale * weight[i] + bias[i]
 
 
-@shared
-@summing
+@shared_sum
 def _gradients(
     part: int,
     parts: int,
@@ -125,6 +125,8 @@ def _gradients(
     pooled: int,
 ) -> None:
     """`totals` gathers the gradients of the weight and of the bias."""
+    if forked(part, parts):
+        return
     outers, groups, length = x.shape
     zero, count = x.dtype.type(0), outers * length * pooled
     batches, span = portion(part, parts, _BATCHES), -(-groups // pooled // _BATCHES) * pooled
@@ -166,7 +168,6 @@ def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, b
 
 
 @shared
-@inner
 def _rescale(
     part: int,
     parts: int,
@@ -177,6 +178,8 @@ def _rescale(
     bias: Array | None,
     out: Array,
 ) -> None:
+    if forked(part, parts):
+        return
     for outer in range(x.shape[0]):
         for group in portion(part, parts, x.shape[1]):
             factor = scale[group]

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from .compiling import inner, plain
-from .threads import parts_for, portion, room_for, shared
+from .compiling import plain
+from .threads import forked, parts_for, portion, room_for, shared
 
 
 def window_maxima(rows: Array, table: Array) -> object:
@@ -22,11 +22,12 @@ def window_maxima(rows: Array, table: Array) -> object:
 
 
 @shared
-@inner
 def _maxima(
     part: int, parts: int, rows: Array, table: Array, values: Array, places: Array, numbers: Array, indices: Array
 ) -> None:
     """A tap of every window is copied out first, so that comparing is vectorised, with no branch to mispredict."""
+    if forked(part, parts):
+        return
     taps, windows = table.shape
     seen, best, winners = numbers[part, 0], numbers[part, 1], indices[part]
     for row in portion(part, parts, len(rows)):
@@ -52,8 +53,9 @@ def add_to_places(values: Array, places: Array, length: int) -> object:
 
 
 @shared
-@inner
 def _add(part: int, parts: int, rows: Array, values: Array, places: Array, strayed: Array) -> None:
+    if forked(part, parts):
+        return
     for row in portion(part, parts, len(rows)):
         for i in range(rows.shape[1]):
             rows[row, i] = 0

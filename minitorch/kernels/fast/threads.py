@@ -3,44 +3,53 @@
 After a product, OpenBLAS's threads keep spinning in wait for the next. Threads of ours would have to fight them for
 the cores, so we borrow those instead, and they start within a microsecond. Where NumPy has a BLAS that does not lend
 its threads, the caller does all the work.
+
+    @shared
+    def _double(part, parts, x):
+        if forked(part, parts):
+            return
+        for i in portion(part, parts, len(x)):
+            x[i] *= 2
+
+    _double(parts_for(x.size), x)
+
+No two parts may write to the same place, and no result may depend on how many there are.
 """
 
 from __future__ import annotations
 
 import ctypes
-import functools
 import importlib
-import inspect
 import math
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 from ...backend.arrays import Array, Shape
-from .compiling import compiled, inner
+from .compiling import Typed, in_place, inner, instruction
 
 SMALLEST_SHARE = 2**14  # elements. Fewer are done sooner than another core's cache can fetch them.
 
+_ALL = -1  # the part that stands for them all
 
-def _find_lender() -> tuple[int, ctypes.c_int]:
-    """The address of `lend(threads, function, tasks, stride)`, and the count that `set_num_threads` changes."""
+
+def _borrow_threads() -> ctypes.c_int:
+    """Let compiled code call `lend(threads, function, tasks, stride)`. Returns the BLAS's own count of its threads."""
     try:
         blas = ctypes.CDLL(importlib.import_module("numpy._core._multiarray_umath").__file__)
-        lend = ctypes.cast(blas.gotoblas_pthread, ctypes.c_void_p)
-        return lend.value or 0, ctypes.c_int.in_dll(blas, "blas_cpu_number")
+        lend, count = blas.gotoblas_pthread, ctypes.c_int.in_dll(blas, "blas_cpu_number")
     except (OSError, AttributeError, ValueError):
-        return 0, ctypes.c_int(1)
+        lend, count = ctypes.pythonapi.Py_IsInitialized, ctypes.c_int(1)  # never called, but the linker wants one
+    binding.add_symbol("minitorch_lend", ctypes.cast(lend, ctypes.c_void_p).value)
+    return count
 
 
-_LENDER, _THREADS = _find_lender()
+_THREADS = _borrow_threads()
 
 
 def parts_for(elements: int) -> int:
@@ -49,8 +58,19 @@ def parts_for(elements: int) -> int:
 
 
 def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32) -> Array:
-    """Zeros of at least `shape` for each part. A spare row keeps two cores from writing to one line of the cache."""
+    """Zeros of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache."""
     return np.zeros((parts, shape[0] + -(-32 // math.prod(shape[1:])), *shape[1:]), dtype)
+
+
+def shared(loop: Callable[..., None], **freedoms: object) -> Callable[..., None]:
+    """Compile `loop(part, parts, ...)`, which makes no arrays, to be called as `loop(parts, ...)`."""
+    run = in_place(loop, **freedoms)
+    return lambda parts, *args: run(_ALL if parts > 1 else 0, parts, *args)
+
+
+def shared_sum(loop: Callable[..., None]) -> Callable[..., None]:
+    """`shared`, but free to add in any order, as a vectorised sum must. Only for kernels chosen `by_size`."""
+    return shared(loop, fastmath={"reassoc"})
 
 
 @inner
@@ -59,64 +79,31 @@ def portion(part: int, parts: int, count: int) -> range:
     return range(max(count * part // parts, 0), count * (part + 1) // parts)
 
 
-def shared(loop: Callable[..., None]) -> Callable[..., None]:
-    """Make the `inner` function `loop(part, parts, ...)` into `loop(parts, ...)`, which runs all its parts at once.
+@instruction
+def forked(typing: object, part: types.Integer, parts: types.Integer) -> Typed:
+    """If `part` stands for them all, call the function that this is in once for each, and wait for them."""
 
-    No two parts may write to the same place, and no result may depend on how many there are.
-    """
-    # Numba keeps machine code under a function's file and name, so each loop's driver takes the loop's.
-    source = inspect.unwrap(loop).__code__
-    code = _driver.__code__.replace(co_filename=source.co_filename, co_firstlineno=source.co_firstlineno)
-    driver = FunctionType(code, {"__name__": loop.__module__, "_fork": _fork_of(loop)})
-    driver.__qualname__ = loop.__qualname__
-    return functools.partial(compiled(driver), _LENDER)
+    def emit(context: Any, builder: ir.IRBuilder, signature: object, values: Any) -> ir.Value:
+        (part, parts), loop, number = values, builder.function, ir.IntType(32)
+        with builder.if_then(whole := builder.icmp_signed("==", part, part.type(_ALL))):
+            task = ir.LiteralStructType(loop.ftype.args)
+            tasks, args = builder.alloca(task, parts), list(loop.args)
+            with cgutils.for_range(builder, parts) as each:
+                args[2] = each.index  # after Numba's places for a result and an exception
+                builder.store(cgutils.make_anonymous_struct(builder, args), builder.gep(tasks, [each.index]))
+            given = [builder.trunc(parts, number), _worker(loop, task), tasks, number(context.get_abi_sizeof(task))]
+            kind = ir.FunctionType(number, [value.type for value in given])
+            builder.call(ir.Function(builder.module, kind, "minitorch_lend"), given)
+        return whole
 
-
-_fork: Callable[..., None]
-
-
-def _driver(lender: int, parts: int, *args: object) -> None:
-    _fork(lender, parts, args)
-
-
-def _fork_of(loop: Any) -> Callable[..., None]:
-    """An instruction that runs the parts of `loop`, and waits for them all."""
-
-    def typed(typing: Any, lender: object, parts: object, args: types.BaseTuple) -> object:
-        signature = typing.resolve_function_type(numba.typeof(loop), (types.intp, types.intp, *args), {})
-
-        def emit(context: Any, builder: ir.IRBuilder, _: object, values: list[ir.Value]) -> None:
-            lender, parts, packed = values
-            where = cgutils.alloca_once_value(builder, packed)
-            task = ir.LiteralStructType([parts.type, parts.type, where.type])
-            worker = _worker(context, builder.module, task, loop.overloads[signature.args])
-            tasks = builder.alloca(task, parts)
-            with cgutils.for_range(builder, parts) as part:
-                fields = cgutils.make_anonymous_struct(builder, [part.index, parts, where])
-                builder.store(fields, builder.gep(tasks, [part.index]))
-            with builder.if_else(builder.icmp_signed("==", parts, parts.type(1))) as (alone, together):
-                with alone:
-                    builder.call(worker, [tasks])
-                with together:
-                    number = ir.IntType(32)
-                    given = [builder.trunc(parts, number), worker, tasks, number(context.get_abi_sizeof(task))]
-                    kind = ir.FunctionType(number, [value.type for value in given])
-                    builder.call(builder.inttoptr(lender, kind.as_pointer()), given)
-
-        return types.none(types.intp, types.intp, args), emit
-
-    return intrinsic(typed)
+    return types.boolean(types.intp, types.intp), emit
 
 
-def _worker(context: Any, module: ir.Module, task: ir.Type, loop: Any) -> ir.Function:
-    """A C function that does one task: a part, the number of parts, and where the other arguments are."""
-    worker = ir.Function(module, ir.FunctionType(ir.VoidType(), [task.as_pointer()]), module.get_unique_name("part"))
+def _worker(loop: ir.Function, task: ir.Type) -> ir.Function:
+    """A C function that calls `loop` with the arguments in a task."""
+    worker = ir.Function(loop.module, ir.FunctionType(ir.VoidType(), [task.as_pointer()]), "worker")
     worker.linkage = "internal"
-    worker.attributes.add("noinline")
     builder = ir.IRBuilder(worker.append_basic_block())
-    part, parts, where = cgutils.unpack_tuple(builder, builder.load(worker.args[0]))
-    args = [part, parts, *cgutils.unpack_tuple(builder, builder.load(where))]
-    context.add_linking_libs([loop.library])
-    context.call_internal_no_propagate(builder, loop.fndesc, loop.signature, args)
+    builder.call(loop, cgutils.unpack_tuple(builder, builder.load(worker.args[0])), attrs=["noinline"])
     builder.ret_void()
     return worker

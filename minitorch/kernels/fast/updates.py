@@ -9,34 +9,39 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ..updates import SPECK
-from .compiling import alike, compiled, plain
+from .compiling import alike, compiled, plain, rounded_like
+from .threads import forked, parts_for, portion, shared
 
 
 def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> object:
     if not alike(param, grad):
         return NotImplemented
-    _sgd(param.ravel(), grad.ravel(), float(lr), float(decay))
+    _sgd(parts_for(param.size), param.ravel(), grad.ravel(), float(lr), float(decay))
     return None
 
 
-@compiled
-def _sgd(param: Array, grad: Array, *settings: float) -> None:
-    lr, decay = np.array(settings, param.dtype)
-    for i in range(len(param)):
+@shared
+def _sgd(part: int, parts: int, param: Array, grad: Array, *settings: float) -> None:
+    if forked(part, parts):
+        return
+    lr, decay = rounded_like(param, settings)
+    for i in portion(part, parts, len(param)):
         param[i] -= (param[i] * decay + grad[i] if decay else grad[i]) * lr
 
 
 def momentum_step(param: Array, grad: Array, velocity: Array, *settings: float) -> object:
     if not alike(param, grad, velocity):
         return NotImplemented
-    _momentum(param.ravel(), grad.ravel(), velocity.ravel(), *map(float, settings), SPECK)
+    _momentum(parts_for(param.size), param.ravel(), grad.ravel(), velocity.ravel(), *map(float, settings), SPECK)
     return None
 
 
-@compiled
-def _momentum(param: Array, grad: Array, velocity: Array, *settings: float) -> None:
-    lr, decay, momentum, gain, nesterov, speck = np.array(settings, param.dtype)
-    for i in range(len(param)):
+@shared
+def _momentum(part: int, parts: int, param: Array, grad: Array, velocity: Array, *settings: float) -> None:
+    if forked(part, parts):
+        return
+    lr, decay, momentum, gain, nesterov, speck = rounded_like(param, settings)
+    for i in portion(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         velocity[i] = speed = velocity[i] * momentum + slope * gain + speck - speck
         param[i] -= (speed * momentum + slope if nesterov else speed) * lr
@@ -45,14 +50,16 @@ def _momentum(param: Array, grad: Array, velocity: Array, *settings: float) -> N
 def scaled_step(param: Array, grad: Array, square: Array, *settings: float) -> object:
     if not alike(param, grad, square):
         return NotImplemented
-    _scaled(param.ravel(), grad.ravel(), square.ravel(), *map(float, settings))
+    _scaled(parts_for(param.size), param.ravel(), grad.ravel(), square.ravel(), *map(float, settings))
     return None
 
 
-@compiled
-def _scaled(param: Array, grad: Array, square: Array, *settings: float) -> None:
-    lr, decay, keep, gain, eps = np.array(settings, param.dtype)
-    for i in range(len(param)):
+@shared
+def _scaled(part: int, parts: int, param: Array, grad: Array, square: Array, *settings: float) -> None:
+    if forked(part, parts):
+        return
+    lr, decay, keep, gain, eps = rounded_like(param, settings)
+    for i in portion(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         square[i] = total = square[i] * keep + slope * slope * gain
         param[i] -= slope / (np.sqrt(total) + eps) * lr
@@ -70,7 +77,7 @@ def _adagrad_rows(param: Array, rows: Array, grad: Array, squares: Array, *setti
     """Whether the rows are all in range. If they are not, nothing is written."""
     if len(rows) and (rows.min() < 0 or rows.max() >= len(param)):
         return False
-    lr, eps = np.array(settings, param.dtype)
+    lr, eps = rounded_like(param, settings)
     for place in range(len(rows)):
         values, totals, slopes = param[rows[place]], squares[rows[place]], grad[place]
         for i in range(len(slopes)):
@@ -83,16 +90,17 @@ def adam_step(param: Array, grad: Array, mean: Array, square: Array, peak: Array
     if peak is not None or not alike(param, grad, mean, square):
         return NotImplemented
     lr, decay, shrink, beta1, beta2, eps = map(float, settings)
-    _adam(
-        param.ravel(), grad.ravel(), mean.ravel(), square.ravel(), lr, decay, shrink, 1 - beta1, beta2, 1 - beta2, eps
-    )
+    arrays = param.ravel(), grad.ravel(), mean.ravel(), square.ravel()
+    _adam(parts_for(2 * param.size), *arrays, lr, decay, shrink, 1 - beta1, beta2, 1 - beta2, eps)
     return None
 
 
-@compiled
-def _adam(param: Array, grad: Array, mean: Array, square: Array, *settings: float) -> None:
-    lr, decay, shrink, gain1, beta2, gain2, eps = np.array(settings, param.dtype)
-    for i in range(len(param)):
+@shared
+def _adam(part: int, parts: int, param: Array, grad: Array, mean: Array, square: Array, *settings: float) -> None:
+    if forked(part, parts):
+        return
+    lr, decay, shrink, gain1, beta2, gain2, eps = rounded_like(param, settings)
+    for i in portion(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         mean[i] = direction = mean[i] + (slope - mean[i]) * gain1
         square[i] = total = square[i] * beta2 + slope * slope * gain2
