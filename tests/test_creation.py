@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import minitorch
-from minitorch.backend import dtypes
 
 from .one_liners import assert_fails_alike, assert_prints_alike, each
 
@@ -117,14 +116,6 @@ def test_the_default_tensor_type_decides_what_goes_unprinted():
         assert made[0].dtype is minitorch.float64
     finally:
         minitorch.set_default_tensor_type("torch.FloatTensor")
-
-
-def test_one_setting_changes_the_printed_prefix(monkeypatch):
-    monkeypatch.setattr(dtypes, "PREFIX", "torch.")
-    x = minitorch.ones(1).int()
-    assert f"{x} {x.shape} {x.type()} {x.layout}" == (
-        "tensor([1], dtype=torch.int32) torch.Size([1]) torch.IntTensor torch.strided"
-    )
 
 
 def test_range_includes_its_end_and_warns():

@@ -64,7 +64,8 @@ def laid_out_like(model: Array, shape: Shape) -> Array:
     return pool.empty(shape, model)
 
 
-def _lower_scores(scores: Array, diagonal: int | None) -> None:
+@Kernel
+def lower_scores(scores: Array, diagonal: int | None) -> None:
     """Subtract from (..., keys, queries) each query's best score, so that `exp` cannot overflow.
 
     Given a `diagonal`, first hide from query i the keys after `diagonal + i`.
@@ -76,7 +77,8 @@ def _lower_scores(scores: Array, diagonal: int | None) -> None:
     scores -= np.maximum(scores.max(-2, keepdims=True), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
 
 
-def _weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
+@Kernel
+def weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
     """Turn the gradient of the weights into that of the scores. `baseline` has an entry for each query."""
     grad_weights -= baseline[..., None, :]
     grad_weights *= weights
@@ -101,7 +103,7 @@ def forward(
         weights = _pair_up(key[part, ..., keys, :], scaled[part, ..., queries, :])
         if mask is not None:
             weights += mask[part, ..., keys, queries]
-        _lower_scores(weights, queries.start if causal else None)
+        lower_scores(weights, queries.start if causal else None)
         np.exp(weights, out=weights)
         sums[part, ..., queries, 0] = sum_down(weights)
         np.matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
@@ -136,7 +138,7 @@ def backward(
     for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
         grad_tile = grad[part, ..., queries, :]
         grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
-        _weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
+        weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
         np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)

@@ -9,6 +9,7 @@ import numpy as np
 from ..backend import dtypes
 from ..backend.arrays import Array
 from ..backend.dtypes import Category
+from ..kernels import arithmetic
 from ..tape.node import label
 from ..tape.state import Value, is_tensor
 from .api import elementwise
@@ -37,7 +38,7 @@ def _scaled(formula: Formula, input: Operand, other: Operand, alpha: Number) -> 
     return label(as_dtype(formula.of(x, _mul.of(y, scale)), kind), formula.name)
 
 
-_add = Formula("AddBackward0", Domain.ANYTHING, np.add, x=lambda grad: grad, y=lambda grad: grad)
+_add = Formula("AddBackward0", Domain.ANYTHING, arithmetic.add, x=lambda grad: grad, y=lambda grad: grad)
 
 
 @elementwise

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..backend.arrays import Array, Index, Shape, add_at, filled
 from ..backend.devices import on_host
+from ..kernels.arithmetic import LARGE, add_into
 from ..kernels.segments import group, sum_rows
 from .primitive import Primitive
 from .state import TensorState, Value
@@ -35,6 +36,8 @@ class Compact:
     def add_to(self, total: Array) -> None:
         if has_positions(self.index):  # which may repeat
             add_at(total, self.index, self.values)
+        elif self.values.size >= LARGE:
+            add_into(total[self.index], self.values)
         else:
             total[self.index] += self.values
 

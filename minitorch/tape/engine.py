@@ -16,6 +16,7 @@ import numpy as np
 
 from ..backend import devices
 from ..backend.devices import device_of
+from ..kernels.arithmetic import add, add_into
 from . import basics
 from .compact import Compact, SparseRows
 from .mode import enable_grad, no_grad
@@ -160,12 +161,12 @@ def _sum(total: Gradient, owned: bool, share: Gradient) -> Gradient:
         total = total.dense()
     elif not owned:
         if total.ndim and not isinstance(share, Compact):
-            return total + share
+            return add(total, share)
         total = total.copy()
     if isinstance(share, Compact):
         share.add_to(total)
     else:
-        total += share
+        add_into(total, share)
     return total
 
 

@@ -11,6 +11,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import dtypes, pool
 from minitorch.backend.arrays import Array
 from minitorch.kernels import activations as kernels
+from minitorch.kernels.arithmetic import combine
 from minitorch.ops.api import elementwise, op
 from minitorch.ops.checks import axis_of, require_dimensions
 from minitorch.ops.compare import _where
@@ -91,7 +92,7 @@ def _gated(
         return out.reshape(x.shape), slope
 
     def backward(grad: Array, needs: list[bool], work: Array, x: Array) -> list[Array]:
-        return [np.multiply(grad, work.reshape(x.shape), out=pool.empty(x.shape, x))]
+        return [combine(grad, work.reshape(x.shape), np.multiply, pool.empty(x.shape, x))]
 
     fused = Fused(name, forward, backward, definition=lambda x, with_slope: x * gate(x))
 

@@ -6,6 +6,7 @@ import math
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
+from minitorch.kernels.arithmetic import add_into
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
 from minitorch.ops.matrix import _product, matmul
@@ -25,7 +26,7 @@ def _rows(x: Array) -> Array:
 def _affine(x: Array, weight: Array, bias: Array | None) -> Array:
     out = _product(x, weight.T) if x.ndim == 2 else _product(_rows(x), weight.T).reshape(*x.shape[:-1], len(weight))
     if bias is not None:
-        out += bias
+        add_into(out, bias)
     return out
 
 

@@ -83,7 +83,7 @@ def activate(
     size = notes.shape[2]
     for gate in range(gates):
         scale, shift = (_ONE, -_ZERO) if gate == candidate else (_HALF, _HALF)
-        for row in range(max(first, 0), last):
+        for row in range(first, last):
             for j in range(size):
                 notes[gate, row, j] = recurrent[row, np.uint64(gate * size + j)]
             for j in range(size):
@@ -96,7 +96,7 @@ def activate(
 def lstm_rows(first: int, last: int, notes: Array, hidden: Array, memory: Array) -> None:
     admit, forget, candidate, emit, previous, squashed = 0, 1, 2, 3, 4, 5
     size = notes.shape[2]
-    for row in range(max(first, 0), last):
+    for row in range(first, last):
         for j in range(size):
             notes[previous, row, j] = old = memory[row, j]
             memory[row, j] = old * notes[forget, row, j] + notes[admit, row, j] * notes[candidate, row, j]
@@ -110,7 +110,7 @@ def lstm_rows_back(
     first: int, last: int, notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: Array
 ) -> None:
     size = notes.shape[2]
-    for row in range(max(first, 0), last):
+    for row in range(first, last):
         for j in range(size):
             emit, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
             grad_memory[row, j] += (_ONE - squashed * squashed) * emit * grad
@@ -131,7 +131,7 @@ def lstm_rows_back(
 def gru_rows(first: int, last: int, notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
     reset, update, candidate, recalled, gap = 0, 1, 2, 3, 4
     size = notes.shape[2]
-    for row in range(max(first, 0), last):
+    for row in range(first, last):
         for j in range(size):
             k = np.uint64(2 * size + j)
             notes[recalled, row, j] = recurrent[row, k] + biases[1, k]
@@ -151,7 +151,7 @@ def gru_rows_back(
     first: int, last: int, notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array
 ) -> None:
     size = notes.shape[2]
-    for row in range(max(first, 0), last):
+    for row in range(first, last):
         for j in range(size):
             update, candidate, grad = notes[1, row, j], notes[2, row, j], grad_hidden[row, j]
             grad_recurrent[row, np.uint64(size + j)] = update * notes[4, row, j] * ((_ONE - update) * grad)

@@ -35,7 +35,7 @@ def in_place(function: Function, **freedoms: Any) -> Function:
 
 def inner(function: Function) -> Function:
     """`in_place`, for a function that only compiled code calls."""
-    return cast("Function", numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast("Function", numba.njit(**_OPTIONS | {"_nrt": False, "no_cpython_wrapper": True})(function))
 
 
 def for_any_layout(*signature: object) -> Callable[[Function], Function]:

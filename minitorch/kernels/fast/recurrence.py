@@ -70,7 +70,7 @@ def run_steps_back(
 
 @inner
 def _copy_rows(source: Array, target: Array, start: int, first: int, last: int) -> None:
-    for row in range(max(first, 0), last):
+    for row in range(first, last):
         for j in range(source.shape[1]):
             target[np.uint64(start + row), j] = source[row, j]
 
@@ -96,7 +96,7 @@ def _run(
     mine = portion(part, parts, len(hidden))
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        first, last = mine.start, min(mine.stop, count)
+        first, last = np.int64(mine.start), min(np.int64(mine.stop), count)
         kept = notes[start : start + count] if keep else notes[:]
         note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
         _copy_rows(hidden, before, start, first, last)
@@ -127,9 +127,9 @@ def _run_back(
     mine = portion(part, parts, len(grad_hidden))
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        first, last = mine.start, min(mine.stop, count)
+        first, last = np.int64(mine.start), min(np.int64(mine.stop), count)
         note = notes[start : start + count].reshape(notes.shape[1], count, notes.shape[2])
-        for row in range(max(first, 0), last):
+        for row in range(first, last):
             for j in range(grad_hidden.shape[1]):
                 grad_hidden[row, j] += grad_output[np.uint64(start + row), j]
         if grad_memory is None:

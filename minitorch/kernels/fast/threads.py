@@ -75,8 +75,8 @@ def shared_sum(loop: Callable[..., None]) -> Callable[..., None]:
 
 @inner
 def portion(part: int, parts: int, count: int) -> range:
-    """One part of `range(count)`. The `max` tells the compiler that no index wraps around, so that it vectorises."""
-    return range(max(count * part // parts, 0), count * (part + 1) // parts)
+    """One part of `range(count)`. It is unsigned: a loop whose index might wrap around is not vectorised."""
+    return range(np.uint64(count * part // parts), np.uint64(count * (part + 1) // parts))
 
 
 @instruction

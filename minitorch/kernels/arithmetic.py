@@ -1,0 +1,46 @@
+"""Sums and products of two arrays.
+
+One pass over memory is all they take, so a twin can gain only by sharing it out. It gains more than the number of
+cores suggests: each core finds its own rows in its own cache, where the kernel before left them.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..backend import pool
+from ..backend.arrays import Array
+from .dispatch import Kernel
+
+LARGE = 2**15  # elements
+
+
+@Kernel
+def combine(x: Array, y: Array, operation: np.ufunc, out: Array) -> Array:
+    """`np.add` or `np.multiply`, into an `out` of the shape of `x`. It may be `x`, and overlaps nothing else."""
+    result: Array = operation(x, y, out=out)
+    return result
+
+
+def _alike(x: Array, y: Array) -> bool:
+    return y.__class__ is np.ndarray and x.shape == y.shape and x.dtype is y.dtype and x.flags.c_contiguous
+
+
+def add(x: Array, y: Array) -> Array:
+    if x.__class__ is np.ndarray and x.size >= LARGE and _alike(x, y):
+        return combine(x, y, np.add, pool.empty(x.shape, x))
+    return np.add(x, y)
+
+
+def multiply(x: Array, y: Array) -> Array:
+    if x.__class__ is np.ndarray and x.size >= LARGE and _alike(x, y):
+        return combine(x, y, np.multiply, pool.empty(x.shape, x))
+    return np.multiply(x, y)
+
+
+def add_into(total: Array, term: Array) -> None:
+    """`total += term`."""
+    if total.size >= LARGE and not np.may_share_memory(total, term):
+        combine(total, term, np.add, total)
+    else:
+        total += term

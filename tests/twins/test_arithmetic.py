@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from minitorch.kernels.activations import large_relu
+from minitorch.kernels.arithmetic import add_into, combine
+
+from . import assert_same_bits, awkward
+
+
+@pytest.mark.parametrize("operation", [np.add, np.multiply])
+@pytest.mark.parametrize(("shape", "other"), [((3, 8), (3, 8)), ((40, 1001), (40, 1001)), ((7, 301, 24), (24,))])
+def test_sums_and_products(operation, shape, other):
+    assert_same_bits(combine, awkward(shape, "f"), awkward(other, "f", 1), operation, np.zeros(shape, "f"))
+
+
+def test_adding_into_some_columns_leaves_the_others():
+    pytest.importorskip("numba")
+    whole, term = awkward((5, 700, 40), "f"), awkward((5, 700, 16), "f", 1)
+    expected = whole.copy()
+    expected[..., 8:24] += term
+    part = whole[..., 8:24]
+    assert combine.fast_twin(part, term, np.add, part) is part
+    np.testing.assert_equal(whole, expected)
+
+
+@pytest.mark.parametrize("spoil", [np.transpose, np.float64, lambda x: x[:7, :7], lambda x: x[:, ::-1]])
+def test_other_layouts_are_left_to_the_reference(spoil):
+    x = spoil(awkward((16, 16), "f"))
+    assert_same_bits(combine, x, np.ones_like(x, order="C"), np.add, np.zeros_like(x, order="C"), handled=False)
+
+
+def test_a_term_that_overlaps_the_total_is_read_first(monkeypatch):
+    monkeypatch.setattr(combine, "awake", True)
+    x = np.arange(2**16 + 8, dtype="f")
+    expected = x[8:] + x[:-8]
+    add_into(x[8:], x[:-8])
+    np.testing.assert_equal(x[8:], expected)
+
+
+@pytest.mark.parametrize("dtype", ["f", "d"])
+def test_relu(dtype):
+    assert_same_bits(large_relu, np.append(awkward(40_003, dtype), np.array([0.0, -0.0], dtype)))
