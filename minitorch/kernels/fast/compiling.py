@@ -35,7 +35,8 @@ def in_place(function: Function, **freedoms: Any) -> Function:
 
 def inner(function: Function) -> Function:
     """`in_place`, for a function that only compiled code calls."""
-    return cast("Function", numba.njit(**_OPTIONS | {"_nrt": False, "no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+    return cast("Function", numba.njit(**options)(function))
 
 
 def for_any_layout(*signature: object) -> Callable[[Function], Function]:

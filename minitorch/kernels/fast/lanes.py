@@ -29,7 +29,7 @@ class _Lanes(types.Type):
 @register_model(_Lanes)
 class _InRegister(models.PrimitiveModel):
     def __init__(self, manager: object, kind: _Lanes) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 _LANES = _Lanes("lanes")

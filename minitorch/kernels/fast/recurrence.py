@@ -13,7 +13,7 @@ from .cells import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
 from .compiling import inner, plain
 from .lanes import WIDTH
 from .products import in_lanes, multiply
-from .threads import forked, parts_for, portion, shared
+from .threads import forked, parts_for, shared
 
 
 def _fits(fed: Array, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
@@ -93,10 +93,10 @@ def _run(
 ) -> None:
     if forked(part, parts):
         return
-    mine = portion(part, parts, len(hidden))
+    first, end = len(hidden) * part // parts, len(hidden) * (part + 1) // parts
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        first, last = np.int64(mine.start), min(np.int64(mine.stop), count)
+        last = min(end, count)
         kept = notes[start : start + count] if keep else notes[:]
         note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
         _copy_rows(hidden, before, start, first, last)
@@ -124,10 +124,10 @@ def _run_back(
 ) -> None:
     if forked(part, parts):
         return
-    mine = portion(part, parts, len(grad_hidden))
+    first, end = len(grad_hidden) * part // parts, len(grad_hidden) * (part + 1) // parts
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        first, last = np.int64(mine.start), min(np.int64(mine.stop), count)
+        last = min(end, count)
         note = notes[start : start + count].reshape(notes.shape[1], count, notes.shape[2])
         for row in range(first, last):
             for j in range(grad_hidden.shape[1]):
