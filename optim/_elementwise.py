@@ -53,12 +53,12 @@ class ElementwiseOptimizer(Optimizer):
 
     def _update_converted(self, param: Array, rows: Array | None, grad: Array, state: State, group: Group) -> None:
         """Update a half-precision parameter in float32, or a complex one as pairs of real numbers."""
-        kept = {name: state[name] for name in self._buffers if state.get(name) is not None}
+        kept = {name: state[name] for name in self._shaped_state if state.get(name) is not None}
         real_param, real_state = _to_real(param), state | {name: wrap(_to_real(kept[name]._array)) for name in kept}
         self._update_real(real_param, rows, _to_real(grad), real_state, group)
         _from_real(real_param, param)
         for name, value in real_state.items():
-            if name in self._buffers:
+            if name in self._shaped_state:
                 _from_real(value._array, buffer(state, name, param))
             else:
                 state[name] = value

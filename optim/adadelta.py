@@ -16,7 +16,7 @@ __all__ = ["Adadelta"]
 class Adadelta(ElementwiseOptimizer):
     """Scales the gradient by the typical size of recent steps over the typical size of recent gradients."""
 
-    _buffers = ("square_avg", "acc_delta")
+    _shaped_state = ("square_avg", "acc_delta")
 
     def __init__(
         self,

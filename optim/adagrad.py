@@ -14,7 +14,7 @@ __all__ = ["Adagrad"]
 class Adagrad(ElementwiseOptimizer):
     """Divides each element's step by the root of all its squared gradients so far, so rare features learn fast."""
 
-    _buffers = ("sum",)
+    _shaped_state = ("sum",)
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ __all__ = ["Adam"]
 class Adam(ElementwiseOptimizer):
     """Steps along the running mean of the gradient, divided by the root of the running mean of its square."""
 
-    _buffers = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+    _shaped_state = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
 
     def __init__(
         self,

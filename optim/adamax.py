@@ -16,7 +16,7 @@ __all__ = ["Adamax"]
 class Adamax(ElementwiseOptimizer):
     """Adam that divides by a fading maximum of the gradient's size: `peak = max(beta2 * peak, |grad| + eps)`."""
 
-    _buffers = ("exp_avg", "exp_inf")
+    _shaped_state = ("exp_avg", "exp_inf")
 
     def __init__(
         self,

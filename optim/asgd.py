@@ -14,7 +14,7 @@ __all__ = ["ASGD"]
 class ASGD(ElementwiseOptimizer):
     """SGD with a fading rate, which also keeps the average of the parameter since step `t0` in `state[param]['ax']`."""
 
-    _buffers = ("ax",)
+    _shaped_state = ("ax",)
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ __all__ = ["NAdam"]
 class NAdam(ElementwiseOptimizer):
     """Adam that steps along a mix of this gradient and the next step's mean, with a momentum that warms up."""
 
-    _buffers = ("exp_avg", "exp_avg_sq")
+    _shaped_state = ("exp_avg", "exp_avg_sq")
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ _global_zero_grad_hooks: dict[int, _Hook] = {}
 class Optimizer:
     """The base of optimizers. A subclass passes its default settings here, and defines `step`."""
 
-    _buffers: ClassVar[tuple[str, ...]] = ()  # the entries of a parameter's state that must have its shape
+    _shaped_state: ClassVar[tuple[str, ...]] = ()  # the entries of a parameter's state that must have its shape
     _has_stepped = False
 
     def __init__(self, params: Params, defaults: Group) -> None:
@@ -44,6 +44,8 @@ class Optimizer:
             raise TypeError("An optimizer takes a list of tensors, not one tensor. Write [tensor].")
         if hasattr(params, "parameters") and not hasattr(params, "__iter__"):
             raise TypeError(f"An optimizer takes tensors, but got a {type(params).__name__}. Pass its .parameters().")
+        if callable(params) and not hasattr(params, "__iter__"):
+            raise TypeError("An optimizer takes tensors, but got a function. Call it, as in model.parameters().")
         listed: list[Any] = list(params)
         if not listed:
             raise ValueError("The optimizer got an empty parameter list. Keep layers in nn.ModuleList, not a list.")
@@ -82,45 +84,45 @@ class Optimizer:
         """The settings and the state, laid out as PyTorch does. The tensors are the optimizer's own, not copies."""
         for hook in self._hooks_for("before saving"):
             hook(self)
-        return self._filtered(_state_dicts.packed(self.param_groups, self.state), "after saving")
+        return self._passed_through_hooks(_state_dicts.packed(self.param_groups, self.state), "after saving")
 
     def load_state_dict(self, state_dict: StateDict) -> None:
         """Take over a copy of what `state_dict` returned. If that does not fit, nothing changes."""
-        saved = self._filtered(dict(state_dict), "before loading")
-        self.__setstate__(_state_dicts.unpacked(saved, self.param_groups, self.defaults, self._buffers))
+        saved = self._passed_through_hooks(dict(state_dict), "before loading")
+        self.__setstate__(_state_dicts.unpacked(saved, self.param_groups, self.defaults, self._shaped_state))
         for hook in self._hooks_for("after loading"):
             hook(self)
 
     def register_step_pre_hook(self, hook: _Hook) -> RemovableHandle:
         """Call `hook(optimizer, args, kwargs)` before each step. It may return new `(args, kwargs)`."""
-        return self._register("before step", hook)
+        return self._add_event_hook("before step", hook)
 
     def register_step_post_hook(self, hook: _Hook) -> RemovableHandle:
         """Call `hook(optimizer, args, kwargs)` after each step."""
-        return self._register("after step", hook)
+        return self._add_event_hook("after step", hook)
 
     def register_state_dict_pre_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer)` before a state dict is made."""
-        return self._register("before saving", hook, prepend)
+        return self._add_event_hook("before saving", hook, prepend)
 
     def register_state_dict_post_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` on each state dict made. It may return a replacement."""
-        return self._register("after saving", hook, prepend)
+        return self._add_event_hook("after saving", hook, prepend)
 
     def register_load_state_dict_pre_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` before loading. It may return a replacement."""
-        return self._register("before loading", hook, prepend)
+        return self._add_event_hook("before loading", hook, prepend)
 
     def register_load_state_dict_post_hook(self, hook: _Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer)` after loading."""
-        return self._register("after loading", hook, prepend)
+        return self._add_event_hook("after loading", hook, prepend)
 
     @functools.cached_property
     def _hooks_by_event(self) -> defaultdict[str, OrderedDict[int, _Hook]]:
         # Made on first use, because wrappers around another optimizer often skip `__init__`.
         return defaultdict(OrderedDict)
 
-    def _register(self, event: str, hook: _Hook, prepend: bool = False) -> RemovableHandle:
+    def _add_event_hook(self, event: str, hook: _Hook, prepend: bool = False) -> RemovableHandle:
         handle = add_hook(self._hooks_by_event[event], hook)
         self._hooks_by_event[event].move_to_end(handle.id, last=not prepend)
         return handle
@@ -128,7 +130,7 @@ class Optimizer:
     def _hooks_for(self, event: str) -> tuple[_Hook, ...]:
         return tuple(self._hooks_by_event[event].values())
 
-    def _filtered(self, state_dict: StateDict, event: str) -> StateDict:
+    def _passed_through_hooks(self, state_dict: StateDict, event: str) -> StateDict:
         for hook in self._hooks_for(event):
             if (replacement := hook(self, state_dict)) is not None:
                 state_dict = replacement

@@ -16,7 +16,7 @@ __all__ = ["RAdam"]
 class RAdam(ElementwiseOptimizer):
     """Adam that trusts the running mean of squares only as far as it has seen enough gradients."""
 
-    _buffers = ("exp_avg", "exp_avg_sq")
+    _shaped_state = ("exp_avg", "exp_avg_sq")
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ __all__ = ["RMSprop"]
 class RMSprop(ElementwiseOptimizer):
     """Divides the gradient by the root of the running mean of its square, or if `centered` of its variance."""
 
-    _buffers = ("square_avg", "momentum_buffer", "grad_avg")
+    _shaped_state = ("square_avg", "momentum_buffer", "grad_avg")
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ __all__ = ["Rprop"]
 class Rprop(ElementwiseOptimizer):
     """Follows only the gradient's sign, with steps that grow while the sign holds and shrink when it flips."""
 
-    _buffers = ("prev", "step_size")
+    _shaped_state = ("prev", "step_size")
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ __all__ = ["SGD"]
 class SGD(ElementwiseOptimizer):
     """`param -= lr * grad`, or with `momentum` a step along a running sum of the gradients."""
 
-    _buffers = ("momentum_buffer",)
+    _shaped_state = ("momentum_buffer",)
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ __all__ = ["SparseAdam"]
 class SparseAdam(ElementwiseOptimizer):
     """Adam on only the rows that have a gradient. The other rows keep their values and their running means."""
 
-    _buffers = ("exp_avg", "exp_avg_sq")
+    _shaped_state = ("exp_avg", "exp_avg_sq")
 
     def __init__(
         self,

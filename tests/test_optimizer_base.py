@@ -108,6 +108,7 @@ def test_a_step_invalidates_what_backward_saved():
     [
         (lambda: optim.SGD(leaf()), TypeError, "list of tensors"),
         (lambda: optim.SGD(minitorch.nn.Linear(1, 1)), TypeError, "parameters"),
+        (lambda: optim.SGD(minitorch.nn.Linear(1, 1).parameters), TypeError, "Call it"),
         (lambda: optim.SGD([]), ValueError, "empty"),
         (lambda: optim.SGD([leaf() * 2]), ValueError, "not a leaf"),
         (lambda: optim.SGD([{"params": {leaf()}}]), TypeError, "not a set"),

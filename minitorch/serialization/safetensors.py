@@ -49,7 +49,7 @@ def save_file(
     if metadata and not all(isinstance(text, str) for pair in metadata.items() for text in pair):
         raise TypeError(f"metadata must map strings to strings, but got {metadata!r}.")
     # The library copies memory as it lies, whatever the strides.
-    arrays = {name: np.asarray(tensor.numpy(force=True), order="C") for name, tensor in tensors.items()}
+    arrays = {name: np.asarray(tensor.cpu()._array, order="C") for name, tensor in tensors.items()}
     with atomic_write(filename) as file:
         file.write(library.save(arrays, dict(metadata) if metadata else None))
 
