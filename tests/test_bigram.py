@@ -37,8 +37,20 @@ def test_the_stages():
     assert words.to_list() == [
         ["who", "is", "dan", "?"], [], ["café", "strasse"], ["雨", "で", "す", "か", "비", "가"], ["हिन्दी"],
     ]  # fmt: skip
-    assert bigrams_of(words).to_list()[:2] == [["#+who", "who+is", "is+dan", "dan+?", "?+#"], ["#+#"]]
+    assert bigrams_of(words).to_list()[:2] == [["#+who", "who+is", "is+dan", "dan+?", "?+#"], []]
     assert character_ngrams_of(words[0]).to_list()[0] == ["<wh", "who", "ho>", "<who", "who>"]
+
+
+def test_what_editors_put_in_changes_no_word():
+    edited = words_of(["“It’s” – a\xa0foot\xadball\u200b ❤\ufe0f", "\u200e\0\udcff"])
+    assert edited.to_list() == words_of(['"It\'s" - a football ❤', ""]).to_list()
+
+
+def test_an_empty_text_is_judged_by_the_bias_alone(queries):
+    classifier = bigram.fit(*queries, features=Features(buckets=16), training=Training(epochs=1), progress=False)
+    assert len(classifier.model.known) == 16  # so any token at all would meet a trained row
+    assert_same(classifier.probabilities(["", " \n"]), classifier.model.head.bias.detach().softmax(0).expand(2, -1))
+    assert classifier.explain("") == []
 
 
 @pytest.mark.parametrize("char_ngrams", [False, True])

@@ -24,6 +24,12 @@ _ACCENTS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _SYLLABLES = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _WORD = re.compile(rf"(?:[^\W{_SYLLABLES}]+|[{_ACCENTS}])+|\S")
 
+# What an editor puts in unasked, or what cannot be seen: controls, soft hyphens, joiners, direction marks, emoji styles
+# and halves of characters. NFKC leaves these alone.
+_TYPED = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
+_INVISIBLE = r"\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufe00-\ufe0f\ufeff"
+_UNTYPED = re.compile(f"[{''.join(_TYPED)}{_INVISIBLE}]")
+
 
 def as_texts(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
@@ -36,8 +42,9 @@ def as_texts(texts: Iterable[str]) -> list[str]:
 
 
 def tidy(sentence: str) -> str:
-    """The sentence in one Unicode form and in lower case, with one space between words."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", sentence).casefold()))
+    """The sentence in one Unicode form and in lower case, with plain punctuation and one space between words."""
+    folded = unicodedata.normalize("NFKC", sentence).casefold()
+    return " ".join(_WORD.findall(_UNTYPED.sub(lambda found: _TYPED.get(found[0], ""), folded)))
 
 
 def words_of(sentences: Sequence[str]) -> RaggedTensor:
@@ -46,8 +53,8 @@ def words_of(sentences: Sequence[str]) -> RaggedTensor:
 
 
 def bigrams_of(words: RaggedTensor) -> RaggedTensor:
-    """`["who", "is"]` becomes `["#+who", "who+is", "is+#"]`."""
-    marker = minitorch.full((words.nrows(), 1), MARKER)
+    """`["who", "is"]` becomes `["#+who", "who+is", "is+#"]`. An empty sentence has no ends to mark."""
+    marker = minitorch.full_like(words[:, :1], MARKER)
     padded = ragged.cat([marker, words, marker], dim=1)
     return strings.join([padded[:, :-1], padded[:, 1:]], separator="+")
 

@@ -47,7 +47,7 @@ class BigramModel(nn.Module):
     def step_by_step(self, parts: Sequence[RaggedTensor]) -> Tensor:
         """What `forward` computes, written out: look up each kind of token, join the rows, average, classify."""
         sentences = ragged.cat([self.vectors(ids) for ids in parts], dim=1).mean(dim=1)
-        scores: Tensor = self.head(sentences)
+        scores: Tensor = self.head(sentences.nan_to_num())  # an empty sentence has no mean, and says nothing
         return scores
 
     def forward(self, ids: RaggedTensor) -> Tensor:
