@@ -1,12 +1,13 @@
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import minitorch
 from minitorch import ragged
 from minitorch.examples import bigram
-from minitorch.examples.bigram import Features, Training, demo
+from minitorch.examples.bigram import Features, Training, demo, features
 from minitorch.examples.bigram.features import bigrams_of, character_ngrams_of, words_of
 from minitorch.examples.bigram.model import BigramModel
 from minitorch.examples.bigram.training import Trainer
@@ -134,6 +135,19 @@ def test_integer_labels_come_back_as_integers():
     assert classifier.predict(["good", "awful"]) == [1, 0]
 
 
+def test_settings_may_be_numpy_scalars():
+    assert repr(Training(epochs=np.int64(3), lr=np.float32(0.5))) == repr(Training(epochs=3, lr=0.5))
+
+
+def test_chunks_are_cut_by_length_and_change_no_result(queries, monkeypatch):
+    classifier, texts = fit(*queries), queries[0][:12]
+    whole = classifier.probabilities(texts)
+    monkeypatch.setattr(features, "_CHUNK", 50)
+    assert list(map(len, features.chunks_of(["long " * 20, *["short"] * 12]))) == [1, 9, 3]
+    assert_same(classifier.probabilities(texts), whole)
+    assert (classifier.predict([]), whole.requires_grad) == ([], False)
+
+
 def test_the_explanation_leads_with_the_telling_word(queries):
     reasons = fit(*queries, epochs=10).explain("could you start my timer", 3)
     assert reasons[0][0] == "timer"
@@ -151,6 +165,11 @@ def test_the_explanation_leads_with_the_telling_word(queries):
         (lambda: fit(["a", "b"], ["x", "y"]).predict("a"), TypeError, "one string"),
         (lambda: fit(["a", "b"], ["x", "y"], valid=(["a"], ["z"])), ValueError, "None of the validation"),
         (lambda: fit(["a b", "b c"], ["x", "y"], lr=1e30), ValueError, "diverged"),
+        (lambda: fit(["a b", "b c"] * 2, ["x", "y", "y", "x"], lr=1e4, batch_size=1), ValueError, "diverged"),
+        (lambda: fit(["a", "b"], "xy"), TypeError, "labels, but got one string"),
+        (lambda: fit(np.array([["a"], ["b"]]), ["x", "y"]), TypeError, "got a table"),
+        (lambda: fit(["a", "b"], [1, 2]).accuracy([], []), ValueError, "0 texts"),
+        (lambda: fit(["a", "b"], [1, 2]).accuracy(["a"], ["1"]), ValueError, "got '1', but know 1"),
         (lambda: Training(epochs=0), ValueError, "epochs must be a whole number of at least 1"),
         (lambda: Training(token_dropout=1), ValueError, "below 1"),
     ],

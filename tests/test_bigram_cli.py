@@ -62,8 +62,19 @@ def test_train_reports_on_standard_error_and_leaves_only_the_model(run):
     status, out, err = run("train data --out new", *SMALL)
     assert (status, out) == (0, "")
     assert "skipped 1 row without a text: line 1" in err and "100%" in err
+    assert "36 texts (column 'text') with 3 labels (column 'label')" in err and "add --holdout" in err
     assert sorted(os.listdir()) == ["data", "model", "new"]
     assert same_model("new", "model")
+
+
+def test_train_tells_which_epoch_it_kept(run):
+    write("held", [(text, "music") for text, _ in ROWS[12:]])  # all wrong, and more so with each epoch
+    assert "Kept epoch 1 of 4, with validation accuracy 0.0000." in run("train data --valid held --out new", *SMALL)[2]
+
+
+def test_predict_points_out_a_file_given_as_a_text(run):
+    _, out, err = run("predict model data play")
+    assert (out.count("\n"), err.count("\n")) == (2, 1) and err.endswith("< data\n")
 
 
 def test_flags_reach_the_settings(run):

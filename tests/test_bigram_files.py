@@ -148,6 +148,7 @@ def test_stray_quotes_that_pair_up_swallow_no_rows(read):
 @pytest.mark.parametrize("spell", [lambda rows: table(rows, ";"), json.dumps])
 def test_numeric_labels(read, spell):
     rows = [HEADER, *(["some text", label] for label in (3, 3.0, "3,0", -1.0, 2.5, "007", 0))]
+    assert read(spell([HEADER, *(["a", n] for n in ("1.20E+01", "３", "1E5"))])).labels == ["12", "3", "1E5"]
     assert read(spell(rows)).labels == ["3", "3", "3", "-1", "2.5", "007", "0"]
     assert read(spell(rows), Precedent(["3.0"])).labels[:3] == ["3.0"] * 3
 
@@ -228,6 +229,7 @@ ERRORS = {
     "line 2 is not a record": ['{"text": "a", "label": "b"}\n"c"\n'],
     "nested too deeply": ['{"a":' * 100_000],
     "several lists of records": [json.dumps({"train": ROWS, "test": ROWS})],
+    "which column is the text": ["day,stars\n" + "".join(f"2024-03-{n % 28 + 1},{n % 5}\n" for n in range(60))],
     "which column is the label": [table(row[:2] for row in NUMBERED), "text,label,label\na,b,c\n"],
 }
 

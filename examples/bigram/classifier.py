@@ -5,20 +5,20 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import minitorch
 from minitorch import RaggedTensor, Tensor
 from minitorch.serialization import CheckpointError
 
-from .features import Features, as_texts, bigrams_of, words_of
+from .features import Features, bigrams_of, chunks_of, words_of
+from .inputs import Label, as_pairs, as_texts
 from .model import BigramModel
 
 FORMAT_VERSION = 1
 
 Path: TypeAlias = str | os.PathLike[str]
-Label: TypeAlias = Any  # all strings or all integers, as `fit` was given them
 
 
 @dataclasses.dataclass(eq=False)
@@ -31,20 +31,25 @@ class Classifier:
     history: list[dict[str, float]] = dataclasses.field(repr=False)  # each epoch's figures
     columns: tuple[str, str] = dataclasses.field(default=("", ""), repr=False)  # the training file's text and label
 
-    @minitorch.no_grad()
     def probabilities(self, texts: Iterable[str]) -> Tensor:
         """A row for each text, with the probability of each label."""
-        ids = self.features.ids(as_texts(texts)).to(self.model.known.device)
-        return self.model.forward(ids).softmax(dim=1).cpu()
+        return minitorch.cat(list(self._probabilities(texts)))
 
     def predict(self, texts: Iterable[str]) -> list[Label]:
         """The likeliest label for each text."""
-        return [self.labels[best] for best in self.probabilities(texts).argmax(dim=1).tolist()]
+        return [self.labels[best] for rows in self._probabilities(texts) for best in rows.argmax(dim=1).tolist()]
 
     def accuracy(self, texts: Iterable[str], labels: Iterable[Label]) -> float:
         """The share of the texts that get their own label."""
-        hits = [guess == label for guess, label in zip(self.predict(texts), labels, strict=True)]
-        return float(sum(hits) / len(hits))
+        texts, truths = zip(*as_pairs(texts, labels))
+        if set(truths).isdisjoint(self.labels):
+            raise ValueError(f"None of these labels was trained on: got {truths[0]!r}, but know {self.labels[0]!r}.")
+        return float(sum(guess == truth for guess, truth in zip(self.predict(texts), truths)) / len(truths))
+
+    @minitorch.no_grad()
+    def _probabilities(self, texts: Iterable[str]) -> Iterator[Tensor]:
+        for chunk in chunks_of(as_texts(texts)):
+            yield self.model.forward(self.features.ids(chunk).to(self.model.known.device)).softmax(dim=1).cpu()
 
     @minitorch.no_grad()
     def explain(self, text: str, count: int = 5) -> list[tuple[str, float]]:

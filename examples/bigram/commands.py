@@ -11,7 +11,7 @@ import pathlib
 import sys
 import tempfile
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from .. import _ranks as ranks
 from . import plots
@@ -20,6 +20,7 @@ from .console import printable, tell
 from .features import Features
 from .files import Examples, Layout, Precedent, batches_of_lines, read_examples
 from .fitting import fit
+from .progress import best_epoch
 from .reports import Report
 from .settings import Training
 
@@ -51,7 +52,10 @@ def train(options: argparse.Namespace) -> None:
     precedent = Precedent(set(examples.labels), examples.text_column, examples.label_column)
     valid = _read(options.valid, options, precedent) if options.valid else options.dataset and _split(options, "val")
     if not options.quiet:
-        tell(f"Training on {len(examples.texts):,} examples with {len(precedent.labels):,} labels.")
+        tell(
+            f"Training on {len(examples.texts):,} texts (column '{examples.text_column}') "
+            f"with {len(precedent.labels):,} labels (column '{examples.label_column}')."
+        )
     classifier = fit(
         examples.texts,
         examples.labels,
@@ -69,9 +73,17 @@ def train(options: argparse.Namespace) -> None:
     classifier.save(options.out)
     checkpoint.unlink(missing_ok=True)
     if not options.quiet:
+        tell(_outcome(classifier.history))
         tell(f"Saved {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
     if options.plot:
         plots.plot_history(classifier.history, options.plot)
+
+
+def _outcome(history: list[dict[str, float]]) -> str:
+    if "valid_accuracy" not in history[0]:
+        return "To measure the accuracy while training, add --holdout 0.1 or --valid FILE."
+    best = best_epoch(history)
+    return f"Kept epoch {best['epoch']} of {len(history)}, with validation accuracy {best['valid_accuracy']:.4f}."
 
 
 def test(options: argparse.Namespace) -> None:
@@ -80,7 +92,7 @@ def test(options: argparse.Namespace) -> None:
     classifier = load(options.model, device=options.device)
     trained = set(map(str, classifier.labels))  # a model fitted in Python may have integers
     examples = _examples(options, "test", Precedent(trained, *classifier.columns))
-    predictions = [str(label) for texts in _batches(examples.texts) for label in classifier.predict(texts)]
+    predictions = list(map(str, classifier.predict(examples.texts)))
     report = Report(examples.labels, predictions, trained)
     if options.plot:
         plots.plot_confusions(report, options.plot)
@@ -91,6 +103,8 @@ def predict(options: argparse.Namespace) -> None:
     """Print one line for each text."""
     classifier = load(options.model, device=options.device)
     batches: Iterable[list[str]] = [options.text]
+    for name in filter(os.path.isfile, options.text):
+        tell(f"'{name}' is taken as a text. To label that file's lines, give it as standard input: < {name}")
     if not options.text:
         batches = batches_of_lines(typing.cast(io.BufferedIOBase, sys.stdin.buffer), options.encoding)
     for texts in batches:
@@ -116,10 +130,6 @@ def _as_json(text: str, ranking: list[tuple[str, float]], reasons: list[tuple[st
     if reasons is not None:
         answer["explanation"] = [{"feature": feature, "weight": weight} for feature, weight in reasons]
     return json.dumps(answer)
-
-
-def _batches(texts: list[str]) -> Iterator[list[str]]:
-    return (texts[start : start + 20_000] for start in range(0, len(texts), 20_000))
 
 
 def _settings(kind: type[_Settings], options: argparse.Namespace) -> _Settings:

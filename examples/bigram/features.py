@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 import minitorch
 from minitorch import RaggedTensor, ragged, strings
@@ -17,6 +17,7 @@ from .settings import check, setting
 
 MARKER = "#"
 CHARACTER_NGRAM_WIDTHS = (3, 4)
+_CHUNK = 500_000  # characters
 
 # Punctuation stands alone. So does each character of Thai, Chinese, Japanese and Korean, where one character says
 # about as much as a short word, and spaces do not mark the words off.
@@ -29,16 +30,6 @@ _WORD = re.compile(rf"(?:[^\W{_SYLLABLES}]+|[{_ACCENTS}])+|\S")
 _TYPED = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
 _INVISIBLE = r"\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufe00-\ufe0f\ufeff"
 _UNTYPED = re.compile(f"[{''.join(_TYPED)}{_INVISIBLE}]")
-
-
-def as_texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise TypeError("Expected a list of texts, but got one string. Write [text].")
-    texts = list(texts)
-    for place, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise TypeError(f"Text {place} is {text!r}, not a string. Drop the rows without text.")
-    return texts
 
 
 def tidy(sentence: str) -> str:
@@ -54,7 +45,7 @@ def words_of(sentences: Sequence[str]) -> RaggedTensor:
 
 def bigrams_of(words: RaggedTensor) -> RaggedTensor:
     """`["who", "is"]` becomes `["#+who", "who+is", "is+#"]`. An empty sentence has no ends to mark."""
-    marker = minitorch.full_like(words[:, :1], MARKER)
+    marker = ragged.map_flat_values(minitorch.full_like, words[:, :1], MARKER)
     padded = ragged.cat([marker, words, marker], dim=1)
     return strings.join([padded[:, :-1], padded[:, 1:]], separator="+")
 
@@ -62,6 +53,17 @@ def bigrams_of(words: RaggedTensor) -> RaggedTensor:
 def character_ngrams_of(words: minitorch.Tensor) -> RaggedTensor:
     """`"who"` becomes `["<wh", "who", "ho>", "<who", "who>"]`, which a misspelt or inflected word partly shares."""
     return strings.ngrams(strings.unicode_split("<" + words + ">"), CHARACTER_NGRAM_WIDTHS, separator="")
+
+
+def chunks_of(sentences: Sequence[str]) -> Iterator[Sequence[str]]:
+    """One or more runs of sentences, each so short that its tokens fit in memory as strings."""
+    start = characters = 0
+    for end, sentence in enumerate(sentences):
+        if characters >= _CHUNK:
+            yield sentences[start:end]
+            start, characters = end, 0
+        characters += len(sentence) + 1
+    yield sentences[start:]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,6 +91,5 @@ class Features:
         return [*parts, self.character_ids(words).merge_dims(1, 2)] if self.char_ngrams else parts
 
     def ids(self, sentences: Sequence[str]) -> RaggedTensor:
-        """All of each sentence's ids in one row. Working in chunks keeps a large corpus's tokens out of memory."""
-        chunks = (sentences[start : start + 20_000] for start in range(0, len(sentences) or 1, 20_000))
-        return ragged.cat([ragged.cat(self.parts(chunk), dim=1).to(minitorch.int32) for chunk in chunks])
+        """All of each sentence's ids in one row."""
+        return ragged.cat([ragged.cat(self.parts(chunk), dim=1).to(minitorch.int32) for chunk in chunks_of(sentences)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -11,14 +11,13 @@ import minitorch
 from minitorch import RaggedTensor, Tensor, nn
 
 from .. import _ranks as ranks
-from .classifier import Classifier, Label, Path
-from .features import Features, as_texts
+from .classifier import Classifier, Path
+from .features import Features
+from .inputs import Label, Pairs, as_pairs
 from .model import BigramModel, distinct
 from .progress import Progress, digest_of
 from .settings import Training
 from .training import Trainer
-
-Pairs: TypeAlias = list[tuple[str, Label]]
 
 
 def fit(
@@ -43,11 +42,11 @@ def fit(
     features, training = features or Features(), training or Training()
     if resume and checkpoint is None:
         raise ValueError("resume=True needs the checkpoint to go on from.")
-    pairs = _paired(texts, labels)
+    pairs = as_pairs(texts, labels)
     names = sorted({label for _, label in pairs})
     if len(names) < 2:
         raise ValueError(f"A classifier needs at least two different labels, but every example has {names[0]!r}.")
-    pairs, held = _held_out(pairs, training) if valid is None else (pairs, _paired(*valid))
+    pairs, held = _held_out(pairs, training) if valid is None else (pairs, as_pairs(*valid))
     examples, validation = (_Examples.of(part, names, features, device) for part in (pairs, held))
 
     schedule = training.schedule(len(pairs), features.char_ngrams)
@@ -70,18 +69,6 @@ def fit(
     if run.best is not None:
         model.load_state_dict(run.best)
     return Classifier(names, features, model, run.history)
-
-
-def _paired(texts: Iterable[str], labels: Iterable[Label]) -> Pairs:
-    """The examples in one order, whichever they came in."""
-    texts = as_texts(texts)
-    labels = [label.item() if hasattr(label, "item") else label for label in labels]  # NumPy's scalars, or tensors
-    if len(texts) != len(labels) or not texts:
-        raise ValueError(f"Expected texts and a label for each, but got {len(texts)} texts and {len(labels)} labels.")
-    if (kinds := set(map(type, labels))) not in ({str}, {int}, {bool}):
-        found = " and ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(f"Labels must be all strings or all integers, but got {found}. Is one missing?")
-    return sorted(zip(texts, labels))
 
 
 def _held_out(pairs: Pairs, training: Training) -> tuple[Pairs, Pairs]:

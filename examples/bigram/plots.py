@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import pathlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from minitorch.backend.extras import require
 from minitorch.serialization import atomic_write
 
 from .console import printable
+from .progress import best_epoch
 from .reports import Report
 
 if TYPE_CHECKING:
@@ -32,19 +33,21 @@ def check_can_plot(path: pathlib.Path) -> None:
     require("matplotlib", "plot", "--plot")
 
 
-def plot_history(history: Sequence[Mapping[str, float]], path: pathlib.Path) -> None:
+def plot_history(history: Sequence[dict[str, float]], path: pathlib.Path) -> None:
     """The loss after each epoch, and the validation accuracy if there is one."""
     validated = "valid_accuracy" in history[0]
     epochs = [row["epoch"] for row in history]
     with _figure(path, (9 if validated else 5, 3.6), "DejaVu Sans") as figure:
         panels = figure.subplots(1, 1 + validated, squeeze=False)[0]
-        panels[0].plot(epochs, [row["loss"] for row in history], "o-", label="training")
+        panels[0].plot(epochs, [row["loss"] for row in history], "o-", label="training, with smoothing and dropout")
         panels[0].set(title="Loss")
         if validated:
             accuracies = [row["valid_accuracy"] for row in history]
             panels[0].plot(epochs, [row["valid_loss"] for row in history], "s-", color="C1", label="validation")
             panels[1].plot(epochs, accuracies, "s-", color="C1")
             panels[1].set(title=f"Validation accuracy (best {max(accuracies):.4f})")
+            panels[1].axvline(best_epoch(history)["epoch"], color="grey", linestyle=":", label="kept")
+            panels[1].legend()
         panels[0].legend()
         for panel in panels:
             panel.set_xlabel("epoch")

@@ -29,14 +29,14 @@ class Progress:
     def add(self, figures: dict[str, float]) -> None:
         """Note an epoch, and keep its weights if they are the best on the validation examples."""
         self.history.append({"epoch": len(self.history) + 1, **figures})
-        if "valid_loss" in figures and max(self.history, key=_merit) is self.history[-1]:
+        if "valid_loss" in figures and best_epoch(self.history) is self.history[-1]:
             self.best = copy.deepcopy(self.trainer.model.state_dict())
 
     def has_stalled(self, patience: int) -> bool:
         """Whether neither the validation accuracy nor its loss has improved in the last `patience` epochs."""
         if self.best is None:
             return False
-        leaders = max(self.history, key=_merit), min(self.history, key=lambda epoch: epoch["valid_loss"])
+        leaders = best_epoch(self.history), min(self.history, key=lambda epoch: epoch["valid_loss"])
         return all(len(self.history) - leader["epoch"] >= patience for leader in leaders)
 
     def save(self, path: Path) -> None:
@@ -53,8 +53,9 @@ class Progress:
         self.trainer.load_state_dict(state)
 
 
-def _merit(epoch: dict[str, float]) -> tuple[float, float]:
-    return epoch["valid_accuracy"], -epoch["valid_loss"]
+def best_epoch(history: Iterable[dict[str, float]]) -> dict[str, float]:
+    """The epoch whose weights are kept: the most accurate on the validation examples, and then the lowest in loss."""
+    return max(history, key=lambda epoch: (epoch["valid_accuracy"], -epoch["valid_loss"]))
 
 
 def digest_of(settings: Iterable[Any], tensors: Iterable[Tensor]) -> str:

@@ -6,6 +6,8 @@ import dataclasses
 import math
 from typing import Any
 
+from .inputs import plain
+
 
 def setting(default: object, help: str, least: float = 0, below: float = math.inf) -> Any:
     """A field with its explanation and its range, which `check` enforces."""
@@ -14,7 +16,8 @@ def setting(default: object, help: str, least: float = 0, below: float = math.in
 
 def check(settings: Any) -> None:
     for field in dataclasses.fields(settings):
-        value, (least, below) = getattr(settings, field.name), field.metadata["range"]
+        value, (least, below) = plain(getattr(settings, field.name)), field.metadata["range"]
+        object.__setattr__(settings, field.name, value)  # a sweep's NumPy scalars could not be saved
         whole = str(field.type).startswith("int")
         if value is not None and not (isinstance(value, int if whole else int | float) and least <= value < below):
             wanted = f"a {'whole ' * whole}number of at least {least}" + f" and below {below}" * (below < math.inf)

@@ -32,12 +32,12 @@ class Trainer:
     def run_epoch(self, epoch: int, after_step: Callable[[], object]) -> float:
         """Train on every example once, and return the mean loss. Epochs count from 0."""
         order = minitorch.randperm(len(self.classes), generator=self.generator, device=self.classes.device)
-        total = 0.0
+        total, hopeless = 0.0, 100 * math.log(self.model.head.out_features)  # a blind guess's loss, 100 times over
         for number, batch in enumerate(order.split(self.schedule.batch_size)):
             done = (epoch + number / self.batches) / self.schedule.epochs
             self.optimizer.param_groups[0]["lr"] = self.schedule.lr * (1 - done)
             total += self.step(self.drop_tokens(self.ids[batch]), self.classes[batch]) * len(batch)
-            if not math.isfinite(total):
+            if not total / len(self.classes) < hopeless:  # also true of NaN
                 raise ValueError(f"The loss diverged in epoch {epoch + 1}. Try a smaller learning rate.")
             after_step()
         return total / len(self.classes)

@@ -149,8 +149,10 @@ class _Chooser:
         return self.only(found, flag) if found else None
 
     def wordiest(self, taken: int | None) -> int:
-        """The column that is far more varied than the rest or, in a few rows, far longer."""
-        others = [column for column in self.others(taken) if not self.is_identifier(column)]
+        """The column that is far more varied than the rest or, in a few rows, far longer. It has words."""
+        others = [
+            column for column in self.others(taken) if self.has_letters(column) and not self.is_identifier(column)
+        ]
         variety = {column: len(set(self.values[column])) for column in others}
         length = {column: sum(map(len, self.values[column])) for column in others}
         for measure in (variety, length):
@@ -163,6 +165,9 @@ class _Chooser:
 
     def others(self, taken: int | None) -> list[int]:
         return [column for column, values in enumerate(self.values) if values and column != taken]
+
+    def has_letters(self, column: int) -> bool:
+        return any(letter.isalpha() for value in self.values[column] for letter in value)
 
     def is_identifier(self, column: int) -> bool:
         """Whether every row has its own number, code or date here. Among few rows, numeric labels look the same."""
