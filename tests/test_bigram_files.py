@@ -289,3 +289,9 @@ def test_streamed_lines_stay_aligned(encoding, ending):
     texts = ["one", "", "둘\u2028\x0c", "", "last"]
     stream = io.BytesIO(ending.join(texts).encode(encoding))
     assert [line for batch in batches_of_lines(stream) for line in batch] == texts
+
+
+@pytest.mark.parametrize("content", [zipped("xl/workbook.xml", CSV), gzip.compress(b"one\n")], ids=["xlsx", "gzip"])
+def test_a_packed_stream_is_not_taken_for_lines(content):
+    with pytest.raises(ValueError, match="workbook or an archive"):
+        next(batches_of_lines(io.BytesIO(content)))

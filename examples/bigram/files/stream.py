@@ -18,6 +18,8 @@ def batches_of_lines(stream: io.BufferedIOBase, encoding: str | None = None) -> 
     A byte that does not fit the encoding becomes U+FFFD, so that every line still gets an answer.
     """
     block = stream.read1(2**17)
+    if block.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+        raise ValueError("the input is a workbook or an archive. Save the texts as plain text, one to a line.")
     decoder = codecs.getincrementaldecoder(encoding or encoding_of(block))("replace")
     number, text, ending = 1, "", ""
     while block:
