@@ -10,6 +10,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 import minitorch
 from minitorch import RaggedTensor, ragged, strings
 
@@ -92,4 +94,9 @@ class Features:
 
     def ids(self, sentences: Sequence[str]) -> RaggedTensor:
         """All of each sentence's ids in one row."""
-        return ragged.cat([ragged.cat(self.parts(chunk), dim=1).to(minitorch.int32) for chunk in chunks_of(sentences)])
+        values, lengths = bytearray(), []  # it grows in place, where joining the chunks would hold every id twice
+        for chunk in chunks_of(sentences):
+            rows = ragged.cat(self.parts(chunk), dim=1)
+            values += rows.flat_values.int().numpy().tobytes()
+            lengths.append(rows.row_lengths())
+        return RaggedTensor.from_row_lengths(minitorch.from_numpy(np.frombuffer(values, "i4")), minitorch.cat(lengths))
