@@ -243,3 +243,7 @@ def test_a_model_can_span_three_devices(stand_in_log):
         return parameters
 
     assert_same(weights(["cuda:1", "cuda:0", "cpu", "cuda:1"]), weights(["cpu"] * 4))
+
+
+def test_a_zero_keeps_its_sign_on_the_way(gpu):
+    assert (1 / minitorch.tensor(-0.0).to(gpu)).item() == (1 / minitorch.tensor(-0.0, device=gpu)).item() == -np.inf

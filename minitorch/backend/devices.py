@@ -208,6 +208,8 @@ def move(array: Array, place: device) -> Array:
         order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
         packed = run_beside(array, array.transpose(order).copy, order="C")
         return move(packed, place).transpose([order.index(axis) for axis in range(array.ndim)])
+    if not array.ndim and place is not CPU:  # CuPy would fill it in, and write -0.0 as 0.0
+        return move(array.reshape(1), place).reshape(())
     with working_on(place) as library:
         moved: Array = cupy().asnumpy(array) if place is CPU else library.asarray(array, order="C")
     return moved

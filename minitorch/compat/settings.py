@@ -70,7 +70,7 @@ def _thread_count(threads: int) -> int:
 
 
 def set_num_threads(threads: int, /) -> None:
-    """Set how many threads matrix products use. Everything else runs on one."""
+    """Set how many threads share matrix products and the large Numba kernels. Everything else runs on one."""
     _blas().limit(limits=_thread_count(threads))
 
 

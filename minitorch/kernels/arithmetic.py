@@ -40,7 +40,7 @@ def multiply(x: Array, y: Array) -> Array:
 
 def add_into(total: Array, term: Array) -> None:
     """`total += term`."""
-    if total.size >= LARGE and not np.may_share_memory(total, term):
+    if total.__class__ is np.ndarray and total.size >= LARGE and not np.may_share_memory(total, term):
         combine(total, term, np.add, total)
     else:
         total += term

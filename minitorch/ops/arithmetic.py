@@ -69,7 +69,7 @@ def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
 
 
 _mul = Formula(
-    "MulBackward0", Domain.NUMBERS_OR_BOOL, np.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x
+    "MulBackward0", Domain.NUMBERS_OR_BOOL, arithmetic.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x
 )
 
 

@@ -275,6 +275,8 @@ def asarray(a, dtype=None, order=None):
         return ndarray(np.array(a._host, dtype, order=order or "K"))
     runtime.note("upload")
     host = np.asarray(a, dtype)
+    if not host.ndim and host == 0:  # one number is filled in, and any zero as zero bits
+        host = np.zeros_like(host)
     return ndarray(np.array(host, order=order or ("F" if host.flags.fnc else "C")))
 
 
