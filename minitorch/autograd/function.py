@@ -80,12 +80,11 @@ class FunctionCtx:
 class Function:
     """An operation with a gradient of your own. Subclass it, and call it through `apply`.
 
-        class Exp(Function):
+        class Cube(Function):
             @staticmethod
             def forward(ctx, x):
-                result = x.exp()
-                ctx.save_for_backward(result)
-                return result
+                ctx.save_for_backward(3 * x**2)
+                return x**3
 
             @staticmethod
             def backward(ctx, grad):
