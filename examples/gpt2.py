@@ -133,6 +133,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         tokenizers = require("tokenizers", "gpt2", "GPT-2")
         config_file, tokenizer_file, weights_file = locate(options.data)
         tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
+        if hasattr(tokenizer, "compile"):  # a step that the library has from its version 1 on
+            tokenizer = tokenizer.compile()
         model = load(config_file, weights_file).to(options.device)
 
     ids, chances = generate(model, tokenizer.encode(options.prompt).ids, options.tokens, options.temperature)
