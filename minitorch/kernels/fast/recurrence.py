@@ -13,7 +13,7 @@ from .cells import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
 from .compiling import inner, plain
 from .lanes import WIDTH
 from .products import in_lanes, multiply
-from .threads import forked, parts_for, shared
+from .threads import forked, parts_for, room_for, shared
 
 
 def _fits(fed: Array, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
@@ -25,7 +25,7 @@ def _fits(fed: Array, schedule: Schedule, weight_hh: Array, states: Sequence[Arr
 
 def _spaced(matrix: Array) -> Array:
     """A copy with a gap after each row. Rows a power of two apart would crowd into a few places of the cache."""
-    copy = np.empty((len(matrix), matrix.shape[1] + 2 * WIDTH), np.float32)[:, : matrix.shape[1]]
+    copy = room_for(1, (len(matrix), matrix.shape[1] + 2 * WIDTH))[0, : len(matrix), : matrix.shape[1]]
     copy[...] = matrix
     return copy
 

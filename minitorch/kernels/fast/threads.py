@@ -35,6 +35,7 @@ from .compiling import Typed, in_place, inner, instruction
 
 SMALLEST_SHARE = 2**14  # elements. Fewer are done sooner than another core's cache can fetch them.
 
+_LINE = 64  # bytes, in a line of the cache
 _ALL = -1  # the part that stands for them all
 
 
@@ -58,8 +59,13 @@ def parts_for(elements: int) -> int:
 
 
 def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32) -> Array:
-    """Zeros of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache."""
-    return np.zeros((parts, shape[0] + -(-32 // math.prod(shape[1:])), *shape[1:]), dtype)
+    """Zeros of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache.
+
+    They start where a line does, so that a register is seldom filled from two.
+    """
+    shape = (parts, shape[0] + -(-32 // math.prod(shape[1:])), *shape[1:])
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE)
 
 
 def shared(loop: Callable[..., None], **freedoms: object) -> Callable[..., None]:
