@@ -4,9 +4,10 @@ import os as _os
 import typing as _typing
 
 from . import autograd as autograd
+from . import ragged as ragged
 from . import return_types as return_types
+from . import sparse as sparse
 from ._algebra import *
-from ._differentiation import *
 from ._dtypes import *
 from ._interop import *
 from ._legacy import *
@@ -15,6 +16,9 @@ from ._quantized import *
 from ._sequences import *
 from ._size import Size as Size
 from ._tensor import Tensor as Tensor
+from .autograd.anomaly import is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled
+from .autograd.anomaly import is_anomaly_enabled as is_anomaly_enabled
+from .autograd.gradient_tape import GradientTape as GradientTape
 from .backend.devices import device as device
 from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
@@ -56,8 +60,14 @@ from .ops.sorting import *
 from .ops.special import *
 from .ops.statistics import *
 from .ops.trigonometry import *
+from .ragged import RaggedTensor as RaggedTensor
 from .segments import *
+from .sparse import SparseTensor as SparseTensor
+from .sparse import spmm as spmm
+from .sparse.make import sparse_coo_tensor as sparse_coo_tensor
 from .tape.mode import *
+from .tape.state import detach as detach
+from .tape.state import detach_ as detach_
 
 __version__ = "0.1.0"
 
@@ -66,46 +76,54 @@ if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
     __path__.append(_os.path.dirname(__path__[0]))
 
 # The training floors and those above them load on first use, which keeps `import minitorch` quick.
-_LAZY_PACKAGES = (
-    "compat",
-    "cuda",
-    "debug",
-    "distributed",
-    "distributions",
-    "fft",
-    "func",
-    "linalg",
-    "nn",
-    "optim",
-    "profiler",
-    "ragged",
-    "random",
-    "serialization",
-    "sparse",
-    "special",
-    "strings",
-    "testing",
-    "tf",
-    "utils",
-    "vision",
-)
-_LAZY_NAMES = {"load": "serialization", "save": "serialization", "vmap": "func"}
-_LAZY_NAMES |= dict.fromkeys(
-    ["alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm"],
-    "nn.functional.spellings",
-)
-_LAZY_NAMES |= dict.fromkeys(
-    [
+_PACKAGES = (
+    "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "linalg", "nn", "optim",
+    "profiler", "ragged", "random", "return_types", "serialization", "sparse", "special", "strings", "testing", "tf",
+    "utils", "vision",
+)  # fmt: skip
+
+# The modules that stand in for the parts of PyTorch that steer its internals.
+_STAND_INS = {
+    "_dynamo": "compat.compiler",
+    "accelerator": "compat.accelerator",
+    "amp": "compat.amp",
+    "backends": "compat.backends",
+    "compiler": "compat.compiler",
+    "functional": "compat.functional",
+    "hub": "compat.hub",
+    "jit": "compat.jit",
+    "mps": "compat.absent",
+    "multiprocessing": "compat.multiprocessing",
+    "onnx": "compat.onnx",
+    "torch_version": "compat.version",
+    "version": "compat.version",
+    "xpu": "compat.absent",
+}
+
+# The top-level names that come from modules which load on first use.
+_LAZY_NAMES = {
+    "compat.amp": ["GradScaler", "autocast", "is_autocast_enabled"],
+    "compat.compiler": ["compile"],
+    "compat.settings": [
+        "are_deterministic_algorithms_enabled", "get_float32_matmul_precision", "get_num_interop_threads",
+        "get_num_threads", "is_deterministic_algorithms_warn_only_enabled", "set_float32_matmul_precision",
+        "set_num_interop_threads", "set_num_threads", "use_deterministic_algorithms",
+    ],
+    "func": ["vmap"],
+    "nn.functional": [
         "adaptive_avg_pool1d", "avg_pool1d", "bilinear", "celu", "celu_", "channel_shuffle", "conv1d", "conv2d",
         "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity", "group_norm",
         "hardshrink", "layer_norm", "max_pool1d", "max_pool2d", "max_pool3d", "pairwise_distance", "pdist",
         "pixel_shuffle", "pixel_unshuffle", "prelu", "rms_norm", "rrelu", "rrelu_", "selu", "selu_", "threshold",
         "threshold_",
     ],
-    "nn.functional",
-)  # fmt: skip
+    "nn.functional.spellings": [
+        "alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm",
+    ],
+    "serialization": ["load", "save"],
+}  # fmt: skip
 
-if _typing.TYPE_CHECKING:
+if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import compat as compat
     from . import cuda as cuda
     from . import debug as debug
@@ -116,36 +134,27 @@ if _typing.TYPE_CHECKING:
     from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim
-    from . import ragged as ragged
+    from . import profiler as profiler
     from . import random as random
-    from . import sparse as sparse
+    from . import serialization as serialization
     from . import special as special
     from . import strings as strings
     from . import testing as testing
+    from . import tf as tf
+    from . import utils as utils
+    from . import vision as vision
     from .compat import accelerator as accelerator
     from .compat import amp as amp
     from .compat import backends as backends
     from .compat.amp import autocast as autocast
     from .compat.compiler import compile as compile
     from .compat.settings import *
+    from .func import vmap as vmap
     from .serialization import load as load
     from .serialization import save as save
 
-# What stands in for the parts of PyTorch that steer its internals.
-_STAND_INS = {name: f"compat.{name}" for name in ("accelerator", "amp", "backends", "hub", "jit", "onnx", "version")}
-_STAND_INS |= {"multiprocessing": "compat.multiprocessing", "compiler": "compat.compiler", "_dynamo": "compat.compiler"}
-_LAZY_NAMES |= {"compile": "compat.compiler"}
-_STAND_INS |= {"functional": "compat.functional"}
-_STAND_INS |= {"mps": "compat.absent", "xpu": "compat.absent", "torch_version": "compat.version"}
-_LAZY_NAMES |= dict.fromkeys(["GradScaler", "autocast", "is_autocast_enabled"], "compat.amp")
-_LAZY_NAMES |= dict.fromkeys(
-    [
-        "are_deterministic_algorithms_enabled", "get_float32_matmul_precision", "get_num_interop_threads",
-        "get_num_threads", "is_deterministic_algorithms_warn_only_enabled", "set_float32_matmul_precision",
-        "set_num_interop_threads", "set_num_threads", "use_deterministic_algorithms",
-    ],
-    "compat.settings",
-)  # fmt: skip
-
-_PACKAGES = {name: name for name in ("autograd", "return_types", *_LAZY_PACKAGES)}
-_publish(__name__, _PACKAGES | _STAND_INS, _LAZY_NAMES)
+_publish(
+    __name__,
+    modules={name: name for name in _PACKAGES} | _STAND_INS,
+    names={name: home for home, names in _LAZY_NAMES.items() for name in names},
+)

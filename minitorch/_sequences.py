@@ -1,4 +1,4 @@
-"""Operations on sequences, and the top-level names of ragged and sparse tensors."""
+"""TensorFlow's operations on sequences that PyTorch has no name for."""
 
 from __future__ import annotations
 
@@ -19,14 +19,10 @@ from .ops.checks import require_same_device
 from .ops.segments import take_distinct
 from .ragged import RaggedTensor
 from .ragged.build import integer_array, require_all
-from .sparse import SparseTensor, reorder, spmm
-from .sparse.make import sparse_coo_tensor
+from .sparse import SparseTensor, reorder
 from .tape.state import wrap
 
-__all__ = [
-    "RaggedTensor", "SparseTensor", "add_n", "edit_distance", "invert_permutation", "listdiff", "sparse_coo_tensor",
-    "spmm",
-]  # fmt: skip
+__all__ = ["add_n", "edit_distance", "invert_permutation", "listdiff"]
 
 _Term = TypeVar("_Term", Tensor, RaggedTensor, SparseTensor)
 

@@ -16,7 +16,7 @@ FLOORS = [
     "ops return_types _size",
     "_methods _tensor _copying _storage _printing _dtypes _legacy _quantized _interop _algebra "
     "linalg fft special testing random cuda",
-    "autograd _differentiation",
+    "autograd",
     "ragged sparse strings segments _sequences",
     "__init__",
     "nn optim func utils distributed distributions serialization _download _table",
