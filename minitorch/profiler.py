@@ -12,9 +12,8 @@ from typing import Literal, Self, TypeAlias, TypeVar
 
 from . import cuda
 from ._table import tabulate
-from .autograd.evidence import operation_name
 from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
-from .tape.node import Gradient, Node
+from .tape.node import Gradient, Node, operation_name
 from .tape.observers import Observer, observers
 from .tape.state import is_tensor
 

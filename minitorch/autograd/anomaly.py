@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from ..tape.node import Gradient, Node, Port
+from ..tape.node import Gradient, Node, Port, operation_name
 from ..tape.observers import Observer, observers
 from ..tape.state import Version, is_tensor
-from .evidence import has_nan, operation_name, results_of, users_line
+from .evidence import has_nan, results_of, users_line
 
 R = TypeVar("R")
 

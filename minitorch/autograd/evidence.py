@@ -49,11 +49,6 @@ def called_through(module: str) -> bool:
     return module in [line.module for line in _callers()]
 
 
-def operation_name(node_name: str) -> str:
-    """The name of the operation behind a node: `Mul` for `MulBackward0`."""
-    return node_name.partition("Backward")[0]
-
-
 def results_of(returned: object) -> list[Tensor]:
     """The tensors in what a function returned, be that one tensor, or tuples, lists and dicts of them."""
     if isinstance(returned, dict | tuple | list):

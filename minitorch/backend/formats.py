@@ -41,11 +41,16 @@ channels_last = memory_format("channels_last")
 channels_last_3d = memory_format("channels_last_3d")
 
 
+def in_memory_order(strides: Shape) -> list[int]:
+    """The axes, from the one with the longest stride to the one with the shortest."""
+    return sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
+
+
 def axis_order(array: Array, wanted: memory_format) -> list[int]:
     """The axes of `array` from the outermost in memory to the innermost, once it has the format `wanted`."""
     axes = list(range(array.ndim))
     if wanted is preserve_format and not array.flags.c_contiguous and all(array.strides):
-        return sorted(axes, key=lambda axis: -abs(array.strides[axis]))
+        return in_memory_order(array.strides)
     if wanted is contiguous_format or wanted is preserve_format:
         return axes
     if not isinstance(wanted, memory_format):
@@ -90,6 +95,18 @@ def element_strides(array: Array) -> Shape:
 def address(array: Any) -> int:
     """Where the first element of `array` lies."""
     return int(array.__array_interface__["data"][0] if on_host(array) else array.data.ptr)
+
+
+def is_dense(array: Array) -> bool:
+    """Whether the elements fill one block of memory, each once, in any order of the axes."""
+    return array.flags.c_contiguous or array.transpose(in_memory_order(array.strides)).flags.c_contiguous
+
+
+def blocks_overlap(first: Array, second: Array) -> bool:
+    """Whether both arrays are dense and share an element."""
+    start, other = address(first), address(second)
+    meet = max(start, other) < min(start + first.nbytes, other + second.nbytes)
+    return meet and is_dense(first) and is_dense(second)
 
 
 def owner(array: Array) -> Array:

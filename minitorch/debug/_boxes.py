@@ -10,9 +10,8 @@ from typing import Literal
 import numpy as np
 
 from .._tensor import Tensor
-from ..autograd.evidence import operation_name
 from ..backend.devices import CPU, move
-from ..tape.node import Leaf, Node, Port
+from ..tape.node import Leaf, Node, Port, operation_name
 from ..tape.step import Recorded
 
 _MOST_NUMBERS = 6

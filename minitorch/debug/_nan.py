@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary, WeakSet
 import numpy as np
 
 from .._tensor import Tensor
-from ..autograd.evidence import Line, has_nan, operation_name, users_line
+from ..autograd.evidence import Line, has_nan, users_line
 from ..nn import Module
-from ..tape.node import Node, Port, Shares, is_differentiable
+from ..tape.node import Node, Port, Shares, is_differentiable, operation_name
 from ..tape.state import Version
 from ._warnings import NaNWarning
 from ._watcher import Marks, Watcher

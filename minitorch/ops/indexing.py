@@ -15,7 +15,7 @@ from ..backend import devices, dtypes
 from ..backend.arrays import Array, Index, Shape
 from ..backend.data import to_array
 from ..backend.devices import device_of, move, on_host
-from ..backend.formats import address
+from ..backend.formats import address, blocks_overlap
 from ..tape import basics
 from ..tape.compact import Rows, pick, spread
 from ..tape.node import label
@@ -24,7 +24,6 @@ from ..tape.views import ViewPrimitive
 from ..tape.writes import EVERYTHING, write
 from .api import op
 from .checks import broadcasts_to, integer, outside
-from .memory import blocks_overlap
 from .operands import Number, Operand
 from .segments import take_rows
 from .shape import _reshape

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend.arrays import Array, Shape, add_at, strided
-from ..backend.formats import address
+from ..backend.formats import address, in_memory_order, is_dense
 from ..tape.node import label
 from ..tape.primitive import Primitive
 from ..tape.views import ViewPrimitive
@@ -17,7 +17,6 @@ from ..tape.writes import become
 from .api import op
 from .checks import axis_of, integer, integers, require_dimensions
 from .indexing import ALL, _check_position, _slice
-from .memory import in_memory_order, is_dense
 from .shape import _permute, _reshape
 
 if TYPE_CHECKING:
@@ -111,7 +110,8 @@ def as_strided(input: Tensor, size: Sequence[int], stride: Sequence[int], storag
     last, count = offset + sum([(length - 1) * step for length, step in zip(shape, steps)]), owner._array.size
     if all(shape) and last >= count:
         raise RuntimeError(f"as_strided() would reach element {last} of memory that holds {count}.")
-    return _restride(_reshape(_permute(owner, in_memory_order(owner._array)), (count,)), shape, steps, offset)
+    flat = _reshape(_permute(owner, tuple(in_memory_order(owner._array.strides))), (count,))
+    return _restride(flat, shape, steps, offset)
 
 
 def _owner(input: Tensor) -> Tensor:

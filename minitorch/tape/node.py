@@ -120,6 +120,11 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     tensor._node = tensor._leaf if wanted else None
 
 
+def operation_name(node_name: str) -> str:
+    """The name of the operation behind a node: `Mul` for `MulBackward0`."""
+    return node_name.partition("Backward")[0]
+
+
 def label(result: Tensor, name: str) -> Tensor:
     """Give a newly computed result the `grad_fn` name that PyTorch prints for it."""
     node = result._node

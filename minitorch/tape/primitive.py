@@ -10,7 +10,7 @@ import numpy as np
 from ..backend.arrays import QUIET
 from ..backend.devices import CPU, device, device_of, move, on_host, working_on
 from .mode import mode
-from .node import is_differentiable
+from .node import is_differentiable, operation_name
 from .rule import FIRST_SHAPE, OUT, Rule, parameters
 from .state import TensorState, Value, wrap
 from .step import JointStep, Step
@@ -117,7 +117,8 @@ class Primitive:
 
     @property
     def title(self) -> str:
-        return self.name.partition("Backward")[0]
+        """The operation's name in error messages."""
+        return operation_name(self.name)
 
 
 class Pointwise(Primitive):

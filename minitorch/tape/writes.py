@@ -11,6 +11,7 @@ import numpy as np
 from ..backend import devices
 from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import device_of
+from ..backend.formats import in_memory_order
 from ..backend.promotion import can_cast
 from . import basics
 from .compact import pick
@@ -168,7 +169,7 @@ class Overwrite(Node):
 
 def _erased(x: Array, strides: Shape, route: Route | None, index: Index) -> Array:
     """A copy of `x` with the overwritten part zeroed. It has the base's layout, so the route gives a view."""
-    axes = sorted(range(x.ndim), key=lambda axis: -abs(strides[axis]))
+    axes = in_memory_order(strides)
     rest: Gradient = x.transpose(axes).copy(order="C").transpose(sorted(range(x.ndim), key=axes.__getitem__))
     (rest if route is None else route.replay(rest))[index] = 0
     return rest  # type: ignore[no-any-return]
