@@ -20,7 +20,6 @@ __all__ = [
     "StateDict",
     "register_optimizer_step_post_hook",
     "register_optimizer_step_pre_hook",
-    "register_optimizer_zero_grad_hook",
     "required",
 ]
 
@@ -30,7 +29,6 @@ _Hook: TypeAlias = Callable[..., Any]
 
 _global_pre_hooks: dict[int, _Hook] = {}
 _global_post_hooks: dict[int, _Hook] = {}
-_global_zero_grad_hooks: dict[int, _Hook] = {}
 
 
 class Optimizer:
@@ -67,8 +65,6 @@ class Optimizer:
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradients, which `backward` would otherwise add to."""
-        for hook in tuple(_global_zero_grad_hooks.values()):
-            hook(self)
         for group in self.param_groups:
             for param in group["params"]:
                 if set_to_none or isinstance(param._grad, SparseRows):
@@ -179,8 +175,3 @@ def register_optimizer_step_pre_hook(hook: _Hook) -> RemovableHandle:
 def register_optimizer_step_post_hook(hook: _Hook) -> RemovableHandle:
     """Call `hook(optimizer, args, kwargs)` after every step of every optimizer."""
     return add_hook(_global_post_hooks, hook)
-
-
-def register_optimizer_zero_grad_hook(hook: Callable[[Optimizer], None]) -> RemovableHandle:
-    """Call `hook(optimizer)` whenever any optimizer is about to forget its gradients."""
-    return add_hook(_global_zero_grad_hooks, hook)

@@ -53,14 +53,12 @@ def test_hooks_run_once_and_in_order():
     with (
         module.register_optimizer_step_pre_hook(lambda *_: calls.append("global before")),
         module.register_optimizer_step_post_hook(lambda *_: calls.append("global after")),
-        module.register_optimizer_zero_grad_hook(lambda _: calls.append("zero")),
         optimizer.register_step_pre_hook(lambda _, args, kwargs: (args, {"closure": lambda: 7})),
         optimizer.register_step_post_hook(lambda *_: calls.append("after")),
     ):
         assert optimizer.step() == 7
-        optimizer.zero_grad()
     optimizer.step()
-    assert calls == ["global before", "step", "after", "global after", "zero", "step"]
+    assert calls == ["global before", "step", "after", "global after", "step"]
 
 
 def test_state_dict_hooks():
