@@ -48,13 +48,12 @@ def set_printoptions(
 ) -> None:
     """Change how tensors print. An option left out keeps its value, except for `sci_mode`.
 
-    Args:
-        precision: Digits after the decimal point; 4 at first.
-        threshold: A tensor with more elements than this is summarised; 1000 at first.
-        edgeitems: Items that a summary keeps at each end of a dimension; 3 at first.
-        linewidth: Characters on a line before it wraps; 80 at first.
-        profile: "default", "short" or "full": a set of all the options, which the other arguments amend.
-        sci_mode: Always (True) or never (False) use scientific notation. With None the values decide.
+    - `precision`: digits after the decimal point; 4 at first.
+    - `threshold`: a tensor with more elements than this is summarised; 1000 at first.
+    - `edgeitems`: items that a summary keeps at each end of a dimension; 3 at first.
+    - `linewidth`: characters on a line before it wraps; 80 at first.
+    - `profile`: "default", "short" or "full": a set of all the options, which the other arguments amend.
+    - `sci_mode`: always (True) or never (False) use scientific notation. With None the values decide.
     """
     global _options
     if profile is not None and profile not in _PROFILES:

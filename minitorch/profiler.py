@@ -12,6 +12,7 @@ from typing import Literal, Self, TypeAlias, TypeVar
 
 from . import cuda
 from ._table import tabulate
+from .backend.namespaces import publish
 from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from .tape.node import Gradient, Node, operation_name
 from .tape.observers import Observer, observers
@@ -173,3 +174,6 @@ class _Clock(Observer):
 
     def after_step(self, optimizer: Optimizer, *arguments: object) -> None:
         self.end()
+
+
+publish(__name__)

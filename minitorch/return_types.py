@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from .backend.namespaces import publish
 from .backend.spelling import qualified
 
 if TYPE_CHECKING:
     from ._tensor import Tensor
+
+__all__ = [
+    "aminmax", "cummax", "cummin", "histogram", "kthvalue", "linalg_cholesky_ex", "linalg_eig", "linalg_eigh",
+    "linalg_inv_ex", "linalg_lstsq", "linalg_lu", "linalg_lu_factor", "linalg_lu_factor_ex", "linalg_qr",
+    "linalg_slogdet", "linalg_solve_ex", "linalg_svd", "lu_unpack", "max", "median", "min", "mode", "nanmedian", "qr",
+    "slogdet", "sort", "svd", "topk", "triangular_solve",
+]  # fmt: skip
 
 
 def _printed(results: NamedTuple) -> str:
@@ -235,3 +243,6 @@ class linalg_inv_ex(NamedTuple):
 
     def __repr__(self) -> str:
         return _printed(self)
+
+
+publish(__name__)

@@ -7,6 +7,7 @@ from typing import ClassVar, NoReturn
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
+from minitorch.backend.namespaces import publish
 from minitorch.ops.creation import empty
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
@@ -82,3 +83,6 @@ class UninitializedBuffer(Uninitialized):
 
     def __init__(self, device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None) -> None:
         self.data = empty(0, device=device, dtype=dtype)
+
+
+publish(__name__)

@@ -29,6 +29,18 @@ def test_dir_shows_lazy_names_and_hides_the_internals():
     assert not hasattr(minitorch, "nonsense") and not hasattr(minitorch.nn, "blame")
 
 
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("profiler", "profile"), ("tf", "constant"), ("tf.linalg", "matmul"), ("vision.utils", "make_grid")],
+)
+def test_a_module_hides_its_imports_and_suggests_its_names(module, name):
+    module = importlib.import_module(f"minitorch.{module}")
+    assert name in dir(module)
+    assert {"annotations", "publish", "Sequence", "np"}.isdisjoint(dir(module))
+    with pytest.raises(AttributeError, match=f"Did you mean '{name}'"):
+        getattr(module, f"{name}s")
+
+
 @pytest.fixture(scope="module")
 def reference(tmp_path_factory):
     """A fresh reference and its script's outcome, from a process that no other test has touched."""

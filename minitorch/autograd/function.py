@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..backend.arrays import filled
 from ..backend.devices import device_of
+from ..backend.namespaces import publish
 from ..tape import basics
 from ..tape.mode import mode, no_grad
 from ..tape.node import Gradient, Leaf, Node, Pass, Shares, is_differentiable
@@ -277,3 +278,6 @@ def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
         )
 
     return backward
+
+
+publish(__name__)

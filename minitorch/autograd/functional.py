@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..backend.namespaces import publish
 from ..ops.creation import ones_like, zeros, zeros_like
 from ..ops.join import stack
 from ..tape import basics
@@ -181,3 +182,6 @@ def _blocks(y: Tensor, xs: Sequence[Tensor], create_graph: bool, strict: bool) -
         return [zeros((*y.shape, *x.shape), dtype=x.dtype, device=x.device) for x in xs]
     rows = [_pull_back([y], xs, [seed], create_graph, strict) for seed in unit_seeds(y)]
     return [stack(column).reshape((*y.shape, *x.shape)) for x, column in zip(xs, zip(*rows))]
+
+
+publish(__name__)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 
 from .._tensor import Tensor
+from ..backend.namespaces import publish
 
 __all__ = ["Variable"]
 
@@ -28,3 +29,6 @@ class Variable(metaclass=_AnyTensor):
             if requires_grad:
                 raise ValueError("A Variable cannot both be volatile and require grad. Drop volatile=True.")
         return data.detach().requires_grad_(requires_grad)
+
+
+publish(__name__)

@@ -29,4 +29,4 @@ from .transformed_distribution import *
 from .transforms import *
 from .uniform import *
 
-_publish(__name__)
+_publish(__name__, {"constraints": "distributions.constraints"})

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from .. import isclose
 from .._tensor import Tensor
+from ..backend.namespaces import publish
 from ..linalg import cholesky_ex
 from .utils import last_dimensions
 
@@ -147,3 +148,6 @@ simplex = Constraint(
 one_hot = Constraint("OneHot()", "zeros and a single 1", lambda x: _is_bit(x).all(-1) & (x.sum(-1) == 1), 1, True)
 lower_cholesky = Constraint("LowerCholesky()", "lower triangular with a positive diagonal", _is_factor, 2)
 positive_definite = Constraint("PositiveDefinite()", "symmetric and positive definite", _is_positive_definite, 2)
+
+
+publish(__name__)

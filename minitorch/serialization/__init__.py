@@ -32,4 +32,4 @@ __all__ = [
     "save",
 ]
 
-_publish(__name__)
+_publish(__name__, {"safetensors": "serialization.safetensors"})

@@ -10,6 +10,7 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.extras import require
+from ..backend.namespaces import publish
 from ..tape.state import wrap
 from .atomic import atomic_write
 from .errors import DamagedCheckpointError, UnsupportedCheckpointError
@@ -76,3 +77,6 @@ def load_file(filename: str | os.PathLike[str], device: devices.DeviceLike = "cp
             "Copy it again; for a .pt or .pth file, use minitorch.load."
         ) from None
     return tensors
+
+
+publish(__name__)

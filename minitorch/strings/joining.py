@@ -93,11 +93,10 @@ def ngrams(
 ) -> UsuallyRagged:
     """Every window of `ngram_width` neighbours along the last dimension, joined with `separator`.
 
-    Args:
-        ngram_width: One width, or several: then a row has all its n-grams of the first width, and so on.
-        pad_values: A string to put at both ends of each row, or a pair, for the left and the right.
-        padding_width: How many to put there. Never more than the width less one, which is the default.
-        preserve_short_sequences: Give a row that is too short for any window, but not empty, whole.
+    - `ngram_width`: one width, or several: then a row has all its n-grams of the first width, and so on.
+    - `pad_values`: a string to put at both ends of each row, or a pair, for the left and the right.
+    - `padding_width`: how many to put there. Never more than the width less one, which is the default.
+    - `preserve_short_sequences`: give a row that is too short for any window, but not empty, whole.
     """
     require_str(separator=separator)
     text = as_text(data, "ngrams")

@@ -4,6 +4,7 @@ Each function converts its arguments, calls minitorch and converts the result. `
 """
 
 from .. import __version__ as __version__
+from ..backend.namespaces import publish as _publish
 from . import dtypes as dtypes
 from . import errors as errors
 from . import linalg as linalg
@@ -34,3 +35,7 @@ from .math import *
 from .strings import as_string as as_string
 
 newaxis = None
+
+
+_MODULES = ("dtypes", "errors", "linalg", "math", "nn", "ragged", "random", "sparse", "strings")
+_publish(__name__, {name: f"tf.{name}" for name in _MODULES})

@@ -10,6 +10,7 @@ import numpy as np
 import minitorch as mt
 
 from ..backend.dtypes import Category, Storage
+from ..backend.namespaces import publish
 
 __all__ = [
     "DType", "as_dtype", "bfloat16", "bool", "complex64", "complex128", "double", "float16", "float32", "float64",
@@ -125,3 +126,6 @@ uint32 = DType(mt.dtype("uint32", Category.INTEGER, 4))
 uint64 = DType(mt.dtype("uint64", Category.INTEGER, 8))
 qint16 = DType(mt.dtype("qint16", Category.QUANTIZED, 2))
 quint16 = DType(mt.dtype("quint16", Category.QUANTIZED, 2))
+
+
+publish(__name__)

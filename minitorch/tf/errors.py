@@ -1,5 +1,7 @@
 """TensorFlow's exceptions."""
 
+from ..backend.namespaces import publish
+
 __all__ = ["InvalidArgumentError", "OpError"]
 
 
@@ -14,3 +16,6 @@ class OpError(Exception):
 
 class InvalidArgumentError(OpError, ValueError):
     """An operation cannot take these shapes, dtypes or values."""
+
+
+publish(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 
 import minitorch as mt
 
+from ..backend.namespaces import publish
 from . import _arranging, _making
 from ._convert import alike
 from ._spelling import Axes, Dense, Given, Same, passing, spelled
@@ -182,3 +183,6 @@ cross = passing(mt.linalg.cross, a="Same", b="Same")
 eye = _making.eye
 tensor_diag = _arranging.diag
 tensor_diag_part = _arranging.diag_part
+
+
+publish(__name__)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import minitorch as mt
+from minitorch.backend.namespaces import publish
 from minitorch.nn import functional
 
 from . import _elementwise, _reducing
@@ -61,3 +62,6 @@ __all__ = [
 ]
 __all__ += _elementwise.__all__
 __all__ += _reducing.__all__
+
+
+publish(__name__)

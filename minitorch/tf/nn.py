@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import minitorch as mt
+from minitorch.backend.namespaces import publish
 from minitorch.nn import functional
 
 from . import _selecting, math
@@ -86,3 +87,6 @@ sigmoid = math.sigmoid
 tanh = math.tanh
 top_k = math.top_k
 l2_normalize = math.l2_normalize
+
+
+publish(__name__)

@@ -8,6 +8,7 @@ from typing import Any
 
 import minitorch as mt
 
+from ..backend.namespaces import publish
 from ._convert import alike, published, to_native, unwrapped
 from ._spelling import Dense, Given, Raw, spelled
 
@@ -67,3 +68,6 @@ def segment_ids_to_row_splits(segment_ids: Dense, num_segments: int | None = Non
 
 
 boolean_mask = spelled(mt.ragged.boolean_mask, "Data", "Data")
+
+
+publish(__name__)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import minitorch as mt
 
+from ..backend.namespaces import publish
 from ._spelling import Dense, spelled
 
 __all__ = ["categorical", "normal", "set_seed", "shuffle", "truncated_normal", "uniform"]
@@ -71,3 +72,6 @@ def shuffle(value: Dense, seed: int | None = None) -> mt.Tensor:
 def categorical(logits: Dense, num_samples: int, dtype: mt.dtype = mt.int64, seed: int | None = None) -> mt.Tensor:
     """For each row of unnormalized log-probabilities, that many draws of a class."""
     return mt.multinomial(logits.softmax(-1), num_samples, True, generator=_generator(seed)).to(dtype)
+
+
+publish(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 
 import minitorch as mt
 
+from ..backend.namespaces import publish
 from ..ops.checks import axis_of
 from . import _structures
 from ._spelling import Axes, Dense, Given, Same, passing, spelled
@@ -94,3 +95,6 @@ transpose = spelled(mt.sparse.transpose)
 softmax = passing(mt.sparse.softmax, sp_input="Data")
 segment_sum = spelled(mt.sparse_segment_sum, "Data", "Dense", "Dense")
 segment_mean = spelled(mt.sparse_segment_mean, "Data", "Dense", "Dense")
+
+
+publish(__name__)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import minitorch as mt
 
+from ..backend.namespaces import publish
 from ._spelling import Data, spelled
 
 __all__ = [
@@ -43,3 +44,6 @@ as_string = spelled(mt.strings.as_string, "Data")
 to_number = spelled(mt.strings.to_number, "Data", "mt.dtype")
 unicode_decode = spelled(mt.strings.unicode_decode, "Data")
 unicode_encode = spelled(mt.strings.unicode_encode, "Data")
+
+
+publish(__name__)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._tensor import Tensor
+from ..backend.namespaces import publish
 from ..ops.generator import bookmark
 from ..random import fork_rng
 from ..tape.engine import run_backward
@@ -184,3 +185,6 @@ def _tensors_in(value: object) -> list[Tensor]:
     found: list[Tensor] = []
     _map_tensors(found.append, value)
     return found
+
+
+publish(__name__)

@@ -7,6 +7,7 @@ import io
 import os
 
 from minitorch import Tensor
+from minitorch.backend.namespaces import publish
 
 from ._pictures import pillow
 from .transforms.functional import pil_to_tensor
@@ -56,3 +57,6 @@ def read_image(
 ) -> Tensor:
     """`decode_image` for a path."""
     return decode_image(path, mode, apply_exif_orientation)
+
+
+publish(__name__)

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import minitorch
 from minitorch import Tensor
+from minitorch.backend.namespaces import publish
 
 from ._pictures import pillow
 
@@ -73,3 +74,6 @@ def _as_batch(images: Tensor | Sequence[Tensor]) -> Tensor:
 def _stretched(images: Tensor, value_range: tuple[float, float] | None) -> Tensor:
     low, high = value_range or (float(images.min()), float(images.max()))
     return (images.clamp(low, high) - low) / max(high - low, 1e-5)
+
+
+publish(__name__)

@@ -13,6 +13,7 @@ import numpy as np
 from minitorch import cat, float16, float32, float64, int64, tensor
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
+from minitorch.backend.namespaces import publish
 from minitorch.ops.checks import listed, require_dimensions
 
 __all__ = [
@@ -215,3 +216,6 @@ def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = True) -> P
 def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
     """Undo `pack_sequence`."""
     return unpad_sequence(*pad_packed_sequence(packed_sequences))
+
+
+publish(__name__)

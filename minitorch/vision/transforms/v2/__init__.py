@@ -1,5 +1,6 @@
 """torchvision's newer spelling of the same transforms, for one image at a time."""
 
+from ....backend.namespaces import publish as _publish
 from .. import functional as functional
 from .._color import *
 from .._composing import *
@@ -8,3 +9,5 @@ from .._geometry import *
 from .._warping import *
 from ..functional import InterpolationMode as InterpolationMode
 from ._converting import *
+
+_publish(__name__, {"functional": "vision.transforms.functional"})
