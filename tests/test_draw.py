@@ -121,6 +121,14 @@ def test_summary_lists_shapes_calls_and_parameters():
     ]
 
 
+def test_summary_says_that_a_shape_is_no_input():
+    with pytest.raises(TypeError, match="not its shape"):
+        debug.summary(nn.Linear(4, 3), (5, 4))
+    with pytest.raises(RuntimeError) as caught:
+        debug.summary(nn.Linear(4, 3), minitorch.ones(5, 2))
+    assert not hasattr(caught.value, "__notes__")
+
+
 class Restless(nn.Module):
     def __init__(self):
         super().__init__()

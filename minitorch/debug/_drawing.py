@@ -25,7 +25,8 @@ def draw(
     """The graph that computed `tensor`. A notebook shows it as a picture, `print` as text, and `path` saves it.
 
     `names` is a model, or a dict of tensors and models such as `locals()`. The graph keeps no intermediate results,
-    so values appear for leaves and named tensors, and gradients wherever `backward` has left a `.grad`.
+    so values appear for leaves and named tensors, and gradients wherever `backward` has left a `.grad`. An operand
+    that needs no gradient, such as a batch of inputs, appears only if it is a named tensor.
     """
     if not isinstance(tensor, Tensor):
         raise TypeError(f"draw() takes a tensor, but got {type(tensor).__name__}. Pass the loss, without .item().")

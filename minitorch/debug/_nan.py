@@ -21,7 +21,7 @@ _CAUSES = {
     "Div": "0 / 0 and inf / inf have no value: add a small number to the divisor.",
     "Log": "A negative number has no logarithm: clamp the input, or use log_softmax or logsigmoid.",
     "Mean": "No elements have no mean: check that the selection is not empty.",
-    "Mul": "0 * inf has no value: look for log(0), or mask with masked_fill instead of multiplying.",
+    "Mul": "0 * inf has no value: look for log(0) or sqrt(0), or mask with masked_fill instead of multiplying.",
     "Pow": "A negative number has no fractional power, and 0 has no slope there: clamp the base above 0.",
     "Softmax": "A row that is all -inf, or holds inf, has no softmax: leave a position of each row unmasked.",
     "Sqrt": "A negative number has no square root, and 0 has no slope there: clamp the input above 0.",

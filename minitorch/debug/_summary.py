@@ -63,7 +63,12 @@ def summary(model: Module, *inputs: object, **keywords: object) -> Summary:
     for module in twin.modules():
         module.register_forward_hook(note)
     with no_grad(), fork_rng():
-        twin(*inputs, **keywords)
+        try:
+            twin(*inputs, **keywords)
+        except Exception as error:
+            if not results_of([inputs, keywords]):
+                error.add_note("summary() takes an example batch, not its shape: summary(model, zeros(1, 3, 32, 32)).")
+            raise
     layers = [
         Layer(name, type(module).__name__, next(iter(outputs[module]), []), len(outputs[module]), _size(module))
         for name, module in twin.named_modules()
