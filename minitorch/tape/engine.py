@@ -52,8 +52,8 @@ def run_backward(
     terms = Pass(wanted, retain_graph, create_graph)
     totals = _Totals()
     found = {}
-    plain = follows is None and not observers
-    same_gpu = devices.cupy().cuda.Device() if devices.several_gpus else _NOTHING  # undoes `_follow` at the end
+    plain = follows is None and not observers  # the usual case, which skips the `_observed` functions
+    same_gpu = devices.cupy().cuda.Device() if devices.several_gpus else _NOTHING  # undoes `_use_gpu_of` at the end
     with _RECORDING if create_graph else _NOT_RECORDING, np.errstate(all="ignore"), same_gpu:
         starts = [(node, seed if create_graph else seed._array.view()) for node, seed in seeds if terms.wants(node)]
         totals.add(starts, None)
@@ -61,7 +61,7 @@ def run_backward(
             node = heappop(totals.queue)[1]
             grad, owned = totals.waiting.pop(node)
             if grad.__class__ is not np.ndarray:
-                _follow(grad)
+                _use_gpu_of(grad)
                 if _must_be_dense(grad, node):
                     grad, owned = grad.dense(), True
             if node.hooks:
@@ -72,11 +72,11 @@ def run_backward(
             elif node.holder is not None and terms.wants(node):
                 (_deposit if plain else _observed_deposit)(node, grad, owned)
             if node.parents:
-                totals.add(node.backward(grad, terms) if plain else _step_with_care(node, grad, terms, follows), grad)
+                totals.add(node.backward(grad, terms) if plain else _observed_step(node, grad, terms, follows), grad)
     return found
 
 
-def _follow(grad: Gradient) -> None:
+def _use_gpu_of(grad: Gradient) -> None:
     """Have CuPy work on the GPU that holds `grad`."""
     if not devices.several_gpus:
         return
@@ -89,10 +89,12 @@ def _follow(grad: Gradient) -> None:
 
 
 def _must_be_dense(grad: Gradient, node: Node) -> bool:
+    """Only sparse rows that arrive at a leaf without hooks may stay compact."""
     return isinstance(grad, Compact) and bool(node.hooks or node.parents or not isinstance(grad, SparseRows))
 
 
-def _step_with_care(node: Node, grad: Gradient, terms: Pass, follows: Edges | None) -> Shares:
+def _observed_step(node: Node, grad: Gradient, terms: Pass, follows: Edges | None) -> Shares:
+    """`node.backward`, in view of any observers, and along only the edges that `follows` allows."""
     if follows is not None:
         wanted = {parent for parent in node.parents if parent and terms.wants(parent) and follows(node, parent)}
         terms = Pass(wanted, terms.retain_graph, terms.create_graph)
@@ -128,7 +130,7 @@ class _Totals:
         waiting = self.waiting
         for node, share in shares:
             if share.__class__ is not np.ndarray or share.shape != node.shape or share.dtype is not node.dtype:
-                _follow(share)
+                _use_gpu_of(share)
                 share = _fitted(share, node)
             if node in waiting:
                 waiting[node] = _sum(*waiting[node], share), True
@@ -171,6 +173,7 @@ def _sum(total: Gradient, owned: bool, share: Gradient) -> Gradient:
 
 
 def _through_hooks(node: Node, grad: Gradient) -> Gradient:
+    """`grad` as the node's hooks leave it. They get a copy, which they may change in place."""
     seen = grad if is_tensor(grad) else wrap(grad.copy())
     for hook in list((node.hooks or {}).values()):
         changed = hook(seen)
@@ -218,6 +221,7 @@ def _observed_deposit(node: Node, grad: Gradient, owned: bool) -> None:
 
 
 def _accumulated(held: Tensor | SparseRows | None, grad: Gradient, owned: bool, in_place: bool) -> Tensor | SparseRows:
+    """The next `.grad`: `held`, the present one, plus `grad`."""
     if held is None:
         return basics.copy(grad, "C") if is_tensor(grad) else _as_result(grad, owned)
     if is_tensor(grad):

@@ -48,6 +48,7 @@ class Primitive:
         self.note_reads([rule for rule in self.rules if rule is not None])
 
     def note_reads(self, rules: Sequence[Rule]) -> None:
+        """Work out once what every call would otherwise have to ask of the rules."""
         reads = {place for rule in rules for place in rule.reads}
         self.differentiable = bool(rules)
         self.saves_tensors = any(place == OUT or (place >= 0 and self.rules[place]) for place in reads)
@@ -55,7 +56,7 @@ class Primitive:
 
     def __call__(self, *args: Any) -> Value:
         values = list(args)
-        kind = None
+        kind = None  # the class of the result, and None until a tensor is met
         tracked = off_host = False
         for place, arg in enumerate(args):
             if isinstance(arg, TensorState):
