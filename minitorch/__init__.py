@@ -140,7 +140,6 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import special as special
     from . import strings as strings
     from . import testing as testing
-    from . import tf as tf
     from . import utils as utils
     from . import vision as vision
     from .compat import accelerator as accelerator
