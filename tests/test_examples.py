@@ -81,7 +81,9 @@ def test_reads_two_or_four_mnist_files(mnist):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"text", gzip.compress(b"\0\0\x08\x01\0\0\0\x09ab"), gzip.compress(b"abc")[:-9]]
+    "content",
+    [b"", b"text", gzip.compress(b"\0\0\x08\x01\0\0\0\x09ab"), gzip.compress(b"abc")[:-9]],
+    ids=["empty", "text", "short", "cut off"],
 )
 def test_a_damaged_mnist_file_is_named(mnist, content):
     (mnist / "t10k-labels-idx1-ubyte.gz").write_bytes(content)
