@@ -1,8 +1,10 @@
-"""What the twins share."""
+"""How the twins are compiled, and the checks that their arguments most often need."""
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Typed = tuple[object, Callable[..., object]]  # a signature, and the function that emits the instructions
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCE_CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))))
 
 
 def compiled(function: Function, **freedoms: Any) -> Function:
@@ -22,6 +25,8 @@ def compiled(function: Function, **freedoms: Any) -> Function:
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
     """
+    # Numba files the code by name, and would not notice an edit to a function or a constant from another file.
+    function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
     try:
         return cast("Function", numba.njit(cache=True, **_OPTIONS, **freedoms)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
