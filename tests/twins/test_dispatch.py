@@ -1,0 +1,73 @@
+"""When a twin runs, and when its reference does."""
+
+import ctypes
+import importlib
+import inspect
+import pkgutil
+
+import numpy as np
+import pytest
+
+import minitorch
+from minitorch.kernels import dispatch, fast
+from minitorch.kernels.dispatch import Kernel
+
+X = np.zeros(3)
+TOOLS = {"compiling", "lanes", "products", "threads"}
+
+
+@pytest.fixture
+def kernel_of(monkeypatch):
+    """Makes kernels that say which of the two ran, with the switches and the clocks as in a new process."""
+    monkeypatch.delenv("MINITORCH_FAST", raising=False)
+    monkeypatch.setattr(Kernel, "enabled", True)
+    monkeypatch.setattr(Kernel, "total_seconds", 0.0)
+
+    def make(decorator):
+        kernel = decorator(lambda x: "reference")
+        kernel.fast_twin = lambda x: "twin" if x.ndim == 1 else NotImplemented
+        return kernel
+
+    return make
+
+
+def test_a_twin_waits_until_its_reference_and_all_the_others_have_had_work(kernel_of):
+    busy, idle = kernel_of(Kernel), kernel_of(Kernel)
+    busy.count(2 * dispatch.KERNEL_SECONDS)
+    assert not busy.awake
+    busy.count(dispatch.WAKING_SECONDS)
+    idle.count(dispatch.KERNEL_SECONDS / 2)
+    assert (busy(X), idle(X)) == ("twin", "reference")
+
+
+def test_the_environment_can_wake_every_twin(kernel_of, monkeypatch):
+    monkeypatch.setenv("MINITORCH_FAST", "1")
+    assert kernel_of(Kernel)(X) == "twin"
+
+
+def test_a_twin_chosen_by_size_runs_at_once_unless_it_declines_or_is_switched_off(kernel_of):
+    kernel = kernel_of(Kernel.by_size(lambda x: x.size >= 3))
+    assert (kernel(X), kernel(X[:2]), kernel(X[None])) == ("twin", "reference", "reference")
+    minitorch.set_fast_kernels(False)
+    assert kernel(X) == "reference"
+
+
+@pytest.mark.parametrize("name", sorted({module.name for module in pkgutil.iter_modules(fast.__path__)} - TOOLS))
+def test_every_twin_has_a_kernel_that_finds_it(name):
+    pytest.importorskip("numba")
+    twins, references = (importlib.import_module(f"minitorch.kernels.{folder}{name}") for folder in ("fast.", ""))
+    functions = [x for x in vars(twins).values() if inspect.isfunction(x) and x.__module__ == twins.__name__]
+    public = {x for x in functions if not x.__name__.startswith("_")}
+    assert public
+    kernels = [x for x in vars(references).values() if isinstance(x, Kernel) and x.__module__ == references.__name__]
+    assert public == {kernel.fast_twin for kernel in kernels} - {None}
+
+
+def test_a_blas_that_lends_no_threads_leaves_one(monkeypatch):
+    pytest.importorskip("numba")
+    from minitorch.kernels.fast import threads
+
+    monkeypatch.setattr(ctypes, "CDLL", lambda path: object())
+    monkeypatch.setattr(threads.binding, "add_symbol", lambda name, address: None)
+    monkeypatch.setattr(threads, "_THREADS", threads._borrow_threads())
+    assert threads.parts_for(2**30) == 1
