@@ -189,6 +189,16 @@ def test_lstm(agrees, dtype):
     agrees(cells.lstm_step_back, notes, fed, None, hidden, memory)
 
 
+@pytest.mark.parametrize("wrong", range(6))
+def test_an_lstm_step_declines_arrays_of_the_wrong_shape(gpu, wrong):
+    shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
+    shapes[wrong] = (1, *shapes[wrong][1:])
+    notes, fed, recurrent, biases, hidden, memory = (devices.cupy().asarray(awkward(shape, "f")) for shape in shapes)
+    assert cells.lstm_step.cuda_twin(notes, fed, recurrent, biases, hidden, memory) is NotImplemented
+    if wrong not in (2, 3):
+        assert cells.lstm_step_back.cuda_twin(notes, fed, fed, hidden, memory) is NotImplemented
+
+
 def test_attention(agrees, dtype):
     scores, weights = awkward((2, 2, 3, 9, 70), dtype)
     scores[0, 0, :, 5] = -np.inf

@@ -31,6 +31,17 @@ class Cell(NamedTuple):
     mixes: bool = False
     """Whether the gates do more than add the two products. If not, both have one gradient, in one array."""
 
+    def fits(self, notes: Array, product: Array, *states: Array) -> bool:
+        """Whether the shapes are those of a step. A twin asks first, since its loops check nothing."""
+        count, size = shape = states[0].shape
+        alike = states[-1].shape == shape
+        return alike and notes.shape == (self.slots, count, size) and product.shape == (count, self.gates * size)
+
+
+def products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
+    """Whether the state's product and the biases have the shapes that go with `fed`."""
+    return bool(recurrent.shape == fed.shape[::-1] and biases.shape == (2, fed.shape[1]))
+
 
 def _by_gate(rows: Array, gates: int) -> Array:
     """A view of (n, gates · H) as (gates, n, H)."""

@@ -29,6 +29,12 @@ def test_other_layouts_are_left_to_the_reference(spoil):
     assert_same_bits(combine, x, np.ones_like(x, order="C"), np.add, np.zeros_like(x, order="C"), handled=False)
 
 
+def test_rows_an_odd_number_of_bytes_apart_are_left_to_the_reference():
+    pytest.importorskip("numba")
+    field = np.ones(4, [("x", "f", 8), ("label", "u1")])["x"]
+    assert combine.fast_twin(field, field, np.add, np.zeros((4, 8), "f")) is NotImplemented
+
+
 def test_a_term_that_overlaps_the_total_is_read_first(monkeypatch):
     monkeypatch.setattr(combine, "awake", True)
     x = np.arange(2**16 + 8, dtype="f")

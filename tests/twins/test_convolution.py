@@ -41,3 +41,9 @@ def test_a_large_convolution_repeats_exactly_from_its_first_call():
     window = Window((3, 3), (1, 1), (1, 1), (0, 0), (16, 16), (14, 14))
     direct = convolution.convolve.fast_twin(images._array, layer.weight._array, layer.bias._array, window, 1)
     np.testing.assert_array_equal(layer(images).detach().numpy(), direct)
+
+
+def test_the_filter_gradient_of_one_huge_image_keeps_its_digits():
+    image, grad = np.full((1, 1, 1502, 1502), 1.1, "f"), np.ones((1, 1, 1500, 1500), "f")
+    window = Window((3, 3), (1, 1), (1, 1), (0, 0), image.shape[2:], grad.shape[2:])
+    np.testing.assert_allclose(convolution.filter_gradient(image, grad, window, 1), 1.1 * grad.size, rtol=3e-4)

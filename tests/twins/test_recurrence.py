@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import minitorch
+from minitorch import nn
 from minitorch.kernels import recurrence
 from minitorch.kernels.cells import CELLS
 
@@ -32,3 +34,12 @@ def test_sequences(kind, sizes, size, reverse, keep, special):
     with instead(recurrence.run_steps, recurrence.run_steps_back):
         for pair in zip(both_ways(*args), expected, strict=True):
             assert_close(*pair)
+
+
+@pytest.mark.parametrize("layer", [nn.LSTM, nn.GRU])
+def test_weights_with_too_few_rows_are_an_error_and_overrun_nothing(layer):
+    model = layer(8, 64)
+    for param in model.parameters():
+        param.data = param.data[: len(param) // 2]
+    with pytest.raises(ValueError, match="shape"):
+        model(minitorch.randn(100, 32, 8))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...backend.arrays import Array
+from ..cells import CELLS, products_fit
 from .launching import each, launch
 
 
@@ -12,8 +13,12 @@ def _step(name: str, *arrays: Array) -> object:
 
 
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
+    if not (CELLS["LSTM"].fits(notes, fed, hidden, memory) and products_fit(fed, recurrent, biases)):
+        return NotImplemented
     return _step("lstm_step", notes, fed, recurrent, biases, hidden, memory)
 
 
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
+    if not CELLS["LSTM"].fits(notes, grad_fed, grad_hidden, grad_memory):
+        return NotImplemented
     return _step("lstm_step_back", notes, grad_fed, grad_hidden, grad_memory)

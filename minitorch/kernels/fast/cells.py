@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...backend.arrays import Array
+from ..cells import CELLS, products_fit
 from ..tanh import DENOMINATOR, NUMERATOR, SATURATION
 from .compiling import in_place, inner
 
@@ -17,18 +18,12 @@ _P, _Q = tuple(map(np.float32, NUMERATOR)), tuple(map(np.float32, DENOMINATOR))
 _LIMIT, _ZERO, _HALF, _ONE = map(np.float32, (SATURATION, 0, 0.5, 1))
 
 
-def _fit(notes: Array, slots: int, gates: int, product: Array, state: Array) -> bool:
-    """Whether these are float32, and of the shapes that `kernels.cells` describes."""
-    count, size = state.shape
-    return notes.dtype.char == "f" and notes.shape == (slots, count, size) and product.shape == (count, gates * size)
-
-
-def _products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
-    return bool(recurrent.shape == fed.shape[::-1] and biases.shape == (2, fed.shape[1]))
+def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
+    return notes.dtype.char == "f" and CELLS[kind].fits(notes, product, *states)
 
 
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
-    if not (_fit(notes, 6, 4, fed, hidden) and _products_fit(fed, recurrent, biases) and memory.shape == hidden.shape):
+    if not (_fit("LSTM", notes, fed, hidden, memory) and products_fit(fed, recurrent, biases)):
         return NotImplemented
     activate(0, notes.shape[1], notes, 4, 2, fed, recurrent.T, biases)
     lstm_rows(0, notes.shape[1], notes, hidden, memory)
@@ -36,14 +31,14 @@ def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden:
 
 
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
-    if not (_fit(notes, 6, 4, grad_fed, grad_hidden) and grad_memory.shape == grad_hidden.shape):
+    if not _fit("LSTM", notes, grad_fed, grad_hidden, grad_memory):
         return NotImplemented
     lstm_rows_back(0, notes.shape[1], notes, grad_fed, grad_hidden, grad_memory)
     return None
 
 
 def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
-    if not (_fit(notes, 5, 3, fed, hidden) and _products_fit(fed, recurrent, biases)):
+    if not (_fit("GRU", notes, fed, hidden) and products_fit(fed, recurrent, biases)):
         return NotImplemented
     activate(0, notes.shape[1], notes, 2, 2, fed, recurrent.T, biases)
     gru_rows(0, notes.shape[1], notes, fed, recurrent.T, biases, hidden)
@@ -51,14 +46,14 @@ def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: 
 
 
 def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> object:
-    if not (_fit(notes, 5, 3, grad_fed, grad_hidden) and grad_recurrent.shape == grad_fed.shape):
+    if not (_fit("GRU", notes, grad_fed, grad_hidden) and grad_recurrent.shape == grad_fed.shape):
         return NotImplemented
     gru_rows_back(0, notes.shape[1], notes, grad_fed, grad_recurrent, grad_hidden)
     return None
 
 
 def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
-    if not (_fit(notes, 1, 1, fed, hidden) and _products_fit(fed, recurrent, biases)):
+    if not (_fit("RNN_TANH", notes, fed, hidden) and products_fit(fed, recurrent, biases)):
         return NotImplemented
     activate(0, notes.shape[1], notes, 1, 0, fed, recurrent.T, biases)
     hidden[...] = notes[0]

@@ -21,6 +21,7 @@ from .lanes import WIDTH, load, multiply_add, spread, store, zeros
 from .threads import forked, parts_for, portion, room_for, shared
 
 _TERMS = 2**13  # the most that go into one running total, to within a sample's
+_LARGEST = 4 * _TERMS  # strips in a sample. The rounding of longer totals shows in the fourth digit.
 _BATCHES = 8  # at least this many totals are kept, if there are samples enough, so that threads can share them
 
 
@@ -86,7 +87,9 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
 
 
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
-    if x.shape[2:] != window.lengths or y.shape[2:] != window.counts or len(x) != len(y):
+    if x.shape[2:] != window.lengths or y.shape[2:] != window.counts or len(x) != len(y) or x.dtype != y.dtype:
+        return NotImplemented
+    if math.prod(window.counts) > _LARGEST * WIDTH:
         return NotImplemented
     images, grads = _grouped(x, groups), _grouped(y, groups)
     plan = _plan(window, images.shape[2])

@@ -12,8 +12,13 @@ READ, WRITTEN = (types.Array(types.float32, 2, "A", readonly=readonly) for reado
 
 
 def in_lanes(*arrays: Array) -> bool:
-    """Whether the rows of these arrays are float32, contiguous, and a whole number of registers long."""
-    return all(x.dtype.char == "f" and x.strides[-1] == 4 and x.shape[-1] % WIDTH == 0 for x in arrays)
+    """Whether the rows of these arrays are float32, contiguous, and a whole number of registers long.
+
+    They must also be aligned, and so a whole number of elements apart. A field of NumPy's records may not be.
+    """
+    return all(
+        x.dtype.char == "f" and x.strides[-1] == 4 and x.shape[-1] % WIDTH == 0 and x.flags.aligned for x in arrays
+    )
 
 
 @for_any_layout(READ, READ, WRITTEN, types.boolean)

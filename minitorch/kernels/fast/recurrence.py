@@ -16,11 +16,13 @@ from .products import in_lanes, multiply
 from .threads import forked, parts_for, room_for, shared
 
 
-def _fits(fed: Array, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
+def _fits(fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
     batch, size = states[0].shape
-    if sum(schedule.sizes) != len(fed) or not 0 <= min(schedule.sizes) <= max(schedule.sizes) <= batch:
+    if not 0 <= min(schedule.sizes) <= max(schedule.sizes) <= batch or states[-1].shape != (batch, size):
         return False
-    return weight_hh.shape == (fed.shape[1], size) and states[-1].shape == (batch, size) and in_lanes(fed, *states)
+    if fed.shape != (sum(schedule.sizes), cell.gates * size) or weight_hh.shape != (cell.gates * size, size):
+        return False
+    return in_lanes(fed, *states) and plain(fed, *states)
 
 
 def _spaced(matrix: Array) -> Array:
@@ -45,7 +47,7 @@ def run_steps(
     states: Sequence[Array],
     output: Array,
 ) -> object:
-    if not (_fits(fed, schedule, weight_hh, states) and plain(fed, biases, *states)):
+    if not (_fits(fed, cell, schedule, weight_hh, states) and plain(fed, biases)):
         return NotImplemented
     hidden, memory = states[0], None if cell.mixes else states[1]
     notes = work.notes.reshape(-1, cell.slots, hidden.shape[1])
@@ -58,9 +60,9 @@ def run_steps(
 def run_steps_back(
     grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, _: None, work: Work, grads: Grads
 ) -> object:
-    grad_hidden, grad_memory = grads.states[0], None if cell.mixes else grads.states[1]
-    if not (_fits(grad_fed, schedule, weight_hh, grads.states) and plain(grad_fed, *grads.states)):
+    if not _fits(grad_fed, cell, schedule, weight_hh, grads.states):
         return NotImplemented
+    grad_hidden, grad_memory = grads.states[0], None if cell.mixes else grads.states[1]
     notes = work.notes.reshape(-1, cell.slots, grad_hidden.shape[1])
     grad_output = np.zeros_like(work.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
     arrays = grad_fed, grads.recurrent, _spaced(weight_hh), notes, grad_hidden, grad_memory, grad_output
