@@ -91,6 +91,7 @@ def assert_deliberate(error):
     assert frame.line.startswith("raise") and "numpy" not in frame.filename, f"{error!r} from {frame}"
 
 
+@pytest.mark.filterwarnings("ignore:.*no degrees of freedom")  # of the 0-d and empty inputs
 @each_row
 def test_gradients_match_finite_differences(row, device):
     for variant, dtype in [(variant, row.dtype) for variant in VARIANTS] + [("plain", "complex128")] * row.complex:

@@ -64,7 +64,7 @@ def test_mnist_is_downloaded_and_batches_equal_single_images(site, tmp_path, mon
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(IMAGES[:-1], "holds 4,095"), (gzip.compress(IMAGES, mtime=0)[:99], "cut short"), (b"<html>", "not an IDX file")],
+    [(IMAGES[:-1], "holds 4,095"), (gzip.compress(IMAGES)[:99], "cut short"), (b"<html>", "not an IDX file")],
     ids=["short", "short gzip", "wrong"],
 )
 def test_a_bad_mnist_file_is_explained(tmp_path, content, cause):

@@ -51,9 +51,10 @@ _std = Primitive(
 
 
 def _warn_of_no_freedom(function: str, count: float, correction: float) -> None:
+    remedy = " Pass correction=0 for the spread of the observations themselves." if count else ""
     warnings.warn(
         f"{function}() has no degrees of freedom: it got {count} observations and correction={correction}, so the "
-        "result is not finite. Pass correction=0 for the spread of the observations themselves.",
+        f"result is not finite.{remedy}",
         stacklevel=5,
     )
 
