@@ -24,6 +24,8 @@ from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
+from .interrupts import uninterrupted
+
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 R = TypeVar("R")
@@ -87,6 +89,7 @@ class Kernel(Generic[P, R]):
     def cuda_twin(self) -> Callable[..., Any] | None:
         return self.twin_in("cuda", needs=lambda: True)
 
+    @uninterrupted()
     def twin_in(self, folder: str, needs: Callable[[], bool]) -> Callable[..., Any] | None:
         module = f"{__package__}.{folder}.{self.reference.__module__.rpartition('.')[2]}"
         if importlib.util.find_spec(module) is None or not needs():
@@ -103,11 +106,11 @@ def _has_numba() -> bool:
     if importlib.util.find_spec("numba") is None:
         return False
     try:
-        importlib.import_module("numba")
+        numba = importlib.import_module("numba")
     except (ImportError, OSError) as error:
         warnings.warn(f"Numba is installed but does not load, so minitorch runs without it: {error}", stacklevel=2)
         return False
-    return True
+    return not numba.config.DISABLE_JIT  # the twins do not run as Python
 
 
 def set_fast_kernels(enabled: bool) -> None:

@@ -4,12 +4,13 @@ import ctypes
 import importlib
 import inspect
 import pkgutil
+import signal
 
 import numpy as np
 import pytest
 
 import minitorch
-from minitorch.kernels import dispatch, fast
+from minitorch.kernels import activations, dispatch, fast
 from minitorch.kernels.dispatch import Kernel
 
 X = np.zeros(3)
@@ -71,3 +72,28 @@ def test_a_blas_that_lends_no_threads_leaves_one(monkeypatch):
     monkeypatch.setattr(threads.binding, "add_symbol", lambda name, address: None)
     monkeypatch.setattr(threads, "_THREADS", threads._borrow_threads())
     assert threads.parts_for(2**30) == 1
+
+
+def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):
+    loaded, kernel = [], Kernel(activations.large_relu.reference)
+
+    def load():
+        signal.raise_signal(signal.SIGINT)
+        loaded.append(True)
+
+    monkeypatch.setattr(dispatch, "_has_numba", load)
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            kernel.fast_twin(X)
+    finally:
+        restored = signal.signal(signal.SIGINT, former)
+    assert loaded
+    assert restored is signal.default_int_handler
+
+
+def test_numba_with_its_compiler_switched_off_counts_as_missing(monkeypatch):
+    config = pytest.importorskip("numba").config
+    assert dispatch._has_numba.__wrapped__()
+    monkeypatch.setattr(config, "DISABLE_JIT", 1)
+    assert not dispatch._has_numba.__wrapped__()

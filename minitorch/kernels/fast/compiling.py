@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ...backend.arrays import Array
+from ..interrupts import uninterrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Typed = tuple[object, Callable[..., object]]  # a signature, and the function that emits the instructions
@@ -28,9 +29,11 @@ def compiled(function: Function, **freedoms: Any) -> Function:
     # Numba files the code by name, and would not notice an edit to a function or a constant from another file.
     function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
     try:
-        return cast("Function", numba.njit(cache=True, **_OPTIONS, **freedoms)(function))
+        dispatcher: Any = numba.njit(cache=True, **_OPTIONS, **freedoms)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast("Function", numba.njit(**_OPTIONS, **freedoms)(function))
+        dispatcher = numba.njit(**_OPTIONS, **freedoms)(function)
+    dispatcher.compile = uninterrupted()(dispatcher.compile)
+    return cast("Function", dispatcher)
 
 
 def in_place(function: Function, **freedoms: Any) -> Function:

@@ -50,6 +50,8 @@ def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Val
 
 
 def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to: ir.Type) -> ir.Value:
+    if signature.args[0].dtype != types.float32:
+        raise TypeError(f"Lanes hold float32, but the array holds {signature.args[0].dtype}.")
     start = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(start, [args[1]]), to.as_pointer())
 
