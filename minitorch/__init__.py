@@ -13,7 +13,6 @@ from ._interop import *
 from ._legacy import *
 from ._printing import set_printoptions as set_printoptions
 from ._quantized import *
-from ._sequences import *
 from ._size import Size as Size
 from ._tensor import Tensor as Tensor
 from .autograd.anomaly import is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled
@@ -61,7 +60,6 @@ from .ops.special import *
 from .ops.statistics import *
 from .ops.trigonometry import *
 from .ragged import RaggedTensor as RaggedTensor
-from .segments import *
 from .sparse import SparseTensor as SparseTensor
 from .sparse import spmm as spmm
 from .sparse.make import sparse_coo_tensor as sparse_coo_tensor
@@ -75,7 +73,7 @@ __version__ = "0.1.0"
 if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
     __path__.append(_os.path.dirname(__path__[0]))
 
-# The training floors and those above them load on first use, which keeps `import minitorch` quick.
+# The floors above autograd load on first use, which keeps `import minitorch` quick.
 _PACKAGES = (
     "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "linalg", "nn", "optim",
     "profiler", "ragged", "random", "return_types", "serialization", "sparse", "special", "strings", "testing", "tf",
@@ -102,6 +100,10 @@ _STAND_INS = {
 
 # The top-level names that come from modules which load on first use.
 _LAZY_NAMES = {
+    "_sequences": [
+        "RaggedTensor", "SparseTensor", "add_n", "edit_distance", "invert_permutation", "listdiff", "sparse_coo_tensor",
+        "spmm",
+    ],
     "compat.amp": ["GradScaler", "autocast", "is_autocast_enabled"],
     "compat.compiler": ["compile"],
     "compat.settings": [
@@ -120,6 +122,11 @@ _LAZY_NAMES = {
     "nn.functional.spellings": [
         "alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm",
     ],
+    "segments": [
+        "segment_max", "segment_mean", "segment_min", "segment_prod", "segment_sum", "sparse_segment_mean",
+        "sparse_segment_sum", "unsorted_segment_max", "unsorted_segment_mean", "unsorted_segment_min",
+        "unsorted_segment_prod", "unsorted_segment_sum",
+    ],
     "serialization": ["load", "save"],
 }  # fmt: skip
 
@@ -135,13 +142,16 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import nn as nn
     from . import optim as optim
     from . import profiler as profiler
+    from . import ragged as ragged
     from . import random as random
     from . import serialization as serialization
+    from . import sparse as sparse
     from . import special as special
     from . import strings as strings
     from . import testing as testing
     from . import utils as utils
     from . import vision as vision
+    from ._sequences import *
     from .compat import accelerator as accelerator
     from .compat import amp as amp
     from .compat import backends as backends
@@ -149,6 +159,7 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from .compat.compiler import compile as compile
     from .compat.settings import *
     from .func import vmap as vmap
+    from .segments import *
     from .serialization import load as load
     from .serialization import save as save
 

@@ -6,7 +6,6 @@ line up, and arrange the spelled values in brackets and lines.
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import operator
 import sys
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["needs_size_suffix", "render", "set_printoptions"]
 
 
-@dataclasses.dataclass(frozen=True)
-class _Options:
+class _Options(NamedTuple):
     precision: int = 4
     threshold: float = 1000
     edgeitems: int = 3

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 # From the ground up. A module may import from its own floor and those below.
@@ -68,4 +70,17 @@ def test_importing_minitorch_loads_only_numpy():
     program = "import sys; before = set(sys.modules); import minitorch; print(*set(sys.modules) - before)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"minitorch", "numpy"}
-    assert {"minitorch.nn", "minitorch.optim", "numpy.random"}.isdisjoint(loaded)
+    assert {"minitorch.nn", "minitorch.optim", "minitorch.ragged", "numpy.random"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    "sparse",
+    [
+        "table.to_sparse()",
+        "minitorch.autograd.grad(minitorch.nn.functional.embedding(ids, table, sparse=True).sum(), table)[0]",
+    ],
+)
+def test_the_sparse_class_loads_when_it_is_first_needed(sparse):
+    program = "import minitorch; table, ids = minitorch.eye(2, requires_grad=True), minitorch.tensor([1]); "
+    printed = subprocess.check_output([sys.executable, "-c", f"{program}print(({sparse}).is_sparse)"], cwd=ROOT)
+    assert printed.strip() == b"True"

@@ -41,6 +41,11 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
         sys.meta_path.insert(0, _Finder)
 
 
+def awaken(package: str) -> None:
+    """Load one of the lazy packages, so that it plugs itself into the floors below."""
+    getattr(sys.modules["minitorch"], package)
+
+
 def _absence(module: ModuleType, name: str) -> str:
     message = f"module {module.__name__!r} has no attribute {name!r}."
     if name.startswith("_"):  # tools probe for these all the time, and read no hints

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import string
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -27,7 +26,7 @@ __all__ = ["einsum", "inner", "tensordot"]
 Label: TypeAlias = str | int
 """The name of a dimension: a letter or, for one that `...` covers, its place counted from the right."""
 
-_LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 
 class _Term(NamedTuple):

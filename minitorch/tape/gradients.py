@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import numpy as np
 
 from ..backend.devices import Array, run_beside
+from ..backend.namespaces import awaken
 from .compact import SparseRows
 from .engine import run_backward
 from .node import Node
@@ -67,7 +68,10 @@ def after_backward(finish: Callable[[], object]) -> None:
 
 def published(grad: Tensor | SparseRows | None) -> Tensor | None:
     """A gradient as the user sees it. Rows become a sparse tensor, which answers to a tensor's methods."""
-    return cast("Tensor", SparseRows.publish(grad)) if isinstance(grad, SparseRows) else grad
+    if not isinstance(grad, SparseRows):
+        return grad
+    awaken("sparse")
+    return cast("Tensor", SparseRows.publish(grad))
 
 
 def listed(tensors: Any) -> list[Tensor]:
