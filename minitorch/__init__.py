@@ -4,9 +4,7 @@ import os as _os
 import typing as _typing
 
 from . import autograd as autograd
-from . import ragged as ragged
 from . import return_types as return_types
-from . import sparse as sparse
 from ._algebra import *
 from ._dtypes import *
 from ._interop import *
@@ -59,10 +57,6 @@ from .ops.sorting import *
 from .ops.special import *
 from .ops.statistics import *
 from .ops.trigonometry import *
-from .ragged import RaggedTensor as RaggedTensor
-from .sparse import SparseTensor as SparseTensor
-from .sparse import spmm as spmm
-from .sparse.make import sparse_coo_tensor as sparse_coo_tensor
 from .tape.mode import *
 from .tape.state import detach as detach
 from .tape.state import detach_ as detach_
@@ -100,10 +94,7 @@ _STAND_INS = {
 
 # The top-level names that come from modules which load on first use.
 _LAZY_NAMES = {
-    "_sequences": [
-        "RaggedTensor", "SparseTensor", "add_n", "edit_distance", "invert_permutation", "listdiff", "sparse_coo_tensor",
-        "spmm",
-    ],
+    "_sequences": ["add_n", "edit_distance", "invert_permutation", "listdiff"],
     "compat.amp": ["GradScaler", "autocast", "is_autocast_enabled"],
     "compat.compiler": ["compile"],
     "compat.settings": [
@@ -122,12 +113,15 @@ _LAZY_NAMES = {
     "nn.functional.spellings": [
         "alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm",
     ],
+    "ragged": ["RaggedTensor"],
     "segments": [
         "segment_max", "segment_mean", "segment_min", "segment_prod", "segment_sum", "sparse_segment_mean",
         "sparse_segment_sum", "unsorted_segment_max", "unsorted_segment_mean", "unsorted_segment_min",
         "unsorted_segment_prod", "unsorted_segment_sum",
     ],
     "serialization": ["load", "save"],
+    "sparse": ["SparseTensor", "spmm"],
+    "sparse.make": ["sparse_coo_tensor"],
 }  # fmt: skip
 
 if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
@@ -159,9 +153,13 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from .compat.compiler import compile as compile
     from .compat.settings import *
     from .func import vmap as vmap
+    from .ragged import RaggedTensor as RaggedTensor
     from .segments import *
     from .serialization import load as load
     from .serialization import save as save
+    from .sparse import SparseTensor as SparseTensor
+    from .sparse import spmm as spmm
+    from .sparse.make import sparse_coo_tensor as sparse_coo_tensor
 
 _publish(
     __name__,
