@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import minitorch
-from minitorch import RaggedTensor, nn, ragged
+from minitorch import RaggedTensor, nn, ragged, segments
 from minitorch.autograd import gradcheck, gradgradcheck
 
 from .nested import rounded
@@ -227,7 +227,7 @@ def test_an_operation_without_a_ragged_meaning_is_refused():
         minitorch.det(digits())
 
 
-@pytest.mark.parametrize("module", [ragged.nested_lists, ragged.ranges, minitorch.segments])
+@pytest.mark.parametrize("module", [ragged.nested_lists, ragged.ranges, segments])
 def test_docstring_examples(module):
     results = doctest.testmod(module)
     assert results.attempted and not results.failed
