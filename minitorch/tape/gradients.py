@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-import numpy as np
-
-from ..backend.devices import Array, run_beside
+from ..backend.arrays import filled
+from ..backend.devices import run_beside
 from ..backend.namespaces import awaken
 from .compact import SparseRows
 from .engine import run_backward
@@ -121,7 +120,7 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
                 f"A gradient can be implicitly created only for one real number, but the output is "
                 f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        return node, wrap(run_beside(array, _one_like, array))
+        return node, wrap(run_beside(array, filled, array.shape, 1, array))
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
     if seed._array.shape != array.shape or seed.device != output.device:
@@ -132,9 +131,3 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
     if (seed._array.dtype.kind == "c") != (array.dtype.kind == "c"):
         raise RuntimeError(f"The starting gradient is {seed.dtype} and the output {output.dtype}: only one is complex.")
     return node, seed
-
-
-def _one_like(array: Array) -> Array:
-    one = np.empty_like(array)
-    one.fill(1)
-    return one
