@@ -1,4 +1,4 @@
-"""Sums and products of two arrays.
+"""Sums and products of two arrays, and copies of one.
 
 One pass over memory is all they take, so a twin can gain only by sharing it out. It gains more than the number of
 cores suggests: each core finds its own rows in its own cache, where the kernel before left them.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend import pool
-from ..backend.arrays import Array
+from ..backend.arrays import Array, Shape
 from .dispatch import Kernel
 
 LARGE = 2**15  # elements
@@ -20,6 +20,25 @@ def combine(x: Array, y: Array, operation: np.ufunc, out: Array) -> Array:
     """`np.add` or `np.multiply`, into an `out` of the shape of `x`. It may be `x`, and overlaps nothing else."""
     result: Array = operation(x, y, out=out)
     return result
+
+
+@Kernel
+def copy_into(out: Array, x: Array) -> Array:
+    """`out[...] = x`, for arrays of one shape that do not overlap."""
+    out[...] = x
+    return out
+
+
+def reshaped(x: Array, shape: Shape) -> Array:
+    """`x.reshape(shape)`."""
+    if x.size < LARGE or x.flags.c_contiguous or x.__class__ is not np.ndarray:
+        return x.reshape(shape)
+    try:
+        return x.reshape(shape, copy=False)
+    except ValueError:
+        out = pool.empty(shape, x)
+        copy_into(out.reshape(x.shape), x)
+        return out
 
 
 def _alike(x: Array, y: Array) -> bool:

@@ -23,7 +23,7 @@ from ..backend import pool
 from ..backend.arrays import Array, contiguous, strided
 from ..backend.devices import on_host
 from .dispatch import Kernel
-from .sums import is_half
+from .sums import is_half, total
 from .windows import Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch, zeroed
 
 # A sample with fewer windows than this goes side by side with others, at the price of two transpositions.
@@ -141,10 +141,10 @@ def _add_bias(images: Array, bias: Array | None) -> None:
 
 
 def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
-    """Whether this is real work, with long enough rows, and filters too small for BLAS to make up for the patches."""
+    """Whether this is real work, with filters too small for BLAS to make up for the patches."""
     weights = filters * x.shape[1] // groups * math.prod(window.size)
     large = len(x) * weights * math.prod(window.counts) >= 2**22
-    return large and window.counts[-1] >= 8 and weights <= 2**16 and x.dtype.char == "f"
+    return large and weights <= 2**18 and x.dtype.char == "f"
 
 
 @Kernel.by_size(lambda x, weight, bias, window, groups: _suits_direct(x, len(weight), window, groups))
@@ -201,13 +201,19 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     if not (x.size and y.size):
         return _blank(shape, x, None)
     by_rows = _shares_rows(x, y, window, groups)
-    total = pool.empty((groups, shape[0] // groups, math.prod(shape[1:])), x)
-    total.fill(0)
+    sums = pool.empty((groups, shape[0] // groups, math.prod(shape[1:])), x)
+    sums.fill(0)
     for images, source in _chunks(x, y, window, by_rows):
         for patches, part in (_row_matrices if by_rows else _patch_matrices)(images, packed(source), window, groups):
-            terms = scratch((len(patches), *total.shape), x)
+            terms = scratch((len(patches), *sums.shape), x)
             np.matmul(part, patches.swapaxes(2, 3), out=terms)
-            total += terms[0] if len(terms) == 1 else terms.sum(0)
+            sums += terms[0] if len(terms) == 1 else terms.sum(0)
     if by_rows:
-        return total.reshape(shape[0], shape[2], shape[1], *shape[3:]).swapaxes(1, 2).copy()
-    return total.reshape(shape)
+        return sums.reshape(shape[0], shape[2], shape[1], *shape[3:]).swapaxes(1, 2).copy()
+    return sums.reshape(shape)
+
+
+@Kernel.by_size(lambda y: y.size >= 2**17 and 32 <= math.prod(y.shape[2:]) <= 2**14 and y.dtype.char == "f")
+def channel_sums(y: Array) -> Array:
+    """`bias[o] = Σ y[n, o, i]`, over the samples and the windows."""
+    return total(y, (0, *range(2, y.ndim)), False)

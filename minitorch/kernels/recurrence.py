@@ -19,7 +19,7 @@ from ..backend import pool
 from ..backend.arrays import Array
 from .cells import Cell
 from .dispatch import Kernel
-from .sums import sum_down
+from .products import tall_affine, tall_outer_sum, tall_sum
 
 
 class Schedule(NamedTuple):
@@ -46,11 +46,6 @@ class Grads(NamedTuple):
     projected: Array
 
 
-def _product(x: Array, y: Array) -> Array:
-    product: Array = np.matmul(x, y, out=pool.empty((x.shape[0], y.shape[1]), x))
-    return product
-
-
 def _stacked(bias_ih: Array | None, bias_hh: Array | None, weight: Array) -> Array:
     if bias_ih is None or bias_hh is None:
         return np.zeros_like(weight, shape=(2, len(weight)), order="C")
@@ -75,7 +70,7 @@ def forward(
     output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
     notes = pool.empty(((len(x) if schedule.keep else batch) * cell.slots, size), x)
     work = Work(notes, before, None if weight_hr is None else pool.empty((len(x), size), x))
-    fed, biases = _product(x, weight_ih.T), _stacked(bias_ih, bias_hh, weight_hh)
+    fed, biases = tall_affine(x, weight_ih, None), _stacked(bias_ih, bias_hh, weight_hh)
     run_steps(fed, cell, schedule, weight_hh, weight_hr, work, biases, states, output)
     return (output, *states), work
 
@@ -142,7 +137,7 @@ def backward(
     grads = Grads(grad[0], grad_states, grad_recurrent, grad_projected)
     run_steps_back(grad_fed, cell, schedule, weight_hh, weight_hr, work, grads)
     affine = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, work.before, weight_ih)
-    grad_weight_hr = _product(grad_projected.T, work.unprojected) if work.unprojected is not None else None
+    grad_weight_hr = tall_outer_sum(grad_projected, work.unprojected) if work.unprojected is not None else None
     return [None, None, *affine, grad_weight_hr, *grad_states]
 
 
@@ -169,13 +164,13 @@ def _affine_gradients(
     needs: Sequence[bool], grad_fed: Array, grad_recurrent: Array, x: Array, hidden: Array, weight_ih: Array
 ) -> list[Array | None]:
     """The gradients of the input, the two weights and the two biases."""
-    grad_bias = sum_down(grad_fed) if needs[3] or needs[4] else None
+    grad_bias = tall_sum(grad_fed) if needs[3] or needs[4] else None
     return [
-        _product(grad_fed, weight_ih) if needs[0] else None,
-        _product(grad_fed.T, x) if needs[1] else None,
-        _product(grad_recurrent.T, hidden) if needs[2] else None,
+        tall_affine(grad_fed, weight_ih.T, None) if needs[0] else None,
+        tall_outer_sum(grad_fed, x) if needs[1] else None,
+        tall_outer_sum(grad_recurrent, hidden) if needs[2] else None,
         grad_bias,
-        sum_down(grad_recurrent) if needs[4] and grad_recurrent is not grad_fed else grad_bias,
+        tall_sum(grad_recurrent) if needs[4] and grad_recurrent is not grad_fed else grad_bias,
     ]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend.arrays import Array, Shape
+from ..kernels.products import product
 from ..tape.basics import zeros_like
 from ..tape.node import label
 from ..tape.primitive import Primitive
@@ -30,31 +31,10 @@ if TYPE_CHECKING:
 __all__ = ["addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "dot", "ger", "matmul", "mm", "mv", "outer", "vdot"]
 
 
-def _for_blas(x: Array) -> Array:
-    """`x` with gapless rows or gapless columns. On any other layout NumPy may use a far slower loop."""
-    if x.flags.c_contiguous or x.flags.f_contiguous:
-        return x
-    (rows, columns), (down, across), step = x.shape[-2:], x.strides[-2:], x.itemsize
-    usable = (across == step and down >= columns * step) or (down == step and across >= rows * step)
-    return x if usable else x.copy(order="C")
-
-
-def _product(x: Array, y: Array) -> Array:
-    if x.ndim == 2 == y.ndim and x.size + y.size < 2**14 and x.dtype.char in "fd" and len(y) > 1:
-        small: Array = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
-        return small
-    if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
-        return _product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
-    if x.dtype.kind in "bO":
-        raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
-    product: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
-    return product
-
-
 # Both operands have at least two dimensions here. `matmul` makes vectors into matrices first.
 _matmul: Primitive = Primitive(
     "MmBackward0",
-    _product,
+    product,
     x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
     y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),
 )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..backend import dtypes, formats
 from ..backend.arrays import Shape
+from ..kernels.arithmetic import reshaped
 from ..tape import basics
 from ..tape.node import label
 from ..tape.primitive import Pointwise
@@ -36,9 +37,7 @@ __all__ = [
     "unsqueeze",
 ]
 
-_reshape: ViewOrCopy = ViewOrCopy(
-    "ViewBackward0", lambda x, shape: x.reshape(shape), x=lambda grad, x_shape: _reshape(grad, x_shape)
-)
+_reshape: ViewOrCopy = ViewOrCopy("ViewBackward0", reshaped, x=lambda grad, x_shape: _reshape(grad, x_shape))
 
 
 def _inferred(shape: Shape, old: Shape) -> Shape:

@@ -2,48 +2,35 @@
 
 from __future__ import annotations
 
-import math
-
 from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array
-from minitorch.kernels.arithmetic import add_into
+from minitorch.kernels import products as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
-from minitorch.ops.matrix import _product, matmul
+from minitorch.ops.matrix import matmul
 from minitorch.ragged import map_flat_values
 from minitorch.ragged.tensor import implements
+from minitorch.tape.basics import expand
 from minitorch.tape.node import label
 from minitorch.tape.primitive import Primitive
 
 __all__ = ["bilinear", "linear"]
 
 
-def _rows(x: Array) -> Array:
-    """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
-    return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
-
-
-def _affine(x: Array, weight: Array, bias: Array | None) -> Array:
-    out = _product(x, weight.T) if x.ndim == 2 else _product(_rows(x), weight.T).reshape(*x.shape[:-1], len(weight))
-    if bias is not None:
-        add_into(out, bias)
-    return out
-
-
 _linear: Primitive = Primitive(
     "AddmmBackward0",
-    _affine,
+    kernels.affine,
     x=lambda grad, weight: _linear(grad, weight.T, None),
     weight=lambda grad, x: _outer_sum(grad, x),
-    bias=lambda grad: grad,
+    bias=lambda grad: _vector_sum(grad),
 )
 _linear.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
 _outer_sum: Primitive = Primitive(
     "MmBackward0",
-    lambda x, y: _product(_rows(x).T, _rows(y)),
+    kernels.outer_sum,
     x=lambda grad, y: _linear(y, grad, None),
     y=lambda grad, x: _linear(x, grad.T, None),
 )
+_vector_sum: Primitive = Primitive("SumBackward1", kernels.vector_sum, x=lambda grad, x_shape: expand(grad, x_shape))
 
 
 @op
@@ -60,9 +47,13 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     require_same_dtype("linear", input, weight, bias)
     if bias is None:
         return label(_linear(input, weight, None), "MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")
-    if bias._array.shape != sizes[:1] and not broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
+    if bias._array.shape == sizes[:1]:
+        output = _linear(input, weight, bias)
+    elif broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
+        output = label(_linear(input, weight, None) + bias, _linear.name)
+    else:
         raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
-    return _linear(input, weight, bias) if len(shape) == 2 else label(_linear(input, weight, bias), "ViewBackward0")
+    return output if len(shape) == 2 else label(output, "ViewBackward0")
 
 
 implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))

@@ -7,7 +7,7 @@ every order run on the same kernels.
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Shape
+from minitorch.backend.arrays import Array, Shape
 from minitorch.kernels import convolution as kernels
 from minitorch.kernels.windows import Window
 from minitorch.ops.api import op
@@ -21,8 +21,8 @@ from .sliding import as_batch, image_lengths, per_dimension, slide
 __all__ = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"]
 
 
-def _channel_sums(grad: Value) -> Value:
-    return _sum(grad, (0, *range(2, grad.ndim)), False)
+def _channel_sums(grad: Value) -> Value | Array:
+    return _sum(grad, (0, *range(2, grad.ndim)), False) if isinstance(grad, Tensor) else kernels.channel_sums(grad)
 
 
 _convolve: Primitive = Primitive(

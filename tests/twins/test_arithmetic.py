@@ -23,7 +23,7 @@ def test_adding_into_some_columns_leaves_the_others():
     np.testing.assert_equal(whole, expected)
 
 
-@pytest.mark.parametrize("spoil", [np.transpose, np.float64, lambda x: x[:7, :7], lambda x: x[:, ::-1]])
+@pytest.mark.parametrize("spoil", [np.transpose, np.float16, lambda x: x[:7, :7], lambda x: x[:, ::-1]])
 def test_other_layouts_are_left_to_the_reference(spoil):
     x = spoil(awkward((16, 16), "f"))
     assert_same_bits(combine, x, np.ones_like(x, order="C"), np.add, np.zeros_like(x, order="C"), handled=False)

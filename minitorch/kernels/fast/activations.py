@@ -8,7 +8,7 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..activations import TAIL, TAIL_END, TAIL_SLOPE
 from .compiling import alike, plain
-from .threads import forked, parts_for, portion, shared
+from .threads import elements, forked, parts_for, shared
 
 _TAIL, _TAIL_SLOPE = tuple(map(np.float32, TAIL)), tuple(map(np.float32, TAIL_SLOPE))
 _END, _HALF = np.float32(TAIL_END), np.float32(0.5)
@@ -24,7 +24,7 @@ def large_relu(x: Array) -> object:
 def _relu(part: int, parts: int, x: Array, out: Array) -> None:
     if forked(part, parts):
         return
-    for i in portion(part, parts, len(x)):
+    for i in elements(part, parts, len(x)):
         out[i] = np.float32(0) if x[i] < 0 else x[i]
 
 
@@ -40,7 +40,7 @@ def relu_gradient(x: Array, y: Array) -> object:
 def _relu_gradient(part: int, parts: int, x: Array, y: Array, out: Array) -> None:
     if forked(part, parts):
         return
-    for i in portion(part, parts, len(x)):
+    for i in elements(part, parts, len(x)):
         value = x[i]  # read on both sides of the choice, or the loop is not vectorised
         out[i] = np.float32(0) if y[i] <= 0 else value
 
@@ -58,7 +58,7 @@ def _gelu(part: int, parts: int, x: Array, out: Array, slope: Array | None) -> N
     if forked(part, parts):
         return
     a, b = _TAIL, _TAIL_SLOPE
-    for i in portion(part, parts, len(x)):
+    for i in elements(part, parts, len(x)):
         value = x[i]
         size = _END if abs(value) > _END else abs(value)
         base = (((((size * a[6] + a[5]) * size + a[4]) * size + a[3]) * size + a[2]) * size + a[1]) * size + a[0]

@@ -12,12 +12,12 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ..attention import Work, by_key, laid_out_like
-from .compiling import for_any_layout, inner
-from .lanes import WIDTH, add, divide, exp, filled, larger, load, multiply_add, store, subtract, times, zeros
-from .products import READ, WRITTEN, in_lanes, multiply
+from .compiling import inner
+from .lanes import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store
 from .threads import forked, parts_for, portion, room_for, shared
+from .tiles import copy, multiply
 
-_TILE = 2 * WIDTH
+_TILE = 16
 _HIDDEN = np.where(np.tri(_TILE, k=-1), -np.inf, 0).astype(np.float32)  # from each query, the keys after it
 _LOWEST, _TINY = np.finfo(np.float32).min, np.finfo(np.float32).tiny
 
@@ -28,7 +28,7 @@ def _stacked(*arrays: Array) -> list[Array]:
 
 def _room(query: Array, key: Array, value: Array) -> tuple[int, Array]:
     """The number of parts, and for each three matrices with a column for each query of a tile."""
-    parts = parts_for(query.size * key.shape[-2] // WIDTH)
+    parts = parts_for(query.size * key.shape[-2] // NARROW)
     return parts, room_for(parts, (3, max(*key.shape[-2:], value.shape[-1]), _TILE))
 
 
@@ -71,19 +71,12 @@ def backward(
     return grads
 
 
-@for_any_layout(READ, WRITTEN)
-def _transpose(rows: Array, columns: Array) -> None:
-    for i in range(rows.shape[1]):
-        for row in range(len(rows)):
-            columns[i, row] = rows[row, i]
-
-
 @inner
 def _scores(queries: Array, keys: Array, columns: Array, scores: Array, scale: float) -> None:
-    _transpose(queries, columns)
-    for at in range(0, queries.shape[1] * _TILE, WIDTH):
-        store(columns, at, times(load(columns, at), filled(scale)))
-    multiply(keys, columns, scores, False)
+    copy(queries.T, columns)
+    for at in range(0, queries.shape[1] * _TILE, _TILE):
+        store(columns, at, load(columns, at, _TILE) * scale)
+    multiply(keys, columns, scores[:0], scores)
 
 
 @inner
@@ -97,19 +90,18 @@ def _add_mask(scores: Array, mask: Array | None, outer: int, head: int, first: i
 @inner
 def _softmax(scores: Array, hidden_from: int) -> None:
     """Down each column. From the key `hidden_from` on, each is hidden from one more query."""
-    for at in range(hidden_from * _TILE, scores.size, WIDTH):
-        store(scores, at, add(load(scores, at), load(_HIDDEN, at - hidden_from * _TILE)))
-    for half in range(0, _TILE, WIDTH):
-        best, total = filled(_LOWEST), filled(_TINY)  # a query may see nothing but -inf
-        for at in range(half, scores.size, _TILE):
-            best = larger(load(scores, at), best)
-        for at in range(half, scores.size, _TILE):
-            weight = exp(subtract(load(scores, at), best))
-            total = add(total, weight)
-            store(scores, at, weight)
-        share = divide(filled(1), total)
-        for at in range(half, scores.size, _TILE):
-            store(scores, at, times(load(scores, at), share))
+    for at in range(hidden_from * _TILE, scores.size, _TILE):
+        store(scores, at, load(scores, at, _TILE) + load(_HIDDEN, at - hidden_from * _TILE, _TILE))
+    best, total = filled(_LOWEST, _TILE), filled(_TINY, _TILE)  # a query may see nothing but -inf
+    for at in range(0, scores.size, _TILE):
+        best = larger(load(scores, at, _TILE), best)
+    for at in range(0, scores.size, _TILE):
+        weight = exp(load(scores, at, _TILE) - best)
+        total = total + weight
+        store(scores, at, weight)
+    share = 1 / total
+    for at in range(0, scores.size, _TILE):
+        store(scores, at, load(scores, at, _TILE) * share)
 
 
 @shared
@@ -137,7 +129,7 @@ def _forward(
             _scores(query[outer, head, first:last], key[outer, head, :seen], room[part, 0], weights, scale)
             _add_mask(weights, mask, outer, head, first, last - first)
             _softmax(weights, first if causal else seen)
-            multiply(weights.T[: last - first], value[outer, head], out[outer, head, first:last], False)
+            multiply(weights.T[: last - first], value[outer, head], weights[:0], out[outer, head, first:last])
 
 
 @shared
@@ -172,17 +164,17 @@ def _backward(
             _softmax(weights, first if causal else seen)
             _scores(g, value[outer, head, :seen], room[part, 0], slopes, scale)
             _softmax_back(slopes, weights)
-            multiply(slopes.T[:count], k, grad_query[outer, head, first:last], False)
-            multiply(slopes[:, :count], q, grad_key[outer, head], last < queries)
-            multiply(weights[:, :count], g, grad_value[outer, head], last < queries)
+            multiply(slopes.T[:count], k, weights[:0], grad_query[outer, head, first:last])
+            begun = seen if last < queries else 0
+            multiply(slopes[:, :count], q, grad_key[outer, head, :begun], grad_key[outer, head, :seen])
+            multiply(weights[:, :count], g, grad_value[outer, head, :begun], grad_value[outer, head, :seen])
 
 
 @inner
 def _softmax_back(slopes: Array, weights: Array) -> None:
     """Turn the gradient of the weights into that of the scores: `weight * (slope - their weighted mean)`."""
-    for half in range(0, _TILE, WIDTH):
-        mean = zeros()
-        for at in range(half, slopes.size, _TILE):
-            mean = multiply_add(load(slopes, at), load(weights, at), mean)
-        for at in range(half, slopes.size, _TILE):
-            store(slopes, at, times(subtract(load(slopes, at), mean), load(weights, at)))
+    mean = filled(0, _TILE)
+    for at in range(0, slopes.size, _TILE):
+        mean = multiply_add(load(slopes, at, _TILE), load(weights, at, _TILE), mean)
+    for at in range(0, slopes.size, _TILE):
+        store(slopes, at, (load(slopes, at, _TILE) - mean) * load(weights, at, _TILE))

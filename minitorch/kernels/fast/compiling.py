@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding, ir
 from numba import types
-from numba.extending import intrinsic
+from numba.core import cgutils
+from numba.core.typing.templates import Signature
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from ...backend.arrays import Array
 from ..interrupts import uninterrupted
@@ -21,7 +25,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 _SOURCE_CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))))
 
 
-def compiled(function: Function, **freedoms: Any) -> Function:
+def compiled(function: Function, signature: object = None, **freedoms: Any) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
@@ -29,9 +33,9 @@ def compiled(function: Function, **freedoms: Any) -> Function:
     # Numba files the code by name, and would not notice an edit to a function or a constant from another file.
     function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
     try:
-        dispatcher: Any = numba.njit(cache=True, **_OPTIONS, **freedoms)(function)
+        dispatcher: Any = numba.njit(signature, cache=True, **_OPTIONS, **freedoms)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        dispatcher = numba.njit(**_OPTIONS, **freedoms)(function)
+        dispatcher = numba.njit(signature, **_OPTIONS, **freedoms)(function)
     dispatcher.compile = uninterrupted()(dispatcher.compile)
     return cast("Function", dispatcher)
 
@@ -47,22 +51,32 @@ def inner(function: Function) -> Function:
     return cast("Function", numba.njit(**options)(function))
 
 
-def for_any_layout(*signature: object) -> Callable[[Function], Function]:
-    """`inner`, but compiled once for this signature, where Numba would compile anew for each mix of memory layouts."""
+def routine(signature: Signature) -> Callable[[Function], Function]:
+    """`inner`, for a large function, which must not raise. It is compiled here and now, and then called by its name.
+
+    Numba would otherwise compile it again as a part of each caller, and for each mix of memory layouts.
+    """
 
     def decorate(function: Function) -> Function:
-        once = inner(function)
-        dispatcher: Any = once
-        find = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda *_: find(signature, {})
-        return once
+        dispatcher: Any = in_place(function, signature=signature)
+        (built,), name = dispatcher.overloads.values(), f"{function.__module__}.{function.__qualname__}"
+        binding.add_symbol(name, built.library.get_pointer_to_function(built.fndesc.llvm_func_name))
+
+        def emit(context: Any, builder: ir.IRBuilder, _: object, args: Any) -> ir.Value:
+            kinds = signature.return_type, signature.args
+            callee = cgutils.get_or_insert_function(builder.module, context.call_conv.get_function_type(*kinds), name)
+            return context.call_conv.call_function(builder, callee, *kinds, args)[1]
+
+        type_callable(function)(lambda context: functools.wraps(function)(lambda *args: signature))
+        lower_builtin(function, *signature.args)(emit)
+        return function
 
     return decorate
 
 
 def instruction(typing: Callable[..., Typed]) -> Callable[..., Any]:
     """A function for compiled code to call, with the arguments of `typing` after its first."""
-    return intrinsic(typing)
+    return intrinsic(prefer_literal=True)(typing)
 
 
 def plain(first: Array, *others: Array) -> bool:

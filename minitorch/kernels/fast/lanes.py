@@ -1,52 +1,76 @@
-"""Eight float32 numbers in one register, for the loops that a compiler does not vectorise well on its own.
+"""Several float32 numbers worked on as one, for the loops that a compiler does not vectorise well on its own.
 
-LLVM turns these into whatever instructions the processor has. Positions count elements from an array's first, and
-are not checked: the twins check shapes before they come here.
+A `width` must be a constant. LLVM spreads that many lanes over as many registers as the processor needs for them.
+Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
+
+Positions count elements from an array's first, and are not checked: the twins check shapes before they come here.
 """
 
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import models, register_model
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import lower_builtin, models, register_model, type_callable
 
+from ...backend.arrays import Array
 from .compiling import Typed, instruction
 
-WIDTH = 8
+NARROW = 8  # lanes. A row must have at least this many elements.
+REGISTER = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+READ, WRITTEN = (types.Array(types.float32, 2, "A", readonly=readonly) for readonly in (True, False))  # matrices
+
+_FLOAT, _INTEGER = ir.FloatType(), ir.IntType(32)
+
+
+def in_lanes(*arrays: Array) -> bool:
+    """Whether the rows of these arrays are float32, contiguous, and a whole number of `NARROW` lanes long.
+
+    They must also be aligned, and so a whole number of elements apart. A field of NumPy's records may not be.
+    """
+    for x in arrays:
+        if x.dtype.char != "f" or x.strides[-1] != 4 or x.shape[-1] % NARROW or not x.flags.aligned:
+            return False
+    return True
+
+
+def whole_lanes(count: int) -> int:
+    """`count`, rounded up to a whole number of `NARROW` lanes."""
+    return -(-count // NARROW) * NARROW
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, width: int) -> None:
+        super().__init__(f"{width} lanes")
+        self.vector = ir.VectorType(_FLOAT, width)
 
 
 @register_model(_Lanes)
-class _InRegister(models.PrimitiveModel):
+class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: object, kind: _Lanes) -> None:
-        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
+        super().__init__(manager, kind, kind.vector)  # type: ignore[no-untyped-call]
 
 
-_LANES = _Lanes("lanes")
+def _shuffled(builder: ir.IRBuilder, x: ir.Value, y: ir.Value, order: Sequence[int]) -> ir.Value:
+    return builder.shuffle_vector(x, y, ir.VectorType(_INTEGER, len(order))(list(order)))
 
 
-def _constant(number: float) -> ir.Value:
-    return _VECTOR([number] * WIDTH)
-
-
-def _eight_of(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS([0] * WIDTH))
+def _repeated(builder: ir.IRBuilder, number: ir.Value, vector: ir.VectorType) -> ir.Value:
+    first = builder.insert_element(vector(ir.Undefined), number, _INTEGER(0))
+    return _shuffled(builder, first, first, [0] * vector.count)
 
 
 def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Value:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-    return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{WIDTH}f32", fnty=kind), operands)
+    vector = operands[0].type
+    kind = ir.FunctionType(vector, [vector] * 3)
+    return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{vector.count}f32", fnty=kind), operands)
 
 
 def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to: ir.Type) -> ir.Value:
@@ -57,82 +81,147 @@ def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to:
 
 
 @instruction
-def load(typing: object, array: types.Array, position: types.Integer) -> Typed:
-    """The eight elements from `position` on."""
+def load(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
+    """The `width` elements from `position` on."""
+    lanes = _Lanes(width.literal_value)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        return builder.load(_pointer(context, builder, signature, args, _VECTOR), align=4, typ=_VECTOR)
+        return builder.load(_pointer(context, builder, signature, args, lanes.vector), align=4, typ=lanes.vector)
 
-    return _LANES(array, types.intp), emit
+    return lanes(array, types.intp, width), emit
 
 
 @instruction
 def store(typing: object, array: types.Array, position: types.Integer, lanes: _Lanes) -> Typed:
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, _VECTOR), align=4)
+        builder.store(args[2], _pointer(context, builder, signature, args, lanes.vector), align=4)
 
     return types.none(array, types.intp, lanes), emit
 
 
 @instruction
-def spread(typing: object, array: types.Array, position: types.Integer) -> Typed:
-    """The element at `position`, eight times."""
+def spread(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
+    """The element at `position`, in every lane."""
+    lanes = _Lanes(width.literal_value)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        number = builder.load(_pointer(context, builder, signature, args, ir.FloatType()), typ=ir.FloatType())
-        return _eight_of(builder, number)
+        number = builder.load(_pointer(context, builder, signature, args, _FLOAT), typ=_FLOAT)
+        return _repeated(builder, number, lanes.vector)
 
-    return _LANES(array, types.intp), emit
-
-
-@instruction
-def filled(typing: object, number: types.Float) -> Typed:
-    """`number`, eight times."""
-    return _LANES(types.float32), lambda context, builder, signature, args: _eight_of(builder, args[0])
+    return lanes(array, types.intp, width), emit
 
 
 @instruction
-def zeros(typing: object) -> Typed:
-    return _LANES(), lambda *call: _constant(0.0)
+def filled(typing: object, number: types.Number, width: types.IntegerLiteral) -> Typed:
+    """`number`, in every lane."""
+    lanes = _Lanes(width.literal_value)
+    return lanes(types.float32, width), lambda _, builder, signature, args: _repeated(builder, args[0], lanes.vector)
 
 
 @instruction
 def multiply_add(typing: object, x: _Lanes, y: _Lanes, total: _Lanes) -> Typed:
     """`x * y + total`, in one instruction where the processor has one."""
-    return _LANES(x, y, total), lambda context, builder, signature, args: _multiply_add(builder, args)
+    return total(total, total, total), lambda context, builder, signature, args: _multiply_add(builder, args)
 
 
-def _lane_by_lane(combine: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]) -> Callable[..., Any]:
-    def typed(typing: object, x: _Lanes, y: _Lanes) -> Typed:
-        return _LANES(x, y), lambda context, builder, signature, args: combine(builder, *args)
+def _lane_by_lane(
+    function: Callable[..., object], combine: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]
+) -> None:
+    """Teach Numba what `function` means for lanes."""
 
-    return instruction(typed)
+    def typer(x: types.Type, y: types.Type) -> _Lanes | None:
+        return x if isinstance(x, _Lanes) else y if isinstance(y, _Lanes) else None
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        lanes = signature.return_type
+        x, y = (
+            arg if kind == lanes else _repeated(builder, context.cast(builder, arg, kind, types.float32), lanes.vector)
+            for arg, kind in zip(args, signature.args)
+        )
+        return combine(builder, x, y)
+
+    type_callable(function)(lambda context: typer)
+    for operands in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+        lower_builtin(function, *operands)(emit)
 
 
-add, subtract = _lane_by_lane(ir.IRBuilder.fadd), _lane_by_lane(ir.IRBuilder.fsub)
-times, divide = _lane_by_lane(ir.IRBuilder.fmul), _lane_by_lane(ir.IRBuilder.fdiv)
-larger = _lane_by_lane(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+def larger(x: Any, y: Any) -> Any:
+    """`x` in the lanes where it is greater than `y`, and `y` in the others."""
+    raise NotImplementedError("Lanes exist only in compiled code.")
+
+
+_lane_by_lane(operator.add, ir.IRBuilder.fadd)
+_lane_by_lane(operator.sub, ir.IRBuilder.fsub)
+_lane_by_lane(operator.mul, ir.IRBuilder.fmul)
+_lane_by_lane(operator.truediv, ir.IRBuilder.fdiv)
+_lane_by_lane(larger, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 
 
 @instruction
 def exp(typing: object, x: _Lanes) -> Typed:
     """`2**n * exp(x - n * log(2))` with the nearest whole `n`, for `x` below 88. It is 0 where `x` is below -87."""
+    integers = ir.VectorType(_INTEGER, x.vector.count)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        def affine(x: ir.Value, factor: ir.Value | float, term: ir.Value | float) -> ir.Value:
-            return _multiply_add(
-                builder, [_constant(each) if isinstance(each, float) else each for each in (x, factor, term)]
-            )
+        def affine(*operands: ir.Value | float) -> ir.Value:
+            return _multiply_add(builder, [x.vector(each) if isinstance(each, float) else each for each in operands])
 
         rounder = 1.5 * 2**23 + 127  # adding it rounds to a whole number, and leaves 2**n's exponent in the last bits
         biased = affine(args[0], 1 / math.log(2), rounder)
-        n = builder.fsub(biased, _constant(rounder))
+        n = builder.fsub(biased, x.vector(rounder))
         rest = affine(n, 355 / 512 - math.log(2), affine(n, -355 / 512, args[0]))  # in two parts, the first exact
-        series = _constant(1 / math.factorial(7))
+        series = x.vector(1 / math.factorial(7))
         for power in reversed(range(7)):
             series = affine(series, rest, 1 / math.factorial(power))
-        bits = builder.shl(builder.bitcast(biased, _INTEGERS), _INTEGERS([23] * WIDTH))
-        value = builder.fmul(series, builder.bitcast(bits, _VECTOR))
-        return builder.select(builder.fcmp_ordered("<", args[0], _constant(-87.0)), _constant(0.0), value)
+        bits = builder.shl(builder.bitcast(biased, integers), integers(23))
+        value = builder.fmul(series, builder.bitcast(bits, x.vector))
+        return builder.select(builder.fcmp_ordered("<", args[0], x.vector(-87.0)), x.vector(0.0), value)
 
-    return _LANES(x), emit
+    return x(x), emit
+
+
+@instruction
+def store_turned(
+    typing: object, target: types.Array, to: types.Integer, source: types.Array, at: types.Integer
+) -> Typed:
+    """Copy the block of `NARROW` by `NARROW` at a position of one matrix to a position of another, transposed.
+
+    Three perfect shuffles do that, as with a pack of 64 cards.
+    """
+    vector = _Lanes(NARROW).vector
+    riffle = [place // 2 + place % 2 * NARROW for place in range(2 * NARROW)]
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        def rows(place: int) -> list[ir.Value]:
+            matrix = context.make_array(signature.args[place])(context, builder, args[place])
+            step = builder.extract_value(matrix.strides, 0)
+            first = builder.gep(matrix.data, [args[place + 1]])
+            offsets = [builder.mul(step, step.type(row)) for row in range(NARROW)]
+            return [cgutils.pointer_add(builder, first, offset, vector.as_pointer()) for offset in offsets]
+
+        block = [builder.load(row, align=4, typ=vector) for row in rows(2)]
+        for _ in range(3):
+            pairs = zip(block, block[NARROW // 2 :])
+            block = [_shuffled(builder, *pair, half) for pair in pairs for half in (riffle[:NARROW], riffle[NARROW:])]
+        for lanes, row in zip(block, rows(0)):
+            builder.store(lanes, row, align=4)
+
+    return types.none(target, types.intp, source, types.intp), emit
+
+
+@instruction
+def on_stack(typing: object, rows: types.IntegerLiteral, columns: types.IntegerLiteral) -> Typed:
+    """An unfilled matrix of a constant shape, which is the thread's own until the function returns."""
+    kind, shape = types.Array(types.float32, 2, "C"), (rows.literal_value, columns.literal_value)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        matrix, memory = (
+            context.make_array(kind)(context, builder),
+            cgutils.alloca_once(builder, _FLOAT, math.prod(shape)),
+        )
+        memory.align = 64
+        sizes, strides = ([cgutils.intp_t(n) for n in each] for each in (shape, (4 * shape[1], 4)))
+        context.populate_array(matrix, data=memory, shape=sizes, strides=strides, itemsize=4, meminfo=None)
+        return matrix._getvalue()
+
+    return kind(rows, columns), emit

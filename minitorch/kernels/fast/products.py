@@ -1,52 +1,76 @@
-"""A matrix product for use inside other kernels, where the matrices are small enough to stay in the cache."""
+"""The products of a tall matrix, with each thread keeping to the rows that the kernel before left in its cache.
+
+BLAS shares out columns instead, and its threads pass copies of the operands to each other.
+"""
 
 from __future__ import annotations
 
+import numpy as np
 from numba import types
 
+from ...backend import pool
 from ...backend.arrays import Array
-from .compiling import for_any_layout
-from .lanes import WIDTH, load, multiply_add, spread, store, zeros
+from ..sums import ones
+from .lanes import NARROW, READ, on_stack
+from .threads import BORROWED, forked, parts_for, shared_for
+from .tiles import copy, multiply
 
-READ, WRITTEN = (types.Array(types.float32, 2, "A", readonly=readonly) for readonly in (True, False))
-
-
-def in_lanes(*arrays: Array) -> bool:
-    """Whether the rows of these arrays are float32, contiguous, and a whole number of registers long.
-
-    They must also be aligned, and so a whole number of elements apart. A field of NumPy's records may not be.
-    """
-    return all(
-        x.dtype.char == "f" and x.strides[-1] == 4 and x.shape[-1] % WIDTH == 0 and x.flags.aligned for x in arrays
-    )
+_DEPTH, _WIDTH = 256, 64  # of a panel: the piece of the right-hand matrix that a thread copies, to have it close
+_NOTHING = np.empty((0, 0), np.float32)
+_MATRIX = types.float32[:, ::1]
 
 
-@for_any_layout(READ, READ, WRITTEN, types.boolean)
-def multiply(x: Array, y: Array, out: Array, adding: bool) -> None:
-    """`out = x @ y`, or `+=` if `adding`. `y` and `out` are `in_lanes`.
+def _fits(x: Array, y: Array) -> bool:
+    """Whether to take on `x @ y`. Without threads, BLAS does better."""
+    if not BORROWED or x.shape[1] != len(y) or y.shape[1] < NARROW or y.dtype != x.dtype:
+        return False
+    return x.flags.aligned and y.flags.aligned
 
-    Four rows by sixteen columns are summed in registers. At the edges, the last row or lanes are just done again.
-    """
-    (rows, depth), width = x.shape, y.shape[1]
-    down, across, step, line = x.strides[0] // 4, x.strides[1] // 4, y.strides[0] // 4, out.strides[0] // 4
-    for left in range(0, width, 2 * WIDTH):
-        right = min(left + WIDTH, width - WIDTH)
-        for r0 in range(0, rows, 4):
-            r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zeros()
-            if adding:
-                a0, b0 = load(out, r0 * line + left), load(out, r0 * line + right)
-                a1, b1 = load(out, r1 * line + left), load(out, r1 * line + right)
-                a2, b2 = load(out, r2 * line + left), load(out, r2 * line + right)
-                a3, b3 = load(out, r3 * line + left), load(out, r3 * line + right)
-            for k in range(depth):
-                a, b = load(y, k * step + left), load(y, k * step + right)
-                w0, w1 = spread(x, r0 * down + k * across), spread(x, r1 * down + k * across)
-                w2, w3 = spread(x, r2 * down + k * across), spread(x, r3 * down + k * across)
-                a0, b0 = multiply_add(w0, a, a0), multiply_add(w0, b, b0)
-                a1, b1 = multiply_add(w1, a, a1), multiply_add(w1, b, b1)
-                a2, b2 = multiply_add(w2, a, a2), multiply_add(w2, b, b2)
-                a3, b3 = multiply_add(w3, a, a3), multiply_add(w3, b, b3)
-            for row, a, b in ((r0, a0, b0), (r1, a1, b1), (r2, a2, b2), (r3, a3, b3)):
-                store(out, row * line + left, a)
-                store(out, row * line + right, b)
+
+def tall_affine(x: Array, weight: Array, bias: Array | None) -> object:
+    if not _fits(x, weight.T) or not (bias is None or (bias.shape == weight.shape[:1] and bias.dtype == x.dtype)):
+        return NotImplemented
+    out, start = pool.empty((len(x), len(weight)), x), _NOTHING if bias is None else bias.ravel()[None]
+    _product(min(parts_for(x.size * len(weight) // 32), len(x) // 16 + 1), x, weight.T, start, out, _NOTHING)
+    return out
+
+
+def tall_outer_sum(x: Array, y: Array) -> object:
+    if not _fits(x.T, y):
+        return NotImplemented
+    shape = x.shape[1], y.shape[1]
+    out = pool.empty(shape, x)
+    _product(parts_for(x.size * shape[1] // 32), x.T, y, _NOTHING, out, pool.empty(shape, x))
+    return out
+
+
+def tall_sum(x: Array) -> object:
+    weights, out = ones(len(x), x)[None], np.empty(x.shape[1], np.float32)
+    if not _fits(weights, x):
+        return NotImplemented
+    _product(min(parts_for(x.size), 2), weights, x, _NOTHING, out[None], np.empty((1, len(out)), np.float32))
+    return out
+
+
+@shared_for(READ, READ, READ, _MATRIX, _MATRIX)
+def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array, spare: Array) -> None:
+    """`out = start + x @ y`. If there is a `spare`, the second half of each sum is gathered there, by other threads."""
+    (rows, width), halves = out.shape, 2 if len(spare) else 1
+    if forked(part, parts):
+        for row in range(len(spare)):
+            for column in range(width):
+                out[row, column] += spare[row, column]
+        return
+    panel, first, last = on_stack(_DEPTH, _WIDTH), halves * rows * part // parts, halves * rows * (part + 1) // parts
+    for half in range(first // rows, -(-last // rows)):
+        mine, left = slice(max(first - half * rows, 0), last - half * rows), 0
+        low, high = len(y) * half // halves, len(y) * (half + 1) // halves
+        while left < width:
+            left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
+            right = left + min((width - left) // NARROW * NARROW, _WIDTH)
+            sums = (spare if half else out)[mine, left:right]
+            for top in range(low, high, _DEPTH):
+                terms = slice(top, min(top + _DEPTH, high))
+                copy(y[terms, left:right], panel)
+                multiply(x[mine, terms], panel, start[:, left:right] if top == low else sums, sums)
+            left = right

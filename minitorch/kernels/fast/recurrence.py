@@ -11,9 +11,9 @@ from ..cells import Cell
 from ..recurrence import Grads, Schedule, Work
 from .cells import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
 from .compiling import inner, plain
-from .lanes import WIDTH
-from .products import in_lanes, multiply
+from .lanes import NARROW, filled, store, whole_lanes
 from .threads import forked, parts_for, room_for, shared
+from .tiles import copy, multiply
 
 
 def _fits(fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
@@ -22,18 +22,20 @@ def _fits(fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, states: 
         return False
     if fed.shape != (sum(schedule.sizes), cell.gates * size) or weight_hh.shape != (cell.gates * size, size):
         return False
-    return in_lanes(fed, *states) and plain(fed, *states)
-
-
-def _spaced(matrix: Array) -> Array:
-    """A copy with a gap after each row. Rows a power of two apart would crowd into a few places of the cache."""
-    copy = room_for(1, (len(matrix), matrix.shape[1] + 2 * WIDTH))[0, : len(matrix), : matrix.shape[1]]
-    copy[...] = matrix
-    return copy
+    return plain(fed, *states) and weight_hh.dtype == fed.dtype and weight_hh.flags.aligned
 
 
 def _parts(fed: Array, batch: int) -> int:
     return min(parts_for(fed.size), -(-batch // 4))
+
+
+def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
+    """Room for each part's own copy of the weights, and for its product with them.
+
+    A gap follows each row, since rows a power of two apart would crowd into a few places of the cache.
+    """
+    width = whole_lanes(weights.shape[1])
+    return room_for(parts, (len(weights), width | 2 * NARROW), cleared=False), room_for(1, (batch, width))[0]
 
 
 def run_steps(
@@ -49,11 +51,10 @@ def run_steps(
 ) -> object:
     if not (_fits(fed, cell, schedule, weight_hh, states) and plain(fed, biases)):
         return NotImplemented
-    hidden, memory = states[0], None if cell.mixes else states[1]
-    notes = work.notes.reshape(-1, cell.slots, hidden.shape[1])
-    recurrent, weights = np.empty((len(hidden), fed.shape[1]), np.float32), _spaced(weight_hh.T)
-    arrays = fed, recurrent, weights, biases, notes, hidden, memory, work.before, output
-    _run(_parts(fed, len(hidden)), np.array(schedule.steps()), schedule.keep, *arrays)
+    hidden, memory, parts = states[0], None if cell.mixes else states[1], _parts(fed, len(states[0]))
+    notes, rooms = work.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
+    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, memory, work.before, output
+    _run(parts, np.array(schedule.steps()), schedule.keep, *arrays)
     return None
 
 
@@ -63,18 +64,19 @@ def run_steps_back(
     if not _fits(grad_fed, cell, schedule, weight_hh, grads.states):
         return NotImplemented
     grad_hidden, grad_memory = grads.states[0], None if cell.mixes else grads.states[1]
-    notes = work.notes.reshape(-1, cell.slots, grad_hidden.shape[1])
+    notes, parts = work.notes.reshape(-1, cell.slots, grad_hidden.shape[1]), _parts(grad_fed, len(grad_hidden))
     grad_output = np.zeros_like(work.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
-    arrays = grad_fed, grads.recurrent, _spaced(weight_hh), notes, grad_hidden, grad_memory, grad_output
-    _run_back(_parts(grad_fed, len(grad_hidden)), np.array(schedule.steps()[::-1]), *arrays)
+    arrays = weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), notes, grad_hidden, grad_memory, grad_output
+    _run_back(parts, np.array(schedule.steps()[::-1]), grad_fed, grads.recurrent, *arrays)
     return None
 
 
 @inner
-def _copy_rows(source: Array, target: Array, start: int, first: int, last: int) -> None:
-    for row in range(first, last):
-        for j in range(source.shape[1]):
-            target[np.uint64(start + row), j] = source[row, j]
+def _take_copy(weights: Array, room: Array, width: int) -> None:
+    """Copy the weights, and clear the rest of their last lanes: what lies there might be slow to multiply."""
+    for row in range(len(weights)):
+        store(room[row], width - NARROW, filled(0, NARROW))
+    copy(weights, room)
 
 
 @shared
@@ -84,8 +86,9 @@ def _run(
     steps: Array,
     keep: bool,
     fed: Array,
-    recurrent: Array,
     weights: Array,
+    copies: Array,
+    recurrent: Array,
     biases: Array,
     notes: Array,
     hidden: Array,
@@ -96,19 +99,20 @@ def _run(
     if forked(part, parts):
         return
     first, end = len(hidden) * part // parts, len(hidden) * (part + 1) // parts
+    _take_copy(weights, copies[part], recurrent.shape[1])
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
         last = min(end, count)
         kept = notes[start : start + count] if keep else notes[:]
         note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
-        _copy_rows(hidden, before, start, first, last)
-        multiply(hidden[first:last], weights, recurrent[first:last], False)
+        copy(hidden[first:last], before[start + first :])
+        multiply(hidden[first:last], copies[part], recurrent[:0], recurrent[first:last])
         activate(first, last, note, 2 if memory is None else 4, 2, fed[start:], recurrent, biases)
         if memory is None:
             gru_rows(first, last, note, fed[start:], recurrent, biases, hidden)
         else:
             lstm_rows(first, last, note, hidden, memory)
-        _copy_rows(hidden, output, start, first, last)
+        copy(hidden[first:last], output[start + first :])
 
 
 @shared
@@ -119,6 +123,8 @@ def _run_back(
     grad_fed: Array,
     grad_recurrent: Array,
     weights: Array,
+    copies: Array,
+    passed: Array,
     notes: Array,
     grad_hidden: Array,
     grad_memory: Array | None,
@@ -127,6 +133,7 @@ def _run_back(
     if forked(part, parts):
         return
     first, end = len(grad_hidden) * part // parts, len(grad_hidden) * (part + 1) // parts
+    _take_copy(weights, copies[part], passed.shape[1])
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
         last = min(end, count)
@@ -136,6 +143,9 @@ def _run_back(
                 grad_hidden[row, j] += grad_output[np.uint64(start + row), j]
         if grad_memory is None:
             gru_rows_back(first, last, note, grad_fed[start:], grad_recurrent[start:], grad_hidden)
+            copy(grad_hidden[first:last], passed[first:])  # the share that does not go through the weights
         else:
             lstm_rows_back(first, last, note, grad_fed[start:], grad_hidden, grad_memory)
-        multiply(grad_recurrent[start + first : start + last], weights, grad_hidden[first:last], grad_memory is None)
+        direct = passed[first : last if grad_memory is None else first]
+        multiply(grad_recurrent[start + first : start + last], copies[part], direct, passed[first:last])
+        copy(passed[first:last, : grad_hidden.shape[1]], grad_hidden[first:])

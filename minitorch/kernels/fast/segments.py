@@ -12,6 +12,10 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from .compiling import compiled, plain
+from .rows import AHEAD, all_below, prefetch_row
+from .threads import forked, parts_for, portion, shared
+
+_DIGIT = 11  # bits
 
 
 def _indices(*vectors: Array) -> bool:
@@ -33,65 +37,74 @@ def sum_rows(table: Array, rows: Array | None, splits: Array, weights: Array | N
         return NotImplemented
     if not _ascend(splits, count := len(table if rows is None else rows)):
         return NotImplemented
-    if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
+    if rows is not None and not all_below(rows, len(table)):
         return NotImplemented
     if weights is not None and (weights.dtype, weights.shape) != (table.dtype, (count,)):
         return NotImplemented
     out, width = pool.empty((len(splits) - 1, *table.shape[1:]), table), table.size // len(table)
-    _sum(table.reshape(-1, width), rows, splits, weights, out.reshape(-1, width))
+    _sum(parts_for(count * width), table.reshape(-1, width), rows, splits, weights, out.reshape(-1, width))
     return out
 
 
-@compiled
-def _sum(table: Array, rows: Array | None, splits: Array, weights: Array | None, out: Array) -> None:
-    for segment in range(len(out)):
-        place, stop = splits[segment], splits[segment + 1]
-        for column in range(out.shape[1]):
-            out[segment, column] = 0
-        while place + 4 <= stop:  # four at a time, so that the waits for their memory overlap
+@shared
+def _sum(
+    part: int, parts: int, table: Array, rows: Array | None, splits: Array, weights: Array | None, out: Array
+) -> None:
+    if forked(part, parts):
+        return
+    for segment in portion(part, parts, len(out)):
+        total = out[segment]
+        for column in range(len(total)):
+            total[column] = 0
+        for place in range(splits[segment], splits[segment + 1]):
             if rows is None:
-                a, b, c, d = place, place + 1, place + 2, place + 3
+                row = table[place]
             else:
-                a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
-            p, q = _weight(weights, place), _weight(weights, place + 1)
-            r, s = _weight(weights, place + 2), _weight(weights, place + 3)
-            for column in range(out.shape[1]):
-                total = out[segment, column] + table[a, column] * p + table[b, column] * q
-                out[segment, column] = total + table[c, column] * r + table[d, column] * s
-            place += 4
-        for rest in range(place, stop):
-            row, weight = rest if rows is None else rows[rest], _weight(weights, rest)
-            for column in range(out.shape[1]):
-                out[segment, column] += table[row, column] * weight
-
-
-@compiled
-def _weight(weights: Array | None, place: int) -> Any:
-    if weights is None:
-        return np.float32(1)  # known when compiling, so it costs nothing
-    return weights[place]
+                row = table[rows[place]]
+                prefetch_row(table, rows[min(place + AHEAD, len(rows) - 1)])
+            if weights is None:
+                for column in range(len(total)):
+                    total[column] += row[column]
+            else:
+                weight = weights[place]
+                for column in range(len(total)):
+                    total[column] += row[column] * weight
 
 
 def group(ids: Array) -> object:
-    """A counting sort, which pays while there are no more possible ids than a few for each one given."""
-    if not _indices(ids) or not len(ids) or ids.min() < 0 or (largest := int(ids.max())) > 4 * len(ids):
+    if not _indices(ids) or not 0 < len(ids) < 2**31 or not all_below(ids, 2**32):
         return NotImplemented
-    ends, order = np.zeros(largest + 2, np.int64), pool.empty(ids.shape, ids)
-    _sort_by_counting(ids, ends[1:], order)
-    distinct = np.flatnonzero(ends[1:] > ends[:-1])
-    return distinct, order, np.append(ends[distinct], len(ids))
+    order, other, distinct, splits = (pool.empty((len(ids) + extra,), ids) for extra in (0, 0, 0, 1))
+    count = _group(ids, order, other, distinct, splits)
+    return distinct[:count], order, splits[: count + 1]
 
 
 @compiled
-def _sort_by_counting(ids: Array, ends: Array, order: Array) -> None:
-    for each in ids:
-        ends[each] += 1
-    start = 0
-    for each in range(len(ends)):
-        ends[each], start = start, start + ends[each]
-    for place, each in enumerate(ids):
-        order[ends[each]] = place
-        ends[each] += 1
+def _group(ids: Array, order: Array, other: Array, distinct: Array, splits: Array) -> int:
+    """A radix sort: count by the lowest digit, then by the next, and so on. Returns the number of distinct ids."""
+    highest, starts = 0, np.empty(2**_DIGIT, np.int64)
+    for place in range(len(ids)):
+        order[place], highest = ids[place] << 31 | place, max(highest, ids[place])
+    source, target, shift = order, other, 31
+    while highest:
+        starts[:] = 0
+        for key in source:
+            starts[key >> shift & 2**_DIGIT - 1] += 1
+        start = 0
+        for digit in range(len(starts)):
+            starts[digit], start = start, start + starts[digit]
+        for key in source:
+            digit = key >> shift & 2**_DIGIT - 1
+            target[np.uint64(starts[digit])] = key
+            starts[digit] += 1
+        source, target, shift, highest = target, source, shift + _DIGIT, highest >> _DIGIT
+    count, previous = 0, -1
+    for place in range(len(ids)):
+        each, order[place] = source[place] >> 31, source[place] & 2**31 - 1
+        distinct[count], splits[count] = each, place  # to be overwritten unless the id is new, which spares a branch
+        count, previous = count + (each != previous), each
+    splits[count] = len(ids)
+    return count
 
 
 def walk(splits: Array, total: int, starts: Array, step: int = 1) -> object:

@@ -8,21 +8,23 @@ its threads, the caller does all the work.
     def _double(part, parts, x):
         if forked(part, parts):
             return
-        for i in portion(part, parts, len(x)):
+        for i in elements(part, parts, len(x)):
             x[i] *= 2
 
     _double(parts_for(x.size), x)
 
-No two parts may write to the same place, and no result may depend on how many there are.
+What stands before that `return` runs once, after all the parts. No two parts may write to the same place, and no
+result may depend on how many there are.
 """
 
 from __future__ import annotations
 
 import ctypes
+import functools
 import importlib
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import binding, ir
@@ -33,45 +35,52 @@ from numpy.typing import DTypeLike
 from ...backend.arrays import Array, Shape
 from .compiling import Typed, in_place, inner, instruction
 
+R = TypeVar("R")
+
 SMALLEST_SHARE = 2**14  # elements. Fewer are done sooner than another core's cache can fetch them.
 
 _LINE = 64  # bytes, in a line of the cache
 _ALL = -1  # the part that stands for them all
 
 
-def _borrow_threads() -> ctypes.c_int:
+def _borrow_threads() -> ctypes.c_int | None:
     """Let compiled code call `lend(threads, function, tasks, stride)`. Returns the BLAS's own count of its threads."""
     try:
         blas = ctypes.CDLL(importlib.import_module("numpy._core._multiarray_umath").__file__)
         lend, count = blas.gotoblas_pthread, ctypes.c_int.in_dll(blas, "blas_cpu_number")
     except (OSError, AttributeError, ValueError):
-        lend, count = ctypes.pythonapi.Py_IsInitialized, ctypes.c_int(1)  # never called, but the linker wants one
+        lend, count = ctypes.pythonapi.Py_IsInitialized, None  # never called, but the linker wants one
     binding.add_symbol("minitorch_lend", ctypes.cast(lend, ctypes.c_void_p).value)
     return count
 
 
 _THREADS = _borrow_threads()
+BORROWED = _THREADS is not None
 
 
-def parts_for(elements: int) -> int:
+def parts_for(size: int) -> int:
     """How many threads should share a pass over this many elements."""
-    return 1 if elements < 2 * SMALLEST_SHARE else min(_THREADS.value, elements // SMALLEST_SHARE)
+    return 1 if size < 2 * SMALLEST_SHARE or _THREADS is None else min(_THREADS.value, size // SMALLEST_SHARE)
 
 
-def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32) -> Array:
-    """Zeros of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache.
+def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32, cleared: bool = True) -> Array:
+    """An array of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache.
 
-    They start where a line does, so that a register is seldom filled from two.
+    It starts where a line does, so that a register is seldom filled from two.
     """
     shape = (parts, shape[0] + -(-32 // math.prod(shape[1:])), *shape[1:])
-    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE)
+    memory = (np.zeros if cleared else np.empty)(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _LINE)
 
 
-def shared(loop: Callable[..., None], **freedoms: object) -> Callable[..., None]:
+def shared(loop: Callable[..., R], **options: object) -> Callable[..., R]:
     """Compile `loop(part, parts, ...)`, which makes no arrays, to be called as `loop(parts, ...)`."""
-    run = in_place(loop, **freedoms)
-    return lambda parts, *args: run(_ALL if parts > 1 else 0, parts, *args)
+    return functools.partial(in_place(loop, **options), _ALL)
+
+
+def shared_for(*kinds: types.Type) -> Callable[[Callable[..., R]], Callable[..., R]]:
+    """`shared`, but compiled just once, here and now, for these types of the arguments after `parts`."""
+    return lambda loop: shared(loop, signature=(types.intp, types.intp, *kinds))
 
 
 def shared_sum(loop: Callable[..., None]) -> Callable[..., None]:
@@ -81,7 +90,13 @@ def shared_sum(loop: Callable[..., None]) -> Callable[..., None]:
 
 @inner
 def portion(part: int, parts: int, count: int) -> range:
-    """One part of `range(count)`. It is unsigned: a loop whose index might wrap around is not vectorised."""
+    """One part of `range(count)`."""
+    return range(count * part // parts, count * (part + 1) // parts)
+
+
+@inner
+def elements(part: int, parts: int, count: int) -> range:
+    """`portion`, for an innermost loop. It is unsigned: a loop whose index might wrap around is not vectorised."""
     return range(np.uint64(count * part // parts), np.uint64(count * (part + 1) // parts))
 
 
@@ -97,9 +112,14 @@ def forked(typing: object, part: types.Integer, parts: types.Integer) -> Typed:
             with cgutils.for_range(builder, parts) as each:
                 args[2] = each.index  # after Numba's places for a result and an exception
                 builder.store(cgutils.make_anonymous_struct(builder, args), builder.gep(tasks, [each.index]))
-            given = [builder.trunc(parts, number), _worker(loop, task), tasks, number(context.get_abi_sizeof(task))]
-            kind = ir.FunctionType(number, [value.type for value in given])
-            builder.call(ir.Function(builder.module, kind, "minitorch_lend"), given)
+            worker = _worker(loop, task)
+            with builder.if_else(builder.icmp_signed("==", parts, parts.type(1))) as (alone, together):
+                with alone:
+                    builder.call(worker, [tasks])
+                with together:
+                    given = [builder.trunc(parts, number), worker, tasks, number(context.get_abi_sizeof(task))]
+                    kind = ir.FunctionType(number, [value.type for value in given])
+                    builder.call(ir.Function(builder.module, kind, "minitorch_lend"), given)
         return whole
 
     return types.boolean(types.intp, types.intp), emit

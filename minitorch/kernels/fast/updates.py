@@ -9,8 +9,9 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ..updates import SPECK
-from .compiling import alike, compiled, plain, rounded_like
-from .threads import forked, parts_for, portion, shared
+from .compiling import alike, plain, rounded_like
+from .rows import AHEAD, all_below, prefetch_row
+from .threads import elements, forked, parts_for, portion, shared
 
 
 def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> object:
@@ -25,7 +26,7 @@ def _sgd(part: int, parts: int, param: Array, grad: Array, *settings: float) -> 
     if forked(part, parts):
         return
     lr, decay = rounded_like(param, settings)
-    for i in portion(part, parts, len(param)):
+    for i in elements(part, parts, len(param)):
         param[i] -= (param[i] * decay + grad[i] if decay else grad[i]) * lr
 
 
@@ -41,7 +42,7 @@ def _momentum(part: int, parts: int, param: Array, grad: Array, velocity: Array,
     if forked(part, parts):
         return
     lr, decay, momentum, gain, nesterov, speck = rounded_like(param, settings)
-    for i in portion(part, parts, len(param)):
+    for i in elements(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         velocity[i] = speed = velocity[i] * momentum + slope * gain + speck - speck
         param[i] -= (speed * momentum + slope if nesterov else speed) * lr
@@ -59,7 +60,7 @@ def _scaled(part: int, parts: int, param: Array, grad: Array, square: Array, *se
     if forked(part, parts):
         return
     lr, decay, keep, gain, eps = rounded_like(param, settings)
-    for i in portion(part, parts, len(param)):
+    for i in elements(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         square[i] = total = square[i] * keep + slope * slope * gain
         param[i] -= slope / (np.sqrt(total) + eps) * lr
@@ -67,23 +68,27 @@ def _scaled(part: int, parts: int, param: Array, grad: Array, square: Array, *se
 
 def adagrad_rows_step(param: Array, rows: Array, grad: Array, squares: Array, lr: float, eps: float) -> object:
     fits = param.ndim == 2 and squares.shape == param.shape and grad.shape == (*rows.shape, param.shape[1])
-    if not (fits and rows.ndim == 1 and plain(param, grad, squares)):
+    if not (fits and rows.ndim == 1 and plain(param, grad, squares) and all_below(rows, len(param))):
         return NotImplemented
-    return None if _adagrad_rows(param, rows, grad, squares, float(lr), float(eps)) else NotImplemented
+    _adagrad_rows(parts_for(grad.size), param, rows, grad, squares, float(lr), float(eps))
+    return None
 
 
-@compiled
-def _adagrad_rows(param: Array, rows: Array, grad: Array, squares: Array, *settings: float) -> bool:
-    """Whether the rows are all in range. If they are not, nothing is written."""
-    if len(rows) and (rows.min() < 0 or rows.max() >= len(param)):
-        return False
+@shared
+def _adagrad_rows(
+    part: int, parts: int, param: Array, rows: Array, grad: Array, squares: Array, *settings: float
+) -> None:
+    if forked(part, parts):
+        return
     lr, eps = rounded_like(param, settings)
-    for place in range(len(rows)):
+    for place in portion(part, parts, len(rows)):
+        soon = rows[min(place + AHEAD, len(rows) - 1)]
+        prefetch_row(param, soon)
+        prefetch_row(squares, soon)
         values, totals, slopes = param[rows[place]], squares[rows[place]], grad[place]
         for i in range(len(slopes)):
             totals[i] = total = totals[i] + slopes[i] * slopes[i]
             values[i] -= slopes[i] / (np.sqrt(total) + eps) * lr
-    return True
 
 
 def adam_step(param: Array, grad: Array, mean: Array, square: Array, peak: Array | None, *settings: float) -> object:
@@ -100,7 +105,7 @@ def _adam(part: int, parts: int, param: Array, grad: Array, mean: Array, square:
     if forked(part, parts):
         return
     lr, decay, shrink, gain1, beta2, gain2, eps = rounded_like(param, settings)
-    for i in portion(part, parts, len(param)):
+    for i in elements(part, parts, len(param)):
         slope = param[i] * decay + grad[i] if decay else grad[i]
         mean[i] = direction = mean[i] + (slope - mean[i]) * gain1
         square[i] = total = square[i] * beta2 + slope * slope * gain2

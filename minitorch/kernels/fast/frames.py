@@ -1,0 +1,71 @@
+"""A *frame* is a copy of one sample with its padding, which stays in the cache while it is convolved.
+
+What a tap of a window reads lies at the window's start plus the tap's offset, whatever the stride and the dilation.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import types
+
+from ...backend.arrays import Array, Shape
+from ..windows import Window
+from .compiling import routine
+from .lanes import NARROW, WRITTEN, load, store
+
+TABLE = types.intp[::1]
+
+
+class Plan(NamedTuple):
+    area: int  # of one channel's frame
+    rows: Array  # where each row of the image starts in it
+    starts: Array  # of each window
+    taps: Array  # the offset of each tap of each channel
+
+
+@functools.lru_cache(64)
+def plan_for(window: Window, channels: int) -> Plan:
+    lengths = window.framed_lengths
+    area = math.prod(lengths) | 16  # channels a power of two apart would crowd into a few places of the cache
+
+    def grid(counts: Shape, steps: Shape, firsts: Shape) -> Array:
+        places = np.zeros(1, np.intp)
+        for length, count, step, first in zip(lengths, counts, steps, firsts):
+            places = np.add.outer(places * length, np.arange(count) * step + first).ravel()
+        return places
+
+    origin = (0,) * len(lengths)
+    return Plan(
+        area,
+        grid((*window.lengths[:-1], 1), (1,) * len(lengths), window.padding),
+        grid(window.counts, window.stride, origin),
+        np.add.outer(np.arange(channels) * area, grid(window.size, window.dilation, origin)).ravel(),
+    )
+
+
+def grouped(images: Array, groups: int) -> Array:
+    """As (samples * groups, channels, pixels)."""
+    whole = images if images.flags.carray else images.copy()
+    return whole.reshape(len(images) * groups, images.shape[1] // groups, -1)
+
+
+@routine(types.none(WRITTEN, WRITTEN, TABLE, types.boolean))
+def move_rows(image: Array, frame: Array, rows: Array, inward: bool) -> None:
+    """Copy each channel of an image into its frame, or else out of it."""
+    length = image.shape[1] // len(rows)
+    source, target = (image, frame) if inward else (frame, image)
+    for channel in range(len(image)):
+        for row in range(len(rows)):
+            packed, framed = channel * image.shape[1] + row * length, channel * frame.shape[1] + rows[row]
+            at, to = (packed, framed) if inward else (framed, packed)
+            if length >= NARROW:
+                for i in range(0, length - NARROW, NARROW):
+                    store(target, to + i, load(source, at + i, NARROW))
+                store(target, to + length - NARROW, load(source, at + length - NARROW, NARROW))
+            else:
+                for i in range(length):
+                    store(target, to + i, load(source, at + i, 1))

@@ -1,0 +1,84 @@
+"""Matrix products, and the three that a linear layer makes of them.
+
+A batch of sequences becomes a tall matrix, with a row for each token. Its products have twins, which are chosen by
+size. Plain batches stay with BLAS, so that a script that trains a perceptron never waits for Numba.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..backend.arrays import Array
+from .arithmetic import add_into, reshaped
+from .dispatch import Kernel
+from .sums import sum_to
+
+
+def _for_blas(x: Array) -> Array:
+    """`x` with gapless rows or gapless columns. On any other layout NumPy may use a far slower loop."""
+    if x.flags.c_contiguous or x.flags.f_contiguous:
+        return x
+    (rows, columns), (down, across), step = x.shape[-2:], x.strides[-2:], x.itemsize
+    usable = (across == step and down >= columns * step) or (down == step and across >= rows * step)
+    return x if usable else x.copy(order="C")
+
+
+def product(x: Array, y: Array) -> Array:
+    """`x @ y`, for matrices or stacks of them."""
+    if x.ndim == 2 == y.ndim and x.size + y.size < 2**14 and x.dtype.char in "fd" and len(y) > 1:
+        small: Array = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
+        return small
+    if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
+        return product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
+    if x.dtype.kind in "bO":
+        raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
+    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
+    return large
+
+
+def _rows(x: Array) -> Array:
+    """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
+    return reshaped(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+
+
+def affine(x: Array, weight: Array, bias: Array | None) -> Array:
+    """`x @ weight.T + bias`, for each vector along the last dimension of `x`."""
+    if x.ndim != 2:
+        return tall_affine(_rows(x), weight, bias).reshape(*x.shape[:-1], len(weight))
+    out = product(x, weight.T)
+    if bias is not None:
+        add_into(out, bias)
+    return out
+
+
+def outer_sum(x: Array, y: Array) -> Array:
+    """The sum of the outer products of each vector of `x` with its fellow in `y`."""
+    return product(x.T, y) if x.ndim == 2 else tall_outer_sum(_rows(x), _rows(y))
+
+
+def vector_sum(x: Array) -> Array:
+    """The sum of the vectors along the last dimension."""
+    return sum_to(x, x.shape[1:]) if x.ndim == 2 else tall_sum(_rows(x))
+
+
+def _is_tall(x: Array, width: int) -> bool:
+    """Whether this is real work, with rows enough to share out and a weight that stays in the cache."""
+    rows, depth = x.shape
+    return rows >= 128 and rows * max(depth, width) >= 2**15 and 0 < depth * width <= 2**19 and x.dtype.char == "f"
+
+
+@Kernel.by_size(lambda x, weight, bias: _is_tall(x, len(weight)))
+def tall_affine(x: Array, weight: Array, bias: Array | None) -> Array:
+    return affine(x, weight, bias)
+
+
+@Kernel.by_size(lambda x, y: _is_tall(x, y.shape[1]))
+def tall_outer_sum(x: Array, y: Array) -> Array:
+    return outer_sum(x, y)
+
+
+@Kernel.by_size(lambda x: _is_tall(x, 1))
+def tall_sum(x: Array) -> Array:
+    return vector_sum(x)
