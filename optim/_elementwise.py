@@ -33,15 +33,22 @@ class ElementwiseOptimizer(Optimizer):
 
     def _update_group(self, group: Group) -> None:
         for param in group["params"]:
-            if (grad := param._grad) is not None:
+            if (grad := param._grad) is None:
+                continue
+            if type(param._array) is np.ndarray:
+                self._update_parameter(param, grad, group)
+            else:
                 devices.run_beside(param._array, self._update_parameter, param, grad, group)
 
     def _update_parameter(self, param: Tensor, grad: Tensor | SparseRows, group: Group) -> None:
-        rows, values = grad.coalesced() if isinstance(grad, SparseRows) else (None, grad._array)
-        array = writable(param)
-        update = self._update_real if array.dtype.char in "fd" else self._update_converted
-        state = self.state.get(param, {})
-        update(array, rows, -values if group["maximize"] else values, state, group)
+        rows, values = (None, grad._array) if isinstance(grad, Tensor) else grad.coalesced()
+        array, state = writable(param), self.state.get(param, {})
+        if group["maximize"]:
+            values = -values
+        if array.dtype.char in "fd":
+            self._update_real(array, rows, values, state, group)
+        else:
+            self._update_converted(array, rows, values, state, group)
         if state:
             self.state[param] = state
 
@@ -97,7 +104,7 @@ def buffer(state: State, name: str, like: Array, fill: float = 0) -> Array:
 def scalar(state: State, name: str, first: float) -> Array:
     """The 0-d array that `state` keeps under `name`. It is on the host, so reading it never waits for a GPU."""
     kept = state.get(name, first)
-    if isinstance(kept, int | float):  # as older checkpoints have it, too
+    if not isinstance(kept, Tensor):  # a plain number, as older checkpoints have it too
         dtype = dtypes.float64 if dtypes.get_default_dtype() is dtypes.float64 else dtypes.float32
         kept = state[name] = tensor(kept, dtype=dtype, device="cpu")
     array: Array = kept._array

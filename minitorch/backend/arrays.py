@@ -54,7 +54,7 @@ def strided(array: Array, shape: Shape, strides: Shape) -> Array:
 
 def broadcast(array: Array, shape: Shape) -> Array:
     """A view of `array` repeated to `shape`, which it must fit. A stride of 0 does the repeating."""
-    if array.__class__ is not np.ndarray and not on_host(array):  # CuPy must know if positions outgrow 32 bits
+    if type(array) is not np.ndarray and not on_host(array):  # CuPy must know if positions outgrow 32 bits
         return np.broadcast_to(array, shape)
     strides = [0] * (len(shape) - array.ndim)
     for size, stride in zip(array.shape, array.strides):

@@ -161,9 +161,12 @@ def _gpu(index: int) -> device:
     return device("cuda", index)
 
 
+HOST_ARRAYS = (np.ndarray, np.generic)
+
+
 def on_host(array: Array) -> bool:
     """Whether `array` is in the CPU's memory."""
-    return isinstance(array, np.ndarray | np.generic)
+    return isinstance(array, HOST_ARRAYS)
 
 
 def device_of(array: Array) -> device:

@@ -13,6 +13,7 @@ import sys
 import threading
 
 import numpy as np
+from numpy import ndarray
 
 from .arrays import Array, Shape
 from .devices import cupy, on_host
@@ -70,7 +71,7 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a lock that anot
 
 def empty(shape: Shape, like: Array) -> Array:
     """An unfilled, contiguous array with the dtype and device of `like`, which nothing else uses."""
-    if like.__class__ is not np.ndarray and not on_host(like):
+    if type(like) is not ndarray and not on_host(like):
         on_gpu: Array = cupy().empty(shape, like.dtype)
         return on_gpu
     if SMALLEST <= math.prod(shape) * like.itemsize <= CAPACITY // 4 and like.dtype.kind != "O":

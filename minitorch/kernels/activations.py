@@ -25,7 +25,7 @@ TANH_GELU = 2 * math.sqrt(2 / math.pi), 0.044715  # the tanh form's gate is sigm
 
 def _is_large(x: Array) -> bool:
     """Whether `x` is a contiguous float array on which a faster loop makes up for a slower start."""
-    return x.size >= 4096 and x.__class__ is np.ndarray and x.dtype.char in "fd" and x.flags.c_contiguous
+    return x.size >= 4096 and type(x) is np.ndarray and x.dtype.char in "fd" and x.flags.c_contiguous
 
 
 def zero_where(x: Array, condition: Array) -> Array:

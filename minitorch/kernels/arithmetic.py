@@ -7,6 +7,7 @@ cores suggests: each core finds its own rows in its own cache, where the kernel 
 from __future__ import annotations
 
 import numpy as np
+from numpy import ndarray
 
 from ..backend import pool
 from ..backend.arrays import Array, Shape
@@ -31,7 +32,7 @@ def copy_into(out: Array, x: Array) -> Array:
 
 def reshaped(x: Array, shape: Shape) -> Array:
     """`x.reshape(shape)`."""
-    if x.size < LARGE or x.flags.c_contiguous or x.__class__ is not np.ndarray:
+    if x.size < LARGE or x.flags.c_contiguous or type(x) is not ndarray:
         return x.reshape(shape)
     try:
         return x.reshape(shape, copy=False)
@@ -42,24 +43,24 @@ def reshaped(x: Array, shape: Shape) -> Array:
 
 
 def _alike(x: Array, y: Array) -> bool:
-    return y.__class__ is np.ndarray and x.shape == y.shape and x.dtype is y.dtype and x.flags.c_contiguous
+    return type(y) is ndarray and x.shape == y.shape and x.dtype is y.dtype and x.flags.c_contiguous
 
 
 def add(x: Array, y: Array) -> Array:
-    if x.__class__ is np.ndarray and x.size >= LARGE and _alike(x, y):
+    if type(x) is ndarray and x.size >= LARGE and _alike(x, y):
         return combine(x, y, np.add, pool.empty(x.shape, x))
     return np.add(x, y)
 
 
 def multiply(x: Array, y: Array) -> Array:
-    if x.__class__ is np.ndarray and x.size >= LARGE and _alike(x, y):
+    if type(x) is ndarray and x.size >= LARGE and _alike(x, y):
         return combine(x, y, np.multiply, pool.empty(x.shape, x))
     return np.multiply(x, y)
 
 
 def add_into(total: Array, term: Array) -> None:
     """`total += term`."""
-    if total.__class__ is np.ndarray and total.size >= LARGE and not np.may_share_memory(total, term):
+    if total.size >= LARGE and type(total) is ndarray and not np.may_share_memory(total, term):
         combine(total, term, np.add, total)
     else:
         total += term

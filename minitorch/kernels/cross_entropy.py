@@ -91,7 +91,7 @@ def cross_entropy(
 
 def _is_moderate(scores: Array) -> bool:
     """Whether `exp` is safe without subtracting each row's peak, which NumPy is slow to find in many short rows."""
-    if scores.__class__ is not np.ndarray or len(scores) < 64 or not scores.size:
+    if type(scores) is not np.ndarray or len(scores) < 64 or not scores.size:
         return False
     return bool(scores.max() < _MODERATE and scores.min() > -_MODERATE)
 

@@ -20,10 +20,9 @@ import os
 import warnings
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
-import numpy as np
-
+from ..backend.devices import HOST_ARRAYS
 from .interrupts import uninterrupted
 
 P = ParamSpec("P")
@@ -34,8 +33,6 @@ S = TypeVar("S")
 WAKING_SECONDS = 0.3  # in all the references together, before Numba is loaded
 KERNEL_SECONDS = 0.01  # in one reference, before its twin is compiled
 WORTHWHILE_SECONDS = 20e-6  # a quicker call is mostly overhead, which a twin has too
-
-_HOST = (np.ndarray, np.generic)
 
 
 class Kernel(Generic[P, R]):
@@ -61,19 +58,17 @@ class Kernel(Generic[P, R]):
         return kernel_of
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        on_host = isinstance(args[0], _HOST)
-        if on_host and not self.awake:
+        if not isinstance(args[0], HOST_ARRAYS):
+            twin = self.cuda_twin
+        elif self.awake:
+            twin = self.fast_twin if Kernel.enabled and (self.suits is None or self.suits(*args)) else None
+        else:
             start = perf_counter()
             result = self.reference(*args, **kwargs)
             self.count(perf_counter() - start)
             return result
-        if on_host:
-            twin = self.fast_twin if Kernel.enabled and (not self.suits or self.suits(*args, **kwargs)) else None
-        else:
-            twin = self.cuda_twin
-        if twin is not None and (found := twin(*args, **kwargs)) is not NotImplemented:
-            return cast("R", found)
-        return self.reference(*args, **kwargs)
+        found: R = NotImplemented if twin is None else twin(*args, **kwargs)
+        return self.reference(*args, **kwargs) if found is NotImplemented else found
 
     def count(self, seconds: float) -> None:
         if seconds > WORTHWHILE_SECONDS:

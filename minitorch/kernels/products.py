@@ -13,7 +13,7 @@ import numpy as np
 from ..backend.arrays import Array
 from .arithmetic import add_into, reshaped
 from .dispatch import Kernel
-from .sums import sum_to
+from .sums import sum_down, total
 
 
 def _for_blas(x: Array) -> Array:
@@ -60,7 +60,9 @@ def outer_sum(x: Array, y: Array) -> Array:
 
 def vector_sum(x: Array) -> Array:
     """The sum of the vectors along the last dimension."""
-    return sum_to(x, x.shape[1:]) if x.ndim == 2 else tall_sum(_rows(x))
+    if x.ndim != 2:
+        return tall_sum(_rows(x))
+    return sum_down(x) if x.dtype.char in "fd" else total(x, (0,), False)
 
 
 def _is_tall(x: Array, width: int) -> bool:

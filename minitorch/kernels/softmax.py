@@ -13,7 +13,7 @@ from .sums import total, widening
 def _peak(x: Array, axes: Shape) -> Array:
     """The largest score along `axes`, which are kept."""
     peak: Array
-    if x.size >= 1024 and axes == (x.ndim - 1,) and x.shape[-1] <= 32 and x.__class__ is np.ndarray:
+    if x.size >= 1024 and axes == (x.ndim - 1,) and x.shape[-1] <= 32 and type(x) is np.ndarray:
         # NumPy pays for each row that it reduces, so many short rows go faster as a few long ones.
         peak = x.reshape(-1, x.shape[-1]).T.copy().max(0).reshape(*x.shape[:-1], 1)
     else:

@@ -50,7 +50,7 @@ def total(x: Array, axes: Shape, keepdim: bool) -> Array:
         return total(x.astype(np.float32), axes, keepdim).astype(x.dtype)
     if x.size < _SMALL or not axes or x.dtype.char not in "fdF" or _is_short_for_a_gpu(x, axes):
         result = x.sum(axes, x.dtype, keepdims=keepdim)
-    elif x.flags.c_contiguous and x.dtype.kind == "f" and x.__class__ is np.ndarray:
+    elif x.flags.c_contiguous and x.dtype.kind == "f" and type(x) is np.ndarray:
         result = _sum_contiguous(x, axes)
         if not keepdim:
             result = result.squeeze(axes)
@@ -61,7 +61,7 @@ def total(x: Array, axes: Shape, keepdim: bool) -> Array:
 
 def _is_short_for_a_gpu(x: Array, axes: Shape) -> bool:
     """A GPU shares a sum among many threads, but each of them keeps one running total."""
-    return x.__class__ is not np.ndarray and math.prod([x.shape[axis] for axis in axes]) <= 16 * _BLOCK
+    return type(x) is not np.ndarray and math.prod([x.shape[axis] for axis in axes]) <= 16 * _BLOCK
 
 
 def _sum_contiguous(x: Array, axes: Shape) -> Array:
@@ -91,7 +91,7 @@ def sum_to(array: Array, shape: Shape) -> Array:
 
 def ones(count: int, like: Array) -> Array:
     """A vector of ones, to be read only."""
-    return _host_ones(count, like.dtype) if like.__class__ is np.ndarray else filled((count,), 1, like)
+    return _host_ones(count, like.dtype) if type(like) is np.ndarray else filled((count,), 1, like)
 
 
 _host_ones = functools.lru_cache(32)(np.ones)
@@ -107,7 +107,7 @@ def sum_down(rows: Array) -> Array:
     if not rows.size:
         sums = rows.sum(-2)
     elif count <= 2 * _BLOCK:
-        sums = _host_ones(count, rows.dtype) @ rows if rows.__class__ is np.ndarray else rows.sum(-2)
+        sums = _host_ones(count, rows.dtype) @ rows if type(rows) is np.ndarray else rows.sum(-2)
     else:
         blocks, spare = divmod(count, _BLOCK)
         sums = sum_down(sum_down(rows[..., spare:, :].reshape(*rows.shape[:-2], blocks, _BLOCK, rows.shape[-1])))

@@ -15,7 +15,7 @@ SATURATION = 8.024829  # where the ratio rounds to exactly 1
 
 def tanh(x: Array, out: Array) -> None:
     """Write `tanh(x)` into `out`, which may be `x`."""
-    if x.dtype.char != "f" or x.__class__ is not np.ndarray:
+    if x.dtype.char != "f" or type(x) is not np.ndarray:
         np.tanh(x, out=out)
         return
     x.clip(-SATURATION, SATURATION, out)

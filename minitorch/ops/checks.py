@@ -29,9 +29,12 @@ def integer(value: Any, name: str) -> int:
 
 def integers(values: Sequence[Any], name: str) -> Shape:
     """The integers given as `f(2, 3)` or as `f((2, 3))`."""
-    if len(values) == 1 and isinstance(values[0], list | tuple | range):
+    if len(values) == 1 and isinstance(values[0], (list, tuple, range)):
         values = values[0]
-    return tuple([value if value.__class__ is int else integer(value, f"Each entry of {name}") for value in values])
+    for value in values:
+        if type(value) is not int:
+            return tuple([integer(each, f"Each entry of {name}") for each in values])
+    return tuple(values)
 
 
 def listed(tensors: Sequence[Any], function: str) -> Sequence[Tensor]:
@@ -49,7 +52,7 @@ def listed(tensors: Sequence[Any], function: str) -> Sequence[Tensor]:
 
 def axis_of(dim: int, ndim: int) -> int:
     """The axis that `dim` names, counted from the front. A 0-d tensor answers to 0 and -1."""
-    if dim.__class__ is not int:
+    if type(dim) is not int:
         dim = integer(dim, "dim")
     count = ndim or 1
     if not -count <= dim < count:

@@ -69,7 +69,7 @@ class Formula(Pointwise):
                     storage = operand._array.dtype
                 elif storage is not operand._array.dtype:
                     break
-            elif operand.__class__ is not float and operand.__class__ is not int:
+            elif type(operand) is not float and type(operand) is not int:
                 break
         else:
             if storage is not None and storage.char in self.ready:

@@ -177,18 +177,16 @@ def _fitted(value: Tensor, shape: Shape) -> Tensor:
 
 def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
     """The index and name for the commonest keys: Python integers within bounds, and slices of them without a step."""
-    if key.__class__ is int and shape and -shape[0] <= key < shape[0]:
+    if type(key) is int and shape and -shape[0] <= key < shape[0]:
         return (key, ...), "SelectBackward0"
-    parts = key if key.__class__ is tuple else (key,)
+    parts = key if type(key) is tuple else (key,)
     if len(parts) > len(shape):
         return None
     name = "AliasBackward0"
     for part, size in zip(parts, shape):
-        if part.__class__ is int and -size <= part < size:
+        if type(part) is int and -size <= part < size:
             name = "SelectBackward0"
-        elif (
-            part.__class__ is slice and part.step is None and type(part.start) in _BOUNDS and type(part.stop) in _BOUNDS
-        ):
+        elif type(part) is slice and part.step is None and type(part.start) in _BOUNDS and type(part.stop) in _BOUNDS:
             name = "SliceBackward0" if part != ALL or len(parts) == 1 else name
         else:
             return None
@@ -197,7 +195,7 @@ def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
 
 def _only_positions(key: Any, array: Array) -> Index:
     """The positions, if the key is nothing but int64 tensors of one shape, as in `x[batch]` and `p[rows, labels]`."""
-    parts = key if key.__class__ is tuple else (key,)
+    parts = key if type(key) is tuple else (key,)
     if len(parts) > array.ndim or not all(isinstance(part, TensorState) for part in parts):
         return ()
     positions = tuple([part._array.copy() for part in parts])
@@ -221,11 +219,11 @@ def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
     positions: list[Any] = []
     name, axis, skipped, picks = "AliasBackward0", 0, array.ndim - sum(spans), False
     for part, span in zip(parts, spans):
-        if part.__class__ is int:
+        if type(part) is int:
             _check_position(part if not -array.shape[axis] <= part < array.shape[axis] else None, axis, array)
             basic.append(part)
             name = "SelectBackward0"
-        elif part.__class__ is slice:
+        elif type(part) is slice:
             basic.append(part)
             positions.append(ALL)
             name = "SliceBackward0" if part != ALL or len(parts) == 1 else name
@@ -259,9 +257,9 @@ def _parts(key: Any) -> tuple[Any, ...]:
 
 def _plain(part: Any, array: Array) -> Any:
     """One part of a key as an int, a slice of ints, None, `...`, or an array on the device of `array`."""
-    if part.__class__ is int or part is None or part is ...:
+    if type(part) is int or part is None or part is ...:
         return part
-    if part.__class__ is slice:
+    if type(part) is slice:
         bounds = [None if end is None else integer(end, "A slice bound") for end in (part.start, part.stop, part.step)]
         if bounds[2] is not None and bounds[2] < 1:
             raise ValueError(f"A slice's step must be greater than zero, but got {bounds[2]}. To reverse, use flip().")

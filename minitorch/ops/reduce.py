@@ -28,7 +28,7 @@ __all__ = ["all", "any", "count_nonzero", "logsumexp", "mean", "nanmean", "nansu
 
 def _axes(input: Tensor, dim: Dims, keepdim: bool) -> Shape:
     """The axes to reduce. This also catches `x.sum(0, 1)`, whose 1 would pass for `keepdim`."""
-    if keepdim.__class__ is not bool:
+    if type(keepdim) is not bool:
         raise TypeError(f"keepdim must be True or False, but got {keepdim!r}. Several dimensions go in a tuple.")
     ndim = input._array.ndim
     if dim is None:

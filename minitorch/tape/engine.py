@@ -13,6 +13,7 @@ from heapq import heappop, heappush
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from ..backend import devices
 from ..backend.devices import device_of
@@ -60,7 +61,7 @@ def run_backward(
         while totals.queue:
             node = heappop(totals.queue)[1]
             grad, owned = totals.waiting.pop(node)
-            if grad.__class__ is not np.ndarray:
+            if type(grad) is not ndarray:
                 _use_gpu_of(grad)
                 if _must_be_dense(grad, node):
                     grad, owned = grad.dense(), True
@@ -69,7 +70,7 @@ def run_backward(
             if not deposit:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and terms.wants(node):
+            elif node.holder is not None and (wanted is None or node in wanted):
                 (_deposit if plain else _observed_deposit)(node, grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, terms) if plain else _observed_step(node, grad, terms, follows), grad)
@@ -129,7 +130,7 @@ class _Totals:
         """Take in the shares that a node made from its gradient `source`."""
         waiting = self.waiting
         for node, share in shares:
-            if share.__class__ is not np.ndarray or share.shape != node.shape or share.dtype is not node.dtype:
+            if type(share) is not ndarray or share.shape != node.shape or share.dtype is not node.dtype:
                 _use_gpu_of(share)
                 share = _fitted(share, node)
             if node in waiting:
@@ -155,6 +156,9 @@ def _fitted(share: Gradient, node: Node) -> Gradient:
 
 def _sum(total: Gradient, owned: bool, share: Gradient) -> Gradient:
     """`total + share`, in memory that the engine owns."""
+    if owned and type(total) is ndarray is type(share):
+        add_into(total, share)
+        return total
     if isinstance(total, dict):
         return total | share
     if isinstance(total, TensorState) or (isinstance(total, SparseRows) and isinstance(share, SparseRows)):
@@ -222,6 +226,8 @@ def _observed_deposit(node: Node, grad: Gradient, owned: bool) -> None:
 
 def _accumulated(held: Tensor | SparseRows | None, grad: Gradient, owned: bool, in_place: bool) -> Tensor | SparseRows:
     """The next `.grad`: `held`, the present one, plus `grad`."""
+    if held is None and owned and type(grad) is ndarray and grad.flags.c_contiguous:  # as in most training steps
+        return wrap(grad)
     if held is None:
         return basics.copy(grad, "C") if is_tensor(grad) else _as_result(grad, owned)
     if is_tensor(grad):

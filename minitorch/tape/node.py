@@ -7,7 +7,7 @@ its last tensor is.
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from .state import tick
@@ -28,7 +28,7 @@ Hook: TypeAlias = Callable[["Tensor"], "Tensor | None"]
 class Pass(NamedTuple):
     """The terms of one backward pass."""
 
-    wanted: Container[Node] | None  # the nodes that need a gradient; None for all
+    wanted: Set[Node] | None  # the nodes that need a gradient; None for all
     retain_graph: bool
     create_graph: bool
 
@@ -95,7 +95,8 @@ class Port(Node):
 
 def is_differentiable(array: Array) -> bool:
     """Whether `array` holds floats or complex numbers."""
-    return array.dtype.kind not in "biuO" and array.dtype.names is None
+    storage = array.dtype
+    return storage.kind == "f" or (storage.kind not in "biuO" and storage.names is None)
 
 
 def set_requires_grad(tensor: Tensor, wanted: bool) -> None:

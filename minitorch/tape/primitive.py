@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy import ndarray
 
 from ..backend.arrays import QUIET
 from ..backend.devices import CPU, device, device_of, move, on_host, working_on
@@ -55,17 +56,19 @@ class Primitive:
         self.shapes_read = max(FIRST_SHAPE - min(reads, default=0) + 1, 0)
 
     def __call__(self, *args: Any) -> Value:
-        values = list(args)
+        values = []
         kind = None  # the class of the result, and None until a tensor is met
         tracked = off_host = False
-        for place, arg in enumerate(args):
-            if isinstance(arg, TensorState):
-                values[place] = array = arg._array
+        for arg in args:
+            if type(arg) is ndarray or not isinstance(arg, TensorState):
+                values.append(arg)
+            else:
+                values.append(array := arg._array)
                 if arg._view is not None:
                     arg._view.refresh(arg)
                 if arg._node is not None:
                     tracked = True
-                if array.__class__ is not np.ndarray:
+                if type(array) is not ndarray:
                     off_host = True
                 if arg._survives_ops:
                     kind = arg.__class__
@@ -87,7 +90,7 @@ class Primitive:
 
     def finish(self, args: Sequence[Any], values: list[Any], output: Any, kind: type[Any], record: bool) -> Tensor:
         """Wrap the forward function's output as a tensor, and give it a node if `record`."""
-        if output.__class__ is not np.ndarray or not (self.keeps_layout or output.flags.c_contiguous):
+        if type(output) is not ndarray or not (self.keeps_layout or output.flags.c_contiguous):
             output = self.as_array(output)
         result = wrap(output, kind)
         if record and is_differentiable(output):
@@ -99,7 +102,7 @@ class Primitive:
 
     def as_array(self, output: Any) -> Any:
         """NumPy answers with a scalar where a 0-d array is due, and sometimes in another layout."""
-        if isinstance(output, np.generic | str):
+        if isinstance(output, (np.generic, str)):
             return np.array(output, object if isinstance(output, str) else None)
         return output if self.keeps_layout or output.flags.c_contiguous else output.copy(order="C")
 

@@ -85,7 +85,7 @@ class Step(Recorded):
 
     def backward(self, grad: Gradient, terms: Pass) -> Shares:
         wanted, retain_graph, create_graph = terms
-        if wanted is not None and not any(parent in wanted for parent in self.parents):
+        if wanted is not None and wanted.isdisjoint(self.parents):
             return ()
         if self.saved is None:
             raise released_error(self.name)

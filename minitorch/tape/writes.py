@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from numpy import ndarray
 
 from ..backend import devices
 from ..backend.arrays import Array, Index, Shape
@@ -31,14 +31,13 @@ EVERYTHING = (...,)
 def writable(tensor: Tensor) -> Array:
     """The array of a tensor that the caller is about to overwrite, outside the graph."""
     array = tensor._array
-    if not array.flags.c_contiguous and any(
-        size > 1 and not stride for size, stride in zip(array.shape, array.strides)
-    ):
+    flags = array.flags
+    if not flags.c_contiguous and any(size > 1 and not stride for size, stride in zip(array.shape, array.strides)):
         raise RuntimeError(
             "Cannot write into a tensor whose elements share one memory location, as those of an expand() "
             "do. Write into a .clone() of it."
         )
-    if array.__class__ is np.ndarray and not array.flags.writeable:
+    if type(array) is ndarray and not flags.writeable:
         raise RuntimeError("Cannot write into a tensor made from a read-only array. Write into a .clone() of it.")
     tensor._writes.bump()
     return array

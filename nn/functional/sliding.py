@@ -18,6 +18,8 @@ _LENGTHS = {1: "length", 2: "height, width", 3: "depth, height, width"}
 
 def per_dimension(value: Sizes, dims: int, name: str, least: int = 1) -> Shape:
     """An integer for each dimension, from one for all or a sequence."""
+    if type(value) is int and value >= least:
+        return (value,) * dims
     given = tuple(value) if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else (value,)
     values = integers(given, name)
     if len(values) not in (1, dims):

@@ -90,11 +90,11 @@ def plain(first: Array, *others: Array) -> bool:
 
 def alike(first: Array, *others: Array) -> bool:
     """Whether the arrays are `plain` and of one shape, so that one flat loop stays within them all."""
-    shape = first.shape
+    shape, storage = first.shape, first.dtype
     for x in others:
-        if x.shape != shape:
+        if x.shape != shape or x.dtype != storage or not x.flags.c_contiguous:
             return False
-    return plain(first, *others)
+    return storage.char in "fd" and first.flags.c_contiguous
 
 
 @instruction
