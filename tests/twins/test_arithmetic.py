@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from minitorch.kernels.activations import large_relu
-from minitorch.kernels.arithmetic import add_into, combine
+from minitorch.kernels.arithmetic import add_into, combine, copy_into, reshaped
 
 from . import assert_same_bits, awkward
 
@@ -11,6 +11,27 @@ from . import assert_same_bits, awkward
 @pytest.mark.parametrize(("shape", "other"), [((3, 8), (3, 8)), ((40, 1001), (40, 1001)), ((7, 301, 24), (24,))])
 def test_sums_and_products(operation, shape, other):
     assert_same_bits(combine, awkward(shape, "f"), awkward(other, "f", 1), operation, np.zeros(shape, "f"))
+
+
+@pytest.mark.parametrize("other", [(6, 5, 70, 19), (6, 1, 70, 19), (5, 1, 19)])
+def test_sums_of_permuted_and_broadcast_rows(other):
+    x = awkward((70, 6, 5, 19), "f").transpose(1, 2, 0, 3)[::-1]
+    assert_same_bits(combine, x, awkward(other, "f", 1), np.add, np.zeros(x.shape, "f"))
+
+
+@pytest.mark.parametrize(("width", "handled"), [(8, True), (21, True), (7, False)])
+def test_copies(width, handled):
+    heads = awkward((9, 4, 130, width), "f").swapaxes(1, 2)
+    assert_same_bits(copy_into, np.zeros(heads.shape, "f"), heads, handled=handled)
+
+
+def test_a_reshape_copies_only_when_it_must():
+    x = awkward((9, 4, 130, 16), "f")
+    for view, shape in ((x[..., :8], (-1, 8)), (x.swapaxes(1, 2), (9, 130, 64))):
+        expected = view.reshape(shape)
+        found = reshaped(view, expected.shape)
+        np.testing.assert_equal(found, expected)
+        assert np.shares_memory(found, x) == np.shares_memory(expected, x)
 
 
 def test_adding_into_some_columns_leaves_the_others():

@@ -26,14 +26,46 @@ def convolution_case(seed):
     return x[::-1], weight, Window(size, stride, dilation, padding, lengths, counts), groups
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_convolution(seed):
-    x, weight, window, groups = convolution_case(seed)
-    bias = awkward(len(weight), "f", 2, special=False) if seed % 2 else None
+def assert_twins_agree(x, weight, bias, window, groups):
     grad = awkward((len(x), len(weight), *window.counts), "f", 3, special=False)
     for kernel, args in ((convolution.convolve, (x, weight, bias)), (convolution.filter_gradient, (x, grad))):
         with np.errstate(invalid="ignore"):
-            assert_close(kernel.fast_twin(*args, window, groups), kernel.reference(*args, window, groups))
+            found, expected = (way(*args, window, groups) for way in (kernel.fast_twin, kernel.reference))
+        if found is NotImplemented:
+            assert not np.isfinite(x).all()
+        else:
+            assert_close(found, expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_convolution(seed):
+    x, weight, window, groups = convolution_case(seed)
+    assert_twins_agree(x, weight, awkward(len(weight), "f", 2, special=False) if seed % 2 else None, window, groups)
+
+
+@pytest.mark.parametrize(("filters", "groups"), [(1, 1), (6, 6), (8, 2), (5, 1), (17, 1), (91, 1), (150, 2)])
+@pytest.mark.parametrize("side", [1, 4, 23])
+def test_few_and_many_filters_on_small_and_large_images(filters, groups, side):
+    x, weight = awkward((5, 6, side, side), "f", special=False), awkward((filters, 6 // groups, 3, 3), "f", 1, False)
+    window = Window((3, 3), (1, 1), (1, 1), (1, 1), (side, side), (side, side))
+    assert_twins_agree(x, weight, awkward(filters, "f", 2, special=False), window, groups)
+
+
+@pytest.mark.parametrize("filters", [1, 16])
+def test_an_infinite_pixel_reaches_only_the_taps_that_read_it(filters):
+    x, grad = np.ones((64, 8, 34, 34), "f"), np.ones((64, filters, 32, 32), "f")
+    x[0, 0, 0, -1] = np.inf
+    expected = np.full((filters, 8, 3, 3), 64 * 32 * 32, "f")
+    expected[:, 0, 0, -1] = np.inf
+    window = Window((3, 3), (1, 1), (1, 1), (0, 0), (34, 34), (32, 32))
+    np.testing.assert_equal(convolution.filter_gradient(x, grad, window, 1), expected)
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 33), (37, 9, 21, 21)])
+def test_channel_sums(shape):
+    y = awkward(shape, "f")[::-1]
+    with np.errstate(invalid="ignore"):
+        assert_close(convolution.channel_sums.fast_twin(y), convolution.channel_sums.reference(y))
 
 
 def test_a_large_convolution_repeats_exactly_from_its_first_call():

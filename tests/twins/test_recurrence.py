@@ -24,7 +24,7 @@ def both_ways(cell, schedule, size, special):
 
 
 @pytest.mark.parametrize("kind", ["LSTM", "GRU"])
-@pytest.mark.parametrize(("sizes", "size"), [([1], 8), ([7, 7, 5, 2, 1], 24), ([70] * 9 + [33, 3], 40)])
+@pytest.mark.parametrize(("sizes", "size"), [([1], 8), ([5, 4], 3), ([7, 7, 5, 2, 1], 25), ([70] * 9 + [33, 3], 40)])
 @pytest.mark.parametrize(
     ("reverse", "keep", "special"), [(False, True, False), (True, True, True), (True, False, False)]
 )

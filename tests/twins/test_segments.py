@@ -29,7 +29,7 @@ def test_copies(lengths, row_shape):
     assert_same_bits(segments.walk, splits, total, np.arange(len(lengths)) ** 2, -3)
 
 
-@pytest.mark.parametrize("largest", [0, 7, 3000])
+@pytest.mark.parametrize("largest", [0, 7, 3000, 2**22, 2**32 - 1])
 def test_group(largest):
     assert_same_bits(segments.group, np.random.default_rng(0).integers(0, largest + 1, 1000))
 

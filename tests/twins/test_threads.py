@@ -18,10 +18,12 @@ class Mixture(nn.Module):
     def __init__(self):
         super().__init__()
         self.images = nn.Sequential(nn.Conv2d(3, 16, 3, padding=1), nn.BatchNorm2d(16), nn.GELU(), nn.MaxPool2d(2))
-        self.norm, self.lstm = nn.LayerNorm(64), nn.LSTM(64, 64, batch_first=True)
+        self.images.append(nn.Conv2d(16, 16, 7, padding=3, groups=16))
+        self.lstm = nn.LSTM(64, 64, batch_first=True)
+        self.tokens = nn.Sequential(nn.LayerNorm(64), nn.Linear(64, 64))
 
     def forward(self, x):
-        heads = self.norm(self.lstm(self.images(x).view(-1, 64, 64))[0]).view(-1, 4, 64, 16)
+        heads = self.tokens(self.lstm(self.images(x).view(-1, 64, 64))[0]).view(-1, 4, 64, 16)
         return nn.functional.scaled_dot_product_attention(heads, heads, heads, is_causal=True)
 
 
