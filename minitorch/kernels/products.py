@@ -68,7 +68,7 @@ def vector_sum(x: Array) -> Array:
 def _is_tall(x: Array, width: int) -> bool:
     """Whether this is real work, with rows enough to share out and a weight that stays in the cache."""
     rows, depth = x.shape
-    return rows >= 128 and rows * max(depth, width) >= 2**15 and 0 < depth * width <= 2**19 and x.dtype.char == "f"
+    return rows >= 128 and rows * max(depth, width) >= 2**15 and 0 < depth * width <= 2**20 and x.dtype.char == "f"
 
 
 @Kernel.by_size(lambda x, weight, bias: _is_tall(x, len(weight)))

@@ -78,9 +78,9 @@ def forward(
 def _suits_registers(
     fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, *_: object
 ) -> bool:
-    """Whether this is real work for an LSTM or a GRU, on weights that stay in the cache from step to step."""
-    large = len(fed) * weight_hh.size >= 2**24 and schedule.sizes[0] >= 4 and len(schedule.sizes) >= 4
-    return large and weight_hh.size <= 2**18 and cell.gates > 1 and weight_hr is None and fed.dtype.char == "f"
+    """Whether this is real work for an LSTM or a GRU, with weights that each thread can afford to copy."""
+    large = fed.size >= 2**15 and len(fed) >= 64 and schedule.sizes[0] >= 4 and len(schedule.sizes) >= 4
+    return large and weight_hh.size <= 2**22 and cell.gates > 1 and weight_hr is None and fed.dtype.char == "f"
 
 
 @Kernel.by_size(_suits_registers)

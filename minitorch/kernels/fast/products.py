@@ -5,17 +5,20 @@ BLAS shares out columns instead, and its threads pass copies of the operands to 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numba import types
 
 from ...backend import pool
 from ...backend.arrays import Array
 from ..sums import ones
-from .lanes import NARROW, READ, on_stack
+from .lanes import NARROW, READ, REGISTER, on_stack
 from .threads import BORROWED, forked, parts_for, shared_for
-from .tiles import copy, multiply
+from .tiles import WIDE, copy, multiply
 
-_DEPTH, _WIDTH = 256, 64  # of a panel: the piece of the right-hand matrix that a thread copies, to have it close
+_DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
+_MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more
 _NOTHING = np.empty((0, 0), np.float32)
 _MATRIX = types.float32[:, ::1]
 
@@ -24,7 +27,7 @@ def _fits(x: Array, y: Array) -> bool:
     """Whether to take on `x @ y`. Without threads, BLAS does better."""
     if not BORROWED or x.shape[1] != len(y) or y.shape[1] < NARROW or y.dtype != x.dtype:
         return False
-    return x.flags.aligned and y.flags.aligned
+    return x.flags.aligned and y.flags.aligned and min(x.shape) * y.shape[1] <= _MOST_WEIGHTS
 
 
 def tall_affine(x: Array, weight: Array, bias: Array | None) -> object:
@@ -61,13 +64,13 @@ def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array
             for column in range(width):
                 out[row, column] += spare[row, column]
         return
-    panel, first, last = on_stack(_DEPTH, _WIDTH), halves * rows * part // parts, halves * rows * (part + 1) // parts
+    panel, first, last = on_stack(_DEPTH, WIDE), halves * rows * part // parts, halves * rows * (part + 1) // parts
     for half in range(first // rows, -(-last // rows)):
         mine, left = slice(max(first - half * rows, 0), last - half * rows), 0
         low, high = len(y) * half // halves, len(y) * (half + 1) // halves
         while left < width:
             left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
-            right = left + min((width - left) // NARROW * NARROW, _WIDTH)
+            right = left + min((width - left) // NARROW * NARROW, WIDE)
             sums = (spare if half else out)[mine, left:right]
             for top in range(low, high, _DEPTH):
                 terms = slice(top, min(top + _DEPTH, high))

@@ -1,6 +1,6 @@
 """Matrix products and copies for use inside other kernels, where the matrices are small enough to stay in the cache.
 
-A product is made a *tile* at a time: a few rows of a *band* of columns, as many sums as half of the registers hold.
+A product is made a *tile* at a time: a few rows of a *band* of columns, as many sums as the registers can spare.
 Each sum takes its terms in order, so the result does not depend on the size of the registers.
 """
 
@@ -15,19 +15,20 @@ from ...backend.arrays import Array
 from .compiling import inner, routine
 from .lanes import NARROW, READ, REGISTER, WRITTEN, filled, load, multiply_add, on_stack, spread, store, store_turned
 
-_SUMS = 256 if REGISTER == 16 else 64  # in a tile
-_MEDIUM, _WIDE = 2 * NARROW, _SUMS // 4  # columns in a band
+_SUMS = 256 if REGISTER == 16 else 96  # in a tile
+_MEDIUM = 2 * NARROW  # columns in a band
+WIDE = 64 if REGISTER == 16 else _MEDIUM
 
 
 def multiplier(spacing: types.Type) -> Callable[..., None]:
     """A `multiply` that finds `x[row, k]` by `down` and `across`: both distances, or both tables of positions."""
     narrow, medium = _band(NARROW, spacing), _band(_MEDIUM, spacing)
-    wide = _band(_WIDE, spacing) if _WIDE > _MEDIUM else medium
+    wide = _band(WIDE, spacing) if WIDE > _MEDIUM else medium
 
     @inner
     def spaced(x: Array, down: int | Array, across: int | Array, y: Array, start: Array, out: Array) -> None:
         left, width = 0, out.shape[1]
-        while width - left >= _WIDE:
+        while width - left >= WIDE:
             left += wide(x, down, across, y, start, out, left)
         while width - left >= _MEDIUM:
             left += medium(x, down, across, y, start, out, left)
