@@ -98,6 +98,14 @@ def test_a_large_mean_and_a_large_batch_cost_little_accuracy(shape, device):
     assert (single - double).abs().max() < 1e-3
 
 
+@pytest.mark.parametrize("shape", [(4, 2, 100), (2, 6, 768), (64, 8, 100)])
+@pytest.mark.parametrize("value", [1000.1, 12345.678])
+def test_a_constant_far_from_zero_is_normalized_to_zero(shape, value):
+    x = minitorch.full(shape, value)
+    for found in (F.layer_norm(x, shape[-1:]), F.group_norm(x, 2), F.batch_norm(x, None, None, training=True)):
+        assert found.abs().max() < 1e-4
+
+
 def test_running_statistics_have_known_values_and_can_be_reset(device):
     layer = nn.BatchNorm1d(1, momentum=0.5, device=device)
     layer(minitorch.tensor([[1.0], [5.0]], device=device))

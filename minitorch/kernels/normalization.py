@@ -13,10 +13,12 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
+from ..backend.devices import on_host
 from .dispatch import Kernel
 from .sums import ones, sum_down
 
 SHORTEST = 8  # for rows shorter than this, NumPy's loop across the groups beats a twin's along the row
+_FAR = 1e4  # mean² over variance, past which the rounding of the mean shows in the result, and is corrected
 
 
 class Plan(NamedTuple):
@@ -51,6 +53,10 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
         mean = _means(group_sums(x), plan)
         x = subtract_means(x, mean)
     variance = _means(group_dots(x, x), plan)
+    if mean is not None and on_host(x) and np.count_nonzero(mean * mean > _FAR * variance):
+        error = _means(group_sums(x), plan)
+        x, mean = subtract_means(x, error), mean + error
+        variance = _means(group_dots(x, x), plan)
     inverse_std = 1 / np.sqrt(variance + plan.eps)
     if plan.per_group:
         out = rescale(x, inverse_std if weight is None else inverse_std * weight, bias, None, None)
