@@ -96,9 +96,19 @@ class _Decorator(Protocol):
     def __call__(self, reference: Callable[P, R], /) -> Kernel[P, R]: ...
 
 
+def twins_may_wake() -> bool:
+    """If not, a reference need not round as its twin does."""
+    return Kernel.enabled and _is_numba_installed()
+
+
+@functools.cache
+def _is_numba_installed() -> bool:
+    return importlib.util.find_spec("numba") is not None
+
+
 @functools.cache
 def _has_numba() -> bool:
-    if importlib.util.find_spec("numba") is None:
+    if not _is_numba_installed():
         return False
     try:
         numba = importlib.import_module("numba")

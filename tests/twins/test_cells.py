@@ -3,6 +3,7 @@ import pytest
 
 from minitorch.kernels.cells import CELLS
 from minitorch.kernels.dispatch import Kernel
+from minitorch.kernels.tanh import tanh
 
 from . import assert_same_bits, awkward
 
@@ -30,3 +31,11 @@ def test_a_step_declines_arrays_of_the_wrong_shape(wrong):
     shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
     shapes[wrong] = (1, *shapes[wrong][1:])
     assert CELLS["LSTM"].forward.fast_twin(*arrays(np.float32, *shapes)) is NotImplemented
+
+
+def test_with_the_twins_switched_off_the_cells_use_numpys_quicker_tanh(monkeypatch):
+    monkeypatch.setattr(Kernel, "enabled", False)
+    x = awkward(1000, "f")
+    expected = np.tanh(x)
+    tanh(x, out=x)
+    np.testing.assert_array_equal(x, expected)
