@@ -14,7 +14,7 @@ from minitorch.kernels import activations, dispatch, fast
 from minitorch.kernels.dispatch import Kernel
 
 X = np.zeros(3)
-TOOLS = {"compiling", "few_filters", "frames", "lanes", "rows", "threads", "tiles"}
+TOOLS = {"compiling", "few_filters", "frames", "lanes", "rows", "small_products", "threads", "tiles"}
 
 
 @pytest.fixture

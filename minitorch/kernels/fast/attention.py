@@ -14,8 +14,9 @@ from ...backend.arrays import Array
 from ..attention import Work, by_key, laid_out_like
 from .compiling import inner
 from .lanes import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store
+from .small_products import multiply
 from .threads import forked, parts_for, portion, room_for, shared
-from .tiles import copy, multiply
+from .tiles import copy
 
 _TILE = 16
 _HIDDEN = np.where(np.tri(_TILE, k=-1), -np.inf, 0).astype(np.float32)  # from each query, the keys after it

@@ -14,8 +14,9 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..sums import ones
 from .lanes import NARROW, READ, REGISTER, on_stack
+from .small_products import multiply
 from .threads import BORROWED, forked, parts_for, shared_for
-from .tiles import WIDE, copy, multiply
+from .tiles import WIDE, copy
 
 _DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
 _MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more

@@ -12,8 +12,9 @@ from ..recurrence import Grads, Schedule, Work
 from .cells import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
 from .compiling import inner, plain
 from .lanes import NARROW, filled, store, whole_lanes
+from .small_products import multiply
 from .threads import forked, parts_for, room_for, shared
-from .tiles import copy, multiply
+from .tiles import copy
 
 
 def _fits(fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
@@ -38,6 +39,11 @@ def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
     return room_for(parts, (len(weights), width | 2 * NARROW), cleared=False), room_for(1, (batch, width))[0]
 
 
+def _own_state(cell: Cell, states: Sequence[Array]) -> tuple[Array | None, Array | None]:
+    """The state that a GRU mixes, and an LSTM's memory. Numba spends no time on the branch for the one that is None."""
+    return (states[0], None) if cell.mixes else (None, states[1])
+
+
 def run_steps(
     fed: Array,
     cell: Cell,
@@ -51,9 +57,9 @@ def run_steps(
 ) -> object:
     if not (_fits(fed, cell, schedule, weight_hh, states) and plain(fed, biases)):
         return NotImplemented
-    hidden, memory, parts = states[0], None if cell.mixes else states[1], _parts(fed, len(states[0]))
+    hidden, parts = states[0], _parts(fed, len(states[0]))
     notes, rooms = work.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
-    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, memory, work.before, output
+    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, *_own_state(cell, states), work.before, output
     _run(parts, np.array(schedule.steps()), schedule.keep, *arrays)
     return None
 
@@ -63,10 +69,10 @@ def run_steps_back(
 ) -> object:
     if not _fits(grad_fed, cell, schedule, weight_hh, grads.states):
         return NotImplemented
-    grad_hidden, grad_memory = grads.states[0], None if cell.mixes else grads.states[1]
+    grad_hidden, own = grads.states[0], _own_state(cell, grads.states)
     notes, parts = work.notes.reshape(-1, cell.slots, grad_hidden.shape[1]), _parts(grad_fed, len(grad_hidden))
     grad_output = np.zeros_like(work.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
-    arrays = weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), notes, grad_hidden, grad_memory, grad_output
+    arrays = weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), notes, grad_hidden, *own, grad_output
     _run_back(parts, np.array(schedule.steps()[::-1]), grad_fed, grads.recurrent, *arrays)
     return None
 
@@ -92,6 +98,7 @@ def _run(
     biases: Array,
     notes: Array,
     hidden: Array,
+    mixed: Array | None,
     memory: Array | None,
     before: Array,
     output: Array,
@@ -108,9 +115,9 @@ def _run(
         copy(hidden[first:last], before[start + first :])
         multiply(hidden[first:last], copies[part], recurrent[:0], recurrent[first:last])
         activate(first, last, note, 2 if memory is None else 4, 2, fed[start:], recurrent, biases)
-        if memory is None:
-            gru_rows(first, last, note, fed[start:], recurrent, biases, hidden)
-        else:
+        if mixed is not None:
+            gru_rows(first, last, note, fed[start:], recurrent, biases, mixed)
+        if memory is not None:
             lstm_rows(first, last, note, hidden, memory)
         copy(hidden[first:last], output[start + first :])
 
@@ -127,6 +134,7 @@ def _run_back(
     passed: Array,
     notes: Array,
     grad_hidden: Array,
+    grad_mixed: Array | None,
     grad_memory: Array | None,
     grad_output: Array,
 ) -> None:
@@ -141,10 +149,10 @@ def _run_back(
         for row in range(first, last):
             for j in range(grad_hidden.shape[1]):
                 grad_hidden[row, j] += grad_output[np.uint64(start + row), j]
-        if grad_memory is None:
-            gru_rows_back(first, last, note, grad_fed[start:], grad_recurrent[start:], grad_hidden)
-            copy(grad_hidden[first:last], passed[first:])  # the share that does not go through the weights
-        else:
+        if grad_mixed is not None:
+            gru_rows_back(first, last, note, grad_fed[start:], grad_recurrent[start:], grad_mixed)
+            copy(grad_mixed[first:last], passed[first:])  # the share that does not go through the weights
+        if grad_memory is not None:
             lstm_rows_back(first, last, note, grad_fed[start:], grad_hidden, grad_memory)
         direct = passed[first : last if grad_memory is None else first]
         multiply(grad_recurrent[start + first : start + last], copies[part], direct, passed[first:last])

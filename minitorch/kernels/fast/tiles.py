@@ -21,7 +21,10 @@ WIDE = 64 if REGISTER == 16 else _MEDIUM
 
 
 def multiplier(spacing: types.Type) -> Callable[..., None]:
-    """A `multiply` that finds `x[row, k]` by `down` and `across`: both distances, or both tables of positions."""
+    """A function for `out = start + x @ y`, which finds `x[row, k]` by `down` and `across`.
+
+    Those two have the type `spacing`: both are distances, or both are tables of positions.
+    """
     narrow, medium = _band(NARROW, spacing), _band(_MEDIUM, spacing)
     wide = _band(WIDE, spacing) if WIDE > _MEDIUM else medium
 
@@ -67,15 +70,6 @@ def _band(width: int, spacing: types.Type) -> Callable[..., int]:
 
     band.__qualname__ += f"_{width}_{type(spacing).__name__}"
     return routine(types.intp(READ, spacing, spacing, READ, READ, WRITTEN, types.intp))(band)
-
-
-_evenly_spaced = multiplier(types.intp)
-
-
-@routine(types.none(READ, READ, READ, WRITTEN))
-def multiply(x: Array, y: Array, start: Array, out: Array) -> None:
-    """`out = start + x @ y`. All but `x` are `in_lanes`. `start` may be `out`, or have one row, or none for zeros."""
-    _evenly_spaced(x, x.strides[0] // 4, x.strides[1] // 4, y[: x.shape[1]], start, out)
 
 
 @routine(types.none(READ, WRITTEN))
