@@ -12,6 +12,7 @@ import numpy as np
 
 from ..backend.arrays import Array
 from .arithmetic import add_into, reshaped
+from .blas import lender
 from .dispatch import Kernel
 from .sums import sum_down, total
 
@@ -66,9 +67,10 @@ def vector_sum(x: Array) -> Array:
 
 
 def _is_tall(x: Array, width: int) -> bool:
-    """Whether this is real work, with rows enough to share out and a weight that stays in the cache."""
+    """Whether this is real work, with threads to share it, and a weight that fills the lanes and fits the cache."""
     rows, depth = x.shape
-    return rows >= 128 and rows * max(depth, width) >= 2**15 and 0 < depth * width <= 2**20 and x.dtype.char == "f"
+    large = rows >= 128 and rows * max(depth, width) >= 2**15 and min(depth, width) >= 8
+    return large and depth * width <= 2**20 and x.dtype.char == "f" and lender() is not None
 
 
 @Kernel.by_size(lambda x, weight, bias: _is_tall(x, len(weight)))
@@ -81,6 +83,6 @@ def tall_outer_sum(x: Array, y: Array) -> Array:
     return outer_sum(x, y)
 
 
-@Kernel.by_size(lambda x: _is_tall(x, 1))
+@Kernel.by_size(lambda x: _is_tall(x, 8) and len(x) <= 2**17)  # a running total of more rows would lose digits
 def tall_sum(x: Array) -> Array:
     return vector_sum(x)

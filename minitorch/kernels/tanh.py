@@ -15,7 +15,7 @@ SATURATION = 8.024829  # where the ratio rounds to exactly 1
 
 
 def tanh(x: Array, out: Array) -> None:
-    """Write `tanh(x)` into `out`, which may be `x`."""
+    """Write `tanh(x)` into `out`, which may be `x`. Where there is no twin to agree with, NumPy's is quicker."""
     if x.dtype.char != "f" or type(x) is not np.ndarray or not twins_may_wake():
         np.tanh(x, out=out)
         return

@@ -156,7 +156,7 @@ def _fitted(share: Gradient, node: Node) -> Gradient:
 
 def _sum(total: Gradient, owned: bool, share: Gradient) -> Gradient:
     """`total + share`, in memory that the engine owns."""
-    if owned and type(total) is ndarray is type(share):
+    if owned and type(total) is ndarray is type(share):  # a short cut for the usual case
         add_into(total, share)
         return total
     if isinstance(total, dict):

@@ -79,3 +79,18 @@ def test_the_filter_gradient_of_one_huge_image_keeps_its_digits():
     image, grad = np.full((1, 1, 1502, 1502), 1.1, "f"), np.ones((1, 1, 1500, 1500), "f")
     window = Window((3, 3), (1, 1), (1, 1), (0, 0), image.shape[2:], grad.shape[2:])
     np.testing.assert_allclose(convolution.filter_gradient(image, grad, window, 1), 1.1 * grad.size, rtol=3e-4)
+
+
+def test_a_huge_image_is_not_copied_for_each_thread_nor_its_plan_kept(monkeypatch):
+    from minitorch.kernels.fast import frames
+
+    monkeypatch.setattr(frames, "parts_for", lambda size: 16)
+    small, huge = (Window((1, 1), (1, 1), (1, 1), (0, 0), (side, side), (side, side)) for side in (32, 1024))
+    assert [frames.parts_with_frames(2**30, window, 32) for window in (small, huge)] == [16, 1]
+    assert [frames.plan_for(window, 1) is frames.plan_for(window, 1) for window in (small, huge)] == [True, False]
+
+
+def test_a_gradient_whose_totals_would_take_much_memory_is_left_to_the_reference():
+    x, grad = np.ones((8, 512, 8, 8), "f"), np.ones((8, 4, 8, 8), "f")
+    window = Window((9, 9), (1, 1), (1, 1), (4, 4), (8, 8), (8, 8))
+    assert convolution.filter_gradient.fast_twin(x, grad, window, 1) is NotImplemented

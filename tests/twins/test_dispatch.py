@@ -1,10 +1,11 @@
 """When a twin runs, and when its reference does."""
 
-import ctypes
 import importlib
 import inspect
 import pkgutil
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -64,14 +65,18 @@ def test_every_twin_has_a_kernel_that_finds_it(name):
     assert public == {kernel.fast_twin for kernel in kernels} - {None}
 
 
-def test_a_blas_that_lends_no_threads_leaves_one(monkeypatch):
+def test_a_blas_that_lends_no_threads_leaves_one():
     pytest.importorskip("numba")
-    from minitorch.kernels.fast import threads
-
-    monkeypatch.setattr(ctypes, "CDLL", lambda path: object())
-    monkeypatch.setattr(threads.binding, "add_symbol", lambda name, address: None)
-    monkeypatch.setattr(threads, "_THREADS", threads._borrow_threads())
-    assert threads.parts_for(2**30) == 1
+    program = """
+import ctypes, numpy as np
+from unittest import mock
+from minitorch.kernels import activations, blas
+with mock.patch.object(ctypes, "CDLL", lambda path: object()):
+    blas.lender()
+from minitorch.kernels.fast import threads
+print(threads.parts_for(2**30), activations.large_relu.fast_twin(np.tile(np.float32([-1, 1]), 50_000)).sum())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["1", "50000.0"]
 
 
 def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):

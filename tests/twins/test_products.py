@@ -8,6 +8,8 @@ from minitorch.kernels import products
 
 from . import assert_close, awkward
 
+pytest.importorskip("numba")
+
 LAYOUTS = {
     "rows": lambda x: x,
     "columns": np.asfortranarray,
@@ -15,12 +17,6 @@ LAYOUTS = {
     "gaps": lambda x: np.repeat(x, 2, -1)[..., ::2],
     "repeated": lambda x: np.broadcast_to(x[:1], x.shape),
 }
-
-
-@pytest.fixture(autouse=True)
-def _as_if_threads_were_lent(monkeypatch):
-    pytest.importorskip("numba")
-    monkeypatch.setattr("minitorch.kernels.fast.products.BORROWED", True)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
@@ -67,3 +63,15 @@ def test_a_linear_layer_over_sequences_is_a_product_and_a_sum(bias_shape):
     found = minitorch.nn.functional.linear(x, weight, bias)
     for ours, theirs in zip(*([y, *minitorch.autograd.grad(y, params, grad)] for y in (found, expected)), strict=True):
         assert_close(ours.detach().numpy(), theirs.detach().numpy())
+
+
+@pytest.mark.parametrize(
+    ("lender", "width", "expected"), [(object(), 64, True), (None, 64, False), (object(), 1, False)]
+)
+def test_numba_is_not_loaded_for_a_product_that_blas_does_better(monkeypatch, lender, width, expected):
+    monkeypatch.setattr(products, "lender", lambda: lender)
+    assert products.tall_affine.suits(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
+
+
+def test_the_sum_of_very_many_vectors_keeps_its_digits():
+    np.testing.assert_allclose(products.vector_sum(np.full((2000, 1000, 8), 0.1, "f")), 200_000, rtol=3e-6)

@@ -14,7 +14,7 @@ from ...backend.arrays import Array
 from ..attention import Work, by_key, laid_out_like
 from .compiling import inner
 from .lanes import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store
-from .small_products import multiply
+from .small_products import NO_ROWS, multiply
 from .threads import forked, parts_for, portion, room_for, shared
 from .tiles import copy
 
@@ -77,7 +77,7 @@ def _scores(queries: Array, keys: Array, columns: Array, scores: Array, scale: f
     copy(queries.T, columns)
     for at in range(0, queries.shape[1] * _TILE, _TILE):
         store(columns, at, load(columns, at, _TILE) * scale)
-    multiply(keys, columns, scores[:0], scores)
+    multiply(keys, columns, scores[:NO_ROWS], scores)
 
 
 @inner
@@ -130,7 +130,7 @@ def _forward(
             _scores(query[outer, head, first:last], key[outer, head, :seen], room[part, 0], weights, scale)
             _add_mask(weights, mask, outer, head, first, last - first)
             _softmax(weights, first if causal else seen)
-            multiply(weights.T[: last - first], value[outer, head], weights[:0], out[outer, head, first:last])
+            multiply(weights.T[: last - first], value[outer, head], weights[:NO_ROWS], out[outer, head, first:last])
 
 
 @shared
@@ -165,8 +165,8 @@ def _backward(
             _softmax(weights, first if causal else seen)
             _scores(g, value[outer, head, :seen], room[part, 0], slopes, scale)
             _softmax_back(slopes, weights)
-            multiply(slopes.T[:count], k, weights[:0], grad_query[outer, head, first:last])
-            begun = seen if last < queries else 0
+            multiply(slopes.T[:count], k, weights[:NO_ROWS], grad_query[outer, head, first:last])
+            begun = seen if last < queries else 0  # the first tile to be taken starts from zero
             multiply(slopes[:, :count], q, grad_key[outer, head, :begun], grad_key[outer, head, :seen])
             multiply(weights[:, :count], g, grad_value[outer, head, :begun], grad_value[outer, head, :seen])
 

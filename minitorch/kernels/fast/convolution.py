@@ -12,13 +12,13 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..windows import Window
 from . import few_filters
-from .frames import TABLE, grouped, move_rows, plan_for
+from .frames import TABLE, grouped, move_rows, parts_with_frames, plan_for
 from .lanes import NARROW, whole_lanes
 from .threads import forked, parts_for, portion, room_for, shared, shared_sum
 from .tiles import copy, multiplier
 
 _BLOCK = 256  # windows at a time
-_BATCHES = 8  # totals of the filters' gradient, if there is work enough, so that threads can share them
+_TOTALS = 8  # of the filters' gradient, if there is work enough, so that threads can share them
 _TERMS = 1024  # the most blocks that go into one total
 
 _multiply = multiplier(TABLE)
@@ -35,7 +35,7 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     if bias is not None:
         filters[:, 0, :count] = bias.reshape(groups, count)
     filters[:, 1 : 1 + len(taps), :count] = weight.reshape(groups, count, -1).swapaxes(1, 2)
-    parts = parts_for(y.size * len(taps) // NARROW)
+    parts = parts_with_frames(y.size * len(taps) // NARROW, window, weight.shape[1])
     frames, blocks = (
         room_for(parts, (weight.shape[1], area)),
         room_for(parts, (_BLOCK, filters.shape[2]), cleared=False),
@@ -51,9 +51,10 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
         return few_filters.filter_gradient(x, y, window, groups)
     channels, count = x.shape[1] // groups, y.shape[1] // groups
     area, rows, starts, taps = plan_for(window, channels)
-    pieces = len(x) * -(-len(starts) // _BLOCK)
-    batches = min(max(len(x) * len(starts) // (4 * _BLOCK), 2), _BATCHES) + pieces // _TERMS
-    parts = min(parts_for(y.size * len(taps) // NARROW), batches)
+    for_threads = min(max(len(x) * len(starts) // (4 * _BLOCK), 2), _TOTALS)
+    for_accuracy = len(x) * -(-len(starts) // _BLOCK) // _TERMS
+    batches = for_threads + for_accuracy
+    parts = min(parts_with_frames(y.size * len(taps) // NARROW, window, channels), batches)
     totals = room_for(batches * groups, (len(taps), whole_lanes(count)))
     frames, blocks = room_for(parts, (channels, area)), room_for(parts, (_BLOCK, totals.shape[2]))
     totals = totals.reshape(batches, groups, *totals.shape[1:])

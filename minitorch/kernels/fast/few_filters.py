@@ -16,8 +16,9 @@ from .lanes import load, multiply_add, spread, store
 from .threads import forked, parts_for, portion, room_for, shared
 
 _RUN = 64  # windows at a time
-_BATCHES = 8  # at least this many totals are kept, so that threads can share them
+_FEWEST_TOTALS = 8  # of a filter's gradient, so that threads can share them
 _TERMS = 2**13  # the most that go into one total, to within a sample's
+_MOST_SUMS = 2**22  # in all the lanes of all the totals
 
 
 def suits(filters: int, window: Window, groups: int) -> bool:
@@ -36,17 +37,18 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     y, count = pool.empty((len(x), len(weight), *window.counts), x), len(weight) // groups
     filters = np.zeros((len(weight), 1 + weight[0].size), np.float32)  # a row each, with the bias first
     filters[:, 0], filters[:, 1:] = 0 if bias is None else bias, weight.reshape(len(weight), -1)
-    parts = parts_for(y.size * weight[0].size // 4)
+    parts = min(parts_for(y.size * weight[0].size // 4), len(x) * groups)
     _convolve(parts, grouped(x, groups), filters, grouped(y, groups), *_rooms(parts, window, weight.shape[1], count))
     return y
 
 
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
     images, grads = grouped(x, groups), grouped(y, groups)
-    if grads.shape[2] > _RUN * _TERMS:
+    taps, windows = len(plan_for(window, images.shape[1]).taps), grads.shape[2]
+    for_accuracy, for_threads = len(x) * windows // (_RUN * _TERMS), max(_FEWEST_TOTALS // groups, 2)
+    batches = min(max(for_accuracy, for_threads), len(x))
+    if windows > _RUN * _TERMS or batches * y.shape[1] * taps * _RUN > _MOST_SUMS:
         return NotImplemented
-    taps = len(plan_for(window, images.shape[1]).taps)
-    batches = min(max(len(x) * grads.shape[2] // (_RUN * _TERMS), _BATCHES // groups, 2), len(x))
     parts, totals = min(parts_for(y.size * taps // 4), batches), np.zeros((batches, y.shape[1], taps, _RUN), np.float32)
     _correlate(parts, images, grads, totals, *_rooms(parts, window, images.shape[1], grads.shape[1]))
     found = np.einsum("bftl->ft", totals).reshape(y.shape[1], images.shape[1], *window.size)

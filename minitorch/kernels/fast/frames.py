@@ -1,4 +1,4 @@
-"""A *frame* is a copy of one sample with its padding, which stays in the cache while it is convolved.
+"""A *frame* is a copy of one sample with its padding. Each thread has its own, and a small one stays in the cache.
 
 What a tap of a window reads lies at the window's start plus the tap's offset, whatever the stride and the dilation.
 """
@@ -16,8 +16,11 @@ from ...backend.arrays import Array, Shape
 from ..windows import Window
 from .compiling import routine
 from .lanes import NARROW, WRITTEN, load, store
+from .threads import parts_for
 
 TABLE = types.intp[::1]
+
+_MOST = 2**24  # elements in all the frames but the first
 
 
 class Plan(NamedTuple):
@@ -27,10 +30,15 @@ class Plan(NamedTuple):
     taps: Array  # the offset of each tap of each channel
 
 
-@functools.lru_cache(64)
 def plan_for(window: Window, channels: int) -> Plan:
+    """Only small plans are remembered, since one has an entry for each window."""
+    return _plan(window, channels) if math.prod(window.counts) <= 2**16 else _plan.__wrapped__(window, channels)
+
+
+@functools.lru_cache(64)
+def _plan(window: Window, channels: int) -> Plan:
     lengths = window.framed_lengths
-    area = math.prod(lengths) | 16  # channels a power of two apart would crowd into a few places of the cache
+    area = math.prod(lengths) | 16  # never a multiple of 32, or the channels would crowd into a part of the cache
 
     def grid(counts: Shape, steps: Shape, firsts: Shape) -> Array:
         places = np.zeros(1, np.intp)
@@ -45,6 +53,11 @@ def plan_for(window: Window, channels: int) -> Plan:
         grid(window.counts, window.stride, origin),
         np.add.outer(np.arange(channels) * area, grid(window.size, window.dilation, origin)).ravel(),
     )
+
+
+def parts_with_frames(size: int, window: Window, channels: int) -> int:
+    """`parts_for(size)`, or fewer where their frames would take too much memory."""
+    return min(parts_for(size), _MOST // (channels * math.prod(window.framed_lengths)) + 1)
 
 
 def grouped(images: Array, groups: int) -> Array:

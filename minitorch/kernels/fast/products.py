@@ -13,9 +13,10 @@ from numba import types
 from ...backend import pool
 from ...backend.arrays import Array
 from ..sums import ones
+from .compiling import inner
 from .lanes import NARROW, READ, REGISTER, on_stack
 from .small_products import multiply
-from .threads import BORROWED, forked, parts_for, shared_for
+from .threads import forked, parts_for, shared_for
 from .tiles import WIDE, copy
 
 _DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
@@ -25,8 +26,8 @@ _MATRIX = types.float32[:, ::1]
 
 
 def _fits(x: Array, y: Array) -> bool:
-    """Whether to take on `x @ y`. Without threads, BLAS does better."""
-    if not BORROWED or x.shape[1] != len(y) or y.shape[1] < NARROW or y.dtype != x.dtype:
+    """Whether to take on `x @ y`."""
+    if x.shape[1] != len(y) or y.shape[1] < NARROW or y.dtype != x.dtype:
         return False
     return x.flags.aligned and y.flags.aligned and min(x.shape) * y.shape[1] <= _MOST_WEIGHTS
 
@@ -56,25 +57,34 @@ def tall_sum(x: Array) -> object:
     return out
 
 
+@inner
+def _product_by_panels(x: Array, y: Array, start: Array, out: Array) -> None:
+    """`out = start + x @ y`, on one thread."""
+    panel, left, width = on_stack(_DEPTH, WIDE), 0, out.shape[1]
+    while left < width:
+        left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
+        right = left + min((width - left) // NARROW * NARROW, WIDE)
+        sums = out[:, left:right]
+        for top in range(0, len(y), _DEPTH):
+            copy(y[top : top + _DEPTH, left:right], panel)
+            multiply(x[:, top : top + _DEPTH], panel, sums if top else start[:, left:right], sums)
+        left = right
+
+
 @shared_for(READ, READ, READ, _MATRIX, _MATRIX)
 def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array, spare: Array) -> None:
-    """`out = start + x @ y`. If there is a `spare`, the second half of each sum is gathered there, by other threads."""
-    (rows, width), halves = out.shape, 2 if len(spare) else 1
+    """`out = start + x @ y`. If there is a `spare`, the second half of the terms of each sum is gathered there.
+
+    The parts then share out the rows of `out` followed by those of `spare`, so that two read different halves of `y`.
+    """
     if forked(part, parts):
         for row in range(len(spare)):
-            for column in range(width):
+            for column in range(out.shape[1]):
                 out[row, column] += spare[row, column]
         return
-    panel, first, last = on_stack(_DEPTH, WIDE), halves * rows * part // parts, halves * rows * (part + 1) // parts
+    rows, halves = len(out), 2 if len(spare) else 1
+    first, last = halves * rows * part // parts, halves * rows * (part + 1) // parts
     for half in range(first // rows, -(-last // rows)):
-        mine, left = slice(max(first - half * rows, 0), last - half * rows), 0
-        low, high = len(y) * half // halves, len(y) * (half + 1) // halves
-        while left < width:
-            left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
-            right = left + min((width - left) // NARROW * NARROW, WIDE)
-            sums = (spare if half else out)[mine, left:right]
-            for top in range(low, high, _DEPTH):
-                terms = slice(top, min(top + _DEPTH, high))
-                copy(y[terms, left:right], panel)
-                multiply(x[mine, terms], panel, start[:, left:right] if top == low else sums, sums)
-            left = right
+        mine = slice(max(first - half * rows, 0), last - half * rows)
+        terms = slice(len(y) * half // halves, len(y) * (half + 1) // halves)
+        _product_by_panels(x[mine, terms], y[terms], start, (spare if half else out)[mine])

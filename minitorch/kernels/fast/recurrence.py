@@ -12,7 +12,7 @@ from ..recurrence import Grads, Schedule, Work
 from .cells import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
 from .compiling import inner, plain
 from .lanes import NARROW, filled, store, whole_lanes
-from .small_products import multiply
+from .small_products import NO_ROWS, multiply
 from .threads import forked, parts_for, room_for, shared
 from .tiles import copy
 
@@ -33,7 +33,7 @@ def _parts(fed: Array, batch: int) -> int:
 def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
     """Room for each part's own copy of the weights, and for its product with them.
 
-    A gap follows each row, since rows a power of two apart would crowd into a few places of the cache.
+    The rows of a copy are never a multiple of 32 apart, or they would crowd into a part of the cache.
     """
     width = whole_lanes(weights.shape[1])
     return room_for(parts, (len(weights), width | 2 * NARROW), cleared=False), room_for(1, (batch, width))[0]
@@ -113,7 +113,7 @@ def _run(
         kept = notes[start : start + count] if keep else notes[:]
         note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
         copy(hidden[first:last], before[start + first :])
-        multiply(hidden[first:last], copies[part], recurrent[:0], recurrent[first:last])
+        multiply(hidden[first:last], copies[part], recurrent[:NO_ROWS], recurrent[first:last])
         activate(first, last, note, 2 if memory is None else 4, 2, fed[start:], recurrent, biases)
         if mixed is not None:
             gru_rows(first, last, note, fed[start:], recurrent, biases, mixed)
@@ -154,6 +154,6 @@ def _run_back(
             copy(grad_mixed[first:last], passed[first:])  # the share that does not go through the weights
         if grad_memory is not None:
             lstm_rows_back(first, last, note, grad_fed[start:], grad_hidden, grad_memory)
-        direct = passed[first : last if grad_memory is None else first]
+        direct = passed[:NO_ROWS] if grad_mixed is None else passed[first:last]
         multiply(grad_recurrent[start + first : start + last], copies[part], direct, passed[first:last])
         copy(passed[first:last, : grad_hidden.shape[1]], grad_hidden[first:])

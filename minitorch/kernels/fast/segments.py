@@ -15,7 +15,7 @@ from .compiling import compiled, plain
 from .rows import AHEAD, all_below, prefetch_row
 from .threads import forked, parts_for, portion, shared
 
-_DIGIT = 11  # bits
+_DIGIT, _PLACE = 11, 31  # bits
 
 
 def _indices(*vectors: Array) -> bool:
@@ -72,7 +72,7 @@ def _sum(
 
 
 def group(ids: Array) -> object:
-    if not _indices(ids) or not 0 < len(ids) < 2**31 or not all_below(ids, 2**32):
+    if not _indices(ids) or not 0 < len(ids) < 2**_PLACE or not all_below(ids, 2**32):
         return NotImplemented
     order, other, distinct, splits = (pool.empty((len(ids) + extra,), ids) for extra in (0, 0, 0, 1))
     count = _group(ids, order, other, distinct, splits)
@@ -81,26 +81,29 @@ def group(ids: Array) -> object:
 
 @compiled
 def _group(ids: Array, order: Array, other: Array, distinct: Array, splits: Array) -> int:
-    """A radix sort: count by the lowest digit, then by the next, and so on. Returns the number of distinct ids."""
+    """A radix sort: count by the lowest digit, then by the next, and so on. Returns the number of distinct ids.
+
+    What is sorted is a key, which holds an id in its high bits and the id's place in its low ones.
+    """
     highest, starts = 0, np.empty(2**_DIGIT, np.int64)
     for place in range(len(ids)):
-        order[place], highest = ids[place] << 31 | place, max(highest, ids[place])
-    source, target, shift = order, other, 31
+        order[place], highest = (ids[place] << _PLACE) | place, max(highest, ids[place])
+    source, target, shift = order, other, _PLACE
     while highest:
         starts[:] = 0
         for key in source:
-            starts[key >> shift & 2**_DIGIT - 1] += 1
+            starts[(key >> shift) & (2**_DIGIT - 1)] += 1
         start = 0
         for digit in range(len(starts)):
             starts[digit], start = start, start + starts[digit]
         for key in source:
-            digit = key >> shift & 2**_DIGIT - 1
+            digit = (key >> shift) & (2**_DIGIT - 1)
             target[np.uint64(starts[digit])] = key
             starts[digit] += 1
         source, target, shift, highest = target, source, shift + _DIGIT, highest >> _DIGIT
     count, previous = 0, -1
     for place in range(len(ids)):
-        each, order[place] = source[place] >> 31, source[place] & 2**31 - 1
+        each, order[place] = source[place] >> _PLACE, source[place] & (2**_PLACE - 1)
         distinct[count], splits[count] = each, place  # to be overwritten unless the id is new, which spares a branch
         count, previous = count + (each != previous), each
     splits[count] = len(ids)

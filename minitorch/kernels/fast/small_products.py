@@ -9,10 +9,12 @@ from .compiling import routine
 from .lanes import READ, WRITTEN
 from .tiles import multiplier
 
+NO_ROWS = 0  # a `start` cut to this length stands for zeros
+
 _evenly_spaced = multiplier(types.intp)
 
 
 @routine(types.none(READ, READ, READ, WRITTEN))
 def multiply(x: Array, y: Array, start: Array, out: Array) -> None:
-    """`out = start + x @ y`. All but `x` are `in_lanes`. `start` may be `out`, or have one row, or none for zeros."""
+    """`out = start + x @ y`. All but `x` are `in_lanes`. `start` may be `out`, or have one row, or `NO_ROWS`."""
     _evenly_spaced(x, x.strides[0] // 4, x.strides[1] // 4, y[: x.shape[1]], start, out)

@@ -13,15 +13,14 @@ its threads, the caller does all the work.
 
     _double(parts_for(x.size), x)
 
-What stands before that `return` runs once, after all the parts. No two parts may write to the same place, and no
-result may depend on how many there are.
+Any lines between `if forked` and its `return` run once, after all the parts. No two parts may write to the same place,
+and no result may depend on how many there are.
 """
 
 from __future__ import annotations
 
 import ctypes
 import functools
-import importlib
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -33,6 +32,7 @@ from numba.core import cgutils
 from numpy.typing import DTypeLike
 
 from ...backend.arrays import Array, Shape
+from ..blas import lender
 from .compiling import Typed, in_place, inner, instruction
 
 R = TypeVar("R")
@@ -43,24 +43,14 @@ _LINE = 64  # bytes, in a line of the cache
 _ALL = -1  # the part that stands for them all
 
 
-def _borrow_threads() -> ctypes.c_int | None:
-    """Let compiled code call `lend(threads, function, tasks, stride)`. Returns the BLAS's own count of its threads."""
-    try:
-        blas = ctypes.CDLL(importlib.import_module("numpy._core._multiarray_umath").__file__)
-        lend, count = blas.gotoblas_pthread, ctypes.c_int.in_dll(blas, "blas_cpu_number")
-    except (OSError, AttributeError, ValueError):
-        lend, count = ctypes.pythonapi.Py_IsInitialized, None  # never called, but the linker wants one
-    binding.add_symbol("minitorch_lend", ctypes.cast(lend, ctypes.c_void_p).value)
-    return count
-
-
-_THREADS = _borrow_threads()
-BORROWED = _THREADS is not None
+# A single part calls no lender, but the linker wants some function.
+_LEND, _THREADS = lender() or (ctypes.pythonapi.Py_IsInitialized, ctypes.c_int(1))
+binding.add_symbol("minitorch_lend", ctypes.cast(_LEND, ctypes.c_void_p).value)
 
 
 def parts_for(size: int) -> int:
     """How many threads should share a pass over this many elements."""
-    return 1 if size < 2 * SMALLEST_SHARE or _THREADS is None else min(_THREADS.value, size // SMALLEST_SHARE)
+    return 1 if size < 2 * SMALLEST_SHARE else min(_THREADS.value, size // SMALLEST_SHARE)
 
 
 def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32, cleared: bool = True) -> Array:

@@ -47,6 +47,11 @@ def _place(spacing: int | Array, number: int) -> int:
 
 
 def _band(width: int, spacing: types.Type) -> Callable[..., int]:
+    """A function that fills in `width` columns from `left` on, and returns how many that is.
+
+    A tile that reaches past the last row repeats that row, and drops the repeats. A `start` of one row serves every
+    row, and one of no rows stands for zeros.
+    """
     height = min(_SUMS // width, 8)
 
     def band(x: Array, down: int | Array, across: int | Array, y: Array, start: Array, out: Array, left: int) -> int:
