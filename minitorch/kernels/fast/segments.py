@@ -155,13 +155,16 @@ def pad_rows(table: Array, splits: Array, width: int, filling: Any) -> object:
     if not _cover(splits, len(table)) or np.diff(splits).max() > width:
         return NotImplemented
     out = pool.empty((len(splits) - 1, width, *table.shape[1:]), table)
-    _pad(table.ravel(), splits, table.size // len(table), table.dtype.type(filling), out.reshape(len(out), -1))
+    row_size, filling = table.size // len(table), table.dtype.type(filling)
+    _pad(parts_for(out.size), table.ravel(), splits, row_size, filling, out.reshape(len(out), -1))
     return out
 
 
-@compiled
-def _pad(numbers: Array, splits: Array, row_size: int, filling: Any, out: Array) -> None:
-    for segment in range(len(out)):
+@shared
+def _pad(part: int, parts: int, numbers: Array, splits: Array, row_size: int, filling: Any, out: Array) -> None:
+    if forked(part, parts):
+        return
+    for segment in portion(part, parts, len(out)):
         source, target = numbers[splits[segment] * row_size : splits[segment + 1] * row_size], out[segment]
         target[:] = filling
         for place in range(len(source)):
