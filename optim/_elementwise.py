@@ -33,11 +33,7 @@ class ElementwiseOptimizer(Optimizer):
 
     def _update_group(self, group: Group) -> None:
         for param in group["params"]:
-            if (grad := param._grad) is None:
-                continue
-            if type(param._array) is np.ndarray:
-                self._update_parameter(param, grad, group)
-            else:
+            if (grad := param._grad) is not None:
                 devices.run_beside(param._array, self._update_parameter, param, grad, group)
 
     def _update_parameter(self, param: Tensor, grad: Tensor | SparseRows, group: Group) -> None:

@@ -12,7 +12,7 @@ from .devices import Array, cupy, on_host
 
 __all__ = [
     "QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "choose_at", "contiguous", "filled", "same_buffer",
-    "strided", "zeros",
+    "strided",
 ]  # fmt: skip
 
 Shape: TypeAlias = tuple[int, ...]
@@ -27,14 +27,9 @@ with np.errstate(all="ignore"):
 
 def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None) -> Array:
     """A contiguous array of `value`, on the device of `like`. CuPy's `full_like` ignores a `shape` of () or 0."""
-    library = np if on_host(like) else cupy()
-    array: Array = library.full(shape, value, like.dtype if dtype is None else dtype)
-    return array
-
-
-def zeros(shape: Shape, like: Array) -> Array:
-    """`filled` with 0, which is several times as fast as with another number."""
-    array: Array = (np if on_host(like) else cupy()).zeros(shape, like.dtype)
+    library, storage = np if on_host(like) else cupy(), like.dtype if dtype is None else dtype
+    is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
+    array: Array = library.zeros(shape, storage) if is_zero else library.full(shape, value, storage)
     return array
 
 

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..backend.arrays import Array, Index, Shape, add_at, zeros
+from ..backend.arrays import Array, Index, Shape, add_at, filled
 from ..backend.devices import on_host
 from ..kernels.arithmetic import LARGE, add_into
 from ..kernels.segments import group, sum_rows
@@ -42,7 +42,7 @@ class Compact:
             total[self.index] += self.values
 
     def dense(self) -> Array:
-        total = zeros(self.shape, self.values)
+        total = filled(self.shape, 0, self.values)
         self.add_to(total)
         return total
 

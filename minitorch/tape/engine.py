@@ -70,7 +70,7 @@ def run_backward(
             if not deposit:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and (wanted is None or node in wanted):
+            elif node.holder is not None and terms.wants(node):
                 (_deposit if plain else _observed_deposit)(node, grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, terms) if plain else _observed_step(node, grad, terms, follows), grad)

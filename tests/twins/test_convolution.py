@@ -31,7 +31,9 @@ def assert_twins_agree(x, weight, bias, window, groups):
     for kernel, args in ((convolution.convolve, (x, weight, bias)), (convolution.filter_gradient, (x, grad))):
         with np.errstate(invalid="ignore"):
             found, expected = (way(*args, window, groups) for way in (kernel.fast_twin, kernel.reference))
-        if found is NotImplemented:
+        if found is NotImplemented:  # as only the gradient of a few filters may, when it meets an infinity
+            assert kernel is convolution.filter_gradient
+            assert len(weight) <= 4 * groups
             assert not np.isfinite(x).all()
         else:
             assert_close(found, expected)
@@ -75,10 +77,11 @@ def test_a_large_convolution_repeats_exactly_from_its_first_call():
     np.testing.assert_array_equal(layer(images).detach().numpy(), direct)
 
 
-def test_the_filter_gradient_of_one_huge_image_keeps_its_digits():
-    image, grad = np.full((1, 1, 1502, 1502), 1.1, "f"), np.ones((1, 1, 1500, 1500), "f")
+@pytest.mark.parametrize("filters", [1, 5])
+def test_the_filter_gradient_of_one_huge_image_keeps_its_digits(filters):
+    image, grad = np.full((1, 1, 1502, 1502), 1.1, "f"), np.ones((1, filters, 1500, 1500), "f")
     window = Window((3, 3), (1, 1), (1, 1), (0, 0), image.shape[2:], grad.shape[2:])
-    np.testing.assert_allclose(convolution.filter_gradient(image, grad, window, 1), 1.1 * grad.size, rtol=3e-4)
+    np.testing.assert_allclose(convolution.filter_gradient(image, grad, window, 1), 1.1 * 1500**2, rtol=3e-4)
 
 
 def test_a_huge_image_is_not_copied_for_each_thread_nor_its_plan_kept(monkeypatch):

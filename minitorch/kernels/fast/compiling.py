@@ -90,11 +90,11 @@ def plain(first: Array, *others: Array) -> bool:
 
 def alike(first: Array, *others: Array) -> bool:
     """Whether the arrays are `plain` and of one shape, so that one flat loop stays within them all."""
-    shape, storage = first.shape, first.dtype
+    shape = first.shape
     for x in others:
-        if x.shape != shape or x.dtype != storage or not x.flags.c_contiguous:
+        if x.shape != shape:
             return False
-    return storage.char in "fd" and first.flags.c_contiguous
+    return plain(first, *others)
 
 
 @instruction

@@ -6,6 +6,8 @@ row to row of the frame, and the false windows that straddle two rows are droppe
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...backend import pool
@@ -44,7 +46,7 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
 
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
     images, grads = grouped(x, groups), grouped(y, groups)
-    taps, windows = len(plan_for(window, images.shape[1]).taps), grads.shape[2]
+    taps, windows = images.shape[1] * math.prod(window.size), grads.shape[2]
     for_accuracy, for_threads = len(x) * windows // (_RUN * _TERMS), max(_FEWEST_TOTALS // groups, 2)
     batches = min(max(for_accuracy, for_threads), len(x))
     if windows > _RUN * _TERMS or batches * y.shape[1] * taps * _RUN > _MOST_SUMS:

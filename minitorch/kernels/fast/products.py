@@ -16,7 +16,7 @@ from ..sums import ones
 from .compiling import inner
 from .lanes import NARROW, READ, REGISTER, on_stack
 from .small_products import multiply
-from .threads import forked, parts_for, shared_for
+from .threads import forked, parts_for, portion, shared_for
 from .tiles import WIDE, copy
 
 _DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
@@ -83,8 +83,8 @@ def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array
                 out[row, column] += spare[row, column]
         return
     rows, halves = len(out), 2 if len(spare) else 1
-    first, last = halves * rows * part // parts, halves * rows * (part + 1) // parts
-    for half in range(first // rows, -(-last // rows)):
-        mine = slice(max(first - half * rows, 0), last - half * rows)
+    share = portion(part, parts, halves * rows)
+    for half in range(share.start // rows, -(-share.stop // rows)):
+        mine = slice(max(share.start - half * rows, 0), share.stop - half * rows)
         terms = slice(len(y) * half // halves, len(y) * (half + 1) // halves)
         _product_by_panels(x[mine, terms], y[terms], start, (spare if half else out)[mine])
