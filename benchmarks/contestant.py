@@ -30,8 +30,12 @@ class Contestant:
 
     def burst(self):
         """The median seconds of a step, over a short run."""
+        self.begin()
+        return statistics.median(self.answer())
+
+    def begin(self):
+        """Start a short run, to which the answer is the seconds of each step."""
         print(file=self.process.stdin, flush=True)
-        return self.answer()
 
     def finish(self):
         """End the process, and return its peak megabytes."""
@@ -68,7 +72,7 @@ def serve(package, name, device):
         while (start := time.perf_counter()) < deadline or len(times) < 3:
             next(losses)
             times.append(time.perf_counter() - start)
-        print(statistics.median(times), flush=True)
+        print(json.dumps(times), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import minitorch
+from minitorch.kernels import matmul
 
 from . import placement, stand_in
 
@@ -74,3 +75,19 @@ def torch():
 @pytest.fixture(autouse=True)
 def seeded():
     minitorch.manual_seed(0)
+
+
+@pytest.fixture
+def set_threads():
+    """`set_num_threads`, for the length of a test."""
+    former = minitorch.get_num_threads()
+    yield minitorch.set_num_threads
+    minitorch.set_num_threads(former)
+
+
+@pytest.fixture
+def many_cores(monkeypatch):
+    """Products are cut up as on a machine with this many cores."""
+    monkeypatch.setattr(matmul, "_CORES", 12)
+    monkeypatch.setattr(matmul, "_plan", matmul._plan.__wrapped__)
+    return 12

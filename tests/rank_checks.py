@@ -30,7 +30,8 @@ def assert_same_state(ours, theirs):
 def check_places(rank, size):
     assert gathered((rank, dist.get_node_local_rank(), os.environ["RANK"])) == [(r, r, str(r)) for r in range(size)]
     assert dist.get_backend() == "mpi"
-    assert all(pool["num_threads"] <= max(os.cpu_count() // size, 1) for pool in threadpoolctl.threadpool_info())
+    counts = minitorch.get_num_threads(), *(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
+    assert max(counts) <= max(os.cpu_count() // size, 1)
     dist.destroy_process_group()
     assert not dist.is_initialized()
     with pytest.raises(ValueError, match=f"rank {rank} of {size}"):
@@ -187,7 +188,7 @@ def check_unusual_backward_passes(rank, size):
 
 
 if __name__ == "__main__":
-    threadpoolctl.threadpool_limits(os.cpu_count())
+    minitorch.set_num_threads(os.cpu_count())
     dist.init_process_group("gloo")
     for name in sys.argv[1:]:
         globals()[name](dist.get_rank(), dist.get_world_size())

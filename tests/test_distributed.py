@@ -45,12 +45,32 @@ print("went on")
         ("raise KeyError('lost')", "Rank 1 is ending the job. It raised KeyError"),
         ("sys.exit(0)", "rank 1 is about to exit"),
         ("dist.destroy_process_group(); sys.exit(3)", "rank 1 is about to exit"),
+        ("from mpi4py import MPI; MPI.Finalize()", "rank 1 is about to exit"),
         ("dist.all_reduce(minitorch.ones(3))", "float32[2]; rank 1 is about to all_reduce (SUM) float32[3]"),
     ],
 )
 def test_a_failing_rank_ends_the_job(fault, message):
     job = launch_with_fault(fault)
     assert job.returncode != 0 and message in job.stderr and "went on" not in job.stdout
+
+
+@pytest.mark.parametrize("ranks", [(0, 1), (1,)])
+def test_a_program_may_finalize_mpi_itself(ranks):
+    program = f"""
+import minitorch, minitorch.distributed as dist
+from mpi4py import MPI
+dist.init_process_group()
+dist.all_reduce(minitorch.ones(2))
+if dist.get_rank() in {ranks}:
+    MPI.Finalize()
+    try:
+        dist.barrier()
+    except RuntimeError as error:
+        print(error, flush=True)
+    dist.destroy_process_group()
+"""
+    job = launch(2, "-c", program)
+    assert (job.returncode, job.stderr, job.stdout.count("after MPI.Finalize()")) == (0, "", len(ranks))
 
 
 def test_a_stuck_rank_ends_the_job_at_the_timeout():

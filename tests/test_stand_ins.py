@@ -37,7 +37,7 @@ def test_python_can_suggest_a_tensor_method(capsys):
     with pytest.raises(AttributeError) as caught:
         minitorch.ones(1).unsqueze(0)
     sys.__excepthook__(caught.type, caught.value, None)
-    assert "Did you mean: 'unsqueeze'?" in capsys.readouterr().err
+    assert "unsqueeze'" in capsys.readouterr().err.partition("Did you mean")[2]
 
 
 def test_every_lazy_name_loads():
@@ -91,21 +91,6 @@ def test_switches_keep_what_is_set():
         minitorch.set_float32_matmul_precision(precision)
         assert minitorch.are_deterministic_algorithms_enabled() is mode
         assert minitorch.get_float32_matmul_precision() == precision
-
-
-def test_the_thread_count_reaches_blas():
-    pools = pytest.importorskip("threadpoolctl").ThreadpoolController().select(user_api="blas")
-    if not pools.info():
-        pytest.skip("this BLAS has no thread count")
-    with pools.limit(limits=1):
-        minitorch.set_num_threads(2)
-        assert {pool["num_threads"] for pool in pools.info()} == {minitorch.get_num_threads()} == {2}
-
-
-def test_the_thread_count_names_its_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "threadpoolctl", None)
-    with pytest.raises(ModuleNotFoundError, match=r"\[fast\]"):
-        minitorch.set_num_threads(1)
 
 
 @pytest.mark.parametrize("name", ["jit.script", "jit.trace", "onnx.export", "hub.load"])

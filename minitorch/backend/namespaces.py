@@ -9,7 +9,9 @@ import importlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from types import FrameType, ModuleType
+
+from . import forks
 
 homes: dict[str, str] = {}
 """For each module that loads on first use or has a second name, the name under which it really loads."""
@@ -28,7 +30,7 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
     def load(name: str) -> object:
         if name not in submodules and name not in sources:
             raise AttributeError(_absence(module, name), name=name)
-        home = importlib.import_module(f"minitorch.{submodules.get(name) or sources[name]}")
+        home = _import(f"minitorch.{submodules.get(name) or sources[name]}")
         return vars(module).setdefault(name, home if name in submodules else getattr(home, name))
 
     def listing() -> list[str]:
@@ -39,6 +41,21 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
     vars(module).update(__getattr__=load, __dir__=listing)
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+
+
+def _import(name: str) -> ModuleType:
+    """Import a module, one thread at a time.
+
+    Python locks a module before its package, and a package before the modules that it imports, so two threads can
+    deadlock. A thread that is already importing a module of ours holds that one's lock, and must not wait for more.
+    """
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if frame.f_code.co_name == "<module>" and str(frame.f_globals.get("__name__")).startswith("minitorch."):
+            return importlib.import_module(name)
+        frame = frame.f_back
+    with forks.lock:
+        return importlib.import_module(name)
 
 
 def awaken(package: str) -> None:

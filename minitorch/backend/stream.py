@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from . import forks
 from .arrays import filled
 from .devices import CPU, Array
 
@@ -222,11 +223,13 @@ class Stream:
     def _twister(self) -> MT19937:
         # Started on first use, because importing `numpy.random` is slow.
         if self._started_twister is None:
-            self._started_twister = _seeded_twister(self.seed)
+            with forks.lock:
+                self._started_twister = _seeded_twister(self.seed)
         return self._started_twister
 
     def _words(self, count: int) -> NDArray[np.uint64]:
-        return self._twister().random_raw(count)
+        with forks.lock:  # or a child could inherit the twister's own lock, held for good
+            return self._twister().random_raw(count)
 
     def _long_words(self, count: int) -> NDArray[np.uint64]:
         halves = self._words(2 * count)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import operator
 from dataclasses import dataclass
-from typing import Any
 
-from ..backend.extras import require
+from ..kernels.threads import thread_pool
 
 __all__ = [
     "are_deterministic_algorithms_enabled",
@@ -59,10 +58,6 @@ def get_float32_matmul_precision() -> str:
     return _settings.precision
 
 
-def _blas() -> Any:
-    return require("threadpoolctl", "fast", "The thread count").ThreadpoolController().select(user_api="blas")
-
-
 def _thread_count(threads: int) -> int:
     if operator.index(threads) < 1:
         raise RuntimeError(f"The number of threads must be positive, but got {threads}.")
@@ -70,13 +65,16 @@ def _thread_count(threads: int) -> int:
 
 
 def set_num_threads(threads: int, /) -> None:
-    """Set how many threads share matrix products and the large Numba kernels. Everything else runs on one."""
-    _blas().limit(limits=_thread_count(threads))
+    """Set how many threads share large matrix products and Numba kernels, up to 256. No result depends on it.
+
+    The BLAS and OpenMP libraries that are loaded get the same count, for other code that uses them.
+    """
+    thread_pool.resize(_thread_count(threads))
 
 
 def get_num_threads() -> int:
-    """How many threads matrix products use."""
-    return max((int(library["num_threads"]) for library in _blas().info()), default=1)
+    """How many threads share large matrix products and Numba kernels. Everything else runs on one."""
+    return thread_pool.size
 
 
 def set_num_interop_threads(threads: int, /) -> None:

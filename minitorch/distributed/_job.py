@@ -18,6 +18,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 from ..backend.extras import require
+from ..kernels.threads import thread_pool, usable_cores
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -50,6 +51,7 @@ class Job:
 
     def __init__(self) -> None:
         self.mpi = require("mpi4py.MPI", "mpi", "minitorch.distributed")  # waits for every rank to get here
+        self._require_mpi("join the job")
         self.world: Intracomm = self.mpi.COMM_WORLD.Dup()  # so that a program's own MPI calls never meet ours
         self.machine = self.world.Split_type(self.mpi.COMM_TYPE_SHARED)
         self.rank: int = self.world.rank
@@ -57,6 +59,9 @@ class Job:
         self.timeout = float("inf")
         self._broken = False
         self._show_exception, sys.excepthook = sys.excepthook, self._on_exception
+        # MPI deletes this attribute as it begins to finalize, so a program's own `MPI.Finalize()` counts as its exit.
+        self._farewell = self.mpi.Comm.Create_keyval(delete_fn=lambda *_: self._leave())
+        self.mpi.COMM_SELF.Set_attr(self._farewell, True)
         atexit.register(self._on_exit)
         self._share_cores()
         _spare_gforker()
@@ -64,12 +69,17 @@ class Job:
     @contextlib.contextmanager
     def exchange(self, purpose: str) -> Iterator[Intracomm]:
         """The ranks, once all of them have come for the same `purpose`."""
+        self._require_mpi(purpose)
         if self._broken:
             raise DistError(f"Cannot {purpose}: an earlier exchange between the ranks failed. Start the job again.")
         self._broken = True  # stays so if anything interrupts, since the others may be left waiting
         self._call_roll(purpose, self.timeout)
         yield self.world
         self._broken = False
+
+    def _require_mpi(self, purpose: str) -> None:
+        if self.mpi.Is_finalized():
+            raise DistError(f"Cannot {purpose} after MPI.Finalize(). Call that last, or leave it out.")
 
     def _call_roll(self, purpose: str, timeout: float) -> None:
         ours = purpose.encode()[:_ANSWER_BYTES].ljust(_ANSWER_BYTES)
@@ -95,17 +105,19 @@ class Job:
 
     def _share_cores(self) -> None:
         """Without this, each rank's matrix products would start a thread for every core of the machine."""
-        ours = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
-        share = max(len(set().union(*self.machine.allgather(ours))) // self.machine.size, 1)
-        for library in require("threadpoolctl", "mpi", "minitorch.distributed").ThreadpoolController().lib_controllers:
-            library.set_num_threads(min(library.num_threads, share))
+        share = max(len(set().union(*self.machine.allgather(usable_cores()))) // self.machine.size, 1)
+        thread_pool.resize(min(thread_pool.size, share))
 
     def _on_exception(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         self._show_exception(kind, error, trace)
-        if self.size > 1:
+        if self.size > 1 and not self.mpi.Is_finalized():
             self._abort(_INTERRUPTED if kind is KeyboardInterrupt else f"It raised {kind.__name__}.")
 
     def _on_exit(self) -> None:
+        if not self.mpi.Is_finalized():
+            self.mpi.COMM_SELF.Delete_attr(self._farewell)
+
+    def _leave(self) -> None:
         if self._broken:
             self._abort("It left in the middle of an exchange.")
         try:

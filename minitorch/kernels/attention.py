@@ -17,6 +17,7 @@ from ..backend import pool
 from ..backend.arrays import Array, Shape, contiguous
 from ..backend.devices import on_host
 from .dispatch import Kernel
+from .matmul import matmul
 from .sums import sum_down
 
 TILE_QUERIES = 64
@@ -53,7 +54,7 @@ def _tiles(query: Array, key: Array, causal: bool) -> Iterator[tuple[slice, slic
 def _pair_up(keys: Array, queries: Array) -> Array:
     """The dot product of every key with every query, as (..., keys, queries)."""
     scores = pool.empty((*keys.shape[:-1], queries.shape[-2]), queries)
-    np.matmul(keys, queries.swapaxes(-1, -2), out=scores)
+    matmul(keys, queries.swapaxes(-1, -2), out=scores)
     return scores
 
 
@@ -106,7 +107,7 @@ def forward(
         lower_scores(weights, queries.start if causal else None)
         np.exp(weights, out=weights)
         sums[part, ..., queries, 0] = sum_down(weights)
-        np.matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
+        matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
         if keep:
             kept.append(weights)
     np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
@@ -139,7 +140,7 @@ def backward(
         grad_tile = grad[part, ..., queries, :]
         grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
         weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
-        np.matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
+        matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)
         _add_product(grad_value[part], weights, grad_tile, first)
@@ -152,7 +153,7 @@ def _add_product(total: Array, x: Array, y: Array, first: bool) -> None:
     """Add `x @ y` to the first rows of `total`, which holds nothing yet if `first`."""
     rows = total[..., : x.shape[-2], :]
     if first:
-        np.matmul(x, y, out=rows)
+        matmul(x, y, out=rows)
         total[..., x.shape[-2] :, :] = 0
     else:
-        rows += np.matmul(x, y, out=laid_out_like(rows, rows.shape))
+        rows += matmul(x, y, out=laid_out_like(rows, rows.shape))

@@ -1,22 +1,66 @@
-"""Whether NumPy's BLAS lends its threads, which a kernel may want to know before it loads Numba."""
+"""Calling BLAS and LAPACK without their threads.
+
+BLAS's own threads spin long after each product, and would fight the thread pool for the cores. They round differently
+for each number of threads, and a fork in the middle of a product hangs them. So BLAS is held to one thread for the
+length of each call. Between calls it has its threads back, for the program's own NumPy code.
+"""
 
 from __future__ import annotations
 
-import ctypes
 import functools
-import importlib
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from ..backend import forks
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-class Lender(NamedTuple):
-    lend: Any  # a C function, which takes (threads, function, tasks, stride)
-    threads: ctypes.c_int  # the BLAS's own count of them
+def on_one_thread(routine: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Call a routine that uses BLAS or LAPACK."""
+    with forks.lock:
+        if counts := {library: count for library in _blas_libraries() if (count := library.get_num_threads()) > 1}:
+            try:
+                for library in counts:
+                    library.set_num_threads(1)
+                result = routine(*args, **kwargs)
+                _set_counts(counts)
+                return result
+            except BaseException:  # unlike `finally`, this covers a Ctrl-C while the counts are put back
+                _set_counts(counts)
+                raise
+    return routine(*args, **kwargs)  # BLAS has one thread as it is, so other callers need not wait
+
+
+def limit_this_thread() -> None:
+    """For a new thread, while another is in `on_one_thread`. MKL and OpenMP keep a count for each thread."""
+    _set_counts({library: 1 for library in _blas_libraries() if library.get_num_threads() > 1})
+
+
+def set_library_threads(count: int) -> None:
+    """Set the count of every BLAS and OpenMP library that is loaded."""
+    with forks.lock:
+        _set_counts({library: count for library in _libraries() if library.get_num_threads() != count})
+
+
+def _set_counts(counts: dict[Any, int]) -> None:
+    for library, count in counts.items():
+        library.set_num_threads(count)
+        if hasattr(library, "clear_controlling_thread"):  # or threadpoolctl would ignore every other thread from now on
+            library.clear_controlling_thread()
+
+
+def _libraries() -> list[Any]:
+    """A controller for each loaded library whose threads can be set. Apple's Accelerate has none."""
+    if sys.platform == "emscripten":  # a browser has no threads
+        return []
+    import threadpoolctl  # here, since a script with only small products never needs it
+
+    return list(threadpoolctl.ThreadpoolController().lib_controllers)
 
 
 @functools.cache
-def lender() -> Lender | None:
-    try:
-        blas = ctypes.CDLL(importlib.import_module("numpy._core._multiarray_umath").__file__)
-        return Lender(blas.gotoblas_pthread, ctypes.c_int.in_dll(blas, "blas_cpu_number"))
-    except (OSError, AttributeError, ValueError):
-        return None
+def _blas_libraries() -> list[Any]:
+    return [library for library in _libraries() if library.user_api == "blas"]

@@ -23,6 +23,7 @@ from ..backend import pool
 from ..backend.arrays import Array, contiguous, strided
 from ..backend.devices import on_host
 from .dispatch import Kernel
+from .matmul import matmul
 from .sums import is_half, total
 from .windows import Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch, zeroed
 
@@ -160,7 +161,7 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     for images, target in _chunks(x, y, window, by_rows):
         result = target if target.flags.c_contiguous else scratch(target.shape, x)
         for patches, part in (_row_matrices if by_rows else _patch_matrices)(images, result, window, groups):
-            np.matmul(filters, patches, out=part)
+            matmul(filters, patches, out=part)
         _add_bias(result, bias)
         if result is not target:
             copy_images(target, result)
@@ -182,7 +183,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
         swapped = weight.reshape(groups, -1, weight.shape[1], math.prod(window.size)).swapaxes(1, 2)[..., ::-1]
         return convolve(y, contiguous(swapped).reshape(shape[1], -1, *window.size), bias, mirrored, groups)
     x, filters = pool.empty(shape, y), _filters(weight, groups).swapaxes(1, 2)
-    multiply = np.multiply if filters.shape[2] == 1 else np.matmul  # NumPy's matmul is slow at outer products
+    multiply = np.multiply if filters.shape[2] == 1 else matmul  # NumPy's matmul is slow at outer products
     for target, source in _chunks(x, y, window):
         frame, matrices = blank_frame(target, window), _matrices(source, groups)
         for rows, columns, values in _bands(frame, window, groups):
@@ -206,7 +207,7 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     for images, source in _chunks(x, y, window, by_rows):
         for patches, part in (_row_matrices if by_rows else _patch_matrices)(images, packed(source), window, groups):
             terms = scratch((len(patches), *sums.shape), x)
-            np.matmul(part, patches.swapaxes(2, 3), out=terms)
+            matmul(part, patches.swapaxes(2, 3), out=terms)
             sums += terms[0] if len(terms) == 1 else terms.sum(0)
     if by_rows:
         return sums.reshape(shape[0], shape[2], shape[1], *shape[3:]).swapaxes(1, 2).copy()

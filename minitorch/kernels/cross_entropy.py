@@ -12,6 +12,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
+from .matmul import matmul
 from .sums import total
 
 _MODERATE = 30  # the exponentials of scores within this of 0, and their ratios, are far from overflowing
@@ -79,7 +80,7 @@ def cross_entropy(
 
     shifted = np.subtract(scores, scores.max(1, keepdims=True), out=powers)
     chosen = shifted.take(targets.places)
-    overall = 0 if not smoothing else total(shifted, (1,), False) if weight is None else shifted @ weight
+    overall = 0 if not smoothing else total(shifted, (1,), False) if weight is None else matmul(shifted, weight)
     totals = total(np.exp(shifted, out=powers), (1,), False)
     normalisers = np.log(totals)
     losses = targets.weighted(normalisers - chosen)

@@ -23,7 +23,7 @@ from time import perf_counter
 from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
 from ..backend.devices import HOST_ARRAYS
-from .interrupts import uninterrupted
+from .interrupts import loading
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -35,11 +35,31 @@ KERNEL_SECONDS = 0.01  # in one reference, before its twin is compiled
 WORTHWHILE_SECONDS = 20e-6  # a quicker call is mostly overhead, which a twin has too
 
 
+class _Twin:
+    """A kernel's twin in one folder, or None. It loads on first use, and is a plain attribute from then on."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    @loading()
+    def __get__(self, kernel: Kernel[..., Any] | None, owner: type) -> Callable[..., Any] | None:
+        if kernel is None:
+            return None
+        module = f"{__package__}.{self.folder}.{kernel.reference.__module__.rpartition('.')[2]}"
+        exists = importlib.util.find_spec(module) is not None and (self.folder != "fast" or _has_numba())
+        twin = getattr(importlib.import_module(module), kernel.reference.__name__, None) if exists else None
+        setattr(kernel, f"{self.folder}_twin", twin)
+        return twin
+
+
 class Kernel(Generic[P, R]):
     """A routine whose first argument is an array. Pass its arguments by position."""
 
     enabled: ClassVar[bool] = os.environ.get("MINITORCH_FAST") != "0"
     total_seconds: ClassVar[float] = 0.0
+
+    fast_twin = _Twin("fast")
+    cuda_twin = _Twin("cuda")
 
     def __init__(self, reference: Callable[P, R], suits: Callable[..., bool] | None = None) -> None:
         functools.update_wrapper(self, reference)
@@ -75,21 +95,6 @@ class Kernel(Generic[P, R]):
             self.seconds += seconds
             Kernel.total_seconds += seconds
             self.awake = self.seconds > KERNEL_SECONDS and Kernel.total_seconds > WAKING_SECONDS
-
-    @functools.cached_property
-    def fast_twin(self) -> Callable[..., Any] | None:
-        return self.twin_in("fast", needs=_has_numba)
-
-    @functools.cached_property
-    def cuda_twin(self) -> Callable[..., Any] | None:
-        return self.twin_in("cuda", needs=lambda: True)
-
-    @uninterrupted()
-    def twin_in(self, folder: str, needs: Callable[[], bool]) -> Callable[..., Any] | None:
-        module = f"{__package__}.{folder}.{self.reference.__module__.rpartition('.')[2]}"
-        if importlib.util.find_spec(module) is None or not needs():
-            return None
-        return getattr(importlib.import_module(module), self.reference.__name__, None)
 
 
 class _Decorator(Protocol):

@@ -1,4 +1,4 @@
-"""Keeping Ctrl-C out of work that must not be left half done."""
+"""Keeping Ctrl-C and forks out of work that must not be left half done."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import signal
 import threading
 from collections.abc import Iterator
 
+from ..backend import forks
+
 
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C until the block ends. Numba, if stopped as it loads or compiles, stays broken until a restart."""
+    """Put off Ctrl-C until the block ends."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):  # nothing would be raised
         yield
@@ -23,3 +25,10 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if pressed:
             handler(signal.SIGINT, None)
+
+
+@contextlib.contextmanager
+def loading() -> Iterator[None]:
+    """A block in which Numba loads or compiles. If that is stopped halfway, Numba stays broken until a restart."""
+    with forks.lock, uninterrupted():
+        yield

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
+from .matmul import matmul
 
 LOWEST_LOG = -100.0  # keeps the loss of a prediction that is sure and wrong finite
 LEAST_VARIANCE = 1e-12  # and this its gradient
@@ -46,9 +47,9 @@ def _products(x: Array, y: Array, reduction: str) -> Array:
         terms: Array = np.multiply(x, y, out=_like(x))
         return terms
     x, y = x.ravel(), y.ravel()
-    result: Array = x[:_STRETCH].dot(y[:_STRETCH])
+    result = matmul(x[:_STRETCH], y[:_STRETCH])
     for start in range(_STRETCH, len(x), _STRETCH):
-        result += x[start : start + _STRETCH].dot(y[start : start + _STRETCH])
+        result += matmul(x[start : start + _STRETCH], y[start : start + _STRETCH])
     return result
 
 

@@ -15,6 +15,7 @@ from ..backend import pool
 from ..backend.arrays import Array
 from ..backend.devices import on_host
 from .dispatch import Kernel
+from .matmul import matmul
 from .sums import ones, sum_down
 
 SHORTEST = 8  # for rows shorter than this, NumPy's loop across the groups beats a twin's along the row
@@ -83,9 +84,9 @@ def normalize_gradients(
             sums, dots, scale, weight = sums * weight, dots * weight, scale * weight, None
     else:
         products = np.multiply(grad, deviations, out=pool.empty(grad.shape, grad))[0]
-        for_weight, for_bias = inverse_std @ products, sum_down(grad[0])
+        for_weight, for_bias = matmul(inverse_std, products), sum_down(grad[0])
         factors = ones(grad.shape[2], grad) if weight is None else weight
-        scale, sums, dots = inverse_std, grad[0] @ factors, products @ factors
+        scale, sums, dots = inverse_std, matmul(grad[0], factors), matmul(products, factors)
     if not for_input:
         return None, for_weight, for_bias
     level = _means(sums, plan) * inverse_std if plan.centre else np.zeros_like(sums)
@@ -122,13 +123,13 @@ def detrend(y: Array, scale: Array, weight: Array | None, x: Array, slope: Array
 def group_sums(x: Array) -> Array:
     """The sum of each group."""
     outer, groups, inner = x.shape
-    return _across_outer(x if inner == 1 else x.reshape(outer * groups, inner) @ ones(inner, x), outer, groups)
+    return _across_outer(x if inner == 1 else matmul(x.reshape(outer * groups, inner), ones(inner, x)), outer, groups)
 
 
 def group_dots(x: Array, y: Array) -> Array:
     """The sum of `x * y` over each group."""
     outer, groups, inner = x.shape
-    return _across_outer(x * y if inner == 1 else x[..., None, :] @ y[..., None], outer, groups)
+    return _across_outer(x * y if inner == 1 else matmul(x[..., None, :], y[..., None]), outer, groups)
 
 
 def _across_outer(sums: Array, outer: int, groups: int) -> Array:

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..backend.arrays import Array
 from .arithmetic import add_into, reshaped
-from .blas import lender
 from .dispatch import Kernel
+from .matmul import is_small, matmul
 from .sums import sum_down, total
 
 
@@ -28,14 +28,14 @@ def _for_blas(x: Array) -> Array:
 
 def product(x: Array, y: Array) -> Array:
     """`x @ y`, for matrices or stacks of them."""
-    if x.ndim == 2 == y.ndim and x.size + y.size < 2**14 and x.dtype.char in "fd" and len(y) > 1:
+    if x.ndim == 2 == y.ndim and x.dtype.char in "fd" and len(y) > 1 and is_small(x, y):
         small: Array = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
         return small
     if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
         return product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
     if x.dtype.kind in "bO":
         raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
-    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else _for_blas(x) @ _for_blas(y)
+    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else matmul(_for_blas(x), _for_blas(y))
     return large
 
 
@@ -67,10 +67,10 @@ def vector_sum(x: Array) -> Array:
 
 
 def _is_tall(x: Array, width: int) -> bool:
-    """Whether this is real work, with threads to share it, and a weight that fills the lanes and fits the cache."""
+    """Whether this is real work, with a weight that fills the lanes and fits the cache."""
     rows, depth = x.shape
     large = rows >= 128 and rows * max(depth, width) >= 2**15 and min(depth, width) >= 8
-    return large and depth * width <= 2**20 and x.dtype.char == "f" and lender() is not None
+    return large and depth * width <= 2**20 and x.dtype.char == "f"
 
 
 @Kernel.by_size(lambda x, weight, bias: _is_tall(x, len(weight)))

@@ -19,6 +19,7 @@ from ..backend import pool
 from ..backend.arrays import Array
 from .cells import Cell
 from .dispatch import Kernel
+from .matmul import matmul
 from .products import tall_affine, tall_outer_sum, tall_sum
 
 
@@ -102,14 +103,13 @@ def run_steps(
         rows, first = slice(start, start + count), start * cell.slots if schedule.keep else 0
         hidden, memory = states[0][:count], states[-1][:count]
         before[rows] = hidden
-        # BLAS shares out a product among its threads better when the tall matrix comes first.
-        recurrent = np.dot(weight_hh, hidden.T, scratch[: len(weight_hh) * count].reshape(len(weight_hh), count))
+        recurrent = matmul(weight_hh, hidden.T, scratch[: len(weight_hh) * count].reshape(len(weight_hh), count))
         note = notes[first : first + count * cell.slots].reshape(cell.slots, count, notes.shape[1])
         if weight_hr is None or unprojected is None:
             cell.forward(note, fed[rows], recurrent, biases, hidden, memory)
         else:
             cell.forward(note, fed[rows], recurrent, biases, unprojected[rows], memory)
-            np.dot(unprojected[rows], weight_hr.T, hidden)
+            matmul(unprojected[rows], weight_hr.T, hidden)
         output[rows] = hidden
 
 
@@ -154,7 +154,7 @@ def run_steps_back(
             grad_hidden += grads.output[rows]
         if weight_hr is not None:
             grads.projected[rows] = grad_hidden
-            grad_emitted = grad_hidden @ weight_hr
+            grad_emitted = matmul(grad_hidden, weight_hr)
         note = work.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
         cell.backward(note, grad_fed[rows], grads.recurrent[rows], grad_emitted, grads.states[-1][:count])
         _pass_back(cell, grad_hidden, grads.recurrent[rows], weight_hh)
@@ -187,7 +187,7 @@ def step_forward(
     """The next state. A loop in Python calls this at every step, so it does without `forward`'s preparations."""
     notes, after = pool.empty((cell.slots, *hidden.shape), x), hidden.copy()
     remembered = after if memory is None else memory.copy()
-    fed, recurrent = np.dot(x, weight_ih.T), np.dot(weight_hh, hidden.T)
+    fed, recurrent = matmul(x, weight_ih.T), matmul(weight_hh, hidden.T)
     cell.forward(notes, fed, recurrent, _stacked(bias_ih, bias_hh, weight_hh), after, remembered)
     return after if memory is None else (after, remembered), notes
 
@@ -214,7 +214,7 @@ def step_backward(
 
 def _pass_back(cell: Cell, grad_hidden: Array, grad_recurrent: Array, weight_hh: Array) -> None:
     """Make `grad_hidden` the gradient of the previous state. A cell that `mixes` has left its direct share there."""
-    through_weights = np.dot(weight_hh.T, grad_recurrent.T).T
+    through_weights = matmul(weight_hh.T, grad_recurrent.T).T
     if cell.mixes:
         grad_hidden += through_weights
     else:

@@ -13,6 +13,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array, contiguous
 from ..backend.devices import device_of, move, on_host
+from .matmul import matmul
 from .sums import widening
 
 _SPARSEST = 128  # BLAS beats picking rows until a matrix has about this many zeros for each entry
@@ -66,9 +67,9 @@ def _by_product(lines: Array, matrix: Resampling, out: Array) -> bool:
     dense = matrix.dense.astype(lines.dtype)
     with np.errstate(all="ignore"):
         if lines.shape[2] == 1:
-            np.matmul(lines[..., 0], dense.T, out=out[..., 0])
+            matmul(lines[..., 0], dense.T, out=out[..., 0])
         else:
-            np.matmul(dense, contiguous(lines), out=out)
+            matmul(dense, contiguous(lines), out=out)
     return bool(np.isfinite(out).all())
 
 

@@ -14,6 +14,7 @@ from typing import Concatenate, ParamSpec
 import numpy as np
 
 from ..backend.arrays import Array, Shape, filled
+from .matmul import matmul
 
 P = ParamSpec("P")
 
@@ -107,7 +108,7 @@ def sum_down(rows: Array) -> Array:
     if not rows.size:
         sums = rows.sum(-2)
     elif count <= 2 * _BLOCK:
-        sums = _host_ones(count, rows.dtype) @ rows if type(rows) is np.ndarray else rows.sum(-2)
+        sums = matmul(_host_ones(count, rows.dtype), rows) if type(rows) is np.ndarray else rows.sum(-2)
     else:
         blocks, spare = divmod(count, _BLOCK)
         sums = sum_down(sum_down(rows[..., spare:, :].reshape(*rows.shape[:-2], blocks, _BLOCK, rows.shape[-1])))

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import return_types as results
 from ..backend.arrays import Array, filled
+from ..kernels.blas import on_one_thread
 from ..tape.basics import zeros_like
 from ..tape.node import label
 from ..tape.primitive import Joint, Primitive
@@ -43,7 +44,7 @@ _DIVERGED = "The singular value decomposition did not converge. Check the matrix
 
 def _lower_factor(x: Array) -> Array:
     with failing_with(_INDEFINITE, x):
-        factor = np.linalg.cholesky(x)
+        factor = on_one_thread(np.linalg.cholesky, x)
     if np.isnan(factor).any():  # which not every LAPACK counts as a failure
         raise LinAlgError(_INDEFINITE)
     return factor
@@ -135,7 +136,7 @@ def _qr_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
     return _cat(q.ndim - 1, (rows, columns - rows), square, chain(q, by_rest)), None
 
 
-_qr = Joint("LinalgQrBackward0", lambda x, mode: tuple(np.linalg.qr(x, mode)), _qr_rule)
+_qr = Joint("LinalgQrBackward0", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), _qr_rule)
 
 
 @op
@@ -159,7 +160,7 @@ def _finite(x: Array) -> Array:
 
 def _decomposed(x: Array, full: bool) -> tuple[Array, ...]:
     with failing_with(_DIVERGED, x):
-        return tuple(np.linalg.svd(_finite(x), full))
+        return tuple(on_one_thread(np.linalg.svd, _finite(x), full))
 
 
 def _svd_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
@@ -189,7 +190,7 @@ _svd = Joint("LinalgSvdBackward0", _decomposed, _svd_rule)
 
 def _singular_values(x: Array) -> Array:
     with failing_with(_DIVERGED, x):
-        values: Array = np.linalg.svd(_finite(x), compute_uv=False)
+        values: Array = on_one_thread(np.linalg.svd, _finite(x), compute_uv=False)
     return values
 
 

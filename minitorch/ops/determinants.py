@@ -10,6 +10,8 @@ import numpy as np
 
 from .. import return_types as results
 from ..backend.arrays import Array
+from ..kernels.blas import on_one_thread
+from ..kernels.matmul import matmul
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
 from .api import op
@@ -27,13 +29,13 @@ if TYPE_CHECKING:
 
 def _cofactors_of(x: Array) -> Array:
     """The derivative of the determinant: `det(x) x⁻ᵀ`, which has a finite limit at singular matrices too."""
-    determinant, one = np.linalg.det(x)[..., None, None], identity.forward(x)
+    determinant, one = _det.forward(x)[..., None, None], identity.forward(x)
     singular = determinant == 0
     cofactors: Array = determinant * _inverted(np.where(singular, one, x)).swapaxes(-1, -2)
     if singular.any():
         u, s, vh = _decomposed(np.where(singular, x, one), False)
         all_but_one = np.where(one == 1, 1, s[..., None, :]).prod(-1)
-        limit = np.linalg.det(u @ vh)[..., None, None] * ((u * all_but_one[..., None, :]) @ vh).conj()
+        limit = _det.forward(matmul(u, vh))[..., None, None] * matmul(u * all_but_one[..., None, :], vh).conj()
         cofactors = np.where(singular, limit, cofactors)
     return cofactors
 
@@ -45,7 +47,9 @@ def _cofactors_rule(grad: Value, x: Value, out: Value) -> Value:
 
 _cofactors = Primitive("CofactorsBackward0", _cofactors_of, x=_cofactors_rule)
 _det = Primitive(
-    "LinalgDetBackward0", lambda x: np.linalg.det(x), x=lambda grad, x: grad[..., None, None] * _cofactors(x)
+    "LinalgDetBackward0",
+    lambda x: on_one_thread(np.linalg.det, x),
+    x=lambda grad, x: grad[..., None, None] * _cofactors(x),
 )
 
 
@@ -68,7 +72,7 @@ def _slogdet_rule(
     return [None if weight is None else weight[..., None, None] * adjoint(inverse)]
 
 
-_slogdet = Joint("LinalgSlogdetBackward0", lambda x: tuple(np.linalg.slogdet(x)), _slogdet_rule)
+_slogdet = Joint("LinalgSlogdetBackward0", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), _slogdet_rule)
 
 
 @op

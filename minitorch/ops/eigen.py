@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import return_types as results
 from ..backend.arrays import Array
+from ..kernels.blas import on_one_thread
 from ..tape.basics import zeros_like
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
@@ -34,7 +35,7 @@ def _over_gaps(x: Value, values: Value) -> Value:
 
 def _hermitian_pairs(x: Array, side: Side) -> tuple[Array, ...]:
     with failing_with(_DIVERGED, x):
-        return tuple(np.linalg.eigh(x, side))
+        return tuple(on_one_thread(np.linalg.eigh, x, side))
 
 
 def _eigh_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
@@ -51,7 +52,7 @@ _eigh = Joint("LinalgEighBackward0", _hermitian_pairs, _eigh_rule)
 
 def _hermitian_values(x: Array, side: Side) -> Array:
     with failing_with(_DIVERGED, x):
-        return np.linalg.eigvalsh(x, side)
+        return on_one_thread(np.linalg.eigvalsh, x, side)
 
 
 _eigvalsh = Primitive(
@@ -89,7 +90,7 @@ def _general_pairs(x: Array) -> tuple[Array, ...]:
     if not np.isfinite(x).all():  # on which cuSOLVER reports an internal error
         raise LinAlgError(_DIVERGED)
     with failing_with(_DIVERGED, x):
-        return tuple([part.astype(np.result_type(x.dtype, np.complex64)) for part in np.linalg.eig(x)])
+        return tuple([part.astype(np.result_type(x.dtype, np.complex64)) for part in on_one_thread(np.linalg.eig, x)])
 
 
 def _eig_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..backend.arrays import Array
+from ..kernels.blas import on_one_thread
 from ..tape.node import label
 from ..tape.primitive import Joint, Primitive
 from ..tape.state import Value
@@ -25,7 +26,7 @@ _SINGULAR = "The matrix is singular, so it has no inverse. linalg.pinv() and lin
 
 def _inverted(x: Array) -> Array:
     with failing_with(_SINGULAR, x):
-        return np.linalg.inv(x)
+        return on_one_thread(np.linalg.inv, x)
 
 
 _inv = Primitive(
@@ -46,7 +47,9 @@ def _solved(a: Array, b: Array) -> Array:
         columns = np.moveaxis(b, -2, 0)
         return np.moveaxis(_solved(a, columns.reshape(len(a), -1)).reshape(columns.shape), 0, -2)
     with failing_with(_SINGULAR, a):
-        return np.linalg.solve(np.broadcast_to(a, batch + a.shape[-2:]), np.broadcast_to(b, batch + b.shape[-2:]))
+        return on_one_thread(
+            np.linalg.solve, np.broadcast_to(a, batch + a.shape[-2:]), np.broadcast_to(b, batch + b.shape[-2:])
+        )
 
 
 def _solve_rule(grad: Value, needs: Sequence[bool], a: Value, out: Value) -> Sequence[Value | None]:

@@ -10,6 +10,7 @@ import functools
 import numpy as np
 
 from ..backend.arrays import Array, contiguous
+from ..kernels.matmul import matmul
 from ..kernels.segments import order_by_id, rows_at, sum_rows
 from ..tape.primitive import Primitive
 
@@ -47,7 +48,7 @@ def _sampled_product(left: Array, right: Array, pattern: Pattern) -> Array:
     for first in range(0, len(out), step):
         chunk = slice(first, first + step)
         ours, theirs = left.take(pattern.rows[chunk], 0), right.take(pattern.columns[chunk], 0)
-        out[chunk] = (ours[:, None, :] @ theirs[:, :, None])[:, 0, 0]
+        out[chunk] = matmul(ours[:, None, :], theirs[:, :, None])[:, 0, 0]
     return out
 
 

@@ -4,8 +4,6 @@ import importlib
 import inspect
 import pkgutil
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -15,7 +13,8 @@ from minitorch.kernels import activations, dispatch, fast
 from minitorch.kernels.dispatch import Kernel
 
 X = np.zeros(3)
-TOOLS = {"compiling", "few_filters", "frames", "lanes", "rows", "small_products", "threads", "tiles"}
+TOOLS = {"cache", "compiling", "mailboxes", "threads"}
+TOOLS |= {"few_filters", "frames", "lanes", "rows", "small_products", "tiles"}
 
 
 @pytest.fixture
@@ -63,20 +62,6 @@ def test_every_twin_has_a_kernel_that_finds_it(name):
     assert public
     kernels = [x for x in vars(references).values() if isinstance(x, Kernel) and x.__module__ == references.__name__]
     assert public == {kernel.fast_twin for kernel in kernels} - {None}
-
-
-def test_a_blas_that_lends_no_threads_leaves_one():
-    pytest.importorskip("numba")
-    program = """
-import ctypes, numpy as np
-from unittest import mock
-from minitorch.kernels import activations, blas
-with mock.patch.object(ctypes, "CDLL", lambda path: object()):
-    blas.lender()
-from minitorch.kernels.fast import threads
-print(threads.parts_for(2**30), activations.large_relu.fast_twin(np.tile(np.float32([-1, 1]), 50_000)).sum())
-"""
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["1", "50000.0"]
 
 
 def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):

@@ -65,11 +65,8 @@ def test_a_linear_layer_over_sequences_is_a_product_and_a_sum(bias_shape):
         assert_close(ours.detach().numpy(), theirs.detach().numpy())
 
 
-@pytest.mark.parametrize(
-    ("lender", "width", "expected"), [(object(), 64, True), (None, 64, False), (object(), 1, False)]
-)
-def test_numba_is_not_loaded_for_a_product_that_blas_does_better(monkeypatch, lender, width, expected):
-    monkeypatch.setattr(products, "lender", lambda: lender)
+@pytest.mark.parametrize(("width", "expected"), [(64, True), (1, False)])
+def test_numba_is_not_loaded_for_a_product_that_blas_does_better(width, expected):
     assert products.tall_affine.suits(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
 
 

@@ -1,1 +1,1 @@
-"""Numba twins of the kernels. They are serial, since BLAS has the threads, and give their references' bits."""
+"""Numba twins of the kernels. `dispatch.py` says when they run, and how closely they agree with their references."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
@@ -16,27 +16,29 @@ from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from ...backend.arrays import Array
-from ..interrupts import uninterrupted
+from ..interrupts import loading
+from .cache import VerifiedCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Typed = tuple[object, Callable[..., object]]  # a signature, and the function that emits the instructions
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCE_CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))))
+
+numba.typeof(np.empty(0))  # the first array that Numba sees makes it import more, which belongs under `loading`
 
 
 def compiled(function: Function, signature: object = None, **freedoms: Any) -> Function:
-    """Compile `function` on its first call, and keep the machine code on disk if there is anywhere to.
+    """Compile `function` on its first call, or at once for just one `signature`, and keep the machine code on disk.
 
     There is no `fastmath`: each operation rounds as it does in NumPy.
     """
-    # Numba files the code by name, and would not notice an edit to a function or a constant from another file.
-    function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
-    try:
-        dispatcher: Any = numba.njit(signature, cache=True, **_OPTIONS, **freedoms)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        dispatcher = numba.njit(signature, **_OPTIONS, **freedoms)(function)
-    dispatcher.compile = uninterrupted()(dispatcher.compile)
+    dispatcher: Any = numba.njit(**_OPTIONS, **freedoms)(function)
+    with contextlib.suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
+        dispatcher._cache = VerifiedCache(function)
+    dispatcher.compile = loading()(dispatcher.compile)
+    if signature is not None:
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
     return cast("Function", dispatcher)
 
 
@@ -77,6 +79,17 @@ def routine(signature: Signature) -> Callable[[Function], Function]:
 def instruction(typing: Callable[..., Typed]) -> Callable[..., Any]:
     """A function for compiled code to call, with the arguments of `typing` after its first."""
     return intrinsic(prefer_literal=True)(typing)
+
+
+@instruction
+def call_address(typing: object, function: types.Integer, arguments: types.BaseTuple) -> Typed:
+    """Call the C function at an address. It takes addresses, and returns nothing."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.intp_t] * len(arguments))
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), cgutils.unpack_tuple(builder, args[1]))
+
+    return types.none(types.intp, types.UniTuple(types.intp, len(arguments))), emit
 
 
 def plain(first: Array, *others: Array) -> bool:

@@ -1,8 +1,4 @@
-"""Sharing a loop among the threads that multiply matrices.
-
-After a product, OpenBLAS's threads keep spinning in wait for the next. Threads of ours would have to fight them for
-the cores, so we borrow those instead, and they start within a microsecond. Where NumPy has a BLAS that does not lend
-its threads, the caller does all the work.
+"""Sharing a compiled loop among the threads of the pool.
 
     @shared
     def _double(part, parts, x):
@@ -20,20 +16,20 @@ and no result may depend on how many there are.
 from __future__ import annotations
 
 import ctypes
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
 from ...backend.arrays import Array, Shape
-from ..blas import lender
+from ..threads import thread_pool
 from .compiling import Typed, in_place, inner, instruction
+from .mailboxes import RUN_TASKS, run_tasks
 
 R = TypeVar("R")
 
@@ -43,14 +39,9 @@ _LINE = 64  # bytes, in a line of the cache
 _ALL = -1  # the part that stands for them all
 
 
-# A single part calls no lender, but the linker wants some function.
-_LEND, _THREADS = lender() or (ctypes.pythonapi.Py_IsInitialized, ctypes.c_int(1))
-binding.add_symbol("minitorch_lend", ctypes.cast(_LEND, ctypes.c_void_p).value)
-
-
 def parts_for(size: int) -> int:
     """How many threads should share a pass over this many elements."""
-    return 1 if size < 2 * SMALLEST_SHARE else min(_THREADS.value, size // SMALLEST_SHARE)
+    return 1 if size < 2 * SMALLEST_SHARE else min(thread_pool.size, size // SMALLEST_SHARE)
 
 
 def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32, cleared: bool = True) -> Array:
@@ -65,7 +56,14 @@ def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32, cleared: b
 
 def shared(loop: Callable[..., R], **options: object) -> Callable[..., R]:
     """Compile `loop(part, parts, ...)`, which makes no arrays, to be called as `loop(parts, ...)`."""
-    return functools.partial(in_place(loop, **options), _ALL)
+    native = in_place(loop, **options)
+
+    def launch(parts: int, *args: object) -> R:
+        if parts > 1:
+            thread_pool.wake(parts - 1)
+        return native(_ALL, parts, *args)
+
+    return launch
 
 
 def shared_for(*kinds: types.Type) -> Callable[[Callable[..., R]], Callable[..., R]]:
@@ -95,31 +93,26 @@ def forked(typing: object, part: types.Integer, parts: types.Integer) -> Typed:
     """If `part` stands for them all, call the function that this is in once for each, and wait for them."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: object, values: Any) -> ir.Value:
-        (part, parts), loop, number = values, builder.function, ir.IntType(32)
-        with builder.if_then(whole := builder.icmp_signed("==", part, part.type(_ALL))):
-            task = ir.LiteralStructType(loop.ftype.args)
-            tasks, args = builder.alloca(task, parts), list(loop.args)
+        (part, parts), loop, word = values, builder.function, cgutils.intp_t
+        with builder.if_then(whole := builder.icmp_signed("==", part, word(_ALL))):
+            task = ir.LiteralStructType([word, *loop.ftype.args])
+            tasks, args, entry = builder.alloca(task, parts), list(loop.args), _entry(loop, task)
             with cgutils.for_range(builder, parts) as each:
                 args[2] = each.index  # after Numba's places for a result and an exception
-                builder.store(cgutils.make_anonymous_struct(builder, args), builder.gep(tasks, [each.index]))
-            worker = _worker(loop, task)
-            with builder.if_else(builder.icmp_signed("==", parts, parts.type(1))) as (alone, together):
-                with alone:
-                    builder.call(worker, [tasks])
-                with together:
-                    given = [builder.trunc(parts, number), worker, tasks, number(context.get_abi_sizeof(task))]
-                    kind = ir.FunctionType(number, [value.type for value in given])
-                    builder.call(ir.Function(builder.module, kind, "minitorch_lend"), given)
+                fields = cgutils.make_anonymous_struct(builder, [builder.ptrtoint(entry, word), *args])
+                builder.store(fields, builder.gep(tasks, [each.index]))
+            given = builder.ptrtoint(tasks, word), word(context.get_abi_sizeof(task)), parts
+            context.get_function(run_tasks, RUN_TASKS)(builder, given)
         return whole
 
     return types.boolean(types.intp, types.intp), emit
 
 
-def _worker(loop: ir.Function, task: ir.Type) -> ir.Function:
+def _entry(loop: ir.Function, task: ir.Type) -> ir.Function:
     """A C function that calls `loop` with the arguments in a task."""
-    worker = ir.Function(loop.module, ir.FunctionType(ir.VoidType(), [task.as_pointer()]), "worker")
-    worker.linkage = "internal"
-    builder = ir.IRBuilder(worker.append_basic_block())
-    builder.call(loop, cgutils.unpack_tuple(builder, builder.load(worker.args[0])), attrs=["noinline"])
+    entry = ir.Function(loop.module, ir.FunctionType(ir.VoidType(), [task.as_pointer()]), "entry")
+    entry.linkage = "internal"
+    builder = ir.IRBuilder(entry.append_basic_block())
+    builder.call(loop, cgutils.unpack_tuple(builder, builder.load(entry.args[0]))[1:], attrs=["noinline"])
     builder.ret_void()
-    return worker
+    return entry
