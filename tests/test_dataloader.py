@@ -4,21 +4,20 @@ import multiprocessing
 import os
 import random
 import signal
-import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import minitorch
 from minitorch.utils import data
 
 from .oracle import assert_agrees
+from .scripts import forking, output_of, run_script
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*use of fork")
-forking = pytest.mark.skipif(sys.platform != "linux", reason="needs fork to be the safe way to start a process")
 
 
 @pytest.fixture(autouse=True)
@@ -43,14 +42,6 @@ class Calls:
 
 def forked(function, length=8, **options):
     return data.DataLoader(Calls(function, length), None, num_workers=2, multiprocessing_context="fork", **options)
-
-
-def run_script(tmp_path, text):
-    (tmp_path / "script.py").write_text(text)
-    environment = os.environ | {"PYTHONPATH": str(Path(minitorch.__file__).parents[1])}
-    return subprocess.run(
-        [sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=60
-    )
 
 
 @forking
@@ -161,7 +152,60 @@ os.kill(os.getpid(), 9)"""
     assert run_script(tmp_path, script).returncode == -9
 
 
-def test_a_missing_main_guard_is_reported(tmp_path):
-    script = """from minitorch.utils.data import DataLoader
-list(DataLoader(list(range(500_000)), num_workers=1, multiprocessing_context="spawn"))"""
-    assert "DataLoader worker 0" in run_script(tmp_path, script).stderr
+@forking
+@pytest.mark.parametrize("sign", ["SIGINT", "SIGALRM"])
+def test_an_interrupt_at_any_moment_leaves_no_worker(tmp_path, sign):
+    # Each worker holds `alive` open, so reading the other end returns only once they are all gone.
+    script = f"""
+import gc, os, random, signal, minitorch
+loader = minitorch.utils.data.DataLoader(minitorch.ones(16, 50_000), 4, num_workers=2, multiprocessing_context="fork")
+list(loader)
+end, alive = os.pipe()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGALRM, lambda *_: signal.getsignal(signal.SIGINT)(signal.SIGINT, None))
+if {sign == "SIGALRM"}:  # a handler of the program's own, which nothing puts off
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+random.seed(0)
+for _ in range(40):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-3, 0.05))
+        while signal.getitimer(signal.ITIMER_REAL)[0]:
+            list(loader)
+    except (KeyboardInterrupt, Exception):
+        pass
+gc.collect()
+os.close(alive)
+print(os.read(end, 1), flush=True)
+os._exit(0)
+"""
+    assert output_of(tmp_path, script) == "b''"
+
+
+def thread_counts(index):
+    return {minitorch.get_num_threads(), *(pool["num_threads"] for pool in threadpoolctl.threadpool_info())}
+
+
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=forking), "spawn"])
+def test_each_worker_computes_on_one_thread(set_threads, method):
+    set_threads(2)
+    loader = data.DataLoader(Calls(thread_counts, 1), None, num_workers=1, multiprocessing_context=method)
+    assert list(loader) == [{1}]
+    assert thread_counts(0) == {2}
+
+
+@forking
+def test_a_forked_process_gets_persistent_workers_of_its_own():
+    loader = forked(int, persistent_workers=True)
+    list(loader)
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(len(list(loader))))
+    child.start()
+    child.join()
+    assert child.exitcode == len(list(loader)) == 8
+
+
+@pytest.mark.parametrize("method", sorted({"spawn", "forkserver"} & set(multiprocessing.get_all_start_methods())))
+def test_a_missing_main_guard_is_reported(tmp_path, method):
+    script = f"""from minitorch.utils.data import DataLoader
+list(DataLoader(list(range(500_000)), num_workers=1, multiprocessing_context={method!r}))"""
+    message = run_script(tmp_path, script).stderr.splitlines()[-1]
+    assert "DataLoader worker 0" in message and "if __name__ == '__main__':" in message

@@ -16,9 +16,27 @@ from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import ForkingPickler
 from typing import Any, Self
 
+from ...kernels.blas import on_one_thread
+from ...kernels.interrupts import uninterrupted
 from ._worker import Job, Order, Reply, work
 
 _GRACE_SECONDS = 0.5  # for workers to finish what they are doing, before they are killed
+_MAIN_GUARD = (
+    "Where workers are not forked, as on macOS, on Windows and from Python 3.14 on, the script needs "
+    "`if __name__ == '__main__':`, and the dataset's class must be importable."
+)
+
+_our_ends: weakref.WeakSet[Connection] = weakref.WeakSet()
+
+
+def _close_our_ends() -> None:
+    """A worker ends when our end of its pipe closes, even if we lost track of it. So no child may keep a copy."""
+    for pipe in _our_ends:
+        pipe.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_our_ends)
 
 
 class Team:
@@ -38,21 +56,31 @@ class Team:
         self.keys: Iterator[Any] = iter(())
         self.close = weakref.finalize(self, _stop, self.processes, self.pipes, os.getpid())
         with self._closing_on_failure():
-            parcels = [self._start(number, job, context) for number in range(job.num_workers)]
+            # A forked worker inherits BLAS's limit. Setting it there would first start a thread for each core.
+            parcels = on_one_thread(lambda: [self._start(number, job, context) for number in range(job.num_workers)])
             for number, parcel in enumerate(parcels):
                 if parcel.contents is not None:
                     self._send(number, parcel.contents)
 
+    def is_running(self) -> bool:
+        """Whether this process can give orders. A forked copy of the team cannot."""
+        return self.close.alive and not any(pipe.closed for pipe in self.pipes)
+
+    @uninterrupted()
     def _start(self, number: int, job: Job, context: Any) -> _Parcel:
         ours, theirs = context.Pipe()
+        _our_ends.add(ours)
+        self.pipes.append(ours)
         parcel = _Parcel(job)
         process = context.Process(
             target=work, args=(number, theirs, job if context.get_start_method() == "fork" else parcel), daemon=True
         )
         with theirs:  # once only the worker holds that end, its death shows as the end of the pipe
-            process.start()
+            try:
+                process.start()
+            except (ConnectionError, EOFError) as error:  # the fork server died, as it ran the script
+                raise RuntimeError(f"DataLoader worker {number} could not start. {_MAIN_GUARD}") from error
         self.processes.append(process)
-        self.pipes.append(ours)
         return parcel
 
     def begin(self, keys: Iterable[Any]) -> Self:
@@ -123,8 +151,7 @@ class Team:
         cause = f"signal {-code} ({signal.strsignal(-code)})" if code and code < 0 else f"exit code {code}"
         return RuntimeError(
             f"DataLoader worker {number} (pid {process.pid}) exited unexpectedly, with {cause}. It may have run out "
-            "of memory; num_workers=0 shows errors directly. Where workers are spawned, as on macOS and Windows, "
-            "the script needs `if __name__ == '__main__':`, and the dataset's class must be importable."
+            f"of memory; num_workers=0 shows errors directly. {_MAIN_GUARD}"
         )
 
     @contextlib.contextmanager
@@ -164,7 +191,9 @@ def _stop(processes: list[BaseProcess], pipes: list[Connection], owner: int) -> 
         for process in processes:
             process.join(max(deadline - time.monotonic(), 0))
     finally:
-        for process, pipe in zip(processes, pipes):
-            process.kill()
-            process.join()
-            pipe.close()
+        with uninterrupted():
+            for pipe in pipes:
+                pipe.close()
+            for process in processes:
+                process.kill()
+                process.join()

@@ -101,7 +101,7 @@ class DataLoader(Generic[T_co]):
         return size_of(self._keys() if stream is None else stream)
 
     def __iter__(self) -> Iterator[Any]:
-        if self._team is not None and self._team.close.alive:
+        if self._team is not None and self._team.is_running():
             return _Epoch(self, self._team.begin(self._keys()))
         fetcher = Fetcher(self.dataset, self.collate_fn, self.batch_sampler is not None, self._stream())
         seed = draw_seed(self.generator)  # also without workers, so that their number changes no later draw
