@@ -1,5 +1,6 @@
 """Write the API reference from the signatures and docstrings: `python -m docs.make_reference [FOLDER]`."""
 
+import functools
 import inspect
 import sys
 import textwrap
@@ -30,9 +31,14 @@ def is_ours(value: object) -> bool:
     return str(home).startswith("minitorch")
 
 
+def is_routine(value: object) -> bool:
+    """The same on every Python. From 3.14 on, `inspect` counts partial objects too."""
+    return inspect.isroutine(value) and not isinstance(value, functools.partial)
+
+
 def is_borrowed(value: object) -> bool:
     """Whether this is a module, class or function that another library documents."""
-    return (inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)) and not is_ours(value)
+    return (inspect.ismodule(value) or inspect.isclass(value) or is_routine(value)) and not is_ours(value)
 
 
 def public_names(module: ModuleType) -> list[str]:
@@ -117,7 +123,7 @@ def page(path: str, module: ModuleType) -> str:
         value = getattr(module, name)
         if isinstance(value, ModuleType):
             continue
-        if not (inspect.isroutine(value) or inspect.isclass(value) or hasattr(value, "__wrapped__")):
+        if not (is_routine(value) or inspect.isclass(value) or hasattr(value, "__wrapped__")):
             constants.append(f"`{name}`")
         elif HOMES[id(value)] != f"{path}.{name}":
             lines.append(f"- **`{name}`** The same as `{HOMES[id(value)]}`.")

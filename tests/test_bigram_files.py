@@ -130,7 +130,7 @@ def test_other_scripts_ask_for_their_encoding(read, encoding, text):
 
 
 @given(
-    st.lists(st.text('ab ,;"\n', min_size=1).map(str.strip).filter(bool), min_size=1, max_size=6),
+    st.lists(st.text('ab ,;"\n', min_size=1).filter(str.strip).map(str.strip), min_size=1, max_size=6),
     st.sampled_from(",;\t"),
     st.sampled_from([1, -1]),
 )

@@ -4,6 +4,7 @@ import functools
 import gzip
 import hashlib
 import http.server
+import importlib.metadata
 import json
 import os
 import pickle
@@ -25,6 +26,8 @@ RECORDED = json.loads(cases.RECORD.read_text())
 PIXELS = np.random.RandomState(0).randint(0, 256, (4, 32, 32, 3)).astype(np.uint8)
 IMAGES = struct.pack(">4I", 0x803, 4, 32, 32) + PIXELS[..., 0].tobytes()
 LABELS = struct.pack(">2I", 0x801, 4) + bytes([3, 1, 4, 1])
+PILLOW = int(importlib.metadata.version("pillow").partition(".")[0])
+TALL_TO_WIDE = "T.RandomResizedCrop((6, 9), (0.99, 1.0), (0.3, 0.4))"  # which Pillow rounded otherwise before 13
 
 
 @pytest.mark.parametrize("line", cases.TRANSFORMS + cases.CALLS)
@@ -32,6 +35,8 @@ def test_transforms_give_what_torchvision_gave(line):
     found, expected = cases.outcome(line, minitorch, vision), RECORDED[line]
     assert (found["next"], found.get("repr")) == (expected["next"], expected.get("repr"))
     for (kind, total), (right_kind, right_total) in zip(found["results"], expected["results"], strict=True):
+        if line == TALL_TO_WIDE and kind == right_kind and kind.startswith(("RGB", "L[")) and PILLOW < 13:
+            continue
         slack = 2e-3 if "uint8" in kind else 2e-5  # a value halfway between two levels may round either way
         assert (kind, total) == (right_kind, pytest.approx(right_total, abs=slack))
 
