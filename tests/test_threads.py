@@ -37,31 +37,37 @@ def test_jobs_run_side_by_side(pool):
     assert sorted(met) == [0, 1, 2]
 
 
+def test_a_program_that_joins_every_thread_meets_no_worker(pool):
+    before = set(threading.enumerate())
+    pool.wake(2)
+    assert len(pool._workers) == 2 and set(threading.enumerate()) <= before
+
+
 def test_the_caller_does_not_wait_for_workers_that_cannot_start(pool):
     released, ran = threading.Event(), []
     for worker in pool._first_workers(2):
         worker.send(lambda: released.wait(PATIENCE))
-    pool.run([lambda: ran.append(threading.current_thread())] * 5, threads=3)
+    pool.run([lambda: ran.append(threading.get_ident())] * 5, threads=3)
     released.set()
-    assert ran == [threading.current_thread()] * 5
+    assert ran == [threading.get_ident()] * 5
 
 
 def test_the_caller_works_alone_if_the_system_allows_no_threads(pool, monkeypatch):
-    def refuse(thread):
+    def refuse(*_):
         raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr(threading.Thread, "start", refuse)
+    monkeypatch.setattr("_thread.start_new_thread", refuse)
     ran = []
     pool.run([lambda: ran.append(True)] * 4, threads=3)
     assert len(ran) == 4
 
 
 def test_a_worker_has_the_callers_error_state_and_hands_its_errors_back(pool):
-    meeting, caller = threading.Barrier(2, timeout=PATIENCE), threading.current_thread()
+    meeting, caller = threading.Barrier(2, timeout=PATIENCE), threading.get_ident()
 
     def divide():
         meeting.wait()
-        np.ones(1) / (threading.current_thread() is caller)
+        np.ones(1) / (threading.get_ident() == caller)
 
     with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
         pool.run([divide] * 2, threads=2)
@@ -91,11 +97,19 @@ def test_the_thread_count_is_reported_and_reaches_blas(set_threads):
 
 
 @controllable
+def test_a_limit_raises_no_count(set_threads):
+    set_threads(3)
+    with threadpoolctl.threadpool_limits(1):
+        threads.thread_pool.limit(2)
+        assert (minitorch.get_num_threads(), blas_counts()) == (2, {1})
+
+
+@controllable
 def test_blas_has_one_thread_for_the_length_of_a_call_from_any_thread(set_threads):
     set_threads(2)
-    with ThreadPoolExecutor(1) as other:
+    with threadpoolctl.threadpool_limits(3), ThreadPoolExecutor(1) as other:
         assert other.submit(blas.on_one_thread, blas_counts).result() == blas.on_one_thread(blas_counts) == {1}
-    assert blas_counts() == {2}
+        assert blas_counts() == {3}
     with pytest.raises(np.linalg.LinAlgError):
         blas.on_one_thread(np.linalg.inv, np.zeros((2, 2)))
     assert blas_counts() == {2}
@@ -111,6 +125,7 @@ def test_blas_has_one_thread_for_the_length_of_a_call_from_any_thread(set_thread
         ((130, 120), (3, 120, 400)),
         ((7, 1, 60, 70), (1, 9, 70, 80)),
         ((700,), (700, 900)),
+        ((0, 3, 10_000), (1, 10_000, 500)),
     ],
 )
 @pytest.mark.parametrize("dtype", ["f", "D", "i"])
@@ -118,6 +133,15 @@ def test_the_pieces_of_a_product_make_up_the_whole(many_cores, set_threads, left
     set_threads(3)
     x, y = (np.random.default_rng(0).integers(-9, 9, shape).astype(dtype) for shape in (left, right))
     np.testing.assert_array_equal(matmul.matmul(x, y), x @ y, strict=True)
+
+
+@controllable
+def test_the_openblas_of_numpys_wheels_is_recognised():
+    assert matmul.is_small(np.ones((32, 64)), np.ones((64, 64)))
+
+
+def test_an_empty_product_is_not_cut(many_cores):
+    assert len(matmul._plan((0, 3, 10_000), (1, 10_000, 500))[1]) == 1
 
 
 def test_a_larger_product_has_more_pieces_up_to_one_for_each_core(many_cores):
@@ -166,6 +190,29 @@ print("done", flush=True)
 os._exit(0)
 """
     assert output_of(tmp_path, script, OMP_NUM_THREADS="2", MINITORCH_FAST="0") == "done"
+
+
+@forking
+def test_a_fork_takes_our_locks_before_loggings(tmp_path):
+    script = """
+import os, threading, time
+from minitorch.backend import forks
+import logging
+loading, forking = threading.Event(), threading.Event()
+
+def load():
+    with forks.loading:
+        loading.set()
+        forking.wait()
+        time.sleep(0.1)
+        logging.getLogger("numba")
+
+os.register_at_fork(before=forking.set)
+threading.Thread(target=load).start()
+loading.wait()
+print(os.waitpid(os.fork() or os._exit(0), 0)[1])
+"""
+    assert output_of(tmp_path, script) == "0"
 
 
 def test_lazy_names_can_be_first_used_from_several_threads(tmp_path):

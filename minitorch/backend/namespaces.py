@@ -54,7 +54,7 @@ def _import(name: str) -> ModuleType:
         if frame.f_code.co_name == "<module>" and str(frame.f_globals.get("__name__")).startswith("minitorch."):
             return importlib.import_module(name)
         frame = frame.f_back
-    with forks.lock:
+    with forks.loading:
         return importlib.import_module(name)
 
 

@@ -223,13 +223,14 @@ class Stream:
     def _twister(self) -> MT19937:
         # Started on first use, because importing `numpy.random` is slow.
         if self._started_twister is None:
-            with forks.lock:
+            with forks.loading:
                 self._started_twister = _seeded_twister(self.seed)
         return self._started_twister
 
     def _words(self, count: int) -> NDArray[np.uint64]:
-        with forks.lock:  # or a child could inherit the twister's own lock, held for good
-            return self._twister().random_raw(count)
+        twister = self._twister()
+        with forks.drawing:
+            return twister.random_raw(count)
 
     def _long_words(self, count: int) -> NDArray[np.uint64]:
         halves = self._words(2 * count)

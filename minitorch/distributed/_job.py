@@ -106,7 +106,7 @@ class Job:
     def _share_cores(self) -> None:
         """Without this, each rank's matrix products would start a thread for every core of the machine."""
         share = max(len(set().union(*self.machine.allgather(usable_cores()))) // self.machine.size, 1)
-        thread_pool.resize(min(thread_pool.size, share))
+        thread_pool.limit(share)
 
     def _on_exception(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         self._show_exception(kind, error, trace)

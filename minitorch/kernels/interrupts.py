@@ -30,5 +30,5 @@ def uninterrupted() -> Iterator[None]:
 @contextlib.contextmanager
 def loading() -> Iterator[None]:
     """A block in which Numba loads or compiles. If that is stopped halfway, Numba stays broken until a restart."""
-    with forks.lock, uninterrupted():
+    with forks.loading, uninterrupted():
         yield

@@ -21,10 +21,11 @@ from .threads import thread_pool
 
 Piece = tuple[range, ...]  # of the result, along each of its axes
 
-# Costs are counted in multiplications.
-_SMALL = 2**18  # BLAS does so few on one thread anyway, unless they are complex or all in one long sum
-_SMALL_COMPLEX = 2**12
-_SMALL_DEPTH = 2**13
+_WHEELS_OPENBLAS = np.show_config("dicts").get("Build Dependencies", {}).get("blas", {}).get("name") == "scipy-openblas"
+
+# Costs are counted in multiplications. A small product gets one thread anyway, but MKL shares far smaller ones.
+_SMALL, _SMALL_COMPLEX = (2**18, 2**12) if _WHEELS_OPENBLAS else (2**8, 2**8)
+_SMALL_DEPTH = 2**13  # terms in one sum
 _MEMORY_COST = 8  # of reading or writing an element
 _WAKING_COST = 2**22  # of handing a piece to a worker that sleeps
 
@@ -79,7 +80,7 @@ def _plan(x: Shape, y: Shape) -> tuple[Shape, tuple[Piece, ...]]:
     if len(x) == 1 or len(y) == 1:
         return (), ((),)
     shape = (*np.broadcast_shapes(x[:-2], y[:-2]), x[-2], y[-1])
-    counts = _grid(shape, min(int(math.cbrt(_cost(x, y, shape))) // _SIDE, _CORES))
+    counts = _grid(shape, min(int(math.cbrt(_cost(x, y, shape))) // _SIDE, _CORES, math.prod(shape)))
     spans = [[range(length * i // n, length * (i + 1) // n) for i in range(n)] for length, n in zip(shape, counts)]
     return shape, tuple(itertools.product(*spans))
 

@@ -6,6 +6,7 @@ asleep, or that has lost its core to another program. At worst it does everythin
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import contextlib
 import contextvars
@@ -20,7 +21,7 @@ import numpy as np
 
 from ..backend import forks
 from ..backend.arrays import Array
-from .blas import limit_this_thread, on_one_thread, set_library_threads
+from .blas import change_thread_counts, limit_this_thread, on_one_thread
 from .interrupts import uninterrupted
 
 Job = Callable[[], object]
@@ -48,9 +49,8 @@ class Worker:
         self.jobs: SimpleQueue[Job | None] = SimpleQueue()
         self.bell = np.zeros(1, np.intp)  # tells compiled code that `jobs` has something
         self.asleep = True
-        self._ready = threading.Event()
-        self.thread = threading.Thread(target=self._live, args=(pool, number), name=f"minitorch-{number}", daemon=True)
-        self.thread.start()
+        self._ready, self.ended = threading.Event(), threading.Event()
+        _thread.start_new_thread(self._live, (pool, number))  # unlisted, for programs that join every thread
         self._ready.wait()
 
     def send(self, job: Job | None) -> None:
@@ -61,15 +61,17 @@ class Worker:
     def _live(self, pool: ThreadPool, number: int) -> None:
         try:
             limit_this_thread()
+            self._ready.set()
+            while job := self.jobs.get():
+                self.asleep = False
+                job()
+                self.bell[0] = 0
+                if pool.stand_by and self.jobs.empty():
+                    pool.stand_by(number, self.bell)
+                self.asleep = True
         finally:
             self._ready.set()
-        while job := self.jobs.get():
-            self.asleep = False
-            job()
-            self.bell[0] = 0
-            if pool.stand_by and self.jobs.empty():
-                pool.stand_by(number, self.bell)
-            self.asleep = True
+            self.ended.set()
 
 
 class ThreadPool:
@@ -86,7 +88,12 @@ class ThreadPool:
     def resize(self, size: int) -> None:
         """Use this many threads, and have the libraries that other code in this process calls do the same."""
         self.size = min(size, MOST_THREADS)
-        set_library_threads(self.size)
+        change_thread_counts(lambda count: self.size)
+
+    def limit(self, most: int) -> None:
+        """Like `resize`, but it raises no count."""
+        self.size = min(self.size, most)
+        change_thread_counts(lambda count: min(count, most))
 
     def close(self) -> None:
         """End the workers. Later work falls to the caller."""
@@ -94,11 +101,11 @@ class ThreadPool:
         for worker in self._workers:
             worker.send(None)
         for worker in self._workers:
-            worker.thread.join()
+            worker.ended.wait()
 
     def _first_workers(self, count: int) -> list[Worker]:
         if len(self._workers) < count:
-            with forks.lock, uninterrupted(), contextlib.suppress(RuntimeError):  # the system allows no more threads
+            with forks.blas, uninterrupted(), contextlib.suppress(RuntimeError):  # the system allows no more threads
                 while len(self._workers) < count:
                     self._workers.append(on_one_thread(Worker, self, len(self._workers) + 1))
         return self._workers[:count]

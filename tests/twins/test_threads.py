@@ -103,7 +103,7 @@ def test_several_threads_can_share_the_pool(set_threads):
 @forking
 def test_workers_can_fork_while_another_thread_compiles_and_trains(tmp_path):
     script = """
-import threading, minitorch as torch
+import sys, threading, time, minitorch as torch
 torch.set_num_threads(2)
 norm, x, steps = torch.nn.LayerNorm(128), torch.randn(512, 128), []
 
@@ -116,11 +116,13 @@ def train():
 
 loader = torch.utils.data.DataLoader([0], collate_fn=step, num_workers=1, multiprocessing_context="fork")
 threading.Thread(target=train, daemon=True).start()
+while "minitorch.kernels.fast.mailboxes" not in sys.modules:
+    time.sleep(0.001)
 for epoch in range(20):
     list(loader)
     before = len(steps)
     while len(steps) < before + 2:
-        pass
+        time.sleep(0.001)
 print("done")
 """
     assert output_of(tmp_path, script, OMP_NUM_THREADS="2", NUMBA_CACHE_DIR=str(tmp_path)) == "done"

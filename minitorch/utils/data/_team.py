@@ -16,7 +16,7 @@ from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import ForkingPickler
 from typing import Any, Self
 
-from ...kernels.blas import on_one_thread
+from ...kernels.blas import loaded_libraries
 from ...kernels.interrupts import uninterrupted
 from ._worker import Job, Order, Reply, work
 
@@ -55,9 +55,9 @@ class Team:
         self.waiting: deque[int] = deque()  # the worker of each open order, oldest first
         self.keys: Iterator[Any] = iter(())
         self.close = weakref.finalize(self, _stop, self.processes, self.pipes, os.getpid())
+        loaded_libraries()  # which is slow only the first time, and every forked worker needs it
         with self._closing_on_failure():
-            # A forked worker inherits BLAS's limit. Setting it there would first start a thread for each core.
-            parcels = on_one_thread(lambda: [self._start(number, job, context) for number in range(job.num_workers)])
+            parcels = [self._start(number, job, context) for number in range(job.num_workers)]
             for number, parcel in enumerate(parcels):
                 if parcel.contents is not None:
                     self._send(number, parcel.contents)

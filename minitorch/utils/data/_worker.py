@@ -106,7 +106,7 @@ def _set_up(number: int, job: Job) -> None:
     random.seed(_info.seed)
     manual_seed(_info.seed)
     np.random.seed(np.random.SeedSequence([number, job.seed % 2**32, job.seed >> 32, 0]).generate_state(4))
-    thread_pool.resize(1)  # the workers themselves fill the cores
+    thread_pool.limit(1)  # the workers themselves fill the cores
     if job.prepare is not None:
         job.prepare(number)
 
