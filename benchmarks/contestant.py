@@ -17,8 +17,8 @@ SETTLE_SECONDS = 0.06  # lets the idle threads of the process before stop spinni
 class Contestant:
     """`figures` holds the seconds to import and to the end of the first step, and the loss after `CHECKED_STEPS`."""
 
-    def __init__(self, package, workload, device, environment):
-        command = [sys.executable, "-m", __spec__.name, package, workload, device]
+    def __init__(self, package, workload, device, environment, python=sys.executable):
+        command = [python, "-m", __spec__.name, package, workload, device]
         self.name = f"{workload} under {package}"
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | environment

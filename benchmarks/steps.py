@@ -34,7 +34,13 @@ def race(workload, args):
     with tempfile.TemporaryDirectory() as empty:
         cache = {"NUMBA_CACHE_DIR": empty} if args.cold else {}
         field = {
-            name: Contestant(package, workload, args.device, {"MINITORCH_FAST": "0"} if name == PLAIN else cache)
+            name: Contestant(
+                package,
+                workload,
+                args.device,
+                {"MINITORCH_FAST": "0"} if name == PLAIN else cache,
+                args.python if package == "minitorch" else sys.executable,
+            )
             for name, package in entrants(workload, args.device).items()
         }
         rounds = [{name: runner.burst() for name, runner in field.items()} for _ in range(args.rounds)]
@@ -81,6 +87,7 @@ def main():
     parser.add_argument("--others", action="store_true", help=f"run {', '.join(others)}")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--cold", action="store_true", help="start with no compiled kernels on disk")
+    parser.add_argument("--python", default=sys.executable, help="another Python for minitorch, such as the newest")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--chart", default="steps.png", help="the file to draw in, if matplotlib is installed")
     args = parser.parse_args()

@@ -8,9 +8,10 @@ length of each call. Between calls it has its threads back, for the program's ow
 from __future__ import annotations
 
 import functools
+import itertools
 import sys
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from ..backend import forks
 
@@ -18,57 +19,68 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+class Library(NamedTuple):
+    """The functions that read and set a native library's number of threads."""
+
+    get_count: Callable[[], int]
+    set_count: Callable[[int], object]
+
+
 def on_one_thread(routine: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Call a routine that uses BLAS or LAPACK. If their count has to be changed, other callers wait their turn."""
     with forks.blas:
-        if counts := _threaded_libraries():
+        if counts := [(library, count) for library in _blas_libraries() if (count := library.get_count()) > 1]:
             try:
-                _set_counts(dict.fromkeys(counts, 1))
+                for library, _ in counts:
+                    library.set_count(1)
                 result = routine(*args, **kwargs)
-                _set_counts(counts)  # inside the `try`, since Ctrl-C could cut a `finally` short
+                _restore(counts)  # inside the `try`, since Ctrl-C could cut a `finally` short
                 return result
             except BaseException:
-                _set_counts(counts)
+                _restore(counts)
                 raise
     return routine(*args, **kwargs)
 
 
+def _restore(counts: list[tuple[Library, int]]) -> None:
+    for library, count in counts:
+        library.set_count(count)
+
+
 def limit_this_thread() -> None:
     """For a new thread, while another is in `on_one_thread`. MKL and OpenMP keep a count for each thread."""
-    _set_counts(dict.fromkeys(_threaded_libraries(), 1))
+    for library in _blas_libraries():
+        library.set_count(1)
 
 
 def change_thread_counts(change: Callable[[int], int]) -> None:
     """Apply `change` to the count of every BLAS and OpenMP library that is loaded."""
     with forks.blas:
-        counts = {library: library.get_num_threads() for library in loaded_libraries()}
-        _set_counts({library: change(count) for library, count in counts.items() if change(count) != count})
+        for library in loaded_libraries("blas", "openmp"):
+            if change(count := library.get_count()) != count:
+                library.set_count(change(count))
 
 
-def _set_counts(counts: dict[Any, int]) -> None:
-    for library, count in counts.items():
-        # From 3.8 on, threadpoolctl lets only the first thread that asks set OpenBLAS's count.
-        if has_owner := hasattr(library, "clear_controlling_thread"):
-            library.clear_controlling_thread(force=True)
-        library.set_num_threads(count)
-        if has_owner:
-            library.clear_controlling_thread(force=True)
-
-
-def loaded_libraries() -> list[Any]:
-    """A controller for each library whose threads can be set. Apple's Accelerate has none."""
+def loaded_libraries(*interfaces: str) -> list[Library]:
+    """Those of these interfaces whose threads can be set. Apple's Accelerate is not among them."""
     if sys.platform == "emscripten":  # a browser has no threads
         return []
     import threadpoolctl  # here, since a script with only small products never needs it
 
-    return list(threadpoolctl.ThreadpoolController().lib_controllers)
+    controllers = threadpoolctl.ThreadpoolController().lib_controllers
+    return [_library(controller) for controller in controllers if controller.user_api in interfaces]
+
+
+def _library(controller: Any) -> Library:
+    """OpenBLAS is called directly. threadpoolctl would take longer, and from 3.8 on obeys only one of our callers."""
+    if controller.internal_api == "openblas" and controller.threading_layer != "openmp":
+        for prefix, suffix in itertools.product(("scipy_", ""), ("64_", "_64", "")):  # as its builds rename it
+            names = [f"{prefix}openblas_{verb}_num_threads{suffix}" for verb in ("get", "set")]
+            if hasattr(controller.dynlib, names[0]):
+                return Library(*(getattr(controller.dynlib, name) for name in names))
+    return Library(controller.get_num_threads, controller.set_num_threads)
 
 
 @functools.cache
-def _blas_libraries() -> list[Any]:
-    return [library for library in loaded_libraries() if library.user_api == "blas"]
-
-
-def _threaded_libraries() -> dict[Any, int]:
-    """Each BLAS that has more than one thread, with its count."""
-    return {library: count for library in _blas_libraries() if (count := library.get_num_threads()) > 1}
+def _blas_libraries() -> list[Library]:
+    return loaded_libraries("blas")

@@ -16,7 +16,7 @@ from numpy import ndarray
 
 from ..backend.arrays import Array, Shape
 from .blas import on_one_thread
-from .dispatch import Kernel
+from .dispatch import Kernel, twins_may_wake
 from .threads import thread_pool
 
 Piece = tuple[range, ...]  # of the result, along each of its axes
@@ -47,7 +47,7 @@ def matmul(x: Array, y: Array, out: Array | None = None) -> Array:
         small: Array = np.matmul(x, y, out)
         return small
     shape, pieces = _plan(x.shape, y.shape)
-    if len(pieces) == 1:
+    if len(pieces) == 1 or not (twins_may_wake() or _threads_worth_waking(x.shape, y.shape, shape) > 1):
         whole: Array = on_one_thread(lambda: np.matmul(x, y, out))
         return whole
     return multiply_pieces(x, y, np.empty(shape, x.dtype) if out is None else out, pieces)
@@ -60,7 +60,7 @@ def multiply_pieces(x: Array, y: Array, out: Array, pieces: tuple[Piece, ...]) -
         *stack, rows, columns = (slice(span.start, span.stop) for span in piece)
         operands = _part(x, (*stack, rows, slice(None))), _part(y, (*stack, slice(None), columns))
         jobs.append(functools.partial(np.matmul, *operands, out[(*stack, rows, columns)]))
-    on_one_thread(thread_pool.run, jobs, _cost(x.shape, y.shape, out.shape) // _WAKING_COST)
+    on_one_thread(thread_pool.run, jobs, _threads_worth_waking(x.shape, y.shape, out.shape))
     return out
 
 
@@ -72,6 +72,12 @@ def _part(operand: Array, index: tuple[slice, ...]) -> Array:
 
 def _cost(x: Shape, y: Shape, out: Shape) -> int:
     return math.prod(out) * x[-1] + _MEMORY_COST * sum(map(math.prod, (x, y, out)))
+
+
+@functools.lru_cache(256)
+def _threads_worth_waking(x: Shape, y: Shape, out: Shape) -> int:
+    """Without the twin, every worker is asleep when a product comes."""
+    return _cost(x, y, out) // _WAKING_COST
 
 
 @functools.lru_cache(256)

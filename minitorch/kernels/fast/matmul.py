@@ -10,16 +10,20 @@ import ctypes
 import functools
 import itertools
 import operator
+from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from ...backend.arrays import Array, Shape
 from ..blas import on_one_thread
 from ..matmul import Piece
 from ..threads import thread_pool
-from .compiling import call_address
+from .compiling import Typed, call_address, instruction
 from .threads import forked, portion, shared_for
 
 _DIMENSIONS, _STEPS = 3, 7  # in the record of a call, which starts with the offsets of the three arrays
@@ -53,9 +57,14 @@ def multiply_pieces(x: Array, y: Array, out: Array, pieces: tuple[Piece, ...]) -
     if not (x.flags.aligned and y.flags.aligned and out.flags.behaved):
         return NotImplemented
     calls = _calls(pieces, (x.shape, y.shape, out.shape), (x.strides, y.strides, out.strides))
-    parts, starts = min(thread_pool.size, len(pieces)), (x.ctypes.data, y.ctypes.data, out.ctypes.data)
-    on_one_thread(_multiply, parts, *_LOOPS[out.dtype], starts, calls, np.empty((parts, 3), np.intp))
+    parts, multiply = min(thread_pool.size, len(pieces)), _multiplier(out.dtype)
+    on_one_thread(multiply, parts, *_LOOPS[out.dtype], _first(x), _first(y), _first(out), calls)
     return out
+
+
+def _first(stack: Array) -> Array:
+    """The first matrix, which starts where the stack does."""
+    return stack if stack.ndim == 2 else stack[(0,) * (stack.ndim - 2)]
 
 
 @functools.lru_cache(256)
@@ -79,12 +88,26 @@ def _calls(pieces: tuple[Piece, ...], shapes: tuple[Shape, ...], strides: tuple[
     return np.array(records, np.intp)
 
 
-@shared_for(types.intp, types.intp, types.UniTuple(types.intp, 3), types.intp[:, ::1], types.intp[:, ::1])
-def _multiply(part: int, parts: int, loop: int, extra: int, starts: Shape, calls: Array, pointers: Array) -> None:
+@functools.cache
+def _multiplier(dtype: np.dtype[Any]) -> Callable[..., None]:
+    matrix = types.Array(numba.from_dtype(dtype), 2, "A", readonly=True)
+    return shared_for(types.intp, types.intp, matrix, matrix, matrix, types.intp[:, ::1])(_multiply)
+
+
+def _multiply(part: int, parts: int, loop: int, extra: int, x: Array, y: Array, out: Array, calls: Array) -> None:
     if forked(part, parts):
         return
     for call in portion(part, parts, len(calls)):
-        for array in range(3):
-            pointers[part, array] = starts[array] + calls[call, array]
-        dimensions, steps = calls[call, _DIMENSIONS:], calls[call, _STEPS:]
-        call_address(loop, (pointers[part].ctypes.data, dimensions.ctypes.data, steps.ctypes.data, extra))
+        record = calls[call]
+        pointers = _in_memory(x.ctypes.data + record[0], y.ctypes.data + record[1], out.ctypes.data + record[2])
+        call_address(loop, (pointers, record[_DIMENSIONS:].ctypes.data, record[_STEPS:].ctypes.data, extra))
+
+
+@instruction
+def _in_memory(typing: object, first: types.Integer, second: types.Integer, third: types.Integer) -> Typed:
+    """The address of a C array of three words, on the stack."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        return builder.ptrtoint(cgutils.alloca_once_value(builder, cgutils.pack_array(builder, args)), cgutils.intp_t)
+
+    return types.intp(types.intp, types.intp, types.intp), emit
