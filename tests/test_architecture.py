@@ -69,7 +69,8 @@ def test_the_product_imports_no_other_framework():
 def test_importing_minitorch_loads_only_numpy():
     program = "import sys; before = set(sys.modules); import minitorch; print(*set(sys.modules) - before)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
-    assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"minitorch", "numpy"}
+    standard = sys.stdlib_module_names | {"_missing_stdlib_info"}  # part of Python 3.15, which does not list it
+    assert {name.partition(".")[0] for name in loaded} - standard == {"minitorch", "numpy"}
     assert {"minitorch.nn", "minitorch.optim", "minitorch.ragged", "numpy.random"}.isdisjoint(loaded)
 
 
