@@ -72,7 +72,7 @@ def loaded_libraries(*interfaces: str) -> list[Library]:
 
 
 def _library(controller: Any) -> Library:
-    """OpenBLAS is called directly. threadpoolctl would take longer, and from 3.8 on obeys only one of our callers."""
+    """OpenBLAS is called directly: that is quicker, and threadpoolctl 3.8 lets only one thread change its count."""
     if controller.internal_api == "openblas" and controller.threading_layer != "openmp":
         for prefix, suffix in itertools.product(("scipy_", ""), ("64_", "_64", "")):  # as its builds rename it
             names = [f"{prefix}openblas_{verb}_num_threads{suffix}" for verb in ("get", "set")]
