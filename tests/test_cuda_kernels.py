@@ -69,7 +69,7 @@ def test_a_mistake_planted_for_one_dtype_is_found(machine_code):
 def test_every_twin_has_a_kernel_that_finds_it(name):
     twins, references = (importlib.import_module(f"minitorch.kernels.{path}") for path in (f"cuda.{name}", name))
     public = [x for key, x in vars(twins).items() if key[0] != "_" and getattr(x, "__module__", "") == twins.__name__]
-    assert set(public) == {x.cuda_twin for x in vars(references).values() if isinstance(x, Kernel)} - {None}
+    assert set(public) == {x.cuda for x in vars(references).values() if isinstance(x, Kernel)} - {None}
 
 
 def moved(value, place):
@@ -103,7 +103,7 @@ def agrees(gpu):
     def check(kernel, *args):
         there, here = moved(args, gpu), copy.deepcopy(args)
         with np.errstate(all="ignore"), devices.working_on(devices.resolve(gpu)):
-            found, expected = kernel.cuda_twin(*there), kernel.reference(*here)
+            found, expected = kernel.cuda(*there), kernel.reference(*here)
         assert found is not NotImplemented
         assert_near(moved((found, there), "cpu"), (expected, here))
 
@@ -165,7 +165,7 @@ def test_normalization(gpu, agrees, dtype, plan):
     for weight, bias in itertools.product((None, parameters[0]), (None, parameters[1])):
         out, work = normalization.normalize.reference(x, weight, bias, plan)
         with devices.working_on(devices.resolve(gpu)):
-            found, our_work = moved(normalization.normalize.cuda_twin(*moved((x, weight, bias, plan), gpu)), "cpu")
+            found, our_work = moved(normalization.normalize.cuda(*moved((x, weight, bias, plan), gpu)), "cpu")
         assert_near((found, our_work[1:4]), (out, work[1:4]))
         for notes, for_input in itertools.product((work, our_work), (True, False)):
             agrees(normalization.normalize_gradients, grad, notes, weight, plan, for_input)
@@ -194,9 +194,9 @@ def test_an_lstm_step_declines_arrays_of_the_wrong_shape(gpu, wrong):
     shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
     shapes[wrong] = (1, *shapes[wrong][1:])
     notes, fed, recurrent, biases, hidden, memory = (devices.cupy().asarray(awkward(shape, "f")) for shape in shapes)
-    assert cells.lstm_step.cuda_twin(notes, fed, recurrent, biases, hidden, memory) is NotImplemented
+    assert cells.lstm_step.cuda(notes, fed, recurrent, biases, hidden, memory) is NotImplemented
     if wrong not in (2, 3):
-        assert cells.lstm_step_back.cuda_twin(notes, fed, fed, hidden, memory) is NotImplemented
+        assert cells.lstm_step_back.cuda(notes, fed, fed, hidden, memory) is NotImplemented
 
 
 def test_attention(agrees, dtype):
@@ -226,5 +226,5 @@ def test_a_twin_declines_what_it_would_misread(gpu):
     x = moved(np.ones((4, 4), np.float32), gpu)
     with devices.working_on(devices.resolve(gpu)):
         for param, grad in [(x, x.T), (x, x[0]), (x, x.astype(np.float64)), (x.astype(np.float16),) * 2]:
-            assert updates.sgd_step.cuda_twin(param, grad, 0.1, 0) is NotImplemented
+            assert updates.sgd_step.cuda(param, grad, 0.1, 0) is NotImplemented
     assert (moved(x, "cpu") == 1).all()

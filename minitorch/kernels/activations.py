@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
-from .dispatch import Kernel
+from .dispatch import kernel
 from .error_function import erfc
 from .precision import polynomial
 
@@ -43,13 +43,13 @@ def relu(x: Array) -> Array:
     return large_relu(x) if _is_large(x) else np.maximum(x, 0)
 
 
-@Kernel
+@kernel(numba=".fast.activations")
 def large_relu(x: Array) -> Array:
     """Against a constant, NumPy's `clip` is several times faster than its `maximum`."""
     return x.clip(0, math.inf, out=pool.empty(x.shape, x))
 
 
-@Kernel
+@kernel(numba=".fast.activations", cuda=".cuda.activations")
 def relu_gradient(x: Array, y: Array) -> Array:
     """The gradient `x`, but 0 where the activation `y` is not positive."""
     return zero_where(x, y <= 0)
@@ -59,7 +59,7 @@ def _horner(x: Array, coefficients: tuple[float, ...]) -> Array:
     return polynomial(x, coefficients, out=pool.empty(x.shape, x))
 
 
-@Kernel
+@kernel(numba=".fast.activations", cuda=".cuda.activations")
 def gelu(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
     """`x * P(Z < x)` and its slope, for a vector. In float32 it is plain arithmetic, which beats NumPy's `exp`."""
     if x.itemsize == 8:
@@ -100,13 +100,13 @@ def _sigmoid_gated(x: Array, negated: Array, steepness: Array | None) -> tuple[A
     return gate, slope
 
 
-@Kernel
+@kernel(cuda=".cuda.activations")
 def silu(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
     """`x * sigmoid(x)` and its slope, for a vector."""
     return _sigmoid_gated(x, np.negative(x, out=pool.empty(x.shape, x)), x if with_slope else None)
 
 
-@Kernel
+@kernel(cuda=".cuda.activations")
 def tanh_gelu(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
     """The tanh form of GELU and its slope, for a vector. `(1 + tanh(u)) / 2` is `sigmoid(2 * u)`."""
     a, b = TANH_GELU

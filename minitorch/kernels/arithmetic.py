@@ -11,19 +11,19 @@ from numpy import ndarray
 
 from ..backend import pool
 from ..backend.arrays import Array, Shape
-from .dispatch import Kernel
+from .dispatch import kernel
 
 LARGE = 2**15  # elements
 
 
-@Kernel
+@kernel(numba=".fast.arithmetic")
 def combine(x: Array, y: Array, operation: np.ufunc, out: Array) -> Array:
     """`np.add` or `np.multiply`, into an `out` of the shape of `x`. It may be `x`, and overlaps nothing else."""
     result: Array = operation(x, y, out=out)
     return result
 
 
-@Kernel
+@kernel(numba=".fast.arithmetic")
 def copy_into(out: Array, x: Array) -> Array:
     """`out[...] = x`, for arrays of one shape that do not overlap."""
     out[...] = x

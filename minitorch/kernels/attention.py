@@ -16,7 +16,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array, Shape, contiguous
 from ..backend.devices import on_host
-from .dispatch import Kernel
+from .dispatch import kernel
 from .matmul import matmul
 from .sums import sum_down
 
@@ -65,7 +65,7 @@ def laid_out_like(model: Array, shape: Shape) -> Array:
     return pool.empty(shape, model)
 
 
-@Kernel
+@kernel(cuda=".cuda.attention")
 def lower_scores(scores: Array, diagonal: int | None) -> None:
     """Subtract from (..., keys, queries) each query's best score, so that `exp` cannot overflow.
 
@@ -78,7 +78,7 @@ def lower_scores(scores: Array, diagonal: int | None) -> None:
     scores -= np.maximum(scores.max(-2, keepdims=True), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
 
 
-@Kernel
+@kernel(cuda=".cuda.attention")
 def weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None:
     """Turn the gradient of the weights into that of the scores. `baseline` has an entry for each query."""
     grad_weights -= baseline[..., None, :]
@@ -90,7 +90,7 @@ def _is_large(query: Array, key: Array, *_: object) -> bool:
     return query.size * key.shape[-2] >= 2**19 and query.shape[-2] >= 8 and query.ndim <= 4 and query.dtype.char == "f"
 
 
-@Kernel.by_size(_is_large)
+@kernel(numba=".fast.attention", when=_is_large)
 def forward(
     query: Array, key: Array, value: Array, mask: Array | None, scale: float, causal: bool, keep: bool
 ) -> tuple[Array, Work]:
@@ -115,7 +115,7 @@ def forward(
     return output, Work(kept, sums, None)
 
 
-@Kernel.by_size(lambda grad, needs, work, *_: work.sums is None)
+@kernel(numba=".fast.attention", when=lambda grad, needs, work, *_: work.sums is None)
 def backward(
     grad: Array,
     needs: Sequence[bool],

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend.arrays import Array
-from .dispatch import Kernel
+from .dispatch import kernel
 from .tanh import tanh
 
 
@@ -62,7 +62,7 @@ def _to_sigmoid(gates: Array) -> None:
     gates += 0.5
 
 
-@Kernel
+@kernel(numba=".fast.cells", cuda=".cuda.cells")
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> None:
     admit, forget, candidate, emit, previous, squashed = notes
     _add_products(notes[:4], fed, recurrent, biases)
@@ -78,7 +78,7 @@ def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden:
     np.multiply(emit, squashed, out=hidden)
 
 
-@Kernel
+@kernel(numba=".fast.cells", cuda=".cuda.cells")
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> None:
     admit, forget, candidate, emit, previous, squashed = notes
     grads = _by_gate(grad_fed, 4)
@@ -90,7 +90,7 @@ def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, 
     grad_memory *= forget
 
 
-@Kernel
+@kernel(numba=".fast.cells")
 def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
     reset, update, candidate, recalled, gap = notes
     last = slice(2 * notes.shape[2], None)
@@ -104,7 +104,7 @@ def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: 
     np.add(candidate, update * gap, out=hidden)
 
 
-@Kernel
+@kernel(numba=".fast.cells")
 def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> None:
     reset, update, candidate, recalled, gap = notes
     grads, recurrent_grads = _by_gate(grad_fed, 3), _by_gate(grad_recurrent, 3)
@@ -116,7 +116,7 @@ def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hid
     grad_hidden *= update
 
 
-@Kernel
+@kernel(numba=".fast.cells")
 def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
     _add_products(notes, fed, recurrent, biases)
     tanh(notes, out=notes)

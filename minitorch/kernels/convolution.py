@@ -22,7 +22,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array, contiguous, strided
 from ..backend.devices import on_host
-from .dispatch import Kernel
+from .dispatch import kernel
 from .matmul import matmul
 from .sums import is_half, total
 from .windows import Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch, zeroed
@@ -148,7 +148,10 @@ def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
     return large and weights <= 2**18 and x.dtype.char == "f"
 
 
-@Kernel.by_size(lambda x, weight, bias, window, groups: _suits_direct(x, len(weight), window, groups))
+@kernel(
+    numba=".fast.convolution",
+    when=lambda x, weight, bias, window, groups: _suits_direct(x, len(weight), window, groups),
+)
 @_in_single_precision
 def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
     """`y[n, o, i] = bias[o] + Σ weight[o, c, k] * x[n, c, position(i, k)]`, over the channels of `o`'s group."""
@@ -194,7 +197,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
     return x
 
 
-@Kernel.by_size(lambda x, y, window, groups: _suits_direct(x, y.shape[1], window, groups))
+@kernel(numba=".fast.convolution", when=lambda x, y, window, groups: _suits_direct(x, y.shape[1], window, groups))
 @_in_single_precision
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     """`weight[o, c, k] = Σ y[n, o, i] * x[n, c, position(i, k)]`, over the samples and the windows."""
@@ -214,7 +217,10 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     return sums.reshape(shape)
 
 
-@Kernel.by_size(lambda y: y.size >= 2**17 and 32 <= math.prod(y.shape[2:]) <= 2**14 and y.dtype.char == "f")
+@kernel(
+    numba=".fast.convolution",
+    when=lambda y: y.size >= 2**17 and 32 <= math.prod(y.shape[2:]) <= 2**14 and y.dtype.char == "f",
+)
 def channel_sums(y: Array) -> Array:
     """`bias[o] = Σ y[n, o, i]`, over the samples and the windows."""
     return total(y, (0, *range(2, y.ndim)), False)

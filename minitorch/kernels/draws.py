@@ -15,7 +15,7 @@ import numpy as np
 from ..backend.arrays import Array
 from ..backend.devices import device, working_on
 from ..backend.stream import Stream
-from .dispatch import Kernel
+from .dispatch import kernel
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -35,7 +35,7 @@ def _hash(word: int) -> int:
     return int(_scrambled(np.array([word], np.uint64))[0])
 
 
-@Kernel
+@kernel(cuda=".cuda.draws")
 def hashed_words(out: Array, start: int) -> None:
     """Fill a uint64 vector with the hashes of `start`, `start + _STEP`, `start + 2 _STEP` and so on."""
     out[...] = _scrambled(np.arange(len(out), dtype=np.uint64, like=out) * np.uint64(_STEP) + np.uint64(start))

@@ -16,7 +16,7 @@ from numpy import ndarray
 
 from ..backend.arrays import Array, Shape
 from .blas import on_one_thread
-from .dispatch import Kernel, twins_may_wake
+from .dispatch import kernel, numba_may_load
 from .threads import thread_pool
 
 Piece = tuple[range, ...]  # of the result, along each of its axes
@@ -47,13 +47,13 @@ def matmul(x: Array, y: Array, out: Array | None = None) -> Array:
         small: Array = np.matmul(x, y, out)
         return small
     shape, pieces = _plan(x.shape, y.shape)
-    if len(pieces) == 1 or not (twins_may_wake() or _threads_worth_waking(x.shape, y.shape, shape) > 1):
+    if len(pieces) == 1 or not (numba_may_load() or _threads_worth_waking(x.shape, y.shape, shape) > 1):
         whole: Array = on_one_thread(lambda: np.matmul(x, y, out))
         return whole
     return multiply_pieces(x, y, np.empty(shape, x.dtype) if out is None else out, pieces)
 
 
-@Kernel
+@kernel(numba=".fast.matmul")
 def multiply_pieces(x: Array, y: Array, out: Array, pieces: tuple[Piece, ...]) -> Array:
     jobs = []
     for piece in pieces:

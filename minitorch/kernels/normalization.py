@@ -14,7 +14,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array
 from ..backend.devices import on_host
-from .dispatch import Kernel
+from .dispatch import kernel
 from .matmul import matmul
 from .sums import ones, sum_down
 
@@ -46,7 +46,7 @@ def _is_large(block: Array, *_: object) -> bool:
     return block.size >= 2**15 and SHORTEST <= block.shape[2] <= 2**16
 
 
-@Kernel.by_size(_is_large)
+@kernel(numba=".fast.normalization", cuda=".cuda.normalization", when=_is_large)
 def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Work]:
     """`(x - mean) / sqrt(variance + eps) * weight + bias`, for a contiguous block."""
     mean = None
@@ -66,7 +66,7 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
     return out, Work(x, mean, variance, inverse_std)
 
 
-@Kernel.by_size(_is_large)
+@kernel(numba=".fast.normalization", cuda=".cuda.normalization", when=_is_large)
 def normalize_gradients(
     grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool
 ) -> tuple[Array | None, Array, Array]:
@@ -100,7 +100,7 @@ def subtract_means(x: Array, mean: Array) -> Array:
     return out
 
 
-@Kernel
+@kernel(numba=".fast.normalization")
 def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None) -> Array:
     """`(x * scale + shift) * weight + bias`. The first two are per group, and the others per inner position."""
     out: Array = np.multiply(x, scale[:, None], out=pool.empty(x.shape, x))

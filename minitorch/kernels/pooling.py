@@ -11,7 +11,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array, add_at
 from ..backend.devices import on_host
-from .dispatch import Kernel
+from .dispatch import kernel
 
 _CACHED = 2**17  # elements
 
@@ -22,7 +22,7 @@ def _flat(places: Array, length: int) -> Array:
     return flat
 
 
-@Kernel
+@kernel(numba=".fast.pooling", cuda=".cuda.pooling")
 def window_maxima(rows: Array, table: Array) -> tuple[Array, Array]:
     """The greatest value in each window of each row, and its position: the first of equals, or the last NaN."""
     shape, length = (len(rows), table.shape[1]), rows.shape[1]
@@ -47,7 +47,7 @@ def take_places(rows: Array, places: Array) -> Array:
     return rows.take(_flat(places, rows.shape[1]))
 
 
-@Kernel
+@kernel(numba=".fast.pooling")
 def add_to_places(values: Array, places: Array, length: int) -> Array:
     """Rows of zeros with `rows[r, places[r, i]] += values[r, i]`."""
     rows = pool.empty((len(values), length), values)

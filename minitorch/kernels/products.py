@@ -12,7 +12,7 @@ import numpy as np
 
 from ..backend.arrays import Array
 from .arithmetic import add_into, reshaped
-from .dispatch import Kernel
+from .dispatch import kernel
 from .matmul import is_small, matmul
 from .sums import sum_down, total
 
@@ -73,16 +73,18 @@ def _is_tall(x: Array, width: int) -> bool:
     return large and depth * width <= 2**20 and x.dtype.char == "f"
 
 
-@Kernel.by_size(lambda x, weight, bias: _is_tall(x, len(weight)))
+@kernel(numba=".fast.products", when=lambda x, weight, bias: _is_tall(x, len(weight)))
 def tall_affine(x: Array, weight: Array, bias: Array | None) -> Array:
     return affine(x, weight, bias)
 
 
-@Kernel.by_size(lambda x, y: _is_tall(x, y.shape[1]))
+@kernel(numba=".fast.products", when=lambda x, y: _is_tall(x, y.shape[1]))
 def tall_outer_sum(x: Array, y: Array) -> Array:
     return outer_sum(x, y)
 
 
-@Kernel.by_size(lambda x: _is_tall(x, 8) and len(x) <= 2**17)  # a running total of more rows would lose digits
+@kernel(
+    numba=".fast.products", when=lambda x: _is_tall(x, 8) and len(x) <= 2**17
+)  # a running total of more rows would lose digits
 def tall_sum(x: Array) -> Array:
     return vector_sum(x)

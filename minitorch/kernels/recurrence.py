@@ -18,7 +18,7 @@ import numpy as np
 from ..backend import pool
 from ..backend.arrays import Array
 from .cells import Cell
-from .dispatch import Kernel
+from .dispatch import kernel
 from .matmul import matmul
 from .products import tall_affine, tall_outer_sum, tall_sum
 
@@ -84,7 +84,7 @@ def _suits_registers(
     return large and weight_hh.size <= 2**22 and cell.gates > 1 and weight_hr is None and fed.dtype.char == "f"
 
 
-@Kernel.by_size(_suits_registers)
+@kernel(numba=".fast.recurrence", when=_suits_registers)
 def run_steps(
     fed: Array,
     cell: Cell,
@@ -141,7 +141,7 @@ def backward(
     return [None, None, *affine, grad_weight_hr, *grad_states]
 
 
-@Kernel.by_size(_suits_registers)
+@kernel(numba=".fast.recurrence", when=_suits_registers)
 def run_steps_back(
     grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, work: Work, grads: Grads
 ) -> None:

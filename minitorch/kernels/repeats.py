@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend.arrays import Array
-from .dispatch import Kernel
+from .dispatch import kernel
 
 __all__ = ["representatives"]
 
@@ -17,7 +17,7 @@ def slot_bits(count: int) -> int:
     return min(count.bit_length() + 1, 18)
 
 
-@Kernel
+@kernel(numba=".fast.repeats")
 def representatives(*columns: Array) -> tuple[Array, Array]:
     """`(chosen, inverse)`, such that `column[chosen][inverse]` equals `column`, for each vector of uint64.
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..backend import pool
 from ..backend.arrays import add_at, choose_at, contiguous, filled
-from .dispatch import Kernel
+from .dispatch import kernel
 
 __all__ = [
     "extreme_rows",
@@ -40,7 +40,7 @@ _CHUNK_ELEMENTS = 2**16  # running totals held at once, so that they stay in the
 _STRETCH_ELEMENTS = 2**18  # padded at once
 
 
-@Kernel
+@kernel(numba=".fast.segments", cuda=".cuda.segments")
 def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices, weights: _Array | None = None) -> _Array:
     """out[i] = table[rows[splits[i] : splits[i + 1]]].sum(0), in the table's dtype.
 
@@ -79,7 +79,7 @@ def products_of_others(table: _Array, splits: _Indices) -> _Array:
     return others
 
 
-@Kernel
+@kernel(cuda=".cuda.segments")
 def extreme_rows(table: _Array, splits: _Indices, largest: bool) -> _Array:
     """out[i] = table[splits[i] : splits[i + 1]].max(0), or `.min(0)`.
 
@@ -164,7 +164,7 @@ def _gather(table: _Array, rows: _Indices | None, weights: _Array | None, positi
     return weighted
 
 
-@Kernel
+@kernel(numba=".fast.segments")
 def group(ids: _Indices) -> tuple[_Indices, _Indices, _Indices]:
     """Group equal non-negative ids, as (distinct, order, splits).
 
@@ -222,7 +222,7 @@ def splits_of(lengths: _Indices) -> _Indices:
     return splits
 
 
-@Kernel
+@kernel(numba=".fast.segments")
 def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
     """Row i of the table, once for each element of segment i."""
     if isinstance(table, np.ndarray):
@@ -230,7 +230,7 @@ def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
     return table.take(segment_ids(splits, total), 0)
 
 
-@Kernel
+@kernel(numba=".fast.segments")
 def walk(splits: _Indices, total: int, starts: _Indices, step: int = 1) -> _Indices:
     """A position for each element: those of segment i are `starts[i]`, `starts[i] + step`, and so on.
 
@@ -275,7 +275,7 @@ def put_rows(out: _Array, places: _Indices | NDArray[np.bool_], rows: _Array) ->
     out[places] = rows
 
 
-@Kernel
+@kernel(numba=".fast.segments")
 def pad_rows(table: _Array, splits: _Indices, width: int, filling: Any) -> _Array:
     """out[i] is segment i, and then as much `filling` as makes `width` rows. No segment may be longer."""
     count = len(splits) - 1

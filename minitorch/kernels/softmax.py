@@ -6,7 +6,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array, Shape
-from .dispatch import Kernel
+from .dispatch import kernel
 from .sums import total, widening
 
 
@@ -26,14 +26,14 @@ def _spare(x: Array) -> Array | None:
     return pool.empty(x.shape, x) if x.ndim else None
 
 
-@Kernel
+@kernel(numba=".fast.softmax")
 def below_peak(x: Array, axes: Shape) -> Array:
     """Each score less the largest along `axes`."""
     shifted: Array = np.subtract(x, _peak(x, axes), out=_spare(x))
     return shifted
 
 
-@Kernel
+@kernel(numba=".fast.softmax")
 def weighted_excess(x: Array, level: Array, weights: Array) -> Array:
     """`(x - level) * weights`."""
     excess: Array = np.subtract(x, level, out=_spare(x))
@@ -41,7 +41,7 @@ def weighted_excess(x: Array, level: Array, weights: Array) -> Array:
     return excess
 
 
-@Kernel
+@kernel(cuda=".cuda.softmax")
 @widening
 def softmax(x: Array, axes: Shape) -> Array:
     weights: Array = below_peak(x, axes)
@@ -50,13 +50,13 @@ def softmax(x: Array, axes: Shape) -> Array:
     return weights
 
 
-@Kernel
+@kernel(cuda=".cuda.softmax")
 def softmax_gradient(x: Array, y: Array, axes: Shape) -> Array:
     """`y * (x - sum(x * y))`: the scores' gradient, from the gradient `x` of the probabilities `y`."""
     return weighted_excess(x, total(np.multiply(x, y, out=_spare(x)), axes, True), y)
 
 
-@Kernel
+@kernel(cuda=".cuda.softmax")
 @widening
 def log_softmax(x: Array, axes: Shape) -> Array:
     logs: Array = below_peak(x, axes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend.arrays import Array
-from .dispatch import twins_may_wake
+from .dispatch import numba_may_load
 from .precision import polynomial
 
 # tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
@@ -16,7 +16,7 @@ SATURATION = 8.024829  # where the ratio rounds to exactly 1
 
 def tanh(x: Array, out: Array) -> None:
     """Write `tanh(x)` into `out`, which may be `x`. Where there is no twin to agree with, NumPy's is quicker."""
-    if x.dtype.char != "f" or type(x) is not np.ndarray or not twins_may_wake():
+    if x.dtype.char != "f" or type(x) is not np.ndarray or not numba_may_load():
         np.tanh(x, out=out)
         return
     x.clip(-SATURATION, SATURATION, out)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array
-from .dispatch import Kernel
+from .dispatch import kernel
 
 SPECK = 1e-24
 
@@ -33,13 +33,13 @@ def decayed(param: Array, grad: Array, decay: float) -> Array:
     return total
 
 
-@Kernel
+@kernel(numba=".fast.updates", cuda=".cuda.updates")
 def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> None:
     """`param -= lr * grad`."""
     param -= np.multiply(decayed(param, grad, decay), lr, out=pool.empty(param.shape, param))
 
 
-@Kernel
+@kernel(numba=".fast.updates", cuda=".cuda.updates")
 def momentum_step(
     param: Array, grad: Array, velocity: Array, lr: float, decay: float, momentum: float, gain: float, nesterov: bool
 ) -> None:
@@ -54,7 +54,7 @@ def momentum_step(
     param -= np.multiply(step if nesterov else velocity, lr, out=step)
 
 
-@Kernel
+@kernel(numba=".fast.updates", cuda=".cuda.updates")
 def scaled_step(
     param: Array, grad: Array, square: Array, lr: float, decay: float, keep: float, gain: float, eps: float
 ) -> None:
@@ -71,7 +71,7 @@ def scaled_step(
     _descend(param, grad, np.sqrt(square, out=step), lr, eps)
 
 
-@Kernel
+@kernel(numba=".fast.updates", cuda=".cuda.updates")
 def adagrad_rows_step(param: Array, rows: Array, grad: Array, squares: Array, lr: float, eps: float) -> None:
     """Adagrad on some distinct rows, a cache's worth at a time. The other rows are never touched."""
     size = max(2**15 // max(grad[:1].size, 1), 1) if isinstance(grad, np.ndarray) else max(len(rows), 1)
@@ -82,7 +82,7 @@ def adagrad_rows_step(param: Array, rows: Array, grad: Array, squares: Array, lr
         param[chunk], squares[chunk] = values, totals
 
 
-@Kernel
+@kernel(numba=".fast.updates", cuda=".cuda.updates")
 def adam_step(
     param: Array,
     grad: Array,

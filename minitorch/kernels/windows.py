@@ -14,7 +14,7 @@ import numpy as np
 
 from ..backend import pool
 from ..backend.arrays import Array, Index, Shape, strided
-from .dispatch import Kernel
+from .dispatch import kernel
 
 ALL = slice(None)
 
@@ -54,7 +54,7 @@ def scratch(shape: Shape, like: Array) -> Array:
     return pool.empty((1 << (count - 1).bit_length(),), like)[:count].reshape(shape)
 
 
-@Kernel
+@kernel(numba=".fast.windows")
 def copy_images(target: Array, source: Array) -> None:
     """`target[...] = source`, which is a transposition if only one of them has its lanes side by side."""
     if target.shape[-1] > 8:
@@ -108,14 +108,14 @@ def patches(frame: Array, window: Window, rows: range) -> Array:
     return view[index]
 
 
-@Kernel
+@kernel(numba=".fast.windows")
 def read_patches(frame: Array, values: Array, window: Window, rows: range) -> None:
     """Copy the patches into `values`, which is contiguous."""
     view = patches(frame, window, rows)
     values.reshape(view.shape)[...] = view
 
 
-@Kernel
+@kernel(numba=".fast.windows")
 def add_patches(frame: Array, values: Array, window: Window, rows: range) -> None:
     """Add `values` to the patches. Windows overlap, so this goes tap by tap."""
     view = patches(frame, window, rows)

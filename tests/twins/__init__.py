@@ -22,7 +22,7 @@ def assert_same_bits(kernel, *args, handled=True):
     pytest.importorskip("numba")
     copies = copy.deepcopy(args)
     with np.errstate(all="ignore"):
-        expected, found = kernel.reference(*copies), kernel.fast_twin(*args)
+        expected, found = kernel.reference(*copies), kernel.numba(*args)
     assert (found is not NotImplemented) == handled
     if handled:
         np.testing.assert_equal((found, args), (expected, copies))
@@ -34,7 +34,7 @@ def instead(*kernels):
     pytest.importorskip("numba")
     with contextlib.ExitStack() as stack:
         for kernel in kernels:
-            stack.enter_context(mock.patch.multiple(kernel, suits=None, fast_twin=kernel.fast_twin, reference=None))
+            stack.enter_context(mock.patch.multiple(kernel, when=None, numba=kernel.numba, reference=None))
         yield
 
 

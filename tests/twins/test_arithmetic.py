@@ -40,7 +40,7 @@ def test_adding_into_some_columns_leaves_the_others():
     expected = whole.copy()
     expected[..., 8:24] += term
     part = whole[..., 8:24]
-    assert combine.fast_twin(part, term, np.add, part) is part
+    assert combine.numba(part, term, np.add, part) is part
     np.testing.assert_equal(whole, expected)
 
 
@@ -53,7 +53,7 @@ def test_other_layouts_are_left_to_the_reference(spoil):
 def test_rows_an_odd_number_of_bytes_apart_are_left_to_the_reference():
     pytest.importorskip("numba")
     field = np.ones(4, [("x", "f", 8), ("label", "u1")])["x"]
-    assert combine.fast_twin(field, field, np.add, np.zeros((4, 8), "f")) is NotImplemented
+    assert combine.numba(field, field, np.add, np.zeros((4, 8), "f")) is NotImplemented
 
 
 def test_a_term_that_overlaps_the_total_is_read_first(monkeypatch):

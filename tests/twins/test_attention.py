@@ -19,8 +19,8 @@ def both_ways(forward, backward, query, key, value, mask, causal):
 
 def assert_agree(*args):
     expected = both_ways(attention.forward.reference, attention.backward.reference, *args)
-    for backward in (attention.backward.fast_twin, attention.backward.reference):
-        for pair in zip(both_ways(attention.forward.fast_twin, backward, *args), expected, strict=True):
+    for backward in (attention.backward.numba, attention.backward.reference):
+        for pair in zip(both_ways(attention.forward.numba, backward, *args), expected, strict=True):
             assert_close(*pair)
 
 
@@ -54,6 +54,6 @@ def test_scores_far_apart():
     query, key, value = inputs((2,), 20, 20, 8, 8)
     found, expected = (
         run(query * 100, key, value, None, 1.0, True, False)[0]
-        for run in (attention.forward.fast_twin, attention.forward.reference)
+        for run in (attention.forward.numba, attention.forward.reference)
     )
     assert_close(found, expected)

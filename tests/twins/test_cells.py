@@ -30,7 +30,7 @@ def test_a_step_declines_arrays_of_the_wrong_shape(wrong):
     pytest.importorskip("numba")
     shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
     shapes[wrong] = (1, *shapes[wrong][1:])
-    assert CELLS["LSTM"].forward.fast_twin(*arrays(np.float32, *shapes)) is NotImplemented
+    assert CELLS["LSTM"].forward.numba(*arrays(np.float32, *shapes)) is NotImplemented
 
 
 def test_with_the_twins_switched_off_the_cells_use_numpys_quicker_tanh(monkeypatch):

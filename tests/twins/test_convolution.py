@@ -30,7 +30,7 @@ def assert_twins_agree(x, weight, bias, window, groups):
     grad = awkward((len(x), len(weight), *window.counts), "f", 3, special=False)
     for kernel, args in ((convolution.convolve, (x, weight, bias)), (convolution.filter_gradient, (x, grad))):
         with np.errstate(invalid="ignore"):
-            found, expected = (way(*args, window, groups) for way in (kernel.fast_twin, kernel.reference))
+            found, expected = (way(*args, window, groups) for way in (kernel.numba, kernel.reference))
         if found is NotImplemented:  # as only the gradient of a few filters may, when it meets an infinity
             assert kernel is convolution.filter_gradient
             assert len(weight) <= 4 * groups
@@ -67,13 +67,13 @@ def test_an_infinite_pixel_reaches_only_the_taps_that_read_it(filters):
 def test_channel_sums(shape):
     y = awkward(shape, "f")[::-1]
     with np.errstate(invalid="ignore"):
-        assert_close(convolution.channel_sums.fast_twin(y), convolution.channel_sums.reference(y))
+        assert_close(convolution.channel_sums.numba(y), convolution.channel_sums.reference(y))
 
 
 def test_a_large_convolution_repeats_exactly_from_its_first_call():
     layer, images = minitorch.nn.Conv2d(8, 16, 3), minitorch.randn(32, 8, 16, 16)
     window = Window((3, 3), (1, 1), (1, 1), (0, 0), (16, 16), (14, 14))
-    direct = convolution.convolve.fast_twin(images._array, layer.weight._array, layer.bias._array, window, 1)
+    direct = convolution.convolve.numba(images._array, layer.weight._array, layer.bias._array, window, 1)
     np.testing.assert_array_equal(layer(images).detach().numpy(), direct)
 
 
@@ -96,4 +96,4 @@ def test_a_huge_image_is_not_copied_for_each_thread_nor_its_plan_kept(monkeypatc
 def test_a_gradient_whose_totals_would_take_much_memory_is_left_to_the_reference():
     x, grad = np.ones((8, 512, 8, 8), "f"), np.ones((8, 4, 8, 8), "f")
     window = Window((9, 9), (1, 1), (1, 1), (4, 4), (8, 8), (8, 8))
-    assert convolution.filter_gradient.fast_twin(x, grad, window, 1) is NotImplemented
+    assert convolution.filter_gradient.numba(x, grad, window, 1) is NotImplemented

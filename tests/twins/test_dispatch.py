@@ -24,30 +24,30 @@ def kernel_of(monkeypatch):
     monkeypatch.setattr(Kernel, "enabled", True)
     monkeypatch.setattr(Kernel, "total_seconds", 0.0)
 
-    def make(decorator):
-        kernel = decorator(lambda x: "reference")
-        kernel.fast_twin = lambda x: "twin" if x.ndim == 1 else NotImplemented
+    def make(**options):
+        kernel = dispatch.kernel(**options)(lambda x: "reference")
+        kernel.numba = lambda x: "twin" if x.ndim == 1 else NotImplemented
         return kernel
 
     return make
 
 
 def test_a_twin_waits_until_its_reference_and_all_the_others_have_had_work(kernel_of):
-    busy, idle = kernel_of(Kernel), kernel_of(Kernel)
+    busy, idle = kernel_of(), kernel_of()
     busy.count(2 * dispatch.KERNEL_SECONDS)
-    assert not busy.awake
-    busy.count(dispatch.WAKING_SECONDS)
+    assert not busy.loaded
+    busy.count(dispatch.LOADING_SECONDS)
     idle.count(dispatch.KERNEL_SECONDS / 2)
     assert (busy(X), idle(X)) == ("twin", "reference")
 
 
 def test_the_environment_can_wake_every_twin(kernel_of, monkeypatch):
     monkeypatch.setenv("MINITORCH_FAST", "1")
-    assert kernel_of(Kernel)(X) == "twin"
+    assert kernel_of()(X) == "twin"
 
 
 def test_a_twin_chosen_by_size_runs_at_once_unless_it_declines_or_is_switched_off(kernel_of):
-    kernel = kernel_of(Kernel.by_size(lambda x: x.size >= 3))
+    kernel = kernel_of(when=lambda x: x.size >= 3)
     assert (kernel(X), kernel(X[:2]), kernel(X[None])) == ("twin", "reference", "reference")
     minitorch.set_fast_kernels(False)
     assert kernel(X) == "reference"
@@ -61,11 +61,11 @@ def test_every_twin_has_a_kernel_that_finds_it(name):
     public = {x for x in functions if not x.__name__.startswith("_")}
     assert public
     kernels = [x for x in vars(references).values() if isinstance(x, Kernel) and x.__module__ == references.__name__]
-    assert public == {kernel.fast_twin for kernel in kernels} - {None}
+    assert public == {kernel.numba for kernel in kernels} - {None}
 
 
 def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):
-    loaded, kernel = [], Kernel(activations.large_relu.reference)
+    loaded, kernel = [], Kernel(activations.large_relu.reference, activations.large_relu.modules, None)
 
     def load():
         signal.raise_signal(signal.SIGINT)
@@ -75,7 +75,7 @@ def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):
     former = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            kernel.fast_twin(X)
+            kernel.numba(X)
     finally:
         restored = signal.signal(signal.SIGINT, former)
     assert loaded
@@ -87,3 +87,11 @@ def test_numba_with_its_compiler_switched_off_counts_as_missing(monkeypatch):
     assert dispatch._has_numba.__wrapped__()
     monkeypatch.setattr(config, "DISABLE_JIT", 1)
     assert not dispatch._has_numba.__wrapped__()
+
+
+@pytest.mark.parametrize(
+    ("module", "error"), [(".moved_away", ModuleNotFoundError), ("minitorch.kernels.dispatch", AttributeError)]
+)
+def test_a_kernel_that_is_named_and_missing_is_an_error(module, error):
+    with pytest.raises(error):
+        _ = dispatch.kernel(cuda=module)(activations.large_relu.reference).cuda

@@ -42,8 +42,8 @@ def test_normalization(options, special, offset, dtype):
         with np.errstate(all="ignore"):
             out, work = normalization.normalize.reference(x, weight, bias, plan)
             expected = out, *normalization.normalize_gradients.reference(grad, work, weight, plan, True)
-            out, work = normalization.normalize.fast_twin(x, weight, bias, plan)
-            for backward in (normalization.normalize_gradients.fast_twin, normalization.normalize_gradients.reference):
+            out, work = normalization.normalize.numba(x, weight, bias, plan)
+            for backward in (normalization.normalize_gradients.numba, normalization.normalize_gradients.reference):
                 for pair in zip((out, *backward(grad, work, weight, plan, True)), expected, strict=True):
                     assert_close(*pair)
 
@@ -69,7 +69,7 @@ def test_strided_arrays_are_left_to_the_references():
 def test_coin_flips_follow_the_stream_and_leave_it_in_the_same_place(count, p, used):
     pytest.importorskip("numba")
     results = []
-    for flip in (dropout.flip_coins.reference, dropout.flip_coins.fast_twin):
+    for flip in (dropout.flip_coins.reference, dropout.flip_coins.numba):
         stream, flips = Stream(3), np.empty(count, bool)
         stream.uniform(used, np.float32)
         assert flip(flips, stream, p) is None

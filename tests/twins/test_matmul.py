@@ -40,7 +40,7 @@ def test_the_twin_gives_the_bits_of_numpys_matmul(many_cores, set_threads, left,
     x, y = (LAYOUTS[layout](awkward(shape, dtype, seed)) for seed, shape in enumerate((left, right)))
     with np.errstate(all="ignore"):
         expected = matmul.multiply_pieces.reference(*arguments(x, y))
-    np.testing.assert_array_equal(matmul.multiply_pieces.fast_twin(*arguments(x, y)), expected, strict=True)
+    np.testing.assert_array_equal(matmul.multiply_pieces.numba(*arguments(x, y)), expected, strict=True)
 
 
 def test_the_twin_declines_other_dtypes_and_unaligned_arrays(many_cores):

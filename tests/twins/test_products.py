@@ -33,7 +33,7 @@ def test_products(layout, special, rows, depth, width):
     ]
     for kernel, args in cases:
         with np.errstate(invalid="ignore"):
-            assert_close(kernel.fast_twin(*args), kernel.reference(*args))
+            assert_close(kernel.numba(*args), kernel.reference(*args))
 
 
 X = np.ones((200, 16), "f")
@@ -52,7 +52,7 @@ X = np.ones((200, 16), "f")
     ],
 )
 def test_twins_decline_what_they_cannot_do_safely(kernel, args):
-    assert kernel.fast_twin(*args) is NotImplemented
+    assert kernel.numba(*args) is NotImplemented
 
 
 @pytest.mark.parametrize("bias_shape", [(24,), (), (1,), (1, 24), (50, 24)])
@@ -67,7 +67,7 @@ def test_a_linear_layer_over_sequences_is_a_product_and_a_sum(bias_shape):
 
 @pytest.mark.parametrize(("width", "expected"), [(64, True), (1, False)])
 def test_numba_is_not_loaded_for_a_product_that_blas_does_better(width, expected):
-    assert products.tall_affine.suits(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
+    assert products.tall_affine.when(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
 
 
 def test_the_sum_of_very_many_vectors_keeps_its_digits():

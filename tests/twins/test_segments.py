@@ -61,4 +61,4 @@ TABLE = np.ones((4, 2), np.float32)
 )
 def test_twins_decline_what_they_cannot_do_safely(kernel, args):
     pytest.importorskip("numba")
-    assert kernel.fast_twin(*args) is NotImplemented
+    assert kernel.numba(*args) is NotImplemented

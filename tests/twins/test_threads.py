@@ -47,7 +47,7 @@ def test_no_result_depends_on_the_number_of_parts(set_threads):
 
 def shared_relu_is_right(seed=0):
     x = np.random.default_rng(seed).standard_normal(2**17, np.float32)
-    return np.array_equal(activations.large_relu.fast_twin(x), np.maximum(x, 0))
+    return np.array_equal(activations.large_relu.numba(x), np.maximum(x, 0))
 
 
 def eventually(condition):

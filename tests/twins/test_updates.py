@@ -46,5 +46,5 @@ def test_adagrad_rows(rows, handled):
 def test_adagrad_rows_checks_the_rows_before_it_writes():
     pytest.importorskip("numba")
     param, squares, grad = np.ones((3, 3, 2), np.float32)
-    assert updates.adagrad_rows_step.fast_twin(param, np.array([0, 1, 3]), grad, squares, 0.1, 0) is NotImplemented
+    assert updates.adagrad_rows_step.numba(param, np.array([0, 1, 3]), grad, squares, 0.1, 0) is NotImplemented
     assert (param == 1).all()

@@ -28,7 +28,7 @@ def test_patches(kernel, window, lanes):
 def test_patches_outside_the_frame_are_declined():
     pytest.importorskip("numba")
     frame, values = np.zeros((1, 1, 14, 1), np.float32), np.zeros((3, 11), np.float32)
-    assert windows.add_patches.fast_twin(frame, values, WINDOWS[0], range(11)) is NotImplemented
+    assert windows.add_patches.numba(frame, values, WINDOWS[0], range(11)) is NotImplemented
 
 
 @pytest.mark.parametrize("lanes", [1, 7, 70])
@@ -36,8 +36,8 @@ def test_moving_lanes_together_and_apart(lanes):
     pytest.importorskip("numba")
     apart = awkward((lanes, 3, 7, 9, 1), np.float32).swapaxes(0, -1)
     together, again = np.empty(apart.shape, np.float32), np.empty_like(apart)
-    assert windows.copy_images.fast_twin(together, apart) is None
-    assert windows.copy_images.fast_twin(again, together) is None
+    assert windows.copy_images.numba(together, apart) is None
+    assert windows.copy_images.numba(again, together) is None
     np.testing.assert_equal([together, again], [apart, apart])
 
 
@@ -56,4 +56,4 @@ def test_adding_to_places():
     assert_same_bits(pooling.add_to_places, values, places, 23)
     for stray in (-1, 23):
         places[2, 3] = stray
-        assert pooling.add_to_places.fast_twin(values, places, 23) is NotImplemented
+        assert pooling.add_to_places.numba(values, places, 23) is NotImplemented
