@@ -7,12 +7,12 @@ from . import autograd as autograd
 from . import return_types as return_types
 from ._algebra import *
 from ._dtypes import *
-from ._interop import *
-from ._legacy import *
-from ._printing import set_printoptions as set_printoptions
-from ._quantized import *
 from ._size import Size as Size
 from ._tensor import Tensor as Tensor
+from ._tensor.interop import *
+from ._tensor.legacy import *
+from ._tensor.printing import set_printoptions as set_printoptions
+from ._tensor.quantized import *
 from .autograd.anomaly import is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled
 from .autograd.anomaly import is_anomaly_enabled as is_anomaly_enabled
 from .autograd.gradient_tape import GradientTape as GradientTape
@@ -21,45 +21,45 @@ from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
 from .backend.gpu_memory import OutOfMemoryError as OutOfMemoryError
 from .backend.namespaces import publish as _publish
+from .core.mode import *
+from .core.state import detach as detach
+from .core.state import detach_ as detach_
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
-from .ops.arithmetic import *
-from .ops.axes import *
-from .ops.compare import *
-from .ops.complex import *
-from .ops.counting import *
-from .ops.creation import *
-from .ops.diagonals import *
-from .ops.einsum import *
-from .ops.extremes import *
-from .ops.facts import *
-from .ops.gather import *
-from .ops.generator import *
-from .ops.in_place import *
-from .ops.indexing import fill_ as fill_
-from .ops.indexing import zero_ as zero_
-from .ops.join import *
-from .ops.logic import *
-from .ops.matrix import *
-from .ops.norms import *
-from .ops.pointwise import *
-from .ops.quantiles import *
-from .ops.random import *
-from .ops.ranges import *
-from .ops.rearrange import *
-from .ops.reduce import *
-from .ops.rounding import *
-from .ops.sampling import *
-from .ops.scan import *
-from .ops.scatter import *
-from .ops.shape import *
-from .ops.softmax import *
-from .ops.sorting import *
-from .ops.special import *
-from .ops.statistics import *
-from .ops.trigonometry import *
-from .tape.mode import *
-from .tape.state import detach as detach
-from .tape.state import detach_ as detach_
+from .ops.creation.factories import *
+from .ops.creation.ranges import *
+from .ops.elementwise.arithmetic import *
+from .ops.elementwise.compare import *
+from .ops.elementwise.complex import *
+from .ops.elementwise.in_place import *
+from .ops.elementwise.logic import *
+from .ops.elementwise.pointwise import *
+from .ops.elementwise.rounding import *
+from .ops.elementwise.trigonometry import *
+from .ops.indexing.brackets import fill_ as fill_
+from .ops.indexing.brackets import zero_ as zero_
+from .ops.indexing.gather import *
+from .ops.indexing.scatter import *
+from .ops.linalg.einsum import *
+from .ops.linalg.matrix import *
+from .ops.neural.softmax import *
+from .ops.properties import *
+from .ops.random.draws import *
+from .ops.random.generator import *
+from .ops.random.sampling import *
+from .ops.reduction.counting import *
+from .ops.reduction.extremes import *
+from .ops.reduction.norms import *
+from .ops.reduction.quantiles import *
+from .ops.reduction.scan import *
+from .ops.reduction.sorting import *
+from .ops.reduction.statistics import *
+from .ops.reduction.sums import *
+from .ops.shape.axes import *
+from .ops.shape.diagonals import *
+from .ops.shape.join import *
+from .ops.shape.rearrange import *
+from .ops.shape.reshaping import *
+from .ops.special.functions import *
 
 __version__ = "0.1.0"
 

@@ -1,13 +1,13 @@
 """The top-level names of linear algebra."""
 
-from .ops.decompositions import cholesky
-from .ops.determinants import det, logdet, slogdet
-from .ops.elimination import lu_unpack
-from .ops.least_squares import pinverse
-from .ops.matrix_functions import matrix_exp, matrix_power
-from .ops.older_algebra import qr, svd, triangular_solve
-from .ops.products import cross, kron
-from .ops.solving import cholesky_inverse, cholesky_solve, inverse
+from .ops.linalg.decompositions import cholesky
+from .ops.linalg.determinants import det, logdet, slogdet
+from .ops.linalg.elimination import lu_unpack
+from .ops.linalg.least_squares import pinverse
+from .ops.linalg.legacy import qr, svd, triangular_solve
+from .ops.linalg.matrix_functions import matrix_exp, matrix_power
+from .ops.linalg.products import cross, kron
+from .ops.linalg.solving import cholesky_inverse, cholesky_solve, inverse
 
 __all__ = [
     "cholesky",

@@ -13,14 +13,14 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import devices, dtypes
 from .backend.arrays import Array, Shape
-from .kernels.edits import edit_distances
-from .ops import creation
+from .core.state import wrap
+from .kernels.text.edits import edit_distances
 from .ops.checks import require_same_device
-from .ops.segments import take_distinct
+from .ops.creation import factories
+from .ops.indexing.segments import take_distinct
 from .ragged import RaggedTensor
 from .ragged.build import integer_array, require_all
 from .sparse import SparseTensor, reorder
-from .tape.state import wrap
 
 __all__ = ["add_n", "edit_distance", "invert_permutation", "listdiff"]
 
@@ -49,7 +49,7 @@ def listdiff(x: Any, y: Any, out_idx: dtypes.dtype = dtypes.int64) -> tuple[Tens
     >>> [part.tolist() for part in listdiff([5, 1, 5, 3], [1])]
     [[5, 5, 3], [0, 2, 3]]
     """
-    x, y = creation.as_tensor(x), creation.as_tensor(y)
+    x, y = factories.as_tensor(x), factories.as_tensor(y)
     if x.ndim != 1 or y.ndim != 1:
         raise ValueError(f"listdiff() needs two vectors, but got shapes {tuple(x.shape)} and {tuple(y.shape)}.")
     require_same_device("listdiff", x, y)
@@ -64,7 +64,7 @@ def listdiff(x: Any, y: Any, out_idx: dtypes.dtype = dtypes.int64) -> tuple[Tens
 
 def invert_permutation(x: Any) -> Tensor:
     """The vector `y` with `y[x[i]] = i`, where `x` holds each of 0 to `len(x) - 1` once."""
-    x = creation.as_tensor(x)
+    x = factories.as_tensor(x)
     places = integer_array(x, "x", x.device)
     require_all((places >= 0) & (places < len(places)), places, "x", f"hold numbers from 0 to {len(places) - 1}")
     inverse, counting = np.empty_like(places), np.arange(len(places), like=places)

@@ -7,8 +7,8 @@ from typing import Any
 from ._tensor import Tensor
 from .backend.namespaces import publish
 from .ops.api import op
-from .ops.creation import tensor
-from .ops.fourier import (
+from .ops.creation.factories import tensor
+from .ops.linalg.fourier import (
     Dims,
     fft,
     fft2,

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 from ._tensor import Tensor
 from .autograd import functional, gradients
 from .backend.namespaces import publish
+from .core.mode import enable_grad, is_grad_enabled
 from .nn import Module
-from .ops.join import stack
-from .tape.mode import enable_grad, is_grad_enabled
+from .ops.shape.join import stack
 
 __all__ = [
     "functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "stack_module_state", "vjp",

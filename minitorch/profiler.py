@@ -13,10 +13,10 @@ from typing import Literal, Self, TypeAlias, TypeVar
 from . import cuda
 from ._table import tabulate
 from .backend.namespaces import publish
+from .core.graph import Gradient, Node, operation_name
+from .core.observers import Observer, observers
+from .core.state import is_tensor
 from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
-from .tape.node import Gradient, Node, operation_name
-from .tape.observers import Observer, observers
-from .tape.state import is_tensor
 
 __all__ = ["Cost", "ProfilerActivity", "profile", "record_function"]
 

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator
 
 from .backend.devices import DeviceLike
 from .backend.namespaces import publish as _publish
-from .ops.generator import bookmark, default_generator, get_rng_state, initial_seed, manual_seed, seed, set_rng_state
+from .ops.random.generator import (
+    bookmark,
+    default_generator,
+    get_rng_state,
+    initial_seed,
+    manual_seed,
+    seed,
+    set_rng_state,
+)
 
 __all__ = ["default_generator", "fork_rng", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"]
 

@@ -15,7 +15,7 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import dtypes
 from .backend.arrays import Array
-from .ops.arithmetic import div
+from .ops.elementwise.arithmetic import div
 from .ragged import build, groups, runs
 from .ragged.indexing import take
 from .ragged.nested_lists import convert

@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .backend.namespaces import publish as _publish
-from .kernels import bessel, error_function, gamma
+from .kernels.special import bessel, error_function, gamma
 from .ops.api import elementwise
-from .ops.classical import (
+from .ops.elementwise.pointwise import _exp, _log, _sign, exp2, expm1, log1p
+from .ops.elementwise.pointwise import sigmoid as expit
+from .ops.elementwise.primitives import Domain, Formula, no_gradient
+from .ops.elementwise.rounding import round
+from .ops.elementwise.trigonometry import sinc
+from .ops.neural.softmax import log_softmax, softmax
+from .ops.operands import Operand
+from .ops.reduction.sums import logsumexp
+from .ops.special.bessel import (
     airy_ai,
     bessel_j0,
     bessel_j1,
@@ -36,14 +44,7 @@ from .ops.classical import (
     shifted_chebyshev_polynomial_w,
     spherical_bessel_j0,
 )
-from .ops.formula import Domain, Formula, no_gradient
-from .ops.operands import Operand
-from .ops.pointwise import _exp, _log, _sign, exp2, expm1, log1p
-from .ops.pointwise import sigmoid as expit
-from .ops.reduce import logsumexp
-from .ops.rounding import round
-from .ops.softmax import log_softmax, softmax
-from .ops.special import (
+from .ops.special.functions import (
     _ERF_SLOPE,
     _i1,
     _numbered,
@@ -58,12 +59,11 @@ from .ops.special import (
     polygamma,
     xlogy,
 )
-from .ops.special import digamma as psi
-from .ops.special import igamma as gammainc
-from .ops.special import igammac as gammaincc
-from .ops.special import lgamma as gammaln
-from .ops.special import mvlgamma as multigammaln
-from .ops.trigonometry import sinc
+from .ops.special.functions import digamma as psi
+from .ops.special.functions import igamma as gammainc
+from .ops.special.functions import igammac as gammaincc
+from .ops.special.functions import lgamma as gammaln
+from .ops.special.functions import mvlgamma as multigammaln
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

@@ -11,7 +11,7 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import dtypes
 from .backend.namespaces import publish
-from .ops.creation import as_tensor
+from .ops.creation.factories import as_tensor
 
 __all__ = ["assert_close"]
 

@@ -11,8 +11,8 @@ import math
 from minitorch import eye, linalg, randperm, where
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish as _publish
-from minitorch.ops.generator import Generator
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
+from minitorch.ops.random.generator import Generator
 
 __all__ = [
     "calculate_gain", "constant_", "dirac_", "eye_", "kaiming_normal_", "kaiming_uniform_", "normal_", "ones_",

@@ -8,7 +8,7 @@ from typing import ClassVar, NoReturn
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.namespaces import publish
-from minitorch.ops.creation import empty
+from minitorch.ops.creation.factories import empty
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
 

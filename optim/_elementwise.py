@@ -10,12 +10,12 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import QUIET, Array
-from minitorch.kernels.updates import flush
-from minitorch.ops.creation import tensor
-from minitorch.tape.compact import SparseRows
-from minitorch.tape.mode import enable_grad
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import writable
+from minitorch.core.indexed import SparseRows
+from minitorch.core.mode import enable_grad
+from minitorch.core.mutation import writable
+from minitorch.core.state import wrap
+from minitorch.kernels.optim.updates import flush
+from minitorch.ops.creation.factories import tensor
 
 from ._groups import Group, State, plain_numbers
 from .optimizer import Optimizer

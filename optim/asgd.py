@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minitorch.backend.arrays import Array
-from minitorch.kernels.updates import sgd_step
+from minitorch.kernels.optim.updates import sgd_step
 
 from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, scalar
 from ._groups import Group, Params, Rate, State, checked

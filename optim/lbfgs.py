@@ -10,10 +10,10 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.tape.compact import SparseRows
-from minitorch.tape.mode import enable_grad
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import writable
+from minitorch.core.indexed import SparseRows
+from minitorch.core.mode import enable_grad
+from minitorch.core.mutation import writable
+from minitorch.core.state import wrap
 
 from ._groups import Group, Params, Rate, State, checked, plain_numbers
 from ._line_search import Point, strong_wolfe

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
-from minitorch.tape.compact import SparseRows
-from minitorch.tape.hooks import RemovableHandle, add_hook
+from minitorch._tensor.hooks import RemovableHandle, add_hook
+from minitorch.core.indexed import SparseRows
 
 from . import _state_dicts
 from ._groups import Group, Params, State, complete, required

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from minitorch.backend.arrays import Array
-from minitorch.kernels.updates import decayed, momentum_step, scaled_step
+from minitorch.kernels.optim.updates import decayed, momentum_step, scaled_step
 
 from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, tidy
 from ._groups import Group, Params, Rate, State, checked

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from minitorch.backend.arrays import Array
-from minitorch.kernels.updates import momentum_step, sgd_step
-from minitorch.tape.compact import Rows
+from minitorch.core.indexed import Rows
+from minitorch.kernels.optim.updates import momentum_step, sgd_step
 
 from ._elementwise import ElementwiseOptimizer, buffer
 from ._groups import Group, Params, Rate, State, checked

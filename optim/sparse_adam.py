@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minitorch.backend.arrays import Array
-from minitorch.kernels.updates import adam_step
+from minitorch.kernels.optim.updates import adam_step
 
 from ._elementwise import ElementwiseOptimizer, buffer
 from ._groups import Group, Params, Rate, State, checked

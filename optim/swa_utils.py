@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 from minitorch._tensor import Tensor
 from minitorch.backend.devices import DeviceLike
 from minitorch.backend.namespaces import publish
+from minitorch.core.mode import no_grad
 from minitorch.nn.modules.batchnorm import _BatchNorm
 from minitorch.nn.modules.module import Module
-from minitorch.ops.creation import tensor
-from minitorch.tape.mode import no_grad
+from minitorch.ops.creation.factories import tensor
 
 __all__ = ["AveragedModel", "get_ema_avg_fn", "get_ema_multi_avg_fn", "get_swa_avg_fn", "update_bn"]
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 import minitorch
-from minitorch.kernels import matmul
+from minitorch.kernels.linear import matmul
 
 from . import placement, stand_in
 

@@ -6,7 +6,7 @@ from unittest import mock
 
 import minitorch
 from minitorch.backend import devices
-from minitorch.ops import generator
+from minitorch.ops.random import generator
 
 chosen = "cpu"
 _MAKERS = {"device", "options"}  # a function with one of these variables could have been told a device

@@ -12,7 +12,7 @@ from minitorch.examples import bigram, digits
 from minitorch.examples.bigram.cli import main as bigram_main
 from minitorch.utils.data import DistributedSampler
 from tests.launching import ROOT, launch
-from tests.test_docs import examples
+from tests.project.test_docs import examples
 
 CHECKS = re.findall(r"^def (check_\w+)", (ROOT / "tests" / "rank_checks.py").read_text(encoding="utf-8"), re.MULTILINE)
 QUERIES = ROOT / "examples" / "bigram" / "queries.tsv"

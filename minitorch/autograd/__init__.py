@@ -2,9 +2,9 @@
 
 import typing as _typing
 
+from .._tensor.gradients import backward
 from ..backend.namespaces import publish as _publish
-from ..tape.gradients import backward
-from ..tape.mode import enable_grad, inference_mode, no_grad, set_grad_enabled
+from ..core.mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .anomaly import detect_anomaly, set_detect_anomaly
 from .gradient_tape import GradientTape
 from .gradients import grad

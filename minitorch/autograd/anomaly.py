@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from ..tape.node import Gradient, Node, Port, operation_name
-from ..tape.observers import Observer, observers
-from ..tape.state import Version, is_tensor
+from ..core.graph import Gradient, Node, Port, operation_name
+from ..core.observers import Observer, observers
+from ..core.state import Version, is_tensor
 from .evidence import has_nan, results_of, users_line
 
 R = TypeVar("R")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend.arrays import Array
-from ..ops.creation import tensor, zeros_like
-from ..tape.mode import enable_grad
-from ..tape.node import is_differentiable
-from ..tape.state import is_tensor
+from ..core.graph import is_differentiable
+from ..core.mode import enable_grad
+from ..core.state import is_tensor
+from ..ops.creation.factories import tensor, zeros_like
 from .gradients import dense_gradients, unit_seeds
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..tape.compact import Compact
-from ..tape.node import Gradient, is_differentiable
-from ..tape.state import is_tensor
+from ..core.graph import Gradient, is_differentiable
+from ..core.indexed import Compact
+from ..core.state import is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

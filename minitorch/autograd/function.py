@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..backend.arrays import filled
 from ..backend.devices import device_of
 from ..backend.namespaces import publish
-from ..tape import basics
-from ..tape.mode import mode, no_grad
-from ..tape.node import Gradient, Leaf, Node, Pass, Shares, is_differentiable
-from ..tape.observers import observed_call
-from ..tape.state import detach, is_tensor, result_class, wrap
-from ..tape.step import JointStep, changed_error, released_error
-from ..tape.views import View
-from ..tape.writes import credit_write
+from ..core import basics
+from ..core.graph import Gradient, Leaf, Node, Pass, Shares, is_differentiable
+from ..core.mode import mode, no_grad
+from ..core.mutation import credit_write
+from ..core.observers import observed_call
+from ..core.op_nodes import JointStep, changed_error, released_error
+from ..core.state import detach, is_tensor, result_class, wrap
+from ..core.views import View
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..backend.namespaces import publish
-from ..ops.creation import ones_like, zeros, zeros_like
-from ..ops.join import stack
-from ..tape import basics
-from ..tape.mode import enable_grad
-from ..tape.state import is_tensor
+from ..core import basics
+from ..core.mode import enable_grad
+from ..core.state import is_tensor
+from ..ops.creation.factories import ones_like, zeros, zeros_like
+from ..ops.shape.join import stack
 from .gradients import dense_gradients, unit_seeds
 
 if TYPE_CHECKING:

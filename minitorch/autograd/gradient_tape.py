@@ -13,14 +13,14 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from ..ops.creation import ones_like, tensor, zeros_like
-from ..ops.join import stack
-from ..tape.compact import SparseRows
-from ..tape.engine import run_backward
-from ..tape.gradients import published
-from ..tape.mode import mode, set_grad_enabled
-from ..tape.node import Node, is_differentiable
-from ..tape.state import is_tensor, tick
+from .._tensor.gradients import published
+from ..core.backward import run_backward
+from ..core.graph import Node, is_differentiable
+from ..core.indexed import SparseRows
+from ..core.mode import mode, set_grad_enabled
+from ..core.state import is_tensor, tick
+from ..ops.creation.factories import ones_like, tensor, zeros_like
+from ..ops.shape.join import stack
 from .gradients import as_dense, unit_seeds
 from .watching import VariablesUsed, is_variable, lend_node, recall_node
 

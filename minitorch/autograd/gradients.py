@@ -6,14 +6,14 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
+from .._tensor.gradients import Seeds, Tensors, listed, nodes_of, published, seeds_of
 from ..backend.devices import working_on
-from ..ops.creation import zeros_like
-from ..ops.join import stack
-from ..tape.compact import SparseRows
-from ..tape.engine import run_backward
-from ..tape.gradients import Seeds, Tensors, listed, nodes_of, published, seeds_of
-from ..tape.mode import set_grad_enabled
-from ..tape.state import wrap
+from ..core.backward import run_backward
+from ..core.indexed import SparseRows
+from ..core.mode import set_grad_enabled
+from ..core.state import wrap
+from ..ops.creation.factories import zeros_like
+from ..ops.shape.join import stack
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

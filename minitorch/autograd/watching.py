@@ -6,13 +6,13 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from ..tape.node import Leaf, Node, set_requires_grad
-from ..tape.observers import Observer
-from ..tape.state import is_tensor
+from ..core.graph import Leaf, Node, set_requires_grad
+from ..core.observers import Observer
+from ..core.state import is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
-    from ..tape.views import View
+    from ..core.views import View
 
 R = TypeVar("R")
 

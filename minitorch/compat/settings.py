@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from dataclasses import dataclass
 
-from ..kernels.threads import thread_pool
+from ..kernels.machine.thread_pool import thread_pool
 
 __all__ = [
     "are_deterministic_algorithms_enabled",

@@ -1,6 +1,6 @@
 """NVIDIA GPUs, through CuPy. Without one, `is_available()` is False and seeding is harmless."""
 
-from .._legacy import tensor_class as _tensor_class
+from .._tensor.legacy import tensor_class as _tensor_class
 from ..backend import dtypes as _dtypes
 from ..backend.namespaces import publish as _publish
 from ._gpus import *

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .._tensor import Tensor
 from ..backend.devices import DeviceLike, gpu_count, resolve_gpu
-from ..ops.generator import Generator, default_generator_of, seed_gpus
+from ..ops.random.generator import Generator, default_generator_of, seed_gpus
 
 __all__ = [
     "get_rng_state", "get_rng_state_all", "initial_seed", "manual_seed", "manual_seed_all", "seed", "seed_all",

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.devices import CPU, move
-from ..tape.node import Leaf, Node, Port, operation_name
-from ..tape.step import Recorded
+from ..core.graph import Leaf, Node, Port, operation_name
+from ..core.op_nodes import Recorded
 
 _MOST_NUMBERS = 6
 _LONGEST_NAME = 80

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from .._tensor import Tensor
 from ..autograd.evidence import results_of
+from ..core.graph import Gradient, Node, operation_name
+from ..core.observers import Observer, observers
+from ..core.state import Version
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
 from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
-from ..tape.node import Gradient, Node, operation_name
-from ..tape.observers import Observer, observers
-from ..tape.state import Version
 from ._evaluation import TrainingMode
 from ._gradients import NoGradient, StaleGradient
 from ._losses import Broadcast, Softmax

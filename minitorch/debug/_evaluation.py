@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
 from ..backend.arrays import Array
+from ..core.graph import Node, Shares
+from ..core.mode import mode
 from ..nn import Module
 from ..nn.functional import dropouts
 from ..nn.modules.batchnorm import _BatchNorm
-from ..tape.mode import mode
-from ..tape.node import Node, Shares
 from ._warnings import TrainingModeWarning
 from ._watcher import Marks, Watcher
 

@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary, WeakSet
 from .._tensor import Tensor
 from ..autograd.evidence import Line, array_of, users_line
 from ..backend.devices import CPU, move
+from ..core.graph import Gradient, Node
+from ..core.mode import mode
 from ..nn import Module
 from ..optim import Optimizer
-from ..tape.mode import mode
-from ..tape.node import Gradient, Node
 from ._warnings import NoGradientWarning, StaleGradientWarning
 from ._watcher import Marks, Watcher, parameters_of
 

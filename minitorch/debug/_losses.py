@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
+from ..core.graph import Leaf
 from ..nn import Module, Parameter
 from ..nn.functional import regression
-from ..tape.node import Leaf
 from ._warnings import BroadcastWarning, SoftmaxWarning
 from ._watcher import Marks, Watcher
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, has_nan, users_line
+from ..core.graph import Node, Port, Shares, is_differentiable, operation_name
+from ..core.state import Version
 from ..nn import Module
-from ..tape.node import Node, Port, Shares, is_differentiable, operation_name
-from ..tape.state import Version
 from ._warnings import NaNWarning
 from ._watcher import Marks, Watcher
 

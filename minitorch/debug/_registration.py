@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary, WeakSet
 
 from .._tensor import Tensor
+from ..core.graph import Node
 from ..nn import Module, Parameter
-from ..tape.node import Node
 from ._warnings import UnregisteredLayerWarning
 from ._watcher import Watcher
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from .._table import tabulate
 from ..autograd.evidence import results_of
+from ..core.mode import no_grad
 from ..nn import Module
 from ..random import fork_rng
-from ..tape.mode import no_grad
 
 
 class Layer(NamedTuple):

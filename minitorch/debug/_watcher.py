@@ -10,10 +10,10 @@ from typing import ClassVar, Generic, TypeVar
 from .._tensor import Tensor
 from ..autograd.evidence import Line, users_line
 from ..backend.arrays import Array
+from ..core.graph import Node, Shares
+from ..core.state import Version
 from ..nn import Module
 from ..optim import Optimizer
-from ..tape.node import Node, Shares
-from ..tape.state import Version
 from ._warnings import CheckWarning
 
 Note = TypeVar("Note")

@@ -18,7 +18,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 from ..backend.extras import require
-from ..kernels.threads import thread_pool, usable_cores
+from ..kernels.machine.thread_pool import thread_pool, usable_cores
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm

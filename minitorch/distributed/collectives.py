@@ -9,7 +9,7 @@ from typing import Any
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..tape.state import wrap
+from ..core.state import wrap
 from . import _arrays
 from ._job import Job
 from .process_group import current

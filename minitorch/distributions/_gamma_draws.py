@@ -10,11 +10,11 @@ from .._tensor import Tensor
 from ..backend.arrays import Array
 from ..backend.devices import CPU, device_of, move
 from ..backend.stream import Stream
-from ..ops.formula import no_gradient
-from ..ops.generator import stream_of
-from ..ops.special import igamma, igammac
-from ..tape.primitive import Primitive
-from ..tape.state import wrap
+from ..core.primitive import Primitive
+from ..core.state import wrap
+from ..ops.elementwise.primitives import no_gradient
+from ..ops.random.generator import stream_of
+from ..ops.special.functions import igamma, igammac
 
 
 def _draw(stream: Stream, concentration: float) -> float:

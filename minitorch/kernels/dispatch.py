@@ -20,7 +20,7 @@ from time import perf_counter
 from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
 from ..backend.devices import HOST_ARRAYS
-from .interrupts import loading
+from .machine.interrupts import loading
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -1,15 +1,15 @@
 """Linear algebra. A matrix is a tensor's last two dimensions, and any before them are a batch."""
 
 from ..backend.namespaces import publish as _publish
-from ..ops.decompositions import cholesky, cholesky_ex, qr, svd, svdvals
-from ..ops.eigen import eig, eigh, eigvals, eigvalsh
-from ..ops.elimination import lu, lu_factor, lu_factor_ex, lu_solve
-from ..ops.lapack import LinAlgError
-from ..ops.least_squares import lstsq, matrix_rank, pinv
-from ..ops.matrix import matmul
-from ..ops.matrix_functions import matrix_exp, matrix_power, multi_dot
-from ..ops.norms import vector_norm
-from ..ops.solving import inv, solve, solve_triangular
+from ..ops.linalg.decompositions import cholesky, cholesky_ex, qr, svd, svdvals
+from ..ops.linalg.eigen import eig, eigh, eigvals, eigvalsh
+from ..ops.linalg.elimination import lu, lu_factor, lu_factor_ex, lu_solve
+from ..ops.linalg.lapack import LinAlgError
+from ..ops.linalg.least_squares import lstsq, matrix_rank, pinv
+from ..ops.linalg.matrix import matmul
+from ..ops.linalg.matrix_functions import matrix_exp, matrix_power, multi_dot
+from ..ops.linalg.solving import inv, solve, solve_triangular
+from ..ops.reduction.norms import vector_norm
 from ._norms import cond, matrix_norm, norm
 from ._spellings import cross, det, diagonal, slogdet, vecdot
 from ._systems import inv_ex, solve_ex, tensorinv, tensorsolve

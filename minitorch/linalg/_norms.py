@@ -9,12 +9,12 @@ from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.api import op
 from ..ops.checks import Dims, axis_of, integers
-from ..ops.decompositions import svdvals
-from ..ops.join import stack
-from ..ops.lapack import LinAlgError, require_factorable, require_matrices
-from ..ops.norms import _in_dtype, vector_norm
-from ..ops.reduce import _kept
-from ..ops.solving import inv
+from ..ops.linalg.decompositions import svdvals
+from ..ops.linalg.lapack import LinAlgError, require_factorable, require_matrices
+from ..ops.linalg.solving import inv
+from ..ops.reduction.norms import _in_dtype, vector_norm
+from ..ops.reduction.sums import _kept
+from ..ops.shape.join import stack
 
 _ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from .. import return_types as results
 from .._tensor import Tensor
-from ..ops import determinants, diagonals, products
 from ..ops.api import op
 from ..ops.checks import require_inexact, require_same_dtype
+from ..ops.linalg import determinants, products
+from ..ops.shape import diagonals
 
 
 @op

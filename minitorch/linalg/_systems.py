@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from .. import return_types as results
 from .._tensor import Tensor
 from ..ops.api import op
-from ..ops.elimination import lu_factor_ex, lu_solve
-from ..ops.lapack import LinAlgError, identity, require_factorable
-from ..ops.solving import holds_vectors, inv, solve
+from ..ops.linalg.elimination import lu_factor_ex, lu_solve
+from ..ops.linalg.lapack import LinAlgError, identity, require_factorable
+from ..ops.linalg.solving import holds_vectors, inv, solve
 
 
 @op

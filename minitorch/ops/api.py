@@ -15,11 +15,11 @@ import numpy as np
 
 from ..backend import devices
 from ..backend.promotion import can_cast
-from ..tape.mode import mode
-from ..tape.rule import parameters
-from ..tape.state import TensorState
-from ..tape.writes import replace_array, write
-from .older_order import factors_of, name_factors
+from ..core.mode import mode
+from ..core.mutation import replace_array, write
+from ..core.state import TensorState
+from ..core.vjp import parameters
+from .legacy_args import factors_of, name_factors
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

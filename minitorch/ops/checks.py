@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..backend.arrays import Array, Shape
 from ..backend.devices import device_of
-from ..tape.state import is_tensor
+from ..core.state import is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

@@ -13,8 +13,8 @@ from ..backend.arrays import QUIET, Array
 from ..backend.data import adopt
 from ..backend.dtypes import Category, dtype
 from ..backend.promotion import promote_ranked, scalar_dtype
-from ..tape import basics
-from ..tape.state import TensorState, is_tensor, wrap
+from ..core import basics
+from ..core.state import TensorState, is_tensor, wrap
 
 if TYPE_CHECKING:
     from .._tensor import Tensor

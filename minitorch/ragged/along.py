@@ -9,8 +9,8 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.checks import axis_of
-from ..ops.pointwise import exp, log
-from ..ops.segments import assemble, take_distinct
+from ..ops.elementwise.pointwise import exp, log
+from ..ops.indexing.segments import assemble, take_distinct
 from . import groups, runs
 from .partition import Partition
 from .reduce import accumulating

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..ops.segments import take_rows
-from ..tape.compact import Rows
+from ..core.indexed import Rows
+from ..ops.indexing.segments import take_rows
 from .nested_lists import convert
 from .partition import Partition
 from .state import AnyTensor, RaggedState, UsuallyRagged, layers, levels, ragged, rank

@@ -9,14 +9,14 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend.arrays import Array
 from ..backend.devices import device, move
-from ..ops import creation
 from ..ops.checks import integer
+from ..ops.creation import factories
 from .partition import Partition
 
 
 def integer_array(data: Any, name: str, place: device, ndim: int | None = 1) -> Array:
     """A private int64 copy of a tensor, an array or a list of integers."""
-    given = data if isinstance(data, Tensor) else creation.tensor(data)
+    given = data if isinstance(data, Tensor) else factories.tensor(data)
     if given.numel() and given._array.dtype.kind not in "iu":
         raise TypeError(f"{name} must hold integers, but got {given.dtype}. Convert it with .long().")
     if ndim is not None and given.ndim != ndim:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._tensor import Tensor
-from ..tape.state import wrap
+from ..core.state import wrap
 from .broadcast import broadcasting
 from .state import AnyTensor, UsuallyDense, levels
 

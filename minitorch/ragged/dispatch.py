@@ -9,8 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 from .._tensor import Tensor
-from ..ops import compare, creation, piecewise, random
-from ..ops import join as dense_join
+from ..ops.creation import factories
+from ..ops.elementwise import compare
+from ..ops.neural import piecewise
+from ..ops.random import draws
+from ..ops.shape import join as dense_join
 from . import along, comparing, indexing, join, reduce, reshape
 from .broadcast import broadcasting, map_flat_values
 from .state import AnyTensor, UsuallyRagged, layers
@@ -51,8 +54,8 @@ _FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
 _ON_FLAT_VALUES: list[Callable[..., Any]] = [
     *(Tensor.clone, Tensor.contiguous, Tensor.cpu, Tensor.cuda),
     *(Tensor.bool, Tensor.int, Tensor.long, Tensor.half, Tensor.float, Tensor.double),
-    *(creation.empty_like, creation.zeros_like, creation.ones_like, creation.full_like),
-    *(random.rand_like, random.randn_like),
+    *(factories.empty_like, factories.zeros_like, factories.ones_like, factories.full_like),
+    *(draws.rand_like, draws.randn_like),
 ]
 
 for operation, function in _FUNCTIONS.items():

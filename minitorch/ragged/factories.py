@@ -10,7 +10,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..ops import creation
+from ..ops.creation import factories
 from . import build
 from .nested_lists import convert
 from .padding import from_tensor
@@ -96,7 +96,7 @@ class Factories:
 
         Either applies to the innermost of the `ragged_rank` dimensions. A tuple of lengths applies to them all.
         """
-        dense = tensor if isinstance(tensor, Tensor) else creation.tensor(tensor)
+        dense = tensor if isinstance(tensor, Tensor) else factories.tensor(tensor)
         return from_tensor(dense, lengths, padding, ragged_rank)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..kernels.segments import order_by_id
-from ..ops.segments import assemble, take_distinct
+from ..kernels.segments.runs import order_by_id
+from ..ops.indexing.segments import assemble, take_distinct
 from .partition import Partition
 from .state import AnyTensor, levels, nest
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..core.indexed import Rows
 from ..ops.checks import axis_of, integer, outside
-from ..ops.indexing import ALL
-from ..ops.segments import take_distinct, take_rows
-from ..tape.compact import Rows
+from ..ops.indexing.brackets import ALL
+from ..ops.indexing.segments import take_distinct, take_rows
 from .build import integer_array
 from .nested_lists import convert
 from .partition import Partition, require_same_rows

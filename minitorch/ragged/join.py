@@ -9,9 +9,9 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend import dtypes
-from ..ops import join
 from ..ops.checks import Sizes, axis_of, integers
-from ..ops.segments import assemble
+from ..ops.indexing.segments import assemble
+from ..ops.shape import join
 from .indexing import take
 from .nested_lists import convert
 from .partition import Partition, require_same_rows

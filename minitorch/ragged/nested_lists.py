@@ -15,7 +15,7 @@ from ..backend.arrays import Array
 from ..backend.data import to_array
 from ..backend.devices import DeviceLike
 from ..backend.promotion import promote_types
-from ..ops.creation import made
+from ..ops.creation.factories import made
 from .build import size_from
 from .partition import Partition
 from .state import AnyTensor, RaggedState, UsuallyRagged, ragged

@@ -10,11 +10,11 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..ops import creation
+from ..core.state import wrap
 from ..ops.checks import broadcasts_to
-from ..ops.compare import where
-from ..ops.segments import pad_runs
-from ..tape.state import wrap
+from ..ops.creation import factories
+from ..ops.elementwise.compare import where
+from ..ops.indexing.segments import pad_runs
 from .build import integer_array, size_from
 from .indexing import getitem, take
 from .partition import Partition
@@ -62,7 +62,7 @@ def _filler(value: Any, flat: Tensor, name: str) -> Tensor | None:
     """A padding value as a tensor that can stand for one of the flat values."""
     if value is None:
         return None
-    filler = value if isinstance(value, Tensor) else creation.tensor(value, dtype=flat.dtype)
+    filler = value if isinstance(value, Tensor) else factories.tensor(value, dtype=flat.dtype)
     if not broadcasts_to(filler.shape, flat.shape[1:]):
         raise ValueError(f"{name} has shape {tuple(filler.shape)}, but each value has shape {tuple(flat.shape[1:])}.")
     return filler.to(flat.device, flat.dtype)

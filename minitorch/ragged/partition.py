@@ -6,7 +6,7 @@ import numpy as np
 
 from ..backend.arrays import Array
 from ..backend.devices import device, move
-from ..kernels import segments as kernels
+from ..kernels.segments import runs as kernels
 
 
 class Partition:

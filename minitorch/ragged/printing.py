@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from .. import _printing
+from .._tensor import printing
 from ..backend import dtypes
 from ..backend.devices import CPU
 from .state import levels
@@ -21,7 +21,7 @@ _PREFIX = "ragged("
 
 def describe(tensor: RaggedTensor) -> str:
     """The `repr`: on one line if it fits, and otherwise with a line for each row."""
-    options = _printing._options
+    options = printing._options
     partitions, flat = levels(tensor.detach().to(CPU), tensor.ndim - 1)
     is_long = max(partition.total for partition in partitions) > options.threshold
     edge, shown = options.edgeitems, list[int]()
@@ -35,7 +35,7 @@ def describe(tensor: RaggedTensor) -> str:
         return [None if item is None else outline(axis + 1, item) for item in kept]
 
     brackets = outline(0, 0)
-    words = dict(zip(shown, (word.strip() for word in _printing._spell(flat._array[shown]).words)))
+    words = dict(zip(shown, (word.strip() for word in printing._spell(flat._array[shown]).words)))
     text = _PREFIX + _laid_out(brackets, words, len(_PREFIX), options.linewidth)
     return ", ".join([text, *_notes(tensor, is_long)]) + ")"
 

@@ -12,8 +12,8 @@ from ..backend import dtypes
 from ..backend.arrays import Array
 from ..backend.devices import DeviceLike
 from ..backend.promotion import promote_types
-from ..ops import creation
-from ..tape.state import wrap
+from ..core.state import wrap
+from ..ops.creation import factories
 from . import runs
 from .build import require_all
 from .partition import Partition
@@ -40,7 +40,7 @@ def range(
     """
     given = (0, starts, deltas) if limits is None else (starts, limits, deltas)
     place = device or next((x.device for x in given if isinstance(x, Tensor)), None)
-    parts = [creation.as_tensor(x, dtype=dtype, device=place) for x in given]
+    parts = [factories.as_tensor(x, dtype=dtype, device=place) for x in given]
     if any(x.ndim > 1 for x in parts) or len({len(x) for x in parts if x.ndim}) > 1:
         shapes = [tuple(x.shape) for x in parts]
         raise ValueError(f"range() needs numbers, or vectors of one length, but got shapes {shapes}.")
@@ -50,7 +50,7 @@ def range(
         [x if x.numel() else x.long() for x in parts], [x for x in given if isinstance(x, Tensor)]
     )
     count = next((len(x) for x in parts if x.ndim), 1)
-    first, stop, step = (creation.as_tensor(x, dtype=kind, device=place).expand(count) for x in given)
+    first, stop, step = (factories.as_tensor(x, dtype=kind, device=place).expand(count) for x in given)
     rows = Partition.from_lengths(_lengths(first._array, stop._array, step._array))
     return ragged([rows], runs.repeated(first, rows) + wrap(rows.offsets()).to(kind) * runs.repeated(step, rows))
 

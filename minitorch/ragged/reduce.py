@@ -10,9 +10,9 @@ from .. import return_types
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.checks import Dims, axes_of, axis_of
-from ..ops.compare import where
-from ..ops.pointwise import sqrt
-from ..ops.segments import arg_extreme_runs
+from ..ops.elementwise.compare import where
+from ..ops.elementwise.pointwise import sqrt
+from ..ops.indexing.segments import arg_extreme_runs
 from . import groups, runs
 from .broadcast import broadcasting
 from .partition import Partition

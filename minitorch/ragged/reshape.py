@@ -6,7 +6,7 @@ import functools
 
 from .._tensor import Tensor
 from ..ops.checks import Dims, axes_of, axis_of
-from ..ops.indexing import ALL
+from ..ops.indexing.brackets import ALL
 from .indexing import getitem
 from .partition import Partition
 from .state import AnyTensor, UsuallyRagged, levels, nest, rank

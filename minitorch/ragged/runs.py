@@ -7,11 +7,11 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..ops.compare import where
+from ..core.state import wrap
+from ..ops.elementwise.compare import where
+from ..ops.elementwise.pointwise import exp, log
+from ..ops.indexing.segments import max_runs, min_runs, prod_runs, repeat_runs, sum_runs
 from ..ops.operands import inexact
-from ..ops.pointwise import exp, log
-from ..ops.segments import max_runs, min_runs, prod_runs, repeat_runs, sum_runs
-from ..tape.state import wrap
 from .partition import Partition
 
 

@@ -11,10 +11,10 @@ from typing import Any, Self, TypeVar, overload
 from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.arrays import Array
-from ..ops import creation
+from ..core.state import wrap
 from ..ops.api import ELEMENTWISE
 from ..ops.checks import axes_of, axis_of
-from ..tape.state import wrap
+from ..ops.creation import factories
 from . import along, indexing, join, padding, printing, reduce, reshape, sparse_form
 from .broadcast import broadcasting, map_flat_values, with_values
 from .factories import Factories
@@ -122,13 +122,13 @@ class RaggedTensor(Factories, Operators, RaggedState):
 
     def bounding_shape(self, axis: int | Sequence[int] | None = None) -> Tensor:
         """The shape of the smallest dense tensor that has room for every row, or its entries at `axis`."""
-        sizes = creation.tensor(padding.bounds(self), device=self.device)
+        sizes = factories.tensor(padding.bounds(self), device=self.device)
         return sizes if axis is None else sizes[list(axis) if isinstance(axis, tuple) else axis]
 
     def row_lengths(self, axis: int = 1) -> UsuallyDense:
         """The length of each row along `axis`, in the shape of the dimensions before it."""
         if not (axis := axis_of(axis, self.ndim)):
-            return creation.tensor(len(self), device=self.device)
+            return factories.tensor(len(self), device=self.device)
         partitions = layers(self, axis)[0]
         return nest(partitions[: axis - 1], wrap(partitions[axis - 1].lengths))
 

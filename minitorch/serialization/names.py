@@ -10,12 +10,12 @@ import dataclasses
 import sys
 from types import ModuleType
 
-from .._quantized import per_tensor_affine
 from .._size import Size
 from .._tensor import Tensor
+from .._tensor.quantized import per_tensor_affine
 from ..backend import devices, dtypes
 from ..nn.parameter import Parameter
-from ..ops.generator import Generator
+from ..ops.random.generator import Generator
 from . import rebuild
 
 

@@ -10,16 +10,16 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from .._copying import _user_attributes
-from .._quantized import per_tensor_affine
 from .._size import Size
 from .._tensor import Tensor
+from .._tensor.copying import _user_attributes
+from .._tensor.quantized import per_tensor_affine
 from ..backend import devices, dtypes, formats
+from ..core.state import wrap
 from ..nn.parameter import Parameter
-from ..ops.generator import Generator
+from ..ops.random.generator import Generator
 from ..ragged import RaggedTensor
 from ..sparse import SparseTensor
-from ..tape.state import wrap
 from . import rebuild
 from .names import STORAGE_TYPES, WRITTEN
 from .storages import Storage, Storages

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from .._quantized import Scheme, quantize_per_tensor
 from .._tensor import Tensor
+from .._tensor.quantized import Scheme, quantize_per_tensor
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import strided
+from ..core.state import TensorState, wrap
 from ..nn.parameter import Parameter
 from ..ragged import RaggedTensor
 from ..sparse import SparseTensor
-from ..tape.state import TensorState, wrap
 from .errors import UnsupportedCheckpointError, damaged
 from .storages import reach
 

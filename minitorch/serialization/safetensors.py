@@ -11,7 +11,7 @@ from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.extras import require
 from ..backend.namespaces import publish
-from ..tape.state import wrap
+from ..core.state import wrap
 from .atomic import atomic_write
 from .errors import DamagedCheckpointError, UnsupportedCheckpointError
 

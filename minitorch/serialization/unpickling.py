@@ -16,9 +16,9 @@ from typing import Any, ClassVar, Protocol
 from .._size import Size
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..core.state import wrap
 from ..nn.parameter import Parameter
-from ..ops.generator import Generator
-from ..tape.state import wrap
+from ..ops.random.generator import Generator
 from . import allowed, modules, names, rebuild
 from .errors import CheckpointError, UnsafeCheckpointError, UnsupportedCheckpointError, damaged
 from .placement import Placement

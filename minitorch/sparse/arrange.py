@@ -11,11 +11,12 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..kernels.segments import segment_ids, splits_of, walk
-from ..ops import creation, join
+from ..core.indexed import Rows
+from ..kernels.segments.runs import segment_ids, splits_of, walk
 from ..ops.checks import Sizes, axis_of, integer, integers, outside
-from ..ops.segments import take_distinct, take_rows
-from ..tape.compact import Rows
+from ..ops.creation import factories
+from ..ops.indexing.segments import take_distinct, take_rows
+from ..ops.shape import join
 from .positions import grouped
 from .tensor import SparseTensor, assembled, implements, require_sparse
 
@@ -34,7 +35,7 @@ def reorder(sp_input: SparseTensor) -> SparseTensor:
 def retain(sp_input: SparseTensor, to_retain: Any) -> SparseTensor:
     """Only those of the stored values for which `to_retain` is true."""
     require_sparse(sp_input, "retain")
-    mask = creation.as_tensor(to_retain, dtype=dtypes.bool_, device=sp_input.device)
+    mask = factories.as_tensor(to_retain, dtype=dtypes.bool_, device=sp_input.device)
     if mask.shape != (sp_input._nnz(),):
         raise ValueError(f"to_retain needs a flag for each of {sp_input._nnz()} values, but has shape {mask.shape}.")
     return _picked(sp_input, np.flatnonzero(mask._array), sp_input._coalesced)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._tensor import Tensor
+from ..core.indexed import pick
 from ..ops.checks import broadcasts_to, require_same_device
-from ..ops.join import cat
+from ..ops.indexing.segments import take_distinct
 from ..ops.operands import Number, plain
-from ..ops.segments import take_distinct
-from ..tape.compact import pick
+from ..ops.shape.join import cat
 from .positions import grouped
 from .tensor import SparseTensor, assembled, implements
 

@@ -10,10 +10,10 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.devices import DeviceLike
-from ..ops import creation
 from ..ops.checks import integers
-from ..ops.layouts import Sparse
-from ..ops.segments import take_distinct
+from ..ops.creation import factories
+from ..ops.indexing.segments import take_distinct
+from ..ops.shape.layouts import Sparse
 from .positions import as_positions, as_shape, check
 from .tensor import SparseTensor, assembled, implements, require_sparse
 
@@ -41,7 +41,7 @@ def sparse_coo_tensor(
             raise TypeError("sparse_coo_tensor() takes indices and values, or a size alone.")
         size = as_shape(indices if size is None else size)
         indices, values = np.zeros((len(size), 0), np.int64), []
-    entries = creation.as_tensor(values, dtype=dtype, device=device)
+    entries = factories.as_tensor(values, dtype=dtype, device=device)
     if not entries.ndim:
         entries = entries.unsqueeze(0)
     if requires_grad and not entries.requires_grad:
@@ -117,7 +117,7 @@ def coalesce(input: SparseTensor) -> SparseTensor:
     return input.coalesce()
 
 
-@implements(creation.zeros_like)
+@implements(factories.zeros_like)
 def _zeros_like(input: SparseTensor, **options: Any) -> SparseTensor:
-    values = creation.zeros_like(input._entries[:0], **options)
+    values = factories.zeros_like(input._entries[:0], **options)
     return assembled(as_positions(input._positions[:0], values.device), values, input.shape)

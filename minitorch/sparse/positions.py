@@ -9,13 +9,13 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend.arrays import Array, Shape
 from ..backend.devices import device, move
-from ..ops import creation
 from ..ops.checks import integers
+from ..ops.creation import factories
 
 
 def as_positions(indices: Any, place: device) -> Array:
     """A private int64 copy of a tensor, an array or nested lists of integers."""
-    given = indices if isinstance(indices, Tensor) else creation.tensor(indices)
+    given = indices if isinstance(indices, Tensor) else factories.tensor(indices)
     if given.numel() and given._array.dtype.kind not in "iu":
         raise TypeError(f"indices must hold integers, but got {given.dtype}. Convert them with .long().")
     return move(given._array.astype(np.int64), place)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _printing
-from .._tensor import Tensor
+from .._tensor import Tensor, printing
 from ..backend import devices, dtypes
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def describe(tensor: SparseTensor) -> str:
     lines = [_part("tensor(indices=", tensor._indices()), _part(f"{_INDENT}values=", tensor._values())]
     lines.append(_INDENT + notes[0])
     for note in notes[1:]:
-        if len(f"{lines[-1]}, {note}") <= _printing._options.linewidth:
+        if len(f"{lines[-1]}, {note}") <= printing._options.linewidth:
             lines[-1] += f", {note}"
         else:
             lines.append(_INDENT + note)
@@ -38,4 +37,4 @@ def describe(tensor: SparseTensor) -> str:
 
 def _part(prefix: str, part: Tensor) -> str:
     array = devices.move(part._array, devices.CPU)
-    return _printing.render(array, f"{prefix}tensor(", [] if array.size else [f"size={array.shape}"])
+    return printing.render(array, f"{prefix}tensor(", [] if array.size else [f"size={array.shape}"])

@@ -7,11 +7,11 @@ from typing import Any, overload
 import numpy as np
 
 from .._tensor import Tensor
+from ..core.indexed import Rows
 from ..ops.checks import require_same_device, require_same_dtype
+from ..ops.indexing.segments import take_rows
+from ..ops.linalg.sparse_products import sparse_product
 from ..ops.operands import Number
-from ..ops.segments import take_rows
-from ..ops.sparse_products import sparse_product
-from ..tape.compact import Rows
 from .arrange import matches
 from .tensor import SparseTensor, assembled, implements
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.checks import Dims, axes_of, axis_of, require_inexact
+from ..ops.indexing.segments import assemble, max_runs, repeat_runs, sum_runs, take_distinct
 from ..ops.operands import as_dtype
-from ..ops.segments import assemble, max_runs, repeat_runs, sum_runs, take_distinct
 from .positions import grouped
 from .tensor import SparseTensor, assembled, implements, require_sparse
 

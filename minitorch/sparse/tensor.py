@@ -13,13 +13,13 @@ from .._size import Size
 from .._tensor import Tensor
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array, Shape
-from ..ops import creation
+from ..core.indexed import SparseRows
+from ..core.state import wrap
 from ..ops.api import OPERANDS, Structured
-from ..ops.layouts import Sparse
-from ..ops.segments import assemble, sum_runs, take_distinct
-from ..ops.sparse_products import Pattern
-from ..tape.compact import SparseRows
-from ..tape.state import wrap
+from ..ops.creation import factories
+from ..ops.indexing.segments import assemble, sum_runs, take_distinct
+from ..ops.linalg.sparse_products import Pattern
+from ..ops.shape.layouts import Sparse
 from . import printing
 from .positions import as_positions, as_shape, check, grouped
 
@@ -58,7 +58,7 @@ class SparseTensor(Sparse):
     shape: Size
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
-        self._entries = values if isinstance(values, Tensor) else creation.tensor(values)
+        self._entries = values if isinstance(values, Tensor) else factories.tensor(values)
         self.shape = Size(as_shape(dense_shape))
         positions = as_positions(indices, self.device)
         if positions.shape == (0,):
@@ -71,7 +71,7 @@ class SparseTensor(Sparse):
     @property
     def dense_shape(self) -> Tensor:
         """The shape, as a tensor."""
-        return creation.tensor(self.shape, dtype=dtypes.int64, device=self.device)
+        return factories.tensor(self.shape, dtype=dtypes.int64, device=self.device)
 
     @property
     def ndim(self) -> int:
@@ -180,7 +180,7 @@ class SparseTensor(Sparse):
 
     def with_values(self, new_values: Any) -> SparseTensor:
         """The same positions, holding other values."""
-        values = new_values if isinstance(new_values, Tensor) else creation.tensor(new_values, device=self.device)
+        values = new_values if isinstance(new_values, Tensor) else factories.tensor(new_values, device=self.device)
         if values.shape[:1] != (self._nnz(),):
             raise ValueError(f"Expected {self._nnz()} values, one for each position, but got shape {values.shape}.")
         shape = (*self.shape[: self.sparse_dim()], *values.shape[1:])
@@ -206,7 +206,7 @@ class SparseTensor(Sparse):
         """A dense tensor with `default_value` wherever nothing is stored: by default zero, or the empty string."""
         if default_value is None:
             default_value = "" if self.dtype is dtypes.string else 0
-        filling = creation.as_tensor(default_value, dtype=self.dtype, device=self.device)
+        filling = factories.as_tensor(default_value, dtype=self.dtype, device=self.device)
         if filling.ndim:
             raise ValueError(f"default_value must be a single value, but has shape {tuple(filling.shape)}.")
         stored, slots = self.coalesce(), math.prod(self.shape[: self.sparse_dim()])

@@ -10,12 +10,12 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..kernels.repeats import representatives
-from ..kernels.segments import rows_at
+from ..core.state import wrap
+from ..kernels.segments.repeats import representatives
+from ..kernels.segments.runs import rows_at
 from ..ragged import RaggedTensor
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor, UsuallyDense, layers, ragged
-from ..tape.state import wrap
 
 P = ParamSpec("P")
 

@@ -9,14 +9,14 @@ from typing import overload
 import numpy as np
 
 from .._tensor import Tensor
+from ..core.state import wrap
 from ..ops.checks import Dims, axes_of, integer
-from ..ops.segments import assemble
+from ..ops.indexing.segments import assemble
 from ..ragged import RaggedTensor, cat
 from ..ragged.broadcast import broadcasting
 from ..ragged.partition import Partition
 from ..ragged.reduce import reduce
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, levels, nest, ragged
-from ..tape.state import wrap
 from .elements import Text, as_text, once_each, require_str, vector
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.devices import CPU
-from ..ops import creation
 from ..ops.checks import outside
+from ..ops.creation import factories
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, nest
 from .elements import Text, each, require_choice, vector
@@ -30,7 +30,7 @@ def to_number(input: Text, out_type: dtypes.dtype = dtypes.float32) -> UsuallyDe
                 return read(text)
         raise ValueError(f"strings.to_number() cannot read {text!r} as {out_type}.")
 
-    return each(input, "to_number", lambda texts: creation.tensor(list(map(number, texts)), dtype=out_type))
+    return each(input, "to_number", lambda texts: factories.tensor(list(map(number, texts)), dtype=out_type))
 
 
 def as_string(input: Any, precision: int = -1, scientific: bool = False) -> UsuallyDense:

@@ -9,11 +9,11 @@ from collections.abc import Callable
 import numpy as np
 
 from .._tensor import Tensor
-from ..kernels.tokens import split_at
+from ..core.state import wrap
+from ..kernels.text.tokens import split_at
 from ..ops.checks import integer
 from ..ragged.partition import Partition
 from ..ragged.state import UsuallyRagged, layers, ragged
-from ..tape.state import wrap
 from .elements import WHITESPACE, Text, as_text, require_choice, require_str, vector
 
 _GAP = re.compile(f"[{WHITESPACE}]+")

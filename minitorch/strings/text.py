@@ -9,13 +9,13 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.devices import CPU
-from ..kernels.farmhash import fingerprint_strings
+from ..core.state import wrap
+from ..kernels.text.farmhash import fingerprint_strings
 from ..ops.checks import integer
 from ..ragged.broadcast import broadcasting
 from ..ragged.build import integer_array
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor
-from ..tape.state import wrap
 from . import patterns
 from .elements import WHITESPACE, Text, as_text, each, keeps_shape, require_choice, require_str, vector
 

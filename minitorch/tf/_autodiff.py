@@ -10,8 +10,8 @@ from typing import Any
 import minitorch as mt
 
 from ..autograd.gradients import as_dense
-from ..tape.compact import SparseRows
-from ..tape.node import Node
+from ..core.graph import Node
+from ..core.indexed import SparseRows
 from ._convert import published, to_native, unwrapped
 from ._spelling import Axes, Data, Dense, Given, spelled
 

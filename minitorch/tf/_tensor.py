@@ -11,9 +11,9 @@ import minitorch as mt
 
 from ..autograd.gradient_tape import is_taping
 from ..backend.devices import CPU, move
-from ..tape import basics
-from ..tape.state import wrap
-from ..tape.writes import replace_array
+from ..core import basics
+from ..core.mutation import replace_array
+from ..core.state import wrap
 from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
 from ._selecting import tensor_scatter_nd_update

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from .._tensor import Tensor
 from ..backend.namespaces import publish
-from ..ops.generator import bookmark
+from ..core.backward import run_backward
+from ..core.graph import Gradient, Leaf, Node, Pass, Port, Shares
+from ..core.mode import enable_grad, mode
+from ..core.op_nodes import changed_error, released_error
+from ..core.state import is_tensor, tick, wrap
+from ..ops.random.generator import bookmark
 from ..random import fork_rng
-from ..tape.engine import run_backward
-from ..tape.mode import enable_grad, mode
-from ..tape.node import Gradient, Leaf, Node, Pass, Port, Shares
-from ..tape.state import is_tensor, tick, wrap
-from ..tape.step import changed_error, released_error
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
 

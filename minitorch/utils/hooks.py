@@ -1,7 +1,7 @@
 """The handle that every `register_..._hook` returns."""
 
+from .._tensor.hooks import RemovableHandle
 from ..backend.namespaces import publish
-from ..tape.hooks import RemovableHandle
 
 __all__ = ["RemovableHandle"]
 

@@ -1,7 +1,7 @@
 """What the layers compute, as plain functions."""
 
 from minitorch.backend.namespaces import publish as _publish
-from minitorch.ops.piecewise import *
+from minitorch.ops.neural.piecewise import *
 
 from .activations import *
 from .affine import *

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.kernels.losses import Slopes
-from minitorch.kernels.sums import is_half
-from minitorch.tape.fused import Fused
-from minitorch.tape.mode import mode
-from minitorch.tape.node import label
+from minitorch.core.graph import label
+from minitorch.core.mode import mode
+from minitorch.kernels.loss.losses import Slopes
+from minitorch.kernels.reduction.sums import is_half
+from minitorch.ops.fused import Fused
 
 OldFlag: TypeAlias = bool | None
 """`size_average` or `reduce`, which together were the older way to choose a reduction."""

@@ -10,21 +10,21 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes, pool
 from minitorch.backend.arrays import Array
-from minitorch.kernels import activations as kernels
-from minitorch.kernels.arithmetic import combine
+from minitorch.core.graph import label
+from minitorch.core.mode import mode
+from minitorch.core.mutation import update
+from minitorch.core.state import Value
+from minitorch.kernels.elementwise import activations as kernels
+from minitorch.kernels.elementwise.arithmetic import combine
 from minitorch.ops.api import elementwise, op
 from minitorch.ops.checks import axis_of, require_dimensions
-from minitorch.ops.compare import _where
-from minitorch.ops.formula import Domain, Formula
+from minitorch.ops.elementwise.compare import _where
+from minitorch.ops.elementwise.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
+from minitorch.ops.elementwise.primitives import Domain, Formula
+from minitorch.ops.fused import Fused
+from minitorch.ops.neural.piecewise import _applied, _zero_where
 from minitorch.ops.operands import as_dtype
-from minitorch.ops.piecewise import _applied, _zero_where
-from minitorch.ops.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
 from minitorch.ragged.tensor import applies_along_values
-from minitorch.tape.fused import Fused
-from minitorch.tape.mode import mode
-from minitorch.tape.node import label
-from minitorch.tape.state import Value
-from minitorch.tape.writes import update
 
 __all__ = [
     "celu", "celu_", "elu", "elu_", "gelu", "glu", "logsigmoid", "mish", "selu", "selu_", "sigmoid", "silu",

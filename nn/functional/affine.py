@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
-from minitorch.kernels import products as kernels
+from minitorch.core.basics import expand
+from minitorch.core.graph import label
+from minitorch.core.primitive import Primitive
+from minitorch.kernels.linear import products as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
-from minitorch.ops.matrix import matmul
+from minitorch.ops.linalg.matrix import matmul
 from minitorch.ragged import map_flat_values
 from minitorch.ragged.tensor import implements
-from minitorch.tape.basics import expand
-from minitorch.tape.node import label
-from minitorch.tape.primitive import Primitive
 
 __all__ = ["bilinear", "linear"]
 

@@ -10,12 +10,12 @@ from minitorch import float32, full, softmax, where
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Shape
-from minitorch.kernels import attention as kernels
-from minitorch.kernels.sums import is_half
+from minitorch.core.mode import mode
+from minitorch.kernels.attention import dot_product as kernels
+from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
-from minitorch.tape.fused import Fused
-from minitorch.tape.mode import mode
+from minitorch.ops.fused import Fused
 
 from .dropouts import dropout
 

@@ -11,13 +11,13 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import move
-from minitorch.kernels.resampling import Resampling
-from minitorch.kernels.sums import is_half
-from minitorch.kernels.windows import Window
+from minitorch.core.graph import label
+from minitorch.core.state import wrap
+from minitorch.kernels.conv.im2col import Window
+from minitorch.kernels.conv.resampling import Resampling
+from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, require_inexact
-from minitorch.tape.node import label
-from minitorch.tape.state import wrap
 
 from .max_pooling import _max_pool
 from .resampling import resample

@@ -7,13 +7,13 @@ from typing import Any
 from minitorch import arange, log_softmax, where, zeros
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
-from minitorch.kernels import cross_entropy as kernels
-from minitorch.kernels.sums import is_half
+from minitorch.core.graph import label
+from minitorch.kernels.loss import cross_entropy as kernels
+from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import integer, outside, require_same_dtype
+from minitorch.ops.fused import Fused
 from minitorch.ragged.tensor import applies_to_flat_values
-from minitorch.tape.fused import Fused
-from minitorch.tape.node import label
 
 from ._losses import OldFlag, chosen, is_learned
 

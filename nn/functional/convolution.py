@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
-from minitorch.kernels import convolution as kernels
-from minitorch.kernels.windows import Window
+from minitorch.core.primitive import Primitive
+from minitorch.core.state import Value
+from minitorch.kernels.conv import convolution as kernels
+from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integer, require_same_dtype
-from minitorch.ops.reduce import _sum
-from minitorch.tape.primitive import Primitive
-from minitorch.tape.state import Value
+from minitorch.ops.reduction.sums import _sum
 
 from .sliding import as_batch, image_lengths, per_dimension, slide
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from minitorch import broadcast_tensors, triu_indices
 from minitorch._tensor import Tensor
+from minitorch.core.graph import label
 from minitorch.linalg import vector_norm
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_inexact
 from minitorch.ops.operands import promote
-from minitorch.tape.node import label
 
 __all__ = ["cosine_similarity", "pairwise_distance", "pdist"]
 

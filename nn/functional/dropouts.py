@@ -10,14 +10,14 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import formats
 from minitorch.backend.devices import device_of
-from minitorch.kernels import dropout as kernels
+from minitorch.core.mutation import update
+from minitorch.core.primitive import Pointwise
+from minitorch.core.state import wrap
+from minitorch.kernels.random import dropout as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_dimensions, require_inexact
-from minitorch.ops.generator import stream_of
+from minitorch.ops.random.generator import stream_of
 from minitorch.ragged.tensor import applies_to_flat_values
-from minitorch.tape.primitive import Pointwise
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import update
 
 from .activations import SELU_ALPHA, SELU_SCALE
 

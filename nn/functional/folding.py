@@ -6,11 +6,11 @@ import math
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
-from minitorch.kernels import windows as kernels
-from minitorch.kernels.windows import Window
+from minitorch.core.primitive import Primitive
+from minitorch.kernels.conv import im2col as kernels
+from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes
-from minitorch.tape.primitive import Primitive
 
 from .sliding import as_batch, image_lengths, per_dimension, slide
 

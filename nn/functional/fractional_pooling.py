@@ -9,8 +9,8 @@ from typing import Any
 from minitorch._tensor import Tensor
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes
-from minitorch.ops.random import rand
-from minitorch.ops.ranges import arange
+from minitorch.ops.creation.ranges import arange
+from minitorch.ops.random.draws import rand
 
 from .sliding import image_lengths, per_dimension
 

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 
 from minitorch import arange, linspace, meshgrid, ones_like, stack
 from minitorch._tensor import Tensor
+from minitorch.core.graph import label
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_same_dtype
-from minitorch.tape.node import label
 
 __all__ = ["affine_grid", "grid_sample"]
 

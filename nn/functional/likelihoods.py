@@ -10,12 +10,12 @@ import numpy as np
 from minitorch import logaddexp, where, xlogy, zeros_like
 from minitorch._tensor import Tensor
 from minitorch.backend.devices import on_host
-from minitorch.kernels import losses as kernels
+from minitorch.core.primitive import Pointwise
+from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
-from minitorch.ops.compare import _where
+from minitorch.ops.elementwise.compare import _where
 from minitorch.ops.operands import as_dtype
-from minitorch.tape.primitive import Pointwise
 
 from ._losses import ElementwiseLoss, OldFlag, chosen, reduced, with_old_flags
 

@@ -10,17 +10,17 @@ from minitorch import no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import working_on
-from minitorch.kernels.segments import group, segment_ids, sum_rows
+from minitorch.core.graph import label
+from minitorch.core.indexed import Compact, Rows, SparseRows, spread
+from minitorch.core.primitive import Primitive
+from minitorch.core.state import Value, wrap
+from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside, require_positions, require_same_device, require_same_dtype
-from minitorch.ops.segments import arg_extreme_runs, assemble, repeat_runs, sum_runs
+from minitorch.ops.indexing.segments import arg_extreme_runs, assemble, repeat_runs, sum_runs
 from minitorch.ragged import RaggedTensor, map_flat_values
 from minitorch.ragged.partition import Partition
 from minitorch.ragged.tensor import implements
-from minitorch.tape.compact import Compact, Rows, SparseRows, spread
-from minitorch.tape.node import label
-from minitorch.tape.primitive import Primitive
-from minitorch.tape.state import Value, wrap
 
 __all__ = ["embedding", "embedding_bag"]
 

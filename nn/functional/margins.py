@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from minitorch import arange, logaddexp, minimum, where, zeros_like
 from minitorch._tensor import Tensor
+from minitorch.core.graph import label
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside
-from minitorch.tape.node import label
 
 from ._losses import OldFlag, chosen, reduced
 from .classification import one_hot

@@ -12,12 +12,12 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import device, move
-from minitorch.kernels import pooling as kernels
-from minitorch.kernels.windows import Window
+from minitorch.core.graph import label
+from minitorch.core.primitive import Joint, Primitive
+from minitorch.kernels.conv import pooling as kernels
+from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integers, outside
-from minitorch.tape.node import label
-from minitorch.tape.primitive import Joint, Primitive
 
 from .convolution import transposed_lengths
 from .sliding import adaptive_bounds, adaptive_counts, image_lengths, per_dimension, pooling_window

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
 from minitorch.backend.limits import finfo
-from minitorch.kernels.normalization import Plan
+from minitorch.core.graph import label
+from minitorch.core.mutation import writable
+from minitorch.kernels.norm.normalization import Plan
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_dimensions, require_same_device
-from minitorch.ops.join import cat
 from minitorch.ops.operands import as_dtype
+from minitorch.ops.shape.join import cat
 from minitorch.ragged.tensor import applies_along_values, applies_to_flat_values
-from minitorch.tape.node import label
-from minitorch.tape.writes import writable
 
 from .standardizing import Running, rescale, standardize, working_dtype
 

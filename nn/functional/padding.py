@@ -10,11 +10,11 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import pool
 from minitorch.backend.arrays import Array
-from minitorch.kernels.resampling import Resampling
+from minitorch.core.graph import label
+from minitorch.core.primitive import Primitive
+from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers
-from minitorch.tape.node import label
-from minitorch.tape.primitive import Primitive
 
 from .resampling import resample
 

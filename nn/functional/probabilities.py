@@ -6,9 +6,9 @@ import warnings
 
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
-from minitorch.ops import softmax as ops
 from minitorch.ops.api import op
-from minitorch.ops.creation import empty_like, zeros_like
+from minitorch.ops.creation.factories import empty_like, zeros_like
+from minitorch.ops.neural import softmax as ops
 
 __all__ = ["gumbel_softmax", "log_softmax", "softmax", "softmin"]
 

@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from minitorch import cat, relu, sigmoid, tanh
 from minitorch._tensor import Tensor
-from minitorch.kernels import recurrence as kernels
-from minitorch.kernels.cells import CELLS, Cell
-from minitorch.tape.fused import Fused
-from minitorch.tape.mode import mode
+from minitorch.core.mode import mode
+from minitorch.kernels.rnn import recurrence as kernels
+from minitorch.kernels.rnn.cells import CELLS, Cell
+from minitorch.ops.fused import Fused
 
 from .affine import linear
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from minitorch import broadcast_tensors, where
 from minitorch._tensor import Tensor
-from minitorch.kernels import losses as kernels
+from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
 from minitorch.ops.operands import promote
 

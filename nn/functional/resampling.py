@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
 from minitorch.backend.devices import device_of, move
-from minitorch.kernels import resampling as kernels
-from minitorch.kernels.resampling import Resampling
-from minitorch.tape.primitive import Primitive
+from minitorch.core.primitive import Primitive
+from minitorch.kernels.conv import resampling as kernels
+from minitorch.kernels.conv.resampling import Resampling
 
 __all__: list[str] = []
 

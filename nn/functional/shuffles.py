@@ -5,9 +5,9 @@ from __future__ import annotations
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
 from minitorch.backend.formats import contiguous_format
+from minitorch.core.graph import label
 from minitorch.ops.api import op
 from minitorch.ops.checks import integer, require_dimensions
-from minitorch.tape.node import label
 
 __all__ = ["channel_shuffle", "pixel_shuffle", "pixel_unshuffle"]
 

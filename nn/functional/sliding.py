@@ -8,7 +8,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
-from minitorch.kernels.windows import Window
+from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.checks import Sizes, integers
 
 __all__: list[str] = []

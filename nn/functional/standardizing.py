@@ -9,11 +9,11 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.backend.arrays import Array, Shape
-from minitorch.kernels import normalization as kernels
-from minitorch.kernels.normalization import Plan, Work
+from minitorch.core.graph import label
+from minitorch.kernels.norm import normalization as kernels
+from minitorch.kernels.norm.normalization import Plan, Work
+from minitorch.ops.fused import Fused
 from minitorch.ops.operands import as_dtype
-from minitorch.tape.fused import Fused
-from minitorch.tape.node import label
 
 
 class Running(NamedTuple):

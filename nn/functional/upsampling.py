@@ -11,11 +11,11 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
-from minitorch.kernels import interpolation
-from minitorch.kernels.resampling import Resampling
+from minitorch.core.graph import label
+from minitorch.kernels.conv import interpolation
+from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integers
-from minitorch.tape.node import label
 
 from .average_pooling import _adaptive_avg_pool
 from .resampling import resample

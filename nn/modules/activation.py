@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.ops.creation import empty
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
+from minitorch.ops.creation.factories import empty
 
 from .. import functional as F
 from ..parameter import Parameter

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.ops.join import cat
+from minitorch.ops.shape.join import cat
 
 from .container import ModuleList, Sequential
 from .linear import Linear

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.ops.creation import empty
+from minitorch.ops.creation.factories import empty
 
 from .. import functional as F
 from .. import init

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.ops.creation import ones, zeros
-from minitorch.tape.writes import writable
+from minitorch.core.mutation import writable
+from minitorch.ops.creation.factories import ones, zeros
 
 from .. import functional as F
 from .normalization import _Affine

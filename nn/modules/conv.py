@@ -10,7 +10,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.ops.checks import Sizes
-from minitorch.ops.creation import empty
+from minitorch.ops.creation.factories import empty
 
 from .. import functional as F
 from .. import init

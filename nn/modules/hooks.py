@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
+from minitorch._tensor.hooks import RemovableHandle, add_hook
 from minitorch.autograd import Function
 from minitorch.autograd.function import FunctionCtx
-from minitorch.tape.hooks import RemovableHandle, add_hook
-from minitorch.tape.mode import mode
+from minitorch.core.mode import mode
 
 Callback: TypeAlias = Callable[..., Any]
 Grads: TypeAlias = tuple[Tensor | None, ...]

@@ -6,7 +6,7 @@ import math
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.ops.creation import empty
+from minitorch.ops.creation.factories import empty
 
 from .. import functional as F
 from .. import init

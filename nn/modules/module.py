@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from minitorch._tensor import Tensor
+from minitorch._tensor.hooks import RemovableHandle
 from minitorch.backend import devices, dtypes, formats
-from minitorch.ops.convert import destination
-from minitorch.tape.hooks import RemovableHandle
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
+from minitorch.ops.elementwise.convert import destination
 
-from .blame import name_the_layer
+from .error_context import name_the_layer
 from .hooks import Callback, Hooked, after_every_module, attach, before_every_module
 from .state import Stateful
 

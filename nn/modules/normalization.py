@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
+from minitorch.core.mode import no_grad
 from minitorch.ops.checks import integers
-from minitorch.ops.creation import ones, zeros
-from minitorch.tape.mode import no_grad
+from minitorch.ops.creation.factories import ones, zeros
 
 from .. import functional as F
 from ..parameter import Parameter

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 from minitorch import cat, stack
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.kernels.cells import CELLS
+from minitorch.core.graph import label
+from minitorch.kernels.rnn.cells import CELLS
 from minitorch.ops.checks import integer, require_same_dtype
-from minitorch.ops.creation import empty
+from minitorch.ops.creation.factories import empty
 from minitorch.ragged import RaggedTensor
-from minitorch.tape.node import label
 
 from .. import functional as F
 from ..functional.recurrent import State, recur

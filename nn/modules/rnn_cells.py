@@ -8,9 +8,9 @@ from typing import Any
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
+from minitorch.core.graph import label
 from minitorch.ops.checks import require_same_dtype
-from minitorch.ops.creation import empty
-from minitorch.tape.node import label
+from minitorch.ops.creation.factories import empty
 
 from .. import init
 from ..functional.recurrent import State, advance

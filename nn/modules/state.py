@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from minitorch._tensor import Tensor
+from minitorch.core.mode import no_grad
 from minitorch.ops.api import Structured
-from minitorch.tape.mode import no_grad
 
 from ..parameter import Parameter, Uninitialized
 from .tree import Tree

@@ -9,10 +9,10 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import pool
 from minitorch.backend.arrays import Array
+from minitorch.core.indexed import SparseRows
+from minitorch.core.state import wrap
 from minitorch.distributed import _arrays
 from minitorch.distributed._job import Job
-from minitorch.tape.compact import SparseRows
-from minitorch.tape.state import wrap
 
 _ABSENT, _SPARSE, _DENSE = range(3)
 

@@ -8,9 +8,9 @@ from minitorch import distributed
 from minitorch._tensor import Tensor
 from minitorch.autograd.function import Function
 from minitorch.backend import devices, dtypes
+from minitorch.core.mode import no_grad
 from minitorch.distributed._job import Job
 from minitorch.ops.operands import as_dtype
-from minitorch.tape.mode import no_grad
 
 from ..functional.standardizing import working_dtype
 from ..modules.batchnorm import _BatchNorm

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from minitorch._tensor import Tensor
+from minitorch._tensor.gradients import after_backward
+from minitorch._tensor.hooks import RemovableHandle
 from minitorch.backend.devices import DeviceLike, resolve
+from minitorch.core.mode import is_grad_enabled
 from minitorch.distributed._job import Job
 from minitorch.distributed.process_group import current
-from minitorch.tape.gradients import after_backward
-from minitorch.tape.hooks import RemovableHandle
-from minitorch.tape.mode import is_grad_enabled
 
 from ..modules.module import Module
 from ..parameter import UninitializedParameter

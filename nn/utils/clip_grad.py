@@ -10,12 +10,12 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import devices
 from minitorch.backend.arrays import Array
+from minitorch.core.indexed import SparseRows
+from minitorch.core.mutation import writable
+from minitorch.core.state import wrap
 from minitorch.linalg import vector_norm
-from minitorch.ops.creation import tensor
-from minitorch.ops.join import stack
-from minitorch.tape.compact import SparseRows
-from minitorch.tape.state import wrap
-from minitorch.tape.writes import writable
+from minitorch.ops.creation.factories import tensor
+from minitorch.ops.shape.join import stack
 
 __all__ = ["clip_grad_norm", "clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from minitorch._tensor import Tensor
-from minitorch.ops.join import cat
+from minitorch.ops.shape.join import cat
 
 __all__ = ["parameters_to_vector", "vector_to_parameters"]
 

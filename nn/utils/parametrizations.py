@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
 
 from ..functional import normalize
 from ..modules import Module

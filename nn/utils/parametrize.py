@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
 
 from ..modules import Module, ModuleDict, ModuleList
 from ..parameter import Parameter

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish
-from minitorch.ops.creation import ones_like
-from minitorch.ops.join import cat
-from minitorch.ops.norms import vector_norm
-from minitorch.ops.random import rand, rand_like
+from minitorch.ops.creation.factories import ones_like
+from minitorch.ops.random.draws import rand, rand_like
+from minitorch.ops.reduction.norms import vector_norm
+from minitorch.ops.shape.join import cat
 
 from ..modules import Module
 from .reparametrization import Layer, as_matrix

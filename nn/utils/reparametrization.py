@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TypeVar
 
 from minitorch._tensor import Tensor
-from minitorch.ops.norms import vector_norm
-from minitorch.tape.mode import no_grad
+from minitorch.core.mode import no_grad
+from minitorch.ops.reduction.norms import vector_norm
 
 from ..functional import normalize
 from ..modules import ConvTranspose1d, ConvTranspose2d, ConvTranspose3d, Module

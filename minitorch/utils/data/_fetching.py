@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._tensor import Tensor
-from ...ops.creation import from_numpy
+from ...ops.creation.factories import from_numpy
 from .collate import default_collate
 from .dataset import Subset, TensorDataset, samples_at
 

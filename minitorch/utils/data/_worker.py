@@ -23,8 +23,8 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.threads import thread_pool
-from ...ops.generator import manual_seed
+from ...kernels.machine.thread_pool import thread_pool
+from ...ops.random.generator import manual_seed
 from ._fetching import Fetcher
 
 

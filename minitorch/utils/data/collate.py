@@ -12,8 +12,8 @@ from ... import ragged
 from ..._tensor import Tensor
 from ...backend import dtypes
 from ...ops.api import Structured
-from ...ops.creation import as_tensor, tensor
-from ...ops.join import stack
+from ...ops.creation.factories import as_tensor, tensor
+from ...ops.shape.join import stack
 
 __all__ = ["default_collate", "default_convert", "ragged_collate"]
 

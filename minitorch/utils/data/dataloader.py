@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.context import BaseContext
 from typing import Any, Generic, Self, TypeVar
 
-from ...ops.generator import Generator
+from ...ops.random.generator import Generator
 from ._fetching import Fetcher
-from ._team import Team
 from ._worker import Job, get_worker_info
+from ._worker_pool import Team
 from .collate import default_collate, default_convert
 from .dataset import Dataset, IterableDataset, size_of
 from .sampler import BatchSampler, RandomSampler, Sampler, SequentialSampler, draw_seed

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeVar, cast
 
 from ..._tensor import Tensor
-from ...ops.generator import Generator
-from ...ops.random import randperm
+from ...ops.random.draws import randperm
+from ...ops.random.generator import Generator
 
 __all__ = [
     "ChainDataset",

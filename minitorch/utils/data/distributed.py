@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sized
 import numpy as np
 
 from ...distributed import get_rank, get_world_size
-from ...ops.generator import Generator
-from ...ops.random import randperm
+from ...ops.random.draws import randperm
+from ...ops.random.generator import Generator
 from .sampler import Sampler
 
 __all__ = ["DistributedSampler"]

@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 from ..._tensor import Tensor
 from ...backend import dtypes
-from ...ops.creation import as_tensor, empty
-from ...ops.generator import Generator
-from ...ops.random import randint, randperm
-from ...ops.sampling import multinomial
+from ...ops.creation.factories import as_tensor, empty
+from ...ops.random.draws import randint, randperm
+from ...ops.random.generator import Generator
+from ...ops.random.sampling import multinomial
 from .dataset import size_of
 
 __all__ = [

@@ -11,7 +11,7 @@ import numpy as np
 
 from minitorch import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.tape.state import wrap
+from minitorch.core.state import wrap
 
 from .._pictures import pillow
 from ..transforms import Compose, ConvertImageDtype, Normalize, PILToTensor, ToTensor

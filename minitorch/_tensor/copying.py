@@ -1,0 +1,77 @@
+"""Copying and pickling tensors. The class, `requires_grad` and the user's own attributes come along."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+from ..backend import devices, formats, shared
+from ..backend.arrays import Array, strided
+from ..core.graph import set_requires_grad
+from ..core.state import TensorState, Version, wrap
+
+if TYPE_CHECKING:
+    from . import Tensor
+
+
+def _user_attributes(tensor: Tensor) -> dict[str, Any]:
+    return {name: value for name, value in vars(tensor).items() if name not in TensorState.__annotations__}
+
+
+def rebuild(kind: type[Tensor], array: Array, device: str, requires_grad: bool) -> Tensor:
+    """The tensor that a pickle describes."""
+    tensor = wrap(devices.move(array, devices.resolve(device)), kind)
+    set_requires_grad(tensor, requires_grad)
+    return tensor
+
+
+def pickled(tensor: Tensor) -> tuple[Any, ...]:
+    """A recipe for a leaf with this tensor's elements. Its history and its `.grad` stay behind."""
+    array = devices.move(tensor._array, devices.CPU)
+    if not array.flags.writeable:
+        array = array.copy()
+    elements = shared.Parcel(array) if shared.is_shared(array) else array
+    recipe = (type(tensor), elements, str(tensor.device), tensor.requires_grad)
+    return rebuild, recipe, _user_attributes(tensor) or None
+
+
+def shallow_copy(tensor: Tensor) -> Any:
+    """A leaf that shares this tensor's memory."""
+    twin = wrap(tensor._array, type(tensor), None, tensor._writes)
+    set_requires_grad(twin, tensor.requires_grad)
+    vars(twin).update(_user_attributes(tensor))
+    return twin
+
+
+def deep_copy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
+    """A leaf in new memory, with a copy of `.grad`. Tensors copied together share memory if they did before."""
+    if not tensor.is_leaf:
+        raise RuntimeError("Only leaf tensors can be deep-copied. Use .detach() or .clone().")
+    array, writes = _in_copied_memory(tensor._array, memo)
+    twin = memo[id(tensor)] = wrap(array, type(tensor), None, writes)
+    set_requires_grad(twin, tensor.requires_grad)
+    twin._grad = copy.deepcopy(tensor._grad, memo)
+    vars(twin).update(copy.deepcopy(_user_attributes(tensor), memo))
+    return twin
+
+
+def _in_copied_memory(array: Array, memo: dict[Any, Any]) -> tuple[Array, Version]:
+    """The same view as `array` of a copy of the memory that it lies in."""
+    whole = formats.owner(array)
+    order = formats.axis_order(whole, formats.preserve_format)
+    if not array.size or min(array.strides, default=0) < 0 or not whole.transpose(order).flags.c_contiguous:
+        return array.copy(order="K"), Version()
+    key = ("memory", id(whole))
+    if key not in memo:
+        with devices.working_on(devices.device_of(whole)):
+            # The original is kept too, so that nothing else takes its id.
+            memo[key] = whole.transpose(order).copy(order="C").reshape(-1), Version(), whole
+    memory, writes, _ = memo[key]
+    offset = formats.address(array) - formats.address(whole)
+    if array.dtype == whole.dtype and not offset % array.itemsize:
+        start = memory[offset // array.itemsize :]
+    else:
+        start = memory.view("uint8")[offset : memory.nbytes - (memory.nbytes - offset) % array.itemsize].view(
+            array.dtype
+        )
+    return strided(start, array.shape, array.strides), writes

@@ -1,0 +1,62 @@
+"""`grad_fn`: a window on a node, for looking at the graph."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from typing import TYPE_CHECKING, Any
+
+from ..backend.spelling import qualified
+from ..core.graph import Leaf, Node, Port
+
+if TYPE_CHECKING:
+    from . import Tensor
+
+_open: weakref.WeakValueDictionary[int, GradFn] = weakref.WeakValueDictionary()
+
+
+class GradFn:
+    """One operation in the graph. Its class has the operation's name, as in PyTorch."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+    def name(self) -> str:
+        return self._node.name
+
+    @property
+    def next_functions(self) -> tuple[tuple[GradFn | None, int], ...]:
+        """For each input, the operation that computed it and which of that one's outputs it was."""
+        return tuple(
+            (grad_fn_of(parent), parent.number if isinstance(parent, Port) else 0) for parent in self._node.operands()
+        )
+
+    @property
+    def variable(self) -> Tensor | None:
+        """The leaf tensor that an AccumulateGrad stands for."""
+        if not isinstance(self._node, Leaf):
+            raise AttributeError(f"{self.name()} has no variable: only AccumulateGrad does.")
+        return self._node.holder() if self._node.holder else None
+
+    def __getattr__(self, name: str) -> Any:
+        """A custom Function's node also shows what was put on its `ctx`."""
+        if name.startswith("_") or not hasattr(self._node, "ctx"):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
+        return getattr(self._node.ctx, name)
+
+    def __repr__(self) -> str:
+        name = qualified(f"autograd.function.{self.name()}") if hasattr(self._node, "ctx") else self.name()
+        return f"<{name} object at {id(self):#x}>"
+
+
+@functools.cache
+def _named(name: str) -> type[GradFn]:
+    return type(name, (GradFn,), {})
+
+
+def grad_fn_of(node: Node | None) -> GradFn | None:
+    """The window on `node`: the same object for as long as anyone holds it."""
+    if node is None:
+        return None
+    node = node.source if isinstance(node, Port) else node
+    return _open.setdefault(node.order, _named(node.name)(node))

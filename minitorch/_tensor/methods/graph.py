@@ -1,0 +1,159 @@
+"""The attributes and methods through which a tensor takes part in differentiation."""
+
+from __future__ import annotations
+
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self, cast
+
+from ...backend.devices import device_of
+from ...core.graph import Hook, Leaf, Node, Port, set_requires_grad
+from ...core.indexed import SparseRows
+from ...core.mutation import replace_array
+from ...core.state import TensorState, detach, detach_, wrap
+from .. import gradients
+from ..grad_fn import GradFn, grad_fn_of
+from ..hooks import RemovableHandle, add_hook
+
+if TYPE_CHECKING:
+    from .. import Tensor
+
+
+class GraphMethods(TensorState):
+    detach = detach
+    detach_ = detach_
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether gradients flow to this tensor."""
+        return self._history() is not None or (self._view is not None and self._view.cut_off)
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        set_requires_grad(cast("Tensor", self), wanted)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Ask for gradients for this tensor, or stop asking."""
+        self.requires_grad = requires_grad
+        return self
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether this tensor has no recorded history. Only leaves get a `.grad` from `backward`."""
+        node = self._history()
+        return node is None or node is self._leaf
+
+    @property
+    def grad_fn(self) -> GradFn | None:
+        """The operation that computed this tensor, or None for a leaf."""
+        return None if self.is_leaf else grad_fn_of(self._node)
+
+    @property
+    def grad(self) -> Tensor | None:
+        """The sum of the gradients that `backward` has left here, or None before the first."""
+        if self._grad is None and self._node is not self._leaf and not self.is_leaf and not self.retains_grad:
+            warnings.warn(
+                "This tensor is not a leaf, so backward() leaves its .grad as None. Call .retain_grad() on it "
+                "first, or read the .grad of the leaf that it was computed from.",
+                stacklevel=2,
+            )
+        return gradients.published(self._grad)
+
+    @grad.setter
+    def grad(self, grad: Tensor | None) -> None:
+        if grad is not None and not isinstance(grad, TensorState):
+            if not hasattr(grad, "_as_rows"):
+                raise TypeError(f".grad must be a tensor or None, but got {type(grad).__name__}.")
+            self._grad = cast(SparseRows, grad._as_rows())
+            return
+        if grad is self:
+            raise RuntimeError("A tensor cannot be its own .grad. Assign a .clone() of it.")
+        if grad is not None:
+            ours, theirs = ((x.shape, str(x.dtype), str(device_of(x))) for x in (self._array, grad._array))
+            if ours != theirs:
+                raise RuntimeError(f".grad must match its tensor, which is {ours}, but got {theirs}.")
+        self._grad = grad
+
+    @grad.deleter
+    def grad(self) -> None:
+        self._grad = None
+
+    @property
+    def data(self) -> Tensor:
+        """The same memory outside the graph. Unlike with `detach`, writes through it go unnoticed."""
+        return wrap(self._array)
+
+    @data.setter
+    def data(self, source: Tensor) -> None:
+        if not isinstance(source, TensorState):
+            raise TypeError(f".data must be a tensor, but got {type(source).__name__}.")
+        replace_array(cast("Tensor", self), source._array)
+
+    @property
+    def _version(self) -> int:
+        """How many times this tensor's memory has been written in place."""
+        return self._writes.count
+
+    @property
+    def _base(self) -> Tensor | None:
+        """The tensor that this one is a view of, if any."""
+        if self._view is None:
+            return None
+        base = self._view.base
+        owner = base._successor() if base._successor else None
+        return base if owner is None else None if owner is self else owner
+
+    def _is_view(self) -> bool:
+        return self._base is not None
+
+    @property
+    def output_nr(self) -> int:
+        """Which of its `grad_fn`'s outputs this tensor is."""
+        node = self._history()
+        return node.number if isinstance(node, Port) else 0
+
+    @property
+    def retains_grad(self) -> bool:
+        """Whether this tensor is not a leaf, and yet `backward` fills its `.grad`."""
+        node = self._history()
+        return node is not None and node is not self._leaf and node.holder is not None and node.holder() is self
+
+    def retain_grad(self) -> None:
+        """Have `backward` fill this tensor's `.grad` although it is not a leaf."""
+        node = _node_for(self, "retain_grad")
+        if not isinstance(node, Leaf):
+            node.holder = weakref.ref(cast("Tensor", self))
+
+    def register_hook(self, hook: Hook) -> RemovableHandle:
+        """Call `hook(grad)` once a pass, with this tensor's whole gradient. A tensor it returns replaces that."""
+        node = _node_for(self, "register_hook")
+        if node.hooks is None:
+            node.hooks = {}
+        return add_hook(node.hooks, hook)
+
+    def register_post_accumulate_grad_hook(self, hook: Callable[[Tensor], None]) -> RemovableHandle:
+        """Call `hook(tensor)` each time that `backward` has added to this leaf's `.grad`."""
+        node = _node_for(self, "register_post_accumulate_grad_hook")
+        if not isinstance(node, Leaf):
+            raise RuntimeError(f"Only a leaf takes a post-accumulate hook, but this tensor came from {node.name}.")
+        if node.after_deposit is None:
+            node.after_deposit = {}
+        return add_hook(node.after_deposit, hook)
+
+    def backward(
+        self,
+        gradient: Tensor | None = None,
+        retain_graph: bool | None = None,
+        create_graph: bool = False,
+        inputs: Tensor | Sequence[Tensor] | None = None,
+    ) -> None:
+        """Add this tensor's gradient to the `.grad` of every leaf that it depends on, or only of `inputs`."""
+        gradients.backward(cast("Tensor", self), gradient, retain_graph, create_graph, inputs=inputs)
+
+
+def _node_for(tensor: TensorState, method: str) -> Node:
+    node = tensor._history()
+    if node is None:
+        raise RuntimeError(f"{method}() needs a tensor that requires grad. Call .requires_grad_() on it first.")
+    return node

@@ -1,0 +1,97 @@
+"""What a tensor carries: its array, its place in the graph, and a record of writes to its memory."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeGuard
+
+if TYPE_CHECKING:
+    import weakref
+
+    from .._tensor import Tensor
+    from ..backend.arrays import Array
+    from .graph import Leaf, Node
+    from .indexed import SparseRows
+    from .views import View
+
+Value: TypeAlias = "Tensor"
+"""What a gradient rule computes with: a bare array, or under `create_graph` a Tensor.
+
+A rule therefore keeps to what both have: operators, `shape`, `ndim` and primitives.
+"""
+
+tick = itertools.count(1).__next__
+"""The clock. Every node and every write takes the next number, which tells which came first."""
+
+
+class Version:
+    """The writes to one block of memory. All the tensors that share the block share this."""
+
+    count = 0
+    written_at = 0
+    writer = (0, "")  # the number of a write and the line that made it, noted by anomaly detection
+    latest_write: ClassVar[list[int]] = [0]  # to any block: if older than a node, it has nothing to check
+
+    def bump(self) -> None:
+        self.count += 1
+        self.written_at = now = tick()
+        if now > self.latest_write[0]:  # another thread may have written since `tick` returned
+            self.latest_write[0] = now
+
+
+class TensorState:
+    """The part of `Tensor` that the tape works with."""
+
+    _array: Array
+    _writes: Version
+    _node: Node | None = None  # where this tensor's gradient goes; None if it needs none
+    _leaf: Leaf | None = None  # outlasts `requires_grad_(False)`, so that hooks do
+    _view: View | None = None
+    _grad: Tensor | SparseRows | None = None
+    _successor: weakref.ref[Tensor] | None = None  # the tensor that this one was, before a `t_()` or the like
+
+    _plain: ClassVar[type[Tensor]]  # Tensor itself, which is defined some floors up
+    _survives_ops: ClassVar[bool] = False  # whether results computed from this class have this class
+
+    def _history(self) -> Node | None:
+        """This tensor's node, brought up to date if it is a view whose base has been written."""
+        if self._view is not None:
+            self._view.refresh(self)
+        return self._node
+
+
+def wrap(
+    array: Array, kind: type[Tensor] | None = None, node: Node | None = None, writes: Version | None = None
+) -> Tensor:
+    """A tensor around `array`, which is not copied."""
+    tensor = object.__new__(kind or TensorState._plain)
+    tensor._array = array
+    tensor._writes = writes or Version()
+    tensor._node = node
+    tensor._view = None
+    return tensor
+
+
+def is_tensor(obj: object) -> TypeGuard[Tensor]:
+    """Whether `obj` is a Tensor."""
+    return isinstance(obj, TensorState)
+
+
+def result_class(tensor: Tensor) -> type[Tensor]:
+    """The class of results computed from `tensor`."""
+    return type(tensor) if tensor._survives_ops else TensorState._plain
+
+
+def detach(input: Tensor) -> Tensor:
+    """A tensor that shares `input`'s memory but not its history, so that no gradient flows through it."""
+    return wrap(input._array, result_class(input), None, input._writes)
+
+
+def detach_(input: Tensor) -> Tensor:
+    """Cut `input` itself off from its history, leaving a leaf that needs no gradient."""
+    if input._base is not None:
+        raise RuntimeError("A view shares its history with its base, so it can't be detached in place. Use .detach().")
+    if input._node is not None and input.retains_grad:
+        input._node.holder = None
+    input._node = input._view = None
+    return input

@@ -1,0 +1,90 @@
+"""Matrix products, and the three that a linear layer makes of them.
+
+A batch of sequences becomes a tall matrix, with a row for each token. Its products have twins, which are chosen by
+size. Plain batches stay with BLAS, so that a script that trains a perceptron never waits for Numba.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...backend.arrays import Array
+from ..dispatch import kernel
+from ..elementwise.arithmetic import add_into, reshaped
+from ..reduction.sums import sum_down, total
+from .matmul import is_small, matmul
+
+
+def _for_blas(x: Array) -> Array:
+    """`x` with gapless rows or gapless columns. On any other layout NumPy may use a far slower loop."""
+    if x.flags.c_contiguous or x.flags.f_contiguous:
+        return x
+    (rows, columns), (down, across), step = x.shape[-2:], x.strides[-2:], x.itemsize
+    usable = (across == step and down >= columns * step) or (down == step and across >= rows * step)
+    return x if usable else x.copy(order="C")
+
+
+def product(x: Array, y: Array) -> Array:
+    """`x @ y`, for matrices or stacks of them."""
+    if x.ndim == 2 == y.ndim and x.dtype.char in "fd" and len(y) > 1 and is_small(x, y):
+        small: Array = x.dot(y)  # which starts sooner than `@`, but first zeroes its result
+        return small
+    if x.itemsize == 2 and x.dtype.kind != "i":  # BLAS has no half precision, and sums in it would be poor
+        return product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
+    if x.dtype.kind in "bO":
+        raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
+    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else matmul(_for_blas(x), _for_blas(y))
+    return large
+
+
+def _rows(x: Array) -> Array:
+    """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
+    return reshaped(x, (math.prod(x.shape[:-1]), x.shape[-1]))
+
+
+def affine(x: Array, weight: Array, bias: Array | None) -> Array:
+    """`x @ weight.T + bias`, for each vector along the last dimension of `x`."""
+    if x.ndim != 2:
+        return tall_affine(_rows(x), weight, bias).reshape(*x.shape[:-1], len(weight))
+    out = product(x, weight.T)
+    if bias is not None:
+        add_into(out, bias)
+    return out
+
+
+def outer_sum(x: Array, y: Array) -> Array:
+    """The sum of the outer products of each vector of `x` with its fellow in `y`."""
+    return product(x.T, y) if x.ndim == 2 else tall_outer_sum(_rows(x), _rows(y))
+
+
+def vector_sum(x: Array) -> Array:
+    """The sum of the vectors along the last dimension."""
+    if x.ndim != 2:
+        return tall_sum(_rows(x))
+    return sum_down(x) if x.dtype.char in "fd" else total(x, (0,), False)
+
+
+def _is_tall(x: Array, width: int) -> bool:
+    """Whether this is real work, with a weight that fills the lanes and fits the cache."""
+    rows, depth = x.shape
+    large = rows >= 128 and rows * max(depth, width) >= 2**15 and min(depth, width) >= 8
+    return large and depth * width <= 2**20 and x.dtype.char == "f"
+
+
+@kernel(numba=".products_numba", when=lambda x, weight, bias: _is_tall(x, len(weight)))
+def tall_affine(x: Array, weight: Array, bias: Array | None) -> Array:
+    return affine(x, weight, bias)
+
+
+@kernel(numba=".products_numba", when=lambda x, y: _is_tall(x, y.shape[1]))
+def tall_outer_sum(x: Array, y: Array) -> Array:
+    return outer_sum(x, y)
+
+
+@kernel(
+    numba=".products_numba", when=lambda x: _is_tall(x, 8) and len(x) <= 2**17
+)  # a running total of more rows would lose digits
+def tall_sum(x: Array) -> Array:
+    return vector_sum(x)

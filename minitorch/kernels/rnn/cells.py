@@ -1,0 +1,144 @@
+"""One step of each kind of recurrent cell, once its two matrix products are done.
+
+For a batch of n states of size H, a step forward takes
+
+- `notes`, (slots, n, H), which it fills for the step backward;
+- `fed`, (n, gates · H), the input's product, and `recurrent`, (gates · H, n), the state's;
+- `biases`, (2, gates · H), one for each product;
+- `hidden` and `memory`, (n, H), the state, which it updates in place. Only an LSTM has a memory.
+
+A step backward writes the gradients of the two products, both (n, gates · H), and updates those of the state in
+place. A sigmoid is computed as `(1 + tanh(x / 2)) / 2`, so that one call of tanh serves all the gates.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...backend.arrays import Array
+from ..dispatch import kernel
+from .tanh import tanh
+
+
+class Cell(NamedTuple):
+    forward: Callable[[Array, Array, Array, Array, Array, Array], None]
+    backward: Callable[[Array, Array, Array, Array, Array], None]
+    gates: int
+    slots: int
+    mixes: bool = False
+    """Whether the gates do more than add the two products. If not, both have one gradient, in one array."""
+
+    def fits(self, notes: Array, product: Array, *states: Array) -> bool:
+        """Whether the shapes are those of a step. A twin asks first, since its loops check nothing."""
+        count, size = shape = states[0].shape
+        alike = states[-1].shape == shape
+        return alike and notes.shape == (self.slots, count, size) and product.shape == (count, self.gates * size)
+
+
+def products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
+    """Whether the state's product and the biases have the shapes that go with `fed`."""
+    return bool(recurrent.shape == fed.shape[::-1] and biases.shape == (2, fed.shape[1]))
+
+
+def _by_gate(rows: Array, gates: int) -> Array:
+    """A view of (n, gates · H) as (gates, n, H)."""
+    return rows.reshape(len(rows), gates, rows.shape[1] // gates).swapaxes(0, 1)
+
+
+def _add_products(sums: Array, fed: Array, recurrent: Array, biases: Array) -> None:
+    """Fill `sums`, (gates, n, H), from the first gates of the products and their biases."""
+    gates, count, size = sums.shape
+    width = gates * size
+    sums[...] = recurrent[:width].reshape(gates, size, count).swapaxes(1, 2)
+    sums += fed[:, :width].reshape(count, gates, size).swapaxes(0, 1)
+    sums += (biases[0, :width] + biases[1, :width]).reshape(gates, 1, size)
+
+
+def _to_sigmoid(gates: Array) -> None:
+    gates *= 0.5
+    gates += 0.5
+
+
+@kernel(numba=".cells_numba", cuda=".cells_cuda")
+def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> None:
+    admit, forget, candidate, emit, previous, squashed = notes
+    _add_products(notes[:4], fed, recurrent, biases)
+    notes[:2] *= 0.5
+    emit *= 0.5
+    tanh(notes[:4], out=notes[:4])
+    _to_sigmoid(notes[:2])
+    _to_sigmoid(emit)
+    previous[...] = memory
+    memory *= forget
+    memory += admit * candidate
+    tanh(memory, out=squashed)
+    np.multiply(emit, squashed, out=hidden)
+
+
+@kernel(numba=".cells_numba", cuda=".cells_cuda")
+def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> None:
+    admit, forget, candidate, emit, previous, squashed = notes
+    grads = _by_gate(grad_fed, 4)
+    grad_memory += (1 - squashed * squashed) * emit * grad_hidden
+    grads[0] = (1 - admit) * admit * candidate * grad_memory
+    grads[1] = (1 - forget) * forget * previous * grad_memory
+    grads[2] = (1 - candidate * candidate) * admit * grad_memory
+    grads[3] = (1 - emit) * emit * squashed * grad_hidden
+    grad_memory *= forget
+
+
+@kernel(numba=".cells_numba")
+def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
+    reset, update, candidate, recalled, gap = notes
+    last = slice(2 * notes.shape[2], None)
+    _add_products(notes[:2], fed, recurrent, biases)
+    notes[:2] *= 0.5
+    tanh(notes[:2], out=notes[:2])
+    _to_sigmoid(notes[:2])
+    np.add(recurrent[last].T, biases[1, last], out=recalled)
+    tanh(fed[:, last] + biases[0, last] + reset * recalled, out=candidate)
+    np.subtract(hidden, candidate, out=gap)
+    np.add(candidate, update * gap, out=hidden)
+
+
+@kernel(numba=".cells_numba")
+def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> None:
+    reset, update, candidate, recalled, gap = notes
+    grads, recurrent_grads = _by_gate(grad_fed, 3), _by_gate(grad_recurrent, 3)
+    grad_taken = (1 - update) * grad_hidden
+    grads[2] = grad_candidate = (1 - candidate * candidate) * grad_taken
+    recurrent_grads[2] = grad_recalled = grad_candidate * reset
+    grads[0] = recurrent_grads[0] = (1 - reset) * recalled * grad_recalled
+    grads[1] = recurrent_grads[1] = update * gap * grad_taken
+    grad_hidden *= update
+
+
+@kernel(numba=".cells_numba")
+def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
+    _add_products(notes, fed, recurrent, biases)
+    tanh(notes, out=notes)
+    hidden[...] = notes[0]
+
+
+def tanh_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, __: Array) -> None:
+    np.multiply(1 - notes[0] * notes[0], grad_hidden, out=grad_fed)
+
+
+def relu_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
+    _add_products(notes, fed, recurrent, biases)
+    np.maximum(notes[0], 0, out=hidden)
+
+
+def relu_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, __: Array) -> None:
+    grad_fed[...] = np.where(notes[0] <= 0, 0, grad_hidden)
+
+
+CELLS = {
+    "LSTM": Cell(lstm_step, lstm_step_back, gates=4, slots=6),
+    "GRU": Cell(gru_step, gru_step_back, gates=3, slots=5, mixes=True),
+    "RNN_TANH": Cell(tanh_step, tanh_step_back, gates=1, slots=1),
+    "RNN_RELU": Cell(relu_step, relu_step_back, gates=1, slots=1),
+}

@@ -1,0 +1,1 @@
+"""Rows of a table, and runs of them."""

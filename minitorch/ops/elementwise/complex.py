@@ -1,0 +1,156 @@
+"""Complex numbers and their parts.
+
+The gradient of a real loss L for z = x + iy is dL/dx + i dL/dy, so that a step against it lowers L.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...backend.arrays import Array, filled
+from ...core.primitive import Pointwise
+from ...core.state import Value, is_tensor
+from ...core.views import ViewPrimitive
+from ..api import elementwise, op
+from ..checks import require_same_dtype
+from .compare import _where
+from .primitives import Domain, Formula, zero_gradient
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = [
+    "angle", "complex", "conj", "conj_physical", "imag", "real", "resolve_conj", "resolve_neg", "view_as_complex",
+    "view_as_real",
+]  # fmt: skip
+
+
+def _is_complex(value: Value) -> bool:
+    """Whether a tensor, or an array in a gradient rule, is complex."""
+    array: Any = value._array if is_tensor(value) else value
+    return bool(array.dtype.kind == "c")
+
+
+_conj: Pointwise = Pointwise("ConjBackward0", np.conj, x=lambda grad: _conj(grad))
+
+
+@elementwise
+def conj(input: Tensor) -> Tensor:
+    """The complex conjugate, computed at once. A real tensor is its own."""
+    return _conj(input) if _is_complex(input) else input
+
+
+conj_physical = conj
+
+
+@elementwise
+def resolve_conj(input: Tensor) -> Tensor:
+    """`input` itself: no conjugation is ever left pending."""
+    return input
+
+
+@elementwise
+def resolve_neg(input: Tensor) -> Tensor:
+    """`input` itself: no negation is ever left pending."""
+    return input
+
+
+_real = ViewPrimitive("SelectBackward0", lambda x: x.real, x=lambda grad: _complex(grad, 0))
+
+
+@elementwise
+def real(input: Tensor) -> Tensor:
+    """The real parts, as a view. A real tensor is its own."""
+    return _real(input) if _is_complex(input) else input
+
+
+_imag = ViewPrimitive("SelectBackward0", lambda x: x.imag, x=lambda grad: _complex(0, grad))
+
+
+@elementwise
+def imag(input: Tensor) -> Tensor:
+    """The imaginary parts of a complex tensor, as a view."""
+    _require_complex(input, "imag")
+    return _imag(input)
+
+
+def _joined(x: Array, y: Array) -> Array:
+    """`x + iy` without the product, which would turn an infinite `y` into a NaN real part."""
+    shape = np.broadcast_shapes(getattr(x, "shape", ()), getattr(y, "shape", ()))
+    part = y if isinstance(x, int) else x
+    joined = filled(shape, 0, part, np.promote_types(part.dtype, np.complex64))
+    joined.real[...], joined.imag[...] = x, y
+    return joined
+
+
+_complex: Pointwise = Pointwise(
+    "ComplexBackward0", _joined, holomorphic=False, x=lambda grad: _real(grad), y=lambda grad: _imag(grad)
+)
+
+
+@elementwise
+def complex(real: Tensor, imag: Tensor) -> Tensor:
+    """`real + i * imag`, from two float32 or two float64 tensors."""
+    _require_parts("complex", real, imag)
+    return _complex(real, imag)
+
+
+_angle = Formula(
+    "AngleBackward0",
+    Domain.AS_FLOAT_OR_COMPLEX,
+    lambda x: np.arctan2(x.imag, x.real) if x.dtype.kind == "c" else np.arctan2(np.zeros_like(x), x + 0),
+    x=lambda grad, x: _where(x == 0, 0, grad * 1j / _conj(x)) if _is_complex(x) else zero_gradient(grad),
+)
+
+
+@elementwise
+def angle(input: Tensor) -> Tensor:
+    """The angle from the positive real axis, in radians from -π to π."""
+    return _angle.of(input)
+
+
+_view_as_real: ViewPrimitive = ViewPrimitive(
+    "ViewAsRealBackward0",
+    lambda x: x[..., None].view(x.real.dtype),
+    x=lambda grad: _complex(grad[..., 0], grad[..., 1]),
+)
+
+
+@op
+def view_as_real(input: Tensor) -> Tensor:
+    """A complex tensor's memory as floats, with a new last dimension for the real and the imaginary part."""
+    _require_complex(input, "view_as_real")
+    return _view_as_real(input)
+
+
+def _paired(x: Array) -> Array:
+    adjacent = x if x.strides[-1] == x.itemsize else x.copy(order="C")  # a gradient can have any layout
+    return adjacent.view(np.promote_types(x.dtype, np.complex64))[..., 0]
+
+
+_view_as_complex = ViewPrimitive("ViewAsComplexBackward0", _paired, lambda grad: _view_as_real(grad), holomorphic=False)
+
+
+@op
+def view_as_complex(input: Tensor) -> Tensor:
+    """The memory of a float tensor whose last dimension holds real and imaginary parts, as complex numbers."""
+    _require_parts("view_as_complex", input)
+    array = input._array
+    if array.shape[-1:] != (2,):
+        raise RuntimeError(f"view_as_complex() needs a last dimension of size 2, but got shape {array.shape}.")
+    if array.size and array.strides[-1] != array.itemsize:
+        raise RuntimeError("view_as_complex() needs the two parts side by side in memory. Call .contiguous() first.")
+    return _view_as_complex(input)
+
+
+def _require_complex(input: Tensor, function: str) -> None:
+    if not _is_complex(input):
+        raise RuntimeError(f"{function}() needs a complex tensor, but got {input.dtype}. Convert it with .cfloat().")
+
+
+def _require_parts(function: str, first: Tensor, *others: Tensor) -> None:
+    if first._array.dtype.char not in "fd":
+        raise RuntimeError(f"{function}() needs float32 or float64, but got {first.dtype}. Convert it with .float().")
+    require_same_dtype(function, first, *others)

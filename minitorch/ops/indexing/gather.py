@@ -1,0 +1,171 @@
+"""Reading by tensors of positions."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal, overload
+
+import numpy as np
+
+from ...backend.arrays import Array, Index, Shape, filled
+from ...core.graph import label
+from ...core.indexed import pick
+from ...core.primitive import Joint, Primitive
+from ..api import op
+from ..checks import Sizes, axis_of, integers, outside, require_positions, require_same_device
+from ..shape.axes import _at_least, _common_shape, broadcast_tensors
+from ..shape.reshaping import _reshape, expand, flatten
+from .brackets import ALL, _picked
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = ["argwhere", "gather", "index_select", "masked_select", "nonzero", "take", "take_along_dim", "unravel_index"]
+
+
+def _checked(
+    function: str, input: Tensor, index: Tensor, size: int, error: type[Exception], wrap: bool = False
+) -> Array:
+    """The positions in `index`, each in `range(size)`. With `wrap`, negative ones count from the end.
+
+    They are a copy, because the gradient needs them whatever happens to the tensor.
+    """
+    require_same_device(function, input, index)
+    if index._array.size:
+        require_positions(index, function, "index")
+    low = -size if wrap else 0
+    if (stray := outside(index._array, low, size)) is not None:
+        raise error(f"{function}(): index {stray} is out of bounds for size {size}. Use {low} to {size - 1}.")
+    positions = index._array.astype(np.int64)
+    if wrap and size:
+        positions %= size
+    return positions
+
+
+def _grid(positions: Array, axis: int, shape: Shape) -> Index:
+    """An index of `shape` that has `positions` on `axis`, and each element's own position on the other axes."""
+    return tuple(
+        positions if other == axis else np.arange(size, like=positions).reshape(size, *[1] * (len(shape) - other - 1))
+        for other, size in enumerate(shape)
+    )
+
+
+def _along(function: str, input: Tensor, dim: int, index: Tensor) -> Index:
+    """The index that `gather` reads and `scatter` writes, for an input with at least one dimension."""
+    shape, found = input._array.shape, index._array.shape or (1,)
+    axis = axis_of(dim, len(shape))
+    if not index._array.size:
+        return (filled(found, 0, input._array, np.int64),) * len(shape)
+    if len(found) != len(shape) or any(found[other] > shape[other] for other in range(len(shape)) if other != axis):
+        raise RuntimeError(
+            f"{function}() needs an index with as many dimensions as the input, and no larger except in dimension "
+            f"{dim}, but got index {index._array.shape} for input {shape}. To add one, use index.unsqueeze({dim})."
+        )
+    return _grid(_checked(function, input, index, shape[axis], RuntimeError).reshape(found), axis, found)
+
+
+def _shaped(result: Tensor, shape: Shape) -> Tensor:
+    return result if result._array.shape == shape else _reshape(result, shape)
+
+
+@op
+def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+    """The elements that `index` names along `dim`. For dim=1, `out[i, j] = input[i, index[i, j]]`."""
+    if sparse_grad:
+        raise NotImplementedError("gather() has no sparse_grad. For sparse gradients use Embedding(sparse=True).")
+    source = _at_least(input, 1)
+    return label(_shaped(pick(source, _along("gather", source, dim, index)), index._array.shape), "GatherBackward0")
+
+
+@op
+def take(input: Tensor, index: Tensor) -> Tensor:
+    """The elements at positions `index` of the flattened input, in the shape of `index`."""
+    positions = _checked("take", input, index, input._array.size, IndexError, wrap=True)
+    return label(pick(flatten(input), (positions,)), "TakeBackward0")
+
+
+@op
+def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
+    """`gather`, with the other dimensions broadcast. Without `dim`, both tensors are flattened."""
+    if dim is None:
+        return gather(flatten(input), 0, flatten(indices))
+    shape, found = input._array.shape, indices._array.shape
+    if len(shape) != len(found):
+        raise RuntimeError(
+            f"take_along_dim() needs equally many dimensions, but got input {shape} and indices {found}."
+        )
+    axis = axis_of(dim, len(shape))
+    if not shape:
+        raise IndexError(f"take_along_dim() cannot use dimension {dim} of a 0-d tensor.")
+    common = _common_shape([(*sizes[:axis], 1, *sizes[axis + 1 :]) for sizes in (shape, found)])
+    positions = _checked("take_along_dim", input, indices, shape[axis], RuntimeError, wrap=True)
+    source = expand(input, (*common[:axis], shape[axis], *common[axis + 1 :]))
+    return label(pick(source, _grid(positions, axis, common)), "GatherBackward0")
+
+
+def _require_vector(function: str, index: Tensor, error: type[Exception] = IndexError) -> None:
+    if index._array.ndim > 1:
+        raise error(f"{function}() needs a vector of positions, but got shape {index._array.shape}. Flatten it.")
+
+
+@op
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """The slices at positions `index` of dimension `dim`. For dim=1, `input[:, index]`."""
+    source = _at_least(input, 1)
+    axis = axis_of(dim, source._array.ndim)
+    _require_vector("index_select", index)
+    require_positions(index, "index_select", "index")
+    size = source._array.shape[axis]
+    if not input._array.ndim and index._array.size != 1:
+        raise RuntimeError(f"index_select() takes one position from a 0-d tensor, but got {index._array.size}.")
+    positions = _checked("index_select", input, index, size, IndexError if size and axis != 1 else RuntimeError)
+    result = _picked(source, (*[ALL] * axis, positions.reshape(positions.size)))
+    return label(result if source is input else _reshape(result, ()), "IndexSelectBackward0")
+
+
+def _require_mask(function: str, input: Tensor, mask: Tensor) -> None:
+    require_same_device(function, input, mask)
+    if mask._array.dtype.kind != "b":
+        raise RuntimeError(f"{function}() needs a bool mask, but got {mask.dtype}. Convert it with .bool().")
+
+
+@op
+def masked_select(input: Tensor, mask: Tensor) -> Tensor:
+    """A vector of the elements where `mask` is true. The two broadcast."""
+    _require_mask("masked_select", input, mask)
+    source, mask = broadcast_tensors(_at_least(input, 1), mask)
+    return label(pick(source, np.nonzero(mask._array)), "MaskedSelectBackward0")
+
+
+_argwhere = Primitive("Nonzero", lambda x: np.argwhere(x).astype(np.int64, copy=False))
+_nonzero = Joint("Nonzero", lambda x: np.nonzero(x), lambda grad, needs: (None,))
+
+
+@op
+def argwhere(input: Tensor) -> Tensor:
+    """The positions of the nonzero elements, one in each row."""
+    return _argwhere(input)
+
+
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[False] = False) -> Tensor: ...
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]: ...
+@op
+def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
+    """The positions of the nonzero elements: one in each row, or `as_tuple` a vector for each dimension."""
+    return _nonzero.several(_at_least(input, 1)) if as_tuple else _argwhere(input)
+
+
+_coordinate = Primitive("UnravelIndex", lambda x, stride, size: x.astype(np.int64) // stride % size)
+
+
+@op
+def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
+    """For positions in a flattened tensor of `shape`, the position along each dimension."""
+    sizes = integers((shape,), "the shape")
+    if indices._array.dtype.kind not in "iu":
+        raise TypeError(f"unravel_index() needs integer positions, but got {indices.dtype}.")
+    if min(sizes, default=0) < 1:
+        raise ValueError(f"unravel_index() needs a shape of positive sizes, but got {sizes}.")
+    return tuple([_coordinate(indices, math.prod(sizes[axis + 1 :]), size) for axis, size in enumerate(sizes)])

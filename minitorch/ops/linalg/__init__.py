@@ -1,0 +1,1 @@
+"""Linear algebra, and the Fourier transform."""

@@ -1,0 +1,230 @@
+"""The activations that are put together from pieces. At a kink, each has the slope that PyTorch gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...backend.arrays import Array
+from ...backend.devices import move
+from ...core.graph import label
+from ...core.mutation import update
+from ...core.primitive import Pointwise
+from ...core.state import wrap
+from ...kernels.elementwise import activations as kernels
+from ..api import elementwise, op
+from ..checks import require_same_dtype
+from ..elementwise import pointwise
+from ..elementwise.compare import _where
+from ..elementwise.primitives import Domain, Formula, zero_gradient
+from ..random.generator import stream_of
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = [
+    "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "hardtanh_", "leaky_relu", "leaky_relu_", "prelu", "relu",
+    "relu6", "relu_", "rrelu", "rrelu_", "softshrink", "threshold", "threshold_",
+]  # fmt: skip
+
+# `x` is what the condition was computed from. Passing it makes a second derivative zero, where it would be missing.
+_zero_where: Pointwise = Pointwise(
+    "MaskedFillBackward0",
+    lambda values, condition, x: kernels.zero_where(values, condition),
+    values=lambda grad, condition: _zero_where(grad, condition, None),
+    x=zero_gradient,
+)
+
+
+def _applied(
+    formula: Formula, inplace: bool, input: Tensor, *settings: Any, names: tuple[str, str] | None = None
+) -> Tensor:
+    """The formula of `input` and `settings`, in place if asked. `names` are its `grad_fn` without and with that."""
+    if input.dtype._category not in formula.categories:  # here, since a float among the settings would promote it
+        raise formula.refusal(input.dtype)
+    result = update(input, formula.of, *settings) if inplace else formula.of(input, *settings)
+    return result if names is None or result._view is not None else label(result, names[bool(inplace)])
+
+
+@elementwise
+def relu(input: Tensor, inplace: bool = False) -> Tensor:
+    """`max(input, 0)`."""
+    return update(input, pointwise.relu) if inplace else pointwise._relu.of(input)
+
+
+def _one_or(x: Array, slope: Any) -> Array:
+    """`where(x > 0, 1, slope)` without a branch for each element."""
+    positive = (x > 0).astype(x.dtype)
+    slopes: Array = (1 - positive) * slope + positive
+    return slopes
+
+
+_slopes = Pointwise("WhereBackward0", _one_or, x=zero_gradient, slope=lambda grad, x: _zero_where(grad, x > 0, x))
+_leaky = Formula(
+    "LeakyReluBackward0",
+    Domain.FLOATS,
+    lambda x, slope: _one_or(x, slope) * x,
+    x=lambda grad, x, slope: _slopes(x, slope) * grad,
+    slope=lambda grad, x: _zero_where(grad * x, x > 0, x),
+)
+
+
+@elementwise
+def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
+    """`input` where it is positive, and elsewhere `negative_slope * input`."""
+    return _applied(_leaky, inplace, input, negative_slope, names=("LeakyReluBackward0", "LeakyReluBackward1"))
+
+
+@op
+def prelu(input: Tensor, weight: Tensor) -> Tensor:
+    """`leaky_relu` with a learned slope: one in all, or one for each channel (dimension 1)."""
+    require_same_dtype("prelu", input, weight)
+    channels = input.shape[1] if input.ndim > 1 else 1
+    if weight.ndim > 1 or weight.numel() not in (1, channels):
+        raise RuntimeError(
+            f"prelu() needs one slope, or one for each of the {channels} channels of shape {input._array.shape}, but "
+            f"got a weight of shape {weight._array.shape}."
+        )
+    slopes = weight.reshape(() if weight.numel() == 1 else (channels, *[1] * (input.ndim - 2)))
+    return label(_leaky.of(input, slopes), "PreluKernelBackward0")
+
+
+@elementwise
+def rrelu(
+    input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
+) -> Tensor:
+    """`leaky_relu` whose slopes are drawn from [lower, upper) in training, and are otherwise their mean."""
+    if lower > upper:
+        raise RuntimeError(f"rrelu() needs lower <= upper, but got {lower} and {upper}.")
+    slopes: Tensor | float = (lower + upper) / 2
+    if training and input.dtype.is_floating_point:
+        drawn = input._array <= 0  # only these elements take a number from the stream
+        values = np.ones_like(input._array, order="C")
+        draws = stream_of(None, input.device).uniform(int(drawn.sum()), np.float64, lower, upper)
+        values[drawn] = move(draws, input.device)
+        slopes = wrap(values)
+    return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
+
+
+_hardtanh = Formula(
+    "HardtanhBackward0",
+    Domain.REAL,
+    lambda x, low, high: x.clip(low, high),
+    x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x),
+)
+
+
+def _like(input: Tensor, *numbers: float) -> list[float]:
+    """The numbers, as integers if `input` holds integers: its dtype is the result's."""
+    return list(numbers if input.dtype.is_floating_point else map(int, numbers))
+
+
+@elementwise
+def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
+    """`input`, limited to [min_val, max_val]."""
+    if min_val > max_val:
+        raise ValueError(f"hardtanh() needs min_val <= max_val, but got {min_val} and {max_val}.")
+    if min_val < 0 and not input.dtype.is_signed:
+        raise RuntimeError(f"hardtanh() cannot limit a {input.dtype} tensor at {min_val}. Convert it with .float().")
+    return _applied(_hardtanh, inplace, input, *_like(input, min_val, max_val))
+
+
+@elementwise
+def relu6(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input`, limited to [0, 6]."""
+    return hardtanh(input, 0, 6, inplace)
+
+
+_threshold = Formula(
+    "ThresholdBackward0",
+    Domain.REAL,
+    lambda x, limit, value: np.where(x <= limit, value, x),
+    x=lambda grad, x, limit: _zero_where(grad, x <= limit, x),
+)
+
+
+@elementwise
+def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
+    """`input` where it exceeds `threshold`, and elsewhere `value`."""
+    names = "ThresholdBackward0", "ThresholdBackward1"
+    return _applied(_threshold, inplace, input, *_like(input, threshold, value), names=names)
+
+
+_hardsigmoid = Formula(
+    "HardsigmoidBackward0",
+    Domain.FLOATS,
+    lambda x: (x + 3).clip(0, 6) / 6,
+    x=lambda grad, x: _zero_where(grad / 6, ~(abs(x) < 3), x),
+)
+
+
+@elementwise
+def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input / 6 + 1 / 2`, limited to [0, 1]."""
+    return _applied(_hardsigmoid, inplace, input)
+
+
+_hardswish = Formula(
+    "HardswishBackward0",
+    Domain.FLOATS,
+    lambda x: x * (x + 3).clip(0, 6) / 6,
+    x=lambda grad, x: _zero_where(_where(x < 3, grad * (x / 3 + 0.5), grad), x <= -3, x),
+)
+
+
+@elementwise
+def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
+    """`input * hardsigmoid(input)`."""
+    return _applied(_hardswish, inplace, input)
+
+
+def _shrink(name: str, forward: Callable[..., Array]) -> Formula:
+    return Formula(name, Domain.FLOATS, forward, x=lambda grad, x, lambd: _zero_where(grad, abs(x) <= lambd, x))
+
+
+_hardshrink = _shrink("HardshrinkBackward0", lambda x, lambd: kernels.zero_where(x, abs(x) <= lambd))
+_softshrink = _shrink("SoftshrinkBackward0", lambda x, lambd: x - x.clip(-lambd, lambd))
+
+
+@elementwise
+def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """`input`, but 0 within `lambd` of 0."""
+    return _applied(_hardshrink, False, input, lambd)
+
+
+@elementwise
+def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """`input` moved towards 0 by `lambd`, and no further than 0."""
+    if lambd < 0:
+        raise RuntimeError(f"softshrink() needs lambd >= 0, but got {lambd}.")
+    return _applied(_softshrink, False, input, lambd)
+
+
+def relu_(input: Tensor) -> Tensor:
+    """`relu`, in place."""
+    return relu(input, inplace=True)
+
+
+def leaky_relu_(input: Tensor, negative_slope: float = 0.01) -> Tensor:
+    """`leaky_relu`, in place."""
+    return leaky_relu(input, negative_slope, inplace=True)
+
+
+def rrelu_(input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False) -> Tensor:
+    """`rrelu`, in place."""
+    return rrelu(input, lower, upper, training, inplace=True)
+
+
+def hardtanh_(input: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Tensor:
+    """`hardtanh`, in place."""
+    return hardtanh(input, min_val, max_val, inplace=True)
+
+
+def threshold_(input: Tensor, threshold: float, value: float) -> Tensor:
+    """`threshold`, in place."""
+    return _thresholded(input, threshold, value, inplace=True)
+
+
+_thresholded = threshold  # inside `threshold_`, the name is an argument

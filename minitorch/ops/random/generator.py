@@ -1,0 +1,142 @@
+"""Generators: where random draws come from, and how to seed, save and restore them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ...backend import devices, dtypes
+from ...backend.spelling import qualified
+from ...backend.stream import Stream
+from ...core.state import is_tensor, wrap
+from ...kernels.random.draws import GpuStream
+from ..checks import integer
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = [
+    "Generator",
+    "default_generator",
+    "get_rng_state",
+    "initial_seed",
+    "manual_seed",
+    "seed",
+    "set_rng_state",
+]
+
+_FIRST_SEED = 67280421310721  # as in PyTorch
+
+
+class Generator:
+    """A stream of random numbers, which are drawn on `device`.
+
+    One on the CPU gives PyTorch's numbers for the same seed. It can also fill a tensor on a GPU, with those same
+    numbers, at the cost of a transfer.
+    """
+
+    def __init__(self, device: devices.DeviceLike = "cpu") -> None:
+        self.device = devices.resolve(device)
+        self._stream = Stream(_FIRST_SEED) if self.device is devices.CPU else GpuStream(_FIRST_SEED, self.device)
+
+    def __repr__(self) -> str:
+        return f"<{qualified('_C.Generator')} object at {id(self):#x}>"  # notebooks show it after manual_seed()
+
+    def manual_seed(self, seed: int) -> Generator:
+        """Start the stream that belongs to `seed`."""
+        self._stream.reseed(integer(seed, "The seed"))
+        return self
+
+    def seed(self) -> int:
+        """Start an unpredictable stream, and return its seed."""
+        return self.manual_seed(int.from_bytes(os.urandom(8))).initial_seed()
+
+    def initial_seed(self) -> int:
+        """The seed that the current stream started from."""
+        return self._stream.seed
+
+    def get_state(self) -> Tensor:
+        """The position in the stream, as a tensor of bytes."""
+        return wrap(self._stream.get_state())
+
+    def set_state(self, new_state: Tensor) -> Generator:
+        """Return to a position that `get_state` gave."""
+        if not is_tensor(new_state) or new_state.dtype is not dtypes.uint8 or new_state.is_cuda:
+            raise TypeError("A generator's state is a uint8 tensor on the CPU. Pass the result of get_state().")
+        self._stream.set_state(new_state._array)
+        return self
+
+    def clone_state(self) -> Generator:
+        """A separate generator that will draw what this one would."""
+        return Generator(self.device).set_state(self.get_state())
+
+
+default_generator = Generator()
+_gpu_seed = default_generator.seed()  # what a GPU's default generator starts from, when it is first needed
+_defaults = {devices.CPU: default_generator}
+
+
+def default_generator_of(place: devices.device) -> Generator:
+    """The generator that serves an exact device, unless another is passed."""
+    if place not in _defaults:
+        _defaults[place] = Generator(place).manual_seed(_gpu_seed)
+    return _defaults[place]
+
+
+def seed_gpus(seed: int) -> None:
+    """Seed the default generator of every GPU, without loading CuPy."""
+    global _gpu_seed
+    _gpu_seed = seed
+    for place in _defaults.keys() - {devices.CPU}:
+        del _defaults[place]
+
+
+def bookmark() -> Callable[[], None]:
+    """A function that returns the default generators of all devices to where they are now."""
+    seed, states = _gpu_seed, {place: generator.get_state() for place, generator in _defaults.items()}
+
+    def go_back() -> None:
+        seed_gpus(seed)
+        for place, state in states.items():
+            default_generator_of(place).set_state(state)
+
+    return go_back
+
+
+def stream_of(generator: Generator | None, place: devices.device) -> Stream:
+    """The stream that a `generator=` argument means, for a tensor on `place`."""
+    if generator is None:
+        return (default_generator if place is devices.CPU else default_generator_of(place))._stream
+    if not isinstance(generator, Generator):
+        raise TypeError(f"generator must be a minitorch.Generator, but got {type(generator).__name__}.")
+    if generator.device is not devices.CPU and generator.device.type != place.type:
+        raise RuntimeError(f"A generator on {generator.device} cannot draw for the CPU. Pass device='cuda' as well.")
+    return generator._stream
+
+
+def manual_seed(seed: int) -> Generator:
+    """Seed the default generator of every device, so that a program draws the same numbers on every run."""
+    default_generator.manual_seed(int(seed))
+    seed_gpus(int(seed))
+    return default_generator
+
+
+def seed() -> int:
+    """Seed the default generator of every device unpredictably, and return the seed."""
+    return manual_seed(default_generator.seed()).initial_seed()
+
+
+def initial_seed() -> int:
+    """The default generator's seed."""
+    return default_generator.initial_seed()
+
+
+def get_rng_state() -> Tensor:
+    """The default generator's position in its stream."""
+    return default_generator.get_state()
+
+
+def set_rng_state(new_state: Tensor) -> None:
+    """Return the default generator to a position that `get_rng_state` gave."""
+    default_generator.set_state(new_state)

@@ -1,0 +1,1 @@
+"""Operations that combine, order or count the elements along a dimension."""

@@ -1,0 +1,67 @@
+"""What the operations that choose elements share: each finds positions, and the values are then read from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...backend.arrays import Array, Index
+from ...backend.devices import device_of, working_on
+from ...core.graph import label
+from ...core.indexed import pick
+from ...core.primitive import Primitive
+from ..checks import integer
+from ..shape.reshaping import _reshape
+from .sums import _axes
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+
+def require_ordered(
+    input: Tensor, function: str, error: type[RuntimeError] = NotImplementedError, booleans: bool = True
+) -> None:
+    """Refuse complex numbers, and without `booleans` those too. Which `error` PyTorch raises depends on the op."""
+    if not booleans and input._array.dtype.kind == "b":
+        raise error(f"{function}() needs numbers, but got {input.dtype}. Convert it with .int().")
+    if input._array.dtype.kind == "c":
+        raise error(f"{function}() needs numbers that have an order, but got {input.dtype}. Compare their .abs().")
+
+
+def chosen_axis(input: Tensor, dim: int, keepdim: bool, function: str) -> int:
+    """The axis from which one element is to be chosen, which therefore cannot be empty."""
+    (axis,) = _axes(input, integer(dim, "dim"), keepdim) or (0,)
+    if input._array.ndim and not input._array.shape[axis]:
+        raise IndexError(f"{function}() has nothing to choose from in dimension {dim} of shape {input._array.shape}.")
+    return axis
+
+
+def _located(x: Array, kernel: Callable[..., Array], axis: int, keepdim: bool, options: tuple[object, ...]) -> Array:
+    if not x.ndim:
+        return np.zeros_like(x, np.int64)
+    positions = kernel(x, axis, *options)
+    return positions if keepdim else positions.squeeze(axis)
+
+
+locate = Primitive("Locate", _located)
+"""The positions that `kernel(x, axis, *options)` finds. A 0-d tensor has only the position 0."""
+
+
+def _index(positions: Array, axis: int, ndim: int) -> Index:
+    """The index that follows `positions` along `axis`, and goes through every other axis in step with them."""
+    with working_on(device_of(positions)):
+        index = [
+            np.arange(size, like=positions).reshape(size, *[1] * (positions.ndim - place - 1))
+            for place, size in enumerate(positions.shape)
+        ]
+        # A copy, because the gradient needs these positions whatever the caller does with them.
+        index[axis : axis + (positions.ndim == ndim)] = [positions.copy()]
+    return tuple(index)
+
+
+def values_at(input: Tensor, positions: Tensor, axis: int, name: str) -> Tensor:
+    """The elements at `positions` along `axis`, an axis that `positions` may lack. They alone get a gradient."""
+    source = input if input._array.ndim else _reshape(input, (1,))
+    return label(pick(source, _index(positions._array, axis, source._array.ndim)), name)

@@ -1,0 +1,156 @@
+"""Reductions: one number from many, along some dimensions or all."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from ...backend import dtypes
+from ...backend.arrays import Shape
+from ...core.basics import expand
+from ...core.graph import label
+from ...core.primitive import Primitive
+from ...core.state import Value
+from ...kernels.attention.softmax import logsumexp as logsumexp_kernel
+from ...kernels.reduction import sums
+from ..api import op
+from ..checks import Dims, axes_of, require_inexact
+from ..elementwise.compare import _where
+from ..elementwise.pointwise import _exp
+from ..operands import as_dtype, inexact
+from ..shape.reshaping import _reshape
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = ["all", "any", "count_nonzero", "logsumexp", "mean", "nanmean", "nansum", "sum"]
+
+
+def _axes(input: Tensor, dim: Dims, keepdim: bool) -> Shape:
+    """The axes to reduce. This also catches `x.sum(0, 1)`, whose 1 would pass for `keepdim`."""
+    if type(keepdim) is not bool:
+        raise TypeError(f"keepdim must be True or False, but got {keepdim!r}. Several dimensions go in a tuple.")
+    ndim = input._array.ndim
+    if dim is None:
+        return tuple(range(ndim))
+    return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else axes_of(dim, ndim)
+
+
+def _kept(reduced: Value, axes: Shape, shape: Shape) -> Value:
+    """A reduction's result, or its gradient, with the reduced axes of `shape` back as size 1."""
+    return _reshape(reduced, sums.kept_shape(shape, axes))
+
+
+def _count(axes: Shape, shape: Shape) -> int:
+    """How many elements go into each result."""
+    return math.prod([shape[axis] for axis in axes])
+
+
+def _ratio(numerator: Value, denominator: Value) -> Value:
+    """`numerator / denominator`, but 0 where that is 0, with no NaN in the gradient either."""
+    zero = denominator == 0
+    return _where(zero, 0, numerator / _where(zero, 1, denominator))
+
+
+def _accumulating(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
+    """`input` in the dtype of its sum or product: the one asked for, or int64 for integers and booleans."""
+    if dtype is not None or input._array.dtype.kind in "biu":
+        return as_dtype(input, dtypes.as_dtype(dtype or dtypes.int64))
+    if input._array.dtype.kind == "O":
+        raise NotImplementedError("Strings cannot be summed or multiplied. Join them with minitorch.strings.")
+    return input
+
+
+def _widened(input: Tensor) -> Tensor:
+    """`input` in float32 if it is a 16-bit float, for a computation of several steps."""
+    return as_dtype(input, dtypes.float32) if sums.is_half(input._array) else input
+
+
+def _narrowed(result: Tensor, input: Tensor, name: str) -> Tensor:
+    """A result computed from `_widened(input)`, back in the input's precision and with `name` as its `grad_fn`."""
+    return label(as_dtype(result, input.dtype) if sums.is_half(input._array) else result, name)
+
+
+_sum = Primitive("SumBackward1", sums.total, x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape))
+
+
+@op
+def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """The sum. Integers and booleans add up as int64."""
+    result = _sum(_accumulating(input, dtype), _axes(input, dim, keepdim), keepdim)
+    return label(result, "SumBackward0") if dim is None else result
+
+
+@op
+def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """The sum of the elements that are not NaN."""
+    numbers = _where(input == input, input, input._array.dtype.type(0))
+    return label(sum(numbers, dim, keepdim, dtype=dtype), "NansumBackward0")
+
+
+_mean = Primitive(
+    "MeanBackward1",
+    lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape),
+    x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
+)
+
+
+@op
+def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """The average. That of no elements is NaN."""
+    if dtype is not None:
+        input = as_dtype(input, dtypes.as_dtype(dtype))
+    require_inexact(input, "mean")
+    result = _mean(_widened(input), _axes(input, dim, keepdim), keepdim)
+    return _narrowed(result, input, "MeanBackward0" if dim is None else "MeanBackward1")
+
+
+@op
+def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """The average of the elements that are not NaN."""
+    if dtype is not None:
+        input = as_dtype(input, dtypes.as_dtype(dtype))
+    require_inexact(input, "nanmean")
+    return _narrowed(nansum(_widened(input), dim, keepdim) / sum(input == input, dim, keepdim), input, "DivBackward0")
+
+
+_logsumexp = Primitive(
+    "LogsumexpBackward0",
+    logsumexp_kernel,
+    x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)),
+)
+
+
+@op
+def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    """`log(sum(exp(input)))`, computed so that it does not overflow."""
+    return _logsumexp(inexact(input), _axes(input, dim, keepdim), keepdim)
+
+
+_all = Primitive("All", lambda x, axes, keepdim: x.all(axes, keepdims=keepdim))
+_any = Primitive("Any", lambda x, axes, keepdim: x.any(axes, keepdims=keepdim))
+
+
+def _truth(primitive: Primitive, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+    """Unlike the other reductions, these take an empty `dim` to mean none, and keep the old mask dtype uint8."""
+    axes = () if isinstance(dim, list | tuple) and not dim else _axes(input, dim, keepdim)
+    result = primitive(as_dtype(input, dtypes.bool_), axes, keepdim)
+    return as_dtype(result, dtypes.uint8) if input.dtype is dtypes.uint8 else result
+
+
+@op
+def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """Whether every element is true, or not zero. That holds if there are none."""
+    return _truth(_all, input, dim, keepdim)
+
+
+@op
+def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """Whether at least one element is true, or not zero."""
+    return _truth(_any, input, dim, keepdim)
+
+
+@op
+def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
+    """How many elements are not zero."""
+    return sum(as_dtype(input, dtypes.bool_), dim)

@@ -1,0 +1,1 @@
+"""Operations that arrange the same elements in another way."""

@@ -1,0 +1,295 @@
+"""Other arrangements of a tensor's elements. Most are views, which share its memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...backend import dtypes, formats
+from ...backend.arrays import Shape
+from ...core import basics
+from ...core.graph import label
+from ...core.mutation import become, replace_array
+from ...core.primitive import Pointwise
+from ...core.state import result_class, wrap
+from ...core.views import ViewOrCopy, ViewPrimitive
+from ...kernels.elementwise.arithmetic import reshaped
+from ..api import op
+from ..checks import Dims, Sizes, axes_of, axis_of, broadcasts_to, integers
+from ..operands import as_dtype
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
+
+__all__ = [
+    "clone",
+    "flatten",
+    "permute",
+    "ravel",
+    "reshape",
+    "squeeze",
+    "t",
+    "transpose",
+    "unflatten",
+    "unsqueeze",
+]
+
+_reshape: ViewOrCopy = ViewOrCopy("ViewBackward0", reshaped, x=lambda grad, x_shape: _reshape(grad, x_shape))
+
+
+def _inferred(shape: Shape, old: Shape) -> Shape:
+    """`shape` with its -1, if it has one, worked out so that it holds as many elements as `old`."""
+    count, product = math.prod(old), math.prod(shape)
+    least = min(shape) if shape else 0
+    if product == count and least >= 0:
+        return shape
+    if least == -1 and shape.count(-1) == 1 and product and count % product == 0:
+        place = shape.index(-1)
+        return (*shape[:place], count // -product, *shape[place + 1 :])
+    raise RuntimeError(
+        f"Shape {shape} is invalid for a tensor of shape {old}, which has {count} elements. The sizes must "
+        "multiply to that number; one of them may be -1, to be worked out from the rest."
+    )
+
+
+def _reshaped(input: Tensor, shape: Shape) -> Tensor:
+    """`_reshape`, with PyTorch's name for the node when it had to copy."""
+    result = _reshape(input, shape)
+    return label(result, "UnsafeViewBackward0") if result._view is None else result
+
+
+@op
+def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
+    """The same elements in another shape: a view if the strides allow one, and a copy if not."""
+    return _reshaped(input, _inferred(integers(sizes or (shape,), "the shape"), input._array.shape))
+
+
+@op
+def view(
+    input: Tensor, *sizes: Sizes | dtypes.dtype, size: Sizes | None = None, dtype: dtypes.dtype | None = None
+) -> Tensor:
+    """The same elements in another shape, always sharing memory. Given a dtype, the same bytes read as that."""
+    if dtype is not None or (len(sizes) == 1 and isinstance(sizes[0], dtypes.dtype)):
+        return _reinterpreted(input, dtypes.as_dtype(dtype or sizes[0]))
+    result = _reshape(input, _inferred(integers(sizes or (size,), "the shape"), input._array.shape))
+    if result._view is None:
+        raise RuntimeError(
+            f"Cannot view a tensor of shape {input._array.shape} as {result._array.shape}: its elements are not "
+            "contiguous in memory, as after a transpose. Use .reshape(), which copies when it must."
+        )
+    return result
+
+
+def _reinterpreted(input: Tensor, kind: dtypes.dtype) -> Tensor:
+    array = input._array
+    if dtypes.string in (kind, input.dtype):
+        raise RuntimeError(f"Cannot view {input.dtype} as {kind}: strings have no fixed bytes.")
+    if kind.itemsize != array.itemsize:
+        gapless = array.ndim and (array.strides[-1] == array.itemsize or array.shape[-1] == 1 or not array.size)
+        if not gapless or array.shape[-1] * array.itemsize % kind.itemsize:
+            raise RuntimeError(
+                f"Cannot view {input.dtype} of shape {array.shape} as {kind}: the last dimension must be "
+                f"contiguous, and fill a whole number of {kind.itemsize}-byte elements."
+            )
+    return wrap(array.view(kind._storage), result_class(input), None, input._writes)
+
+
+@op
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """`view(other.shape)`."""
+    return view(input, other._array.shape)
+
+
+@op
+def reshape_as(input: Tensor, other: Tensor) -> Tensor:
+    """`reshape(other.shape)`."""
+    return reshape(input, other._array.shape)
+
+
+@op
+def ravel(input: Tensor) -> Tensor:
+    """All the elements as a contiguous vector: a view if the input is contiguous."""
+    return _reshape(contiguous(input), (input._array.size,))
+
+
+@op
+def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    """A view with one dimension split into several of the given `sizes`, one of which may be -1."""
+    shape, parts = input._array.shape, integers((sizes,), "sizes")
+    axis = axis_of(dim, len(shape))
+    if not shape or not parts:
+        raise RuntimeError(f"unflatten() needs a dimension and its new sizes, but got shape {shape} and {parts}.")
+    return _reshape(input, (*shape[:axis], *_inferred(parts, (shape[axis],)), *shape[axis + 1 :]))
+
+
+@op
+def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+    shape = input._array.shape
+    first, last = axis_of(start_dim, len(shape)), axis_of(end_dim, len(shape))
+    if first > last:
+        raise RuntimeError(f"flatten() needs start_dim ({start_dim}) to come no later than end_dim ({end_dim}).")
+    if shape and first == last:
+        return input
+    return _reshaped(input, (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :]))
+
+
+@op
+def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    """A view with a new dimension of size 1 at `dim`."""
+    shape = input._array.shape
+    axis = axis_of(dim, len(shape) + 1)
+    return label(_reshape(input, (*shape[:axis], 1, *shape[axis:])), "UnsqueezeBackward0")
+
+
+@op
+def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
+    """A view without the dimensions of size 1: all of them, or those among `dim`."""
+    if more:
+        dim = integers((dim, *more), "dim")
+    several = isinstance(dim, list | tuple)
+    axes = () if several and not dim else axes_of(dim, input._array.ndim)
+    shape = tuple([size for axis, size in enumerate(input._array.shape) if size != 1 or axis not in axes])
+    return label(
+        _reshape(input, shape),
+        "SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1",
+    )
+
+
+_permute: ViewPrimitive = ViewPrimitive(
+    "PermuteBackward0",
+    lambda x, axes: x.transpose(axes),
+    x=lambda grad, axes: _permute(grad, tuple(map(axes.index, range(len(axes))))),
+)
+
+
+@op
+def permute(input: Tensor, *order: Sizes, dims: Sizes = ()) -> Tensor:
+    """A view whose dimension `i` is the input's dimension `dims[i]`."""
+    ndim = input._array.ndim
+    axes = integers(order or (dims,), "dims")
+    if len(axes) == ndim:
+        axes = tuple([axis_of(dim, ndim) for dim in axes])
+    if sorted(axes) != list(range(ndim)):
+        raise RuntimeError(f"permute() needs each of the {ndim} dimensions once, but got {axes}.")
+    return _permute(input, axes)
+
+
+_transpose: ViewPrimitive = ViewPrimitive(
+    "TransposeBackward0",
+    lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(),
+    x=lambda grad, first, second: _transpose(grad, first, second),
+)
+
+
+@op
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """A view with two dimensions swapped."""
+    return _transpose(input, axis_of(dim0, input._array.ndim), axis_of(dim1, input._array.ndim))
+
+
+@op
+def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix. A vector or a number is its own."""
+    if input._array.ndim > 2:
+        raise RuntimeError(f"t() is for matrices, but got shape {input._array.shape}. Use transpose() or .mT.")
+    return label(_transpose(input, 0, -1), "TBackward0")
+
+
+@op
+def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
+    """A view in which dimensions of size 1, and new leading ones, repeat. A size of -1 stays as it is."""
+    old, asked = input._array.shape, integers(sizes or (size,), "the shape")
+    padded = (-1,) * (len(asked) - len(old)) + old
+    shape = tuple([present if new == -1 else new for new, present in zip(asked, padded)])
+    if min(shape, default=0) < 0 or not broadcasts_to(old, shape):
+        raise RuntimeError(f"Cannot expand shape {old} to {asked}: only dimensions of size 1 can grow.")
+    return basics.expand(input, shape)
+
+
+@op
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """`expand(other.shape)`."""
+    return expand(input, other._array.shape)
+
+
+_formatted = Pointwise("CloneBackward0", formats.formatted, array=lambda grad: grad)
+
+
+@op
+def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
+    """A copy in new memory, through which gradients flow. By default it keeps the input's layout."""
+    if memory_format is None:
+        return basics.copy(input, "K")
+    formats.axis_order(input._array, memory_format)  # which refuses a format that does not suit
+    return _formatted(input, memory_format)
+
+
+@op
+def contiguous(input: Tensor, *, memory_format: formats.memory_format = formats.contiguous_format) -> Tensor:
+    """The tensor itself if its elements lie in order in memory, and otherwise a copy in which they do."""
+    if memory_format is formats.contiguous_format:
+        return input if input._array.flags.c_contiguous else basics.copy(input, "C")
+    if formats.has_format(input._array, memory_format):
+        return input
+    if memory_format is formats.preserve_format:
+        raise RuntimeError("contiguous() cannot preserve a layout that is not contiguous. Leave memory_format out.")
+    return _formatted(input, memory_format)
+
+
+@op
+def sum_to_size(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
+    """Add up along the dimensions in which `size` would have to be expanded to give the input's shape."""
+    shape, old = integers(sizes or (size,), "the shape"), input._array.shape
+    if not broadcasts_to(shape, old):
+        raise RuntimeError(f"Cannot sum shape {old} down to {shape}, which does not broadcast to it.")
+    if shape == old:
+        return input
+    return basics.sum_to(as_dtype(input, dtypes.int64) if input._array.dtype.kind in "biu" else input, shape)
+
+
+@op
+def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
+    """Give the tensor any shape. It keeps the elements that come first in memory, and new ones are zero."""
+    shape, array = integers(sizes or (size,), "the shape"), input._array
+    if input._history() is not None:
+        raise RuntimeError("Cannot resize a tensor that requires grad. Use reshape(), or .detach() it first.")
+    if min(shape, default=0) < 0:
+        raise RuntimeError(f"Cannot resize a tensor to a negative dimension: {shape}.")
+    if shape != array.shape:
+        flat, count = array.ravel("K"), math.prod(shape)
+        if count > flat.size:
+            blank = "" if input.dtype is dtypes.string else 0
+            flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])
+        input._writes.bump()
+        replace_array(input, flat[:count].reshape(shape))
+    return input
+
+
+@op
+def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_(the_template.shape)`."""
+    return resize_(input, the_template._array.shape)
+
+
+def t_(input: Tensor) -> Tensor:
+    """`t` in place."""
+    return become(input, t)
+
+
+def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """`transpose` in place."""
+    return become(input, transpose, dim0, dim1)
+
+
+def unsqueeze_(input: Tensor, dim: int) -> Tensor:
+    """`unsqueeze` in place."""
+    return become(input, unsqueeze, dim)
+
+
+def squeeze_(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
+    """`squeeze` in place."""
+    return become(input, squeeze, dim, *more)

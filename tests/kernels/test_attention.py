@@ -1,0 +1,59 @@
+"""The attention twin sums in its own order, so it agrees with its reference to rounding."""
+
+import numpy as np
+import pytest
+
+from minitorch.kernels.attention import dot_product
+
+from . import assert_close, awkward
+
+pytest.importorskip("numba")
+
+
+def both_ways(forward, backward, query, key, value, mask, causal):
+    with np.errstate(all="ignore"):
+        out, work = forward(query, key, value, mask, 0.4, causal, True)
+        grad = awkward(out.shape, "f", 5, special=False)
+        return out, *backward(grad, [True] * 3, work, query, key, value, 0.4, causal, out)
+
+
+def assert_agree(*args):
+    expected = both_ways(dot_product.forward.reference, dot_product.backward.reference, *args)
+    for backward in (dot_product.backward.numba, dot_product.backward.reference):
+        for pair in zip(both_ways(dot_product.forward.numba, backward, *args), expected, strict=True):
+            assert_close(*pair)
+
+
+def inputs(heads, queries, keys, size, width):
+    """Each is a transposed view, with gaps."""
+    shapes = (queries, size), (keys, size), (keys, width)
+    return [
+        np.moveaxis(awkward((rows, *heads, columns + 3), "f", seed, special=False), 0, -2)[..., 3:]
+        for seed, (rows, columns) in enumerate(shapes)
+    ]
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("sizes", [((2, 3), 32, 32, 16, 16), ((3,), 37, 21, 8, 24), ((1, 2), 9, 50, 40, 8)])
+def test_odd_sizes_and_masks(sizes, causal, masked):
+    mask = awkward((sizes[1], sizes[2]), "f", 7, special=False)
+    mask[mask < -0.5] = mask[3] = -np.inf
+    assert_agree(*inputs(*sizes), mask if masked else None, causal)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("which", range(3))
+def test_a_bad_value_spoils_only_its_own_head(which, bad):
+    arrays = inputs((3,), 21, 19, 8, 8)
+    arrays[which][1, 17, 2] = bad
+    assert_agree(*arrays, None, False)
+
+
+def test_scores_far_apart():
+    query, key, value = inputs((2,), 20, 20, 8, 8)
+    found, expected = (
+        run(query * 100, key, value, None, 1.0, True, False)[0]
+        for run in (dot_product.forward.numba, dot_product.forward.reference)
+    )
+    assert_close(found, expected)

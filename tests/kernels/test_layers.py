@@ -1,0 +1,80 @@
+"""The twins of the activations, softmax, normalization and dropout."""
+
+import numpy as np
+import pytest
+
+from minitorch.backend.stream import Stream
+from minitorch.kernels.attention import softmax
+from minitorch.kernels.elementwise import activations
+from minitorch.kernels.norm import normalization
+from minitorch.kernels.random import dropout
+
+from . import assert_close, assert_same_bits, awkward
+
+both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+@both_dtypes
+@pytest.mark.parametrize("shape", [(), (0,), (7, 13), (5003,)])
+def test_relu_gradient(shape, dtype):
+    assert_same_bits(activations.relu_gradient, awkward(shape, dtype), awkward(shape, dtype, 1))
+
+
+@pytest.mark.parametrize("with_slope", [False, True])
+@pytest.mark.parametrize("spread", [1e-20, 2, 30, 1e20])
+def test_gelu(spread, with_slope):
+    assert_same_bits(activations.gelu, spread * awkward((1031,), np.float32), with_slope)
+
+
+@both_dtypes
+@pytest.mark.parametrize("per_group", [False, True])
+def test_rescale(per_group, dtype):
+    x, (first, second) = awkward((2, 3, 37), dtype), awkward((2, 3), dtype, special=False)
+    weight, bias = (None, None) if per_group else awkward((2, 37), dtype)
+    assert_same_bits(normalization.rescale, x, first, second if per_group else None, weight, bias)
+
+
+@both_dtypes
+@pytest.mark.parametrize(("special", "offset"), [(False, 0), (True, 0), (False, 100)])
+@pytest.mark.parametrize("options", [{}, {"pooled": 3}, {"per_group": False}, {"per_group": False, "centre": False}])
+def test_normalization(options, special, offset, dtype):
+    pytest.importorskip("numba")
+    plan = normalization.Plan((1 if options else 3, 12, 37), 1e-5, **options)
+    x, grad = awkward(plan.block, dtype, 0, special) + offset, awkward(plan.block, dtype, 1, False)
+    for weight, bias in ((None, None), awkward((2, 12 if plan.per_group else 37), dtype, 2, False)):
+        with np.errstate(all="ignore"):
+            out, work = normalization.normalize.reference(x, weight, bias, plan)
+            expected = out, *normalization.normalize_gradients.reference(grad, work, weight, plan, True)
+            out, work = normalization.normalize.numba(x, weight, bias, plan)
+            for backward in (normalization.normalize_gradients.numba, normalization.normalize_gradients.reference):
+                for pair in zip((out, *backward(grad, work, weight, plan, True)), expected, strict=True):
+                    assert_close(*pair)
+
+
+@both_dtypes
+@pytest.mark.parametrize("shape", [(1,), (37,), (5, 3, 7), (300, 10)])
+def test_softmax(shape, dtype):
+    x, y = awkward(shape, dtype), awkward(shape, dtype, 1)
+    assert_same_bits(softmax.below_peak, x, (x.ndim - 1,))
+    assert_same_bits(softmax.weighted_excess, x, awkward((*shape[:-1], 1), dtype, 2), y)
+
+
+def test_strided_arrays_are_left_to_the_references():
+    x = awkward((2, 3, 40), np.float32)[..., ::2]
+    assert_same_bits(activations.relu_gradient, x, x, handled=False)
+    assert_same_bits(softmax.below_peak, x, (2,), handled=False)
+    assert_same_bits(activations.gelu, x[0, 0], True, handled=False)
+    assert_same_bits(normalization.rescale, x, np.ones(3, np.float32), None, None, None, handled=False)
+
+
+@pytest.mark.parametrize("used", [0, 1, 623, 624, 700])
+@pytest.mark.parametrize(("count", "p"), [(4096, 0.5), (312 * 20, 0.9), (5001, 0.0), (5001, 1.0)])
+def test_coin_flips_follow_the_stream_and_leave_it_in_the_same_place(count, p, used):
+    pytest.importorskip("numba")
+    results = []
+    for flip in (dropout.flip_coins.reference, dropout.flip_coins.numba):
+        stream, flips = Stream(3), np.empty(count, bool)
+        stream.uniform(used, np.float32)
+        assert flip(flips, stream, p) is None
+        results.append((flips, stream.get_state()))
+    np.testing.assert_equal(*results)
