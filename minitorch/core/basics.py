@@ -1,22 +1,36 @@
-"""The primitives that the tape itself needs, to fit a gradient to its input."""
+"""The primitives that the core itself needs, and the simplest ways to make a tensor."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..backend.arrays import broadcast
+from ..backend.arrays import broadcast, filled_on
 from ..backend.data import converted
 from ..kernels.reduction import sums
-from .primitive import Pointwise, Primitive
-from .views import ViewPrimitive
+from .primitive import Primitive, Trait
+from .state import Value
 
-# These rules leave the work to the engine, which sums and casts every gradient to fit its input.
-cast = Pointwise("ToCopyBackward0", converted, array=lambda grad: grad)
-copy = Pointwise("CloneBackward0", lambda x, order: x.copy(order=order), x=lambda grad: grad)
-alias = ViewPrimitive("AliasBackward0", lambda x: x.view(), x=lambda grad: grad)
-expand = ViewPrimitive("ExpandBackward0", lambda x, shape: broadcast(x, shape), x=lambda grad: grad)
+_COPY, _VIEW = Trait.ELEMENTWISE | Trait.LINEAR, Trait.VIEW | Trait.LINEAR
 
+# These vjps leave the work to the engine, which sums and casts every gradient to fit its input.
+cast = Primitive("cast", converted, _COPY, grad_fn="ToCopyBackward0", array=lambda grad: grad)
+copy = Primitive("clone", lambda x, order: x.copy(order=order), _COPY, x=lambda grad: grad)
+alias = Primitive("alias", lambda x: x.view(), _VIEW, x=lambda grad: grad)
+expand = Primitive("expand", lambda x, shape: broadcast(x, shape), _VIEW, x=lambda grad: grad)
+_identity = Primitive("identity", lambda x: x.view(), Trait.ALIAS | Trait.LINEAR, x=lambda grad: grad)
+
+detach = Primitive("detach", lambda x: x.view(), Trait.ALIAS)
 sum_to = Primitive(
-    "SumBackward1", lambda x, shape: sums.sum_to(x, shape), x=lambda grad, x_shape: expand(grad, x_shape)
+    "sum_to", sums.sum_to, Trait.LINEAR, grad_fn="SumBackward1", x=lambda grad, x_shape: expand(grad, x_shape)
 )
-zeros_like = Pointwise("ZerosLike", lambda x: np.zeros_like(x))
+zeros_like = Primitive("zeros_like", lambda x: np.zeros_like(x), Trait.ELEMENTWISE)
+full = Primitive("full", filled_on, Trait.FACTORY)
+constant = Primitive("constant", lambda data: data, Trait.FACTORY | Trait.KEEPS_LAYOUT)
+"""A tensor around an array, which is not copied. The array must depend on no tensor's values, and on no draws."""
+
+
+def named(result: Value, grad_fn: str) -> Value:
+    """The result of several primitives, behind one more node that has PyTorch's name for the whole operation."""
+    if result._node is None or result._node is result._leaf or result._node.name == grad_fn:
+        return result
+    return (_identity if result._view is None else alias).named(grad_fn)(result)

@@ -7,99 +7,72 @@ gradient as large as its table.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..backend.arrays import Array, Index, Shape, add_at, filled
-from ..backend.devices import on_host
-from ..kernels.elementwise.arithmetic import LARGE, add_into
-from ..kernels.segments.runs import group, sum_rows
-from .primitive import Primitive
-from .state import TensorState, Value
+from ..backend.arrays import Array, Index, Shape
+from ..backend.devices import run_beside
+from ..kernels.segments import indexed as kernels
+from .mode import read
+from .primitive import Primitive, Trait
+from .state import is_tensor
 
 
-def has_positions(index: Index) -> bool:
-    """Whether `index` holds an array, and so picks a copy where integers and slices alone give a view."""
-    return any(hasattr(part, "shape") for part in index)
+class IndexedGradient:
+    """A gradient of shape `shape` that is zero, except for `values` added at `index` by the routine `add`."""
 
-
-class Compact:
-    """A gradient of shape `shape` that is zero, except for `values` added at `index`."""
-
-    def __init__(self, values: Array, index: Index, shape: Shape) -> None:
+    def __init__(self, values: Any, index: Index, shape: Shape, add: kernels.Adder = kernels.add_at_index) -> None:
         self.values = values
         self.index = index
         self.shape = shape
-        self.dtype = values.dtype
+        self.add = add
 
-    def add_to(self, total: Array) -> None:
-        if has_positions(self.index):  # which may repeat
-            add_at(total, self.index, self.values)
-        elif self.values.size >= LARGE:
-            add_into(total[self.index], self.values)
-        else:
-            total[self.index] += self.values
+    def add_to(self, total: Any) -> None:
+        add_at(total, self.index, self.values, self.add)
 
-    def dense(self) -> Array:
-        total = filled(self.shape, 0, self.values)
-        self.add_to(total)
-        return total
+    def dense(self) -> Any:
+        return spread(self.values, self.index, self.shape, self.add)
 
-    def conj(self) -> Compact:
-        return Compact(self.values.conj(), self.index, self.shape)
+    def conj(self) -> IndexedGradient:
+        return IndexedGradient(self.values.conj(), self.index, self.shape, self.add)
 
 
-class Rows(Compact):
+class Rows(IndexedGradient):
     """A gradient that is zero outside some rows. `distinct` promises that they ascend without repeats."""
 
-    def __init__(self, values: Array, rows: Array, shape: Shape, distinct: bool = False) -> None:
-        super().__init__(values, (rows,), shape)
+    def __init__(self, values: Any, rows: Any, shape: Shape, distinct: bool = False) -> None:
+        super().__init__(values, (rows,), shape, kernels.add_once if distinct else kernels.add_rows)
         self.rows = rows
         self.distinct = distinct
+
+
+class SparseRows(Rows):
+    """Rows that stay apart all the way into `.grad`, so that an optimizer visits only them. They are bare arrays."""
+
+    publish: ClassVar[Callable[[SparseRows], object]]  # as the user sees them; the sparse package sets this
+
+    def __init__(self, values: Any, rows: Any, shape: Shape, distinct: bool = False) -> None:
+        values, rows = [read(x, "A sparse gradient") if is_tensor(x) else x for x in (values, rows)]
+        super().__init__(values, rows, shape, distinct)
 
     def coalesced(self) -> tuple[Array, Array]:
         """The distinct rows, and the total for each."""
         if self.distinct:
             return self.rows, self.values
-        rows, order, splits = group(self.rows)
-        return rows, sum_rows(self.values, order, splits)
-
-    def add_to(self, total: Array) -> None:
-        if on_host(total):
-            rows, values = self.coalesced()
-            total[rows] += values
-        else:  # counting the distinct rows would mean waiting for the GPU
-            super().add_to(total)
-
-
-class SparseRows(Rows):
-    """Rows that stay compact all the way into `.grad`, so that an optimizer visits only them."""
-
-    publish: ClassVar[Callable[[SparseRows], object]]  # as the user sees them; the sparse package sets this
+        return run_beside(self.values, kernels.coalesced, self.rows, self.values)
 
     def __add__(self, other: SparseRows) -> SparseRows:
-        values, rows = np.concatenate([self.values, other.values]), np.concatenate([self.rows, other.rows])
-        return SparseRows(values, rows, self.shape)
+        values = run_beside(self.values, np.concatenate, [self.values, other.values])
+        return SparseRows(values, run_beside(values, np.concatenate, [self.rows, other.rows]), self.shape)
 
 
-def spread(values: Value, index: Index, shape: Shape) -> Value | Compact:
-    """Zeros of `shape` with `values` added at `index`: the gradient of reading `x[index]`."""
-    return _spread(values, index, shape) if isinstance(values, TensorState) else Compact(values, index, shape)
-
-
-def _picked(x: Array, index: Index) -> Array:
-    part = x[index]
-    return part if has_positions(index) else part.copy()
-
+_INDEXED = Trait.NESTED | Trait.LINEAR
 
 pick: Primitive = Primitive(
-    "IndexBackward0",
-    lambda x, index: _picked(x, index),
-    x=lambda grad, index, x_shape: spread(grad, index, x_shape),
+    "index", kernels.picked, _INDEXED, x=lambda grad, index, x_shape: IndexedGradient(grad, index, x_shape)
 )
-_spread: Primitive = Primitive(
-    "IndexPutBackward0",
-    lambda values, index, shape: Compact(values, index, shape).dense(),
-    values=lambda grad, index: pick(grad, index),
+spread = Primitive(
+    "spread", kernels.spread, _INDEXED, grad_fn="IndexPutBackward0", values=lambda grad, index: pick(grad, index)
 )
+add_at = Primitive("add_at", lambda total, index, values, add: add(total, index, values), Trait.NESTED, writes=["total"])

@@ -1,52 +1,35 @@
-"""Whether operations are being recorded. Each thread has its own answer."""
+"""How a thread runs primitives: whether it records them for a backward pass, and which interpreters see them first."""
 
 from __future__ import annotations
 
-import functools
-import inspect
 import threading
-from collections.abc import Callable, Generator
-from typing import Any, ParamSpec, TypeVar, cast, overload
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
-__all__ = [
-    "enable_grad",
-    "inference_mode",
-    "is_grad_enabled",
-    "is_inference_mode_enabled",
-    "no_grad",
-    "set_grad_enabled",
-]
-
-P = ParamSpec("P")
-R = TypeVar("R")
+if TYPE_CHECKING:
+    from .._tensor import Tensor
+    from ..backend.arrays import Array
+    from .graph import InputGradients, Node
+    from .primitive import Primitive
 
 
 class _Mode(threading.local):
-    recording = True
-    inference = False  # while set, nothing can switch recording on
-
     def __init__(self) -> None:
-        self.outer: list[bool] = []
-        self.outer_inference: list[bool] = []
+        self.recording = True
+        self.inference = False  # while set, nothing can switch recording on
+        self.outer: list[bool] = []  # `recording` outside each open GradMode
+        self.entered: tuple[Interpreter, ...] = ()  # the interpreters whose blocks are open, outermost first
+        self.interpreters: tuple[Interpreter, ...] = ()  # those of them that the next call has yet to pass
 
 
 mode = _Mode()
 
 
-def is_grad_enabled() -> bool:
-    """Whether operations on tensors that require gradients are being recorded."""
-    return mode.recording
-
-
-def is_inference_mode_enabled() -> bool:
-    """Whether this thread is inside `inference_mode`."""
-    return mode.inference
-
-
 class GradMode:
-    """A `with` block, or a decorator, inside which recording is on or off."""
+    """A `with` block inside which recording is on or off."""
 
-    recording: bool
+    def __init__(self, recording: bool) -> None:
+        self.recording = recording
 
     def __enter__(self) -> None:
         mode.outer.append(mode.recording)
@@ -55,98 +38,39 @@ class GradMode:
     def __exit__(self, *exception: object) -> None:
         mode.recording = mode.outer.pop()
 
-    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
-        @functools.wraps(function)
-        def call(*args: P.args, **kwargs: P.kwargs) -> R:
-            with self:
-                result = function(*args, **kwargs)
-            return cast(R, self._resuming(result)) if inspect.isgenerator(result) else result
 
-        return call
+class Interpreter:
+    """Sees all that its thread does to tensors inside its `with` block. Override what you want to see or change.
 
-    def _resuming(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        """Run a generator in this mode, and its consumer in the consumer's own."""
-        resume: Callable[[Any], Any] = generator.send
-        message = None
-        while True:
-            try:
-                with self:
-                    item = resume(message)
-            except StopIteration as stop:
-                return stop.value
-            try:
-                resume, message = generator.send, (yield item)
-            except BaseException as error:
-                resume, message = generator.throw, error
+    One that is `passive` only looks on. Backward may then keep to bare arrays, which is quicker, and shows it each
+    node but not the primitives inside.
+    """
 
+    passive = False
 
-class _FixedMode(GradMode):
-    """A mode without arguments, which may decorate with or without its parentheses."""
+    def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        """A primitive is called. Calling it from here passes it on to the next interpreter, and at last runs it."""
+        return primitive(*args)
 
-    @overload
-    def __new__(cls) -> _FixedMode: ...
-    @overload
-    def __new__(cls, function: Callable[P, R]) -> Callable[P, R]: ...  # type: ignore[misc]
-    def __new__(cls, function: Callable[P, R] | None = None) -> _FixedMode | Callable[P, R]:  # type: ignore[misc]
-        block = super().__new__(cls)
-        return block if function is None else block(function)
+    def read(self, tensor: Tensor, how: str) -> None:
+        """A tensor's values are about to leave for Python."""
 
+    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+        """`run()` takes a node's gradient back to its inputs."""
+        return run()
 
-class no_grad(_FixedMode):
-    """Record nothing inside this block: for evaluation, and for updating parameters by hand."""
-
-    recording = False
-
-
-class enable_grad(_FixedMode):
-    """Record inside this block, even within `no_grad`."""
-
-    recording = True
-
-
-class inference_mode(GradMode):
-    """Like `no_grad`, but `enable_grad` cannot undo it. `inference_mode(False)` does, and records again."""
-
-    @overload
-    def __new__(cls, mode: bool = True) -> inference_mode: ...
-    @overload
-    def __new__(cls, mode: Callable[P, R]) -> Callable[P, R]: ...  # type: ignore[misc]
-    def __new__(cls, mode: bool | Callable[P, R] = True) -> inference_mode | Callable[P, R]:  # type: ignore[misc]
-        block = super().__new__(cls)
-        block.recording = not mode
-        return block(mode) if callable(mode) else block
-
-    def __enter__(self) -> None:
-        mode.outer_inference.append(mode.inference)
-        mode.inference = not self.recording
-        super().__enter__()
+    def __enter__(self) -> Self:
+        mode.entered += (self,)
+        mode.interpreters += (self,)
+        return self
 
     def __exit__(self, *exception: object) -> None:
-        mode.inference = mode.outer_inference.pop()
-        super().__exit__()
+        mode.entered = tuple([each for each in mode.entered if each is not self])
+        mode.interpreters = tuple([each for each in mode.interpreters if each is not self])
 
 
-class set_grad_enabled(GradMode):
-    """Switch recording on or off: from now on when called, or for the length of a `with` block."""
-
-    def __init__(self, mode: bool) -> None:
-        self.recording = bool(mode)
-        self._before = _switch(self.recording)
-
-    def __enter__(self) -> None:
-        self._undo_call()
-        super().__enter__()
-
-    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
-        self._undo_call()
-        return super().__call__(function)
-
-    def _undo_call(self) -> None:
-        if self._before is not None:
-            _switch(self._before)
-        self._before = None
-
-
-def _switch(recording: bool) -> bool | None:
-    before, mode.recording = mode.recording, recording and not mode.inference
-    return before
+def read(tensor: Tensor, how: str) -> Array:
+    """A tensor's array, for use outside any primitive. `how` names the use in errors, such as "item()"."""
+    for interpreter in mode.interpreters:
+        interpreter.read(tensor, how)
+    return tensor._array

@@ -1,26 +1,24 @@
-"""Changing a tensor in place. Every `_` operation, assignment and optimizer update comes through here."""
+"""Changing a tensor in place: its elements, its shape, its memory, or its place in the graph."""
 
 from __future__ import annotations
 
+import operator
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from numpy import ndarray
-
-from ..backend import devices
 from ..backend.arrays import Array, Index, Shape
-from ..backend.devices import device_of
-from ..backend.formats import in_memory_order
+from ..backend.devices import device_of, run_beside
 from ..backend.promotion import can_cast
+from ..backend.strides import laid_out
 from . import basics
-from .graph import Gradient, Leaf, Node, Pass, Shares, is_differentiable
+from .graph import Gradient, InputGradients, Leaf, Node, Options, is_differentiable, set_history
 from .indexed import pick
 from .mode import mode
-from .op_nodes import Recorded
-from .primitive import Primitive, transfer
-from .state import TensorState, result_class, wrap
-from .views import Route, set_history
+from .op_nodes import SavingNode
+from .primitive import Primitive, Trait, effect, transfer, writable
+from .state import TensorState, result_class, tick, unwrap_each, wrap
+from .views import ViewChain
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -28,22 +26,8 @@ if TYPE_CHECKING:
 EVERYTHING = (...,)
 
 
-def writable(tensor: Tensor) -> Array:
-    """The array of a tensor that the caller is about to overwrite, outside the graph."""
-    array = tensor._array
-    flags = array.flags
-    if not flags.c_contiguous and any(size > 1 and not stride for size, stride in zip(array.shape, array.strides)):
-        raise RuntimeError(
-            "Cannot write into a tensor whose elements share one memory location, as those of an expand() "
-            "do. Write into a .clone() of it."
-        )
-    if type(array) is ndarray and not flags.writeable:
-        raise RuntimeError("Cannot write into a tensor made from a read-only array. Write into a .clone() of it.")
-    tensor._writes.bump()
-    return array
-
-
-def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, name: str = "CopyBackwards") -> Tensor:
+@effect
+def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, grad_fn: str = "CopyBackwards") -> Tensor:
     """`target[index] = value`, where the caller has checked that `value` broadcasts to fit."""
     record = _will_record(target, value) and is_differentiable(target._array)
     if device_of(value._array) is not device_of(target._array):
@@ -51,9 +35,47 @@ def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, name: str = 
     if value._array.dtype != target._array.dtype:
         value = basics.cast(value, target._array.dtype)
     value_node = value._history()  # before the write, which would renew it if it is a view of the target
-    writable(target)[index] = value._array
+    index = index if index is EVERYTHING else unwrap_each(index)
+    run_beside(target._array, operator.setitem, writable(target), index, value._array)
     if record:
-        _record_overwrite(target, value_node, index, name)
+        _record_overwrite(target, value_node, index, grad_fn)
+    return target
+
+
+def update(target: Tensor, op: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
+    """`target[...] = op(target, *args, **options)`: the in-place form of any operation."""
+    # A vjp may need the values that are about to be lost, so then the operation works on a copy.
+    result = op(_snapshot(target) if _will_record(target, *args, *options.values()) else target, *args, **options)
+    if result._array.shape != target._array.shape:
+        raise RuntimeError(
+            f"{op.__name__}_() cannot store a result of shape {result._array.shape} in a tensor of shape "
+            f"{target._array.shape}. Use {op.__name__}(), which makes a new tensor."
+        )
+    if result._array.dtype != target._array.dtype and not can_cast(result.dtype, target.dtype):
+        raise RuntimeError(
+            f"{op.__name__}_() gives a {result.dtype} result, which can't be cast to the tensor's "
+            f"{target.dtype}. Use {op.__name__}(), which makes a new tensor, or convert the tensor first."
+        )
+    return write(target, result) if result._node is None or not mode.recording else _store(target, result)
+
+
+@effect
+def _snapshot(tensor: Tensor) -> Tensor:
+    return wrap(basics.copy(basics.detach(tensor), "K")._array, None, tensor._history())
+
+
+@effect
+def _store(target: Tensor, result: Tensor) -> Tensor:
+    """Give `target` the values and the history of a result that nothing else holds."""
+    node, former = result._node, target._history()
+    if node is not None and target._view is None and result._array.dtype == target._array.dtype:
+        _will_record(target)
+        run_beside(target._array, operator.setitem, writable(target), ..., result._array)
+        set_history(target, node)
+    else:
+        write(target, result)
+    if isinstance(node, SavingNode) and node is not former:  # from now on, a write to the target spoils a saved `out`
+        node.output_versions, node.output_since = (target._writes,), tick()
     return target
 
 
@@ -67,49 +89,13 @@ def credit_write(target: Tensor, node: Node | None) -> None:
         _record_overwrite(target, node, EVERYTHING, "CopySlices")
 
 
-def _record_overwrite(target: Tensor, value: Node | None, index: Index, name: str) -> None:
-    base = target if target._view is None else target._view.base
-    route = target._view.route if target._view else None
-    set_history(base, Overwrite("CopySlices" if route else name, base, value, route, index))
-
-
-def update(target: Tensor, op: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
-    """`target[...] = op(target, *args, **options)`: the in-place form of any operation."""
-    if devices.several_gpus and devices.is_elsewhere(target._array):
-        return devices.run_beside(target._array, update, target, op, *args, **options)
-    record = _will_record(target, *args, *options.values())
-    # The gradient rule may need the values that are about to be lost, so it works on a copy.
-    before = wrap(target._array.copy(order="K"), None, target._node) if record else target
-    result = op(before, *args, **options)
-    if result._array.shape != target._array.shape:
-        raise RuntimeError(
-            f"{op.__name__}_() cannot store a result of shape {result._array.shape} in a tensor of shape "
-            f"{target._array.shape}. Use {op.__name__}(), which makes a new tensor."
-        )
-    same_dtype = result._array.dtype == target._array.dtype
-    if not same_dtype and not can_cast(result.dtype, target.dtype):
-        raise RuntimeError(
-            f"{op.__name__}_() gives a {result.dtype} result, which can't be cast to the tensor's "
-            f"{target.dtype}. Use {op.__name__}(), which makes a new tensor, or convert the tensor first."
-        )
-    node = result._node
-    if node is not None and record and same_dtype and target._view is None:
-        writable(target)[...] = result._array
-        set_history(target, node)
-    else:
-        write(target, result)
-    if isinstance(node, Recorded) and node is not before._node:
-        node.guard_output(target._writes)
-    return target
-
-
+@effect
 def become(target: Tensor, view_op: Callable[..., Tensor], *args: Any) -> Tensor:
     """Turn `target` into `view_op(target, *args)`, as `t_` and `unsqueeze_` do. No element moves."""
     record = _will_record(target)
     target._writes.bump()
     if target._node is not None and not record:
-        replace_array(target, view_op(target, *args)._array)
-        return target
+        return set_data(target, view_op(target, *args))
     former = wrap(target._array, result_class(target), target._node, target._writes)
     former._view, former._successor = target._view, weakref.ref(target)
     view = view_op(former, *args)
@@ -118,13 +104,15 @@ def become(target: Tensor, view_op: Callable[..., Tensor], *args: Any) -> Tensor
     return target
 
 
-def replace_array(tensor: Tensor, array: Array) -> None:
-    """Put other memory under `tensor`, as `tensor.data = ...` does. It stays the same leaf."""
-    if tensor._node is not None and not is_differentiable(array):
-        raise RuntimeError(f"A tensor that requires gradients cannot be given {array.dtype} data.")
-    tensor._array, tensor._view = array, None
+@effect
+def set_data(tensor: Tensor, source: Tensor) -> Tensor:
+    """Put the memory of `source` under `tensor`, as `tensor.data = source` does. It stays the same leaf."""
+    if tensor._node is not None and not is_differentiable(source._array):
+        raise RuntimeError(f"A tensor that requires gradients cannot be given {source._array.dtype} data.")
+    tensor._array, tensor._view = source._array.view(), None
     if tensor._leaf is not None:
-        tensor._leaf.describe(array)
+        tensor._leaf.describe(tensor._array)
+    return tensor
 
 
 def _will_record(target: Tensor, *sources: object) -> bool:
@@ -149,31 +137,38 @@ def _will_record(target: Tensor, *sources: object) -> bool:
     return True
 
 
+def _record_overwrite(target: Tensor, value: Node | None, index: Index, name: str) -> None:
+    base, chain = (target, None) if target._view is None else (target._view.base, target._view.chain)
+    set_history(base, Overwrite("CopySlices" if chain else name, base, value, chain, index))
+
+
 class Overwrite(Node):
     """A base after part of it was overwritten. The new value gets that part's gradient, the old base the rest."""
 
-    def __init__(self, name: str, base: Tensor, value: Node | None, route: Route | None, index: Index) -> None:
+    def __init__(self, name: str, base: Tensor, value: Node | None, chain: ViewChain | None, index: Index) -> None:
         super().__init__(name, (base._node, value), base._array)
-        self.strides = base._array.strides
-        self.index = index
-        self.route = route
+        self.strides, self.chain, self.index = base._array.strides, chain, index
 
-    def backward(self, grad: Gradient, terms: Pass) -> Shares:
-        old, value = self.parents
-        if old is not None and terms.wants(old):
-            yield old, _erase(grad, self.strides, self.route, self.index)
-        if value is not None and terms.wants(value):
-            yield value, pick(grad if self.route is None else self.route.replay(grad), self.index)
+    def backward(self, grad: Gradient, options: Options) -> InputGradients:
+        (old, value), gradients = self.parents, []
+        if old is not None and options.wants(old):
+            gradients.append((old, _erase(grad, self.strides, self.chain, self.index)))
+        if value is not None and options.wants(value):
+            gradients.append((value, pick(grad if self.chain is None else self.chain.replay(grad), self.index)))
+        return gradients
 
 
-def _erased(x: Array, strides: Shape, route: Route | None, index: Index) -> Array:
-    """A copy of `x` with the overwritten part zeroed. It has the base's layout, so the route gives a view."""
-    axes = in_memory_order(strides)
-    rest: Gradient = x.transpose(axes).copy(order="C").transpose(sorted(range(x.ndim), key=axes.__getitem__))
-    (rest if route is None else route.replay(rest))[index] = 0
+def _erased(x: Array, strides: Shape, chain: ViewChain | None, index: Index) -> Array:
+    """A copy of `x` with the overwritten part zeroed. It has the base's layout, so the chain gives a view."""
+    rest: Gradient = laid_out(x, strides)
+    (rest if chain is None else chain.replay(rest))[index] = 0
     return rest  # type: ignore[no-any-return]
 
 
 _erase: Primitive = Primitive(
-    "CopySlices", _erased, x=lambda grad, strides, route, index: _erase(grad, strides, route, index)
+    "erase",
+    _erased,
+    Trait.NESTED | Trait.LINEAR,
+    grad_fn="CopySlices",
+    x=lambda grad, strides, chain, index: _erase(grad, strides, chain, index),
 )

@@ -1,4 +1,4 @@
-"""The node that a primitive leaves behind: its rules, each with the values that it will read."""
+"""The node that a primitive leaves behind: its vjps, each with the values that it will read."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from numpy import ndarray
 
-from .graph import Gradient, Node, Pass, Port, Shares, is_differentiable
+from ..backend.errors import changed_error, released_error
+from .graph import Gradient, InputGradients, Node, Options, OutputNode, is_differentiable
+from .mode import mode
 from .state import TensorState, Version, tick, wrap
-from .vjp import OUT, WORK, Rule
+from .vjp import OUT, RESIDUALS, Vjp
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -18,18 +20,13 @@ if TYPE_CHECKING:
     from .primitive import Primitive
 
 
-class Recorded(Node):
-    """What every primitive's node does: keep values, and vouch for them when backward comes."""
+class SavingNode(Node):
+    """What every primitive's node does: save values, and vouch for them when backward comes."""
 
     primitive: Primitive
     versions: list[Version | None]  # of each argument that is a tensor
     output_versions: Sequence[Version]
     output_since: int
-
-    def guard_output(self, version: Version) -> None:
-        """The result has been copied into another tensor: watch that one for writes from now on."""
-        self.output_versions = (version,)
-        self.output_since = tick()
 
     def check_unchanged(self, places: Sequence[int]) -> None:
         for place in places:
@@ -41,187 +38,142 @@ class Recorded(Node):
                 raise changed_error(self.name, f"its input number {place + 1}", version)
 
     def as_tensors(self, places: Sequence[int], values: Sequence[Any]) -> list[Any]:
-        """Saved arrays as tensors again, each with the history it had, for `create_graph`."""
+        """Saved arrays as tensors again. Under `create_graph`, each has the history that it had."""
         restored = list(values)
-        for slot, place in enumerate(places):
+        for slot, (place, value) in enumerate(zip(places, values)):
             if place == OUT:
-                restored[slot] = self.output_as_tensor(values[slot])
+                outputs = [self.output_as_tensor(*each) for each in enumerate(value if self.shape is None else [value])]
+                restored[slot] = tuple(outputs) if self.shape is None else outputs[0]
             elif place >= 0 and self.versions[place] is not None:
-                restored[slot] = wrap(values[slot], None, self.parents[place], self.versions[place])
+                restored[slot] = wrap(value, None, self.parents[place] if mode.recording else None, self.versions[place])
         return restored
 
-    def output_as_tensor(self, output: Any) -> Tensor | tuple[Tensor, ...]:
-        return wrap(output, None, self, self.output_versions[0])
+    def output_as_tensor(self, number: int, output: Array) -> Tensor:
+        node = self.node_of_output(number, output) if mode.recording else None
+        return wrap(output, None, node, self.output_versions[number])
+
+    def node_of_output(self, number: int, output: Array) -> Node | None:
+        return self
 
 
-class Step(Recorded):
-    """A call of a primitive that has one rule for each input."""
+class OpNode(SavingNode):
+    """A call of a primitive that has one vjp for each input."""
 
-    saved: list[tuple[Node, Rule, Sequence[Any]]] | None
+    saved: list[tuple[Node, Vjp, Sequence[Any]]] | None
 
     def __init__(self, primitive: Primitive, args: Sequence[Any], values: list[Any], result: Tensor) -> None:
         # Every recorded operation passes here, so this sets the fields itself instead of calling Node's.
         self.parents = parents = []
         self.versions = versions = []
         self.saved = saved = []
-        for arg, rule in zip(args, primitive.rules):
+        for arg, vjp in zip(args, primitive.vjps):
             parent = version = None
             if isinstance(arg, TensorState):
                 version = arg._writes
-                if rule is not None and (parent := arg._node) is not None:
-                    saved.append((parent, rule, rule.select(values)))
+                if vjp is not None and (parent := arg._node) is not None:
+                    saved.append((parent, vjp, vjp.select(values)))
             parents.append(parent)
             versions.append(version)
         self.primitive = primitive
-        self.name = primitive.name
+        self.name = primitive.grad_fn
         self.order = self.output_since = tick()
         self.output_versions = (result._writes,)
         self.shape = result._array.shape
         self.dtype = result._array.dtype
 
-    def operands(self) -> Sequence[Node | None]:
-        parents = [parent for parent, rule in zip(self.parents, self.primitive.rules) if rule is not None]
-        return [parents[place] for place in self.primitive.shown_order or range(len(parents))]
-
-    def backward(self, grad: Gradient, terms: Pass) -> Shares:
-        wanted, retain_graph, create_graph = terms
+    def backward(self, grad: Gradient, options: Options) -> InputGradients:
+        wanted, retain_graph, _ = options
         if wanted is not None and wanted.isdisjoint(self.parents):
             return ()
         if self.saved is None:
             raise released_error(self.name)
-        conjugate = self.primitive.holomorphic and self.dtype is not None and self.dtype.kind == "c"
+        conjugate = self.dtype is not None and self.dtype.kind == "c" and self.primitive.holomorphic
         written_since = Version.latest_write[0] > self.order
-        shares = []
-        for parent, rule, values in self.saved:
+        gradients = []
+        for parent, vjp, values in self.saved:
             if wanted is not None and parent not in wanted:
                 continue
             if written_since:
-                self.check_unchanged(rule.reads)
-            if create_graph:
-                values = self.as_tensors(rule.reads, values)
+                self.check_unchanged(vjp.reads)
+            if type(grad) is not ndarray:
+                values = self.as_tensors(vjp.reads, values)
             if conjugate:  # PyTorch's convention is grad * conj(f'), which is conj(conj(grad) * f')
-                shares.append((parent, rule.function(grad.conj(), *values).conj()))
+                gradients.append((parent, vjp.function(grad.conj(), *values).conj()))
             else:
-                shares.append((parent, rule.function(grad, *values)))
+                gradients.append((parent, vjp.function(grad, *values)))
         if self.primitive.saves_tensors and not retain_graph:
             self.saved = None
-        return shares
+        return gradients
 
 
-class JointStep(Recorded):
-    """A call of a primitive whose one rule gives all the inputs' gradients. It may have several outputs."""
+class JointNode(SavingNode):
+    """A call of a primitive whose one vjp gives all the inputs' gradients. It may have several outputs."""
 
     saved: Sequence[Any] | None
 
     def __init__(
-        self,
-        primitive: Primitive,
-        rule: Rule,
-        args: Sequence[Any],
-        values: list[Any],
-        results: Sequence[Tensor],
+        self, primitive: Primitive, vjp: Vjp, args: Sequence[Any], values: list[Any], results: Sequence[Tensor]
     ) -> None:
-        parents: list[Node | None] = [None] * len(args)
-        self.versions = [None] * len(args)
-        for place, arg in enumerate(args):
-            if isinstance(arg, TensorState):
-                parents[place], self.versions[place] = arg._node, arg._writes
-        super().__init__(primitive.name, parents, None if isinstance(values[OUT], tuple) else values[OUT])
+        parents = [arg._node if isinstance(arg, TensorState) else None for arg in args]
+        super().__init__(primitive.grad_fn, parents, None if isinstance(values[OUT], tuple) else values[OUT])
         self.primitive = primitive
-        self.rule = rule
-        self.saved = rule.select(values)
+        self.vjp = vjp
+        self.saved = vjp.select(values)
+        self.versions = [arg._writes if isinstance(arg, TensorState) else None for arg in args]
         self.output_versions = [result._writes for result in results]
         self.output_since = self.order
         self.output_count = len(results)
-        self.ports: dict[int, weakref.ref[Port]] = {}
+        self.outputs: dict[int, weakref.ref[OutputNode]] = {}
         for number, result in enumerate(results):
             result._node = self.node_of_output(number, result._array)
-
-    def operands(self) -> Sequence[Node | None]:
-        return [parent for parent, version in zip(self.parents, self.versions) if version is not None]
 
     def node_of_output(self, number: int, output: Array) -> Node | None:
         if not is_differentiable(output):
             return None
         if self.shape is not None:
             return self
-        port = self.ports[number]() if number in self.ports else None
-        if port is None:
-            port = Port(self, number, output)
-            self.ports[number] = weakref.ref(port)
-        return port
+        node = self.outputs[number]() if number in self.outputs else None
+        if node is None:
+            node = OutputNode(self, number, output)
+            self.outputs[number] = weakref.ref(node)
+        return node
 
-    def output_as_tensor(self, output: Any) -> Tensor | tuple[Tensor, ...]:
-        if not isinstance(output, tuple):
-            return super().output_as_tensor(output)
-        return tuple(
-            wrap(array, None, self.node_of_output(number, array), self.output_versions[number])
-            for number, array in enumerate(output)
-        )
-
-    def backward(self, grad: Gradient, terms: Pass) -> Shares:
-        wanted = terms.wanted
+    def backward(self, grad: Gradient, options: Options) -> InputGradients:
+        wanted = options.wanted
         needs = [parent is not None if wanted is None else parent in wanted for parent in self.parents]
         if not any(needs):
             return ()
         if self.saved is None:
             raise released_error(self.name)
+        incoming = tuple(grad.values()) if self.shape is None else (grad,)
         if self.shape is None:  # an output that was never used has the gradient None
-            grad = tuple(grad.get(number) for number in range(self.output_count))
-        shares = self.apply_rule(grad, needs, self.saved, terms.create_graph)
-        if not terms.retain_graph and self.saves_tensors():
+            grad = tuple(map(grad.get, range(self.output_count)))
+        found = self.apply_vjp(grad, needs, self.saved, on_tensors=any(type(x) is not ndarray for x in incoming))
+        if not options.retain_graph and self.saves_tensors():
             self.release()
-        given = [
-            (parent, share)
-            for parent, share, needed in zip(self.parents, shares, needs)
-            if needed and parent is not None and share is not None
-        ]
-        return _disowning_shared(given, grad if isinstance(grad, tuple) else (grad,))
+        triples = zip(self.parents, found, needs)
+        return _unshared([(parent, x) for parent, x, needed in triples if parent and needed and x is not None], incoming)
 
-    def apply_rule(
-        self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
-    ) -> Sequence[Gradient]:
+    def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
         if Version.latest_write[0] > self.order:
-            self.check_unchanged(self.rule.reads)
-        if create_graph:
-            values = self.as_tensors(self.rule.reads, values)
-        shares: Sequence[Gradient] = self.rule.function(grad, needs, *values)
-        return shares
+            self.check_unchanged(self.vjp.reads)
+        if on_tensors:
+            values = self.as_tensors(self.vjp.reads, values)
+        found: Sequence[Gradient] = self.vjp.function(grad, needs, *values)
+        return found
 
     def saves_tensors(self) -> bool:
-        reads = self.rule.reads
-        return WORK in reads or OUT in reads or any(place >= 0 and self.versions[place] for place in reads)
+        reads = self.vjp.reads
+        return RESIDUALS in reads or OUT in reads or any(place >= 0 and self.versions[place] for place in reads)
 
     def release(self) -> None:
         self.saved = None
 
 
-def _disowning_shared(shares: list[tuple[Node, Gradient]], incoming: Sequence[Gradient]) -> Shares:
-    """Turn into a view each array whose memory is also another's, so the engine will not add into it."""
-    uses = dict.fromkeys(map(id, incoming), 1)
-    for _, share in shares:
-        owner = getattr(share, "base", None)
-        key = id(share if owner is None else owner)
-        uses[key] = uses.get(key, 0) + 1
-    for place, (parent, share) in enumerate(shares):
-        if getattr(share, "base", share) is None and uses[id(share)] > 1 and not np.isscalar(share):
-            shares[place] = parent, share.view()
-    return shares
-
-
-def changed_error(name: str, what: str, version: Version) -> RuntimeError:
-    count, line = version.writer
-    culprit = f"It was changed at {line}" if count == version.count else "autograd.detect_anomaly() finds the line."
-    return RuntimeError(
-        f"{name} needs {what} to compute the gradient, but that tensor has been modified by an inplace "
-        "operation since. Write `y = y + 1` for `y += 1` or `y.add_(1)`, or change a .clone() instead. "
-        f"If it is a parameter, call backward() before optimizer.step(). {culprit}"
-    )
-
-
-def released_error(name: str) -> RuntimeError:
-    return RuntimeError(
-        f"Cannot go backward through the graph a second time: {name} freed its saved tensors in the "
-        "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
-        "graph twice, pass retain_graph=True the first time."
-    )
+def _unshared(gradients: InputGradients, incoming: Sequence[Gradient]) -> InputGradients:
+    """Turn into a view each array whose memory is also another's, so that the engine will not add into it."""
+    owners = [*map(id, incoming), *[id(x if getattr(x, "base", None) is None else x.base) for _, x in gradients]]
+    return [
+        (parent, x.view() if type(x) is ndarray and x.base is None and owners.count(id(x)) > 1 else x)
+        for parent, x in gradients
+    ]

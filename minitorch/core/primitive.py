@@ -1,203 +1,252 @@
-"""A primitive: a function of arrays that also takes tensors, and then records how to differentiate itself."""
+"""The primitive, and the one entry point through which everything that happens to a tensor passes."""
 
 from __future__ import annotations
 
+import copy
+import enum
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numpy as np
 from numpy import ndarray
 
-from ..backend.arrays import QUIET
-from ..backend.devices import CPU, device, device_of, move, on_host, working_on
-from .graph import is_differentiable, operation_name
+from ..backend import errors, strides
+from ..backend.arrays import QUIET, Array, as_array, same_buffer
+from ..backend.devices import CPU, device_of, move, on_host, run_beside
+from ..backend.promotion import Domain
+from .graph import is_differentiable
 from .mode import mode
-from .op_nodes import JointStep, Step
-from .state import TensorState, Value, wrap
-from .vjp import FIRST_SHAPE, OUT, Rule, parameters
+from .op_nodes import JointNode, OpNode
+from .state import TensorState, Value, is_tensor, unwrap_each, wrap
+from .views import View, ViewChain
+from .vjp import FIRST_SHAPE, OUT, Vjp, parameters
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_LONGEST_CHAIN = 8  # a longer view chain is replaced by one link, so that `x = x[1:]` can go on for ever
+
+
+class Trait(enum.Flag):
+    """What the entry point and the interpreters may know about a primitive."""
+
+    NONE = 0
+    ELEMENTWISE = enum.auto()  # its operands broadcast, and its result keeps their layout
+    LINEAR = enum.auto()  # in its differentiable operands, taken together
+    VIEW = enum.auto()  # its result shares the memory and the history of its first operand
+    MAY_COPY = enum.auto()  # with VIEW: unless the strides forbid it
+    ALIAS = enum.auto()  # its result shares the memory of its first operand, but has a history of its own
+    KEEPS_LAYOUT = enum.auto()  # its result need not be contiguous
+    FACTORY = enum.auto()  # it makes a tensor, even when it is given none
+    RANDOM = enum.auto()  # it draws from a generator
+    CHECK = enum.auto()  # it may refuse its operands' values, and so must run even if its result is not used
+    DYNAMIC_SHAPE = enum.auto()  # its result's shape depends on its operands' values
+    NESTED = enum.auto()  # an argument may be a tuple with tensors in it, such as an index
+    RESIDUALS = enum.auto()  # it returns its result, and what its vjp reads as `residuals`
+    EFFECT = enum.auto()  # its implementation takes the tensors themselves, to reach their history or `.grad`
+
 
 class Primitive:
-    """An array function with a gradient rule for each differentiable parameter, under that parameter's name.
+    """A function of arrays, with a vjp for each differentiable parameter, under that parameter's name.
 
-        _mul = Pointwise("MulBackward0", np.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x)
+        _mul = Primitive("mul", np.multiply, Trait.ELEMENTWISE, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x)
 
-    Called on arrays it is just the function. Called on tensors it gives a tensor, and records a node if a
-    gradient may be wanted. Pass every argument, by position.
+    Called on arrays it is just its `implementation`. Called on tensors it gives a tensor, and records a node if a
+    gradient may be wanted. Pass every argument, by position. Whatever is not a tensor is a static parameter.
 
-    `forward` returns new memory. A rule may return a gradient of broadcast shape or wider dtype, which the
-    engine fits to the input. Rules for complex numbers are written as for real ones; only a function that is
-    not `holomorphic` does its own conjugating.
+    The implementation returns new memory: an array, or a tuple of them. It changes only the arguments named in
+    `writes`. A vjp may return a gradient of broadcast shape or wider dtype, which the engine fits to the input. It is
+    written as for real numbers, unless the function is not `holomorphic`. One joint `vjp(grad, needs, ...)` may instead
+    give a gradient, or None, for each argument in turn, and then does its own conjugating.
+
+    `domain` has the dtypes that the first argument may have, `grad_fn` is PyTorch's name for the node, and a fused
+    primitive's `decomposition` computes the same from other primitives.
     """
 
-    keeps_layout = False  # results are contiguous, as PyTorch's are
+    joint_node = JointNode
     shown_order: Sequence[int] = ()  # of the inputs in `next_functions`, where PyTorch's differs
 
     def __init__(
-        self, name: str, forward: Callable[..., Any], holomorphic: bool = True, **rules: Callable[..., Any]
+        self,
+        name: str,
+        implementation: Callable[..., Any],
+        traits: Trait = Trait.NONE,
+        *,
+        domain: Domain | None = None,
+        grad_fn: str | None = None,
+        writes: Sequence[str] = (),
+        holomorphic: bool = True,
+        decomposition: Callable[..., Any] | None = None,
+        vjp: Callable[..., Sequence[Any]] | None = None,
+        **vjps: Callable[..., Any],
     ) -> None:
-        self.name = name
-        self.forward = forward
-        self.holomorphic = holomorphic
-        self.arguments = parameters(forward)
-        self.rules = [Rule(rules[name], self.arguments) if name in rules else None for name in self.arguments]
-        if unknown := rules.keys() - self.arguments:
-            raise TypeError(f"{name} has rules for {sorted(unknown)}, but its parameters are {self.arguments}.")
-        self.note_reads([rule for rule in self.rules if rule is not None])
-
-    def note_reads(self, rules: Sequence[Rule]) -> None:
-        """Work out once what every call would otherwise have to ask of the rules."""
-        reads = {place for rule in rules for place in rule.reads}
-        self.differentiable = bool(rules)
-        self.saves_tensors = any(place == OUT or (place >= 0 and self.rules[place]) for place in reads)
+        self.name, self.implementation, self.traits, self.domain = name, implementation, traits, domain
+        self.holomorphic, self.decomposition = holomorphic, decomposition
+        self.grad_fn = grad_fn or name.title().replace("_", "") + "Backward0"
+        self.title = self.grad_fn.partition("Backward")[0]  # for errors and profiles
+        self.arguments = arguments = parameters(implementation)
+        if unknown := vjps.keys() - arguments:
+            raise TypeError(f"{name} has vjps for {sorted(unknown)}, but its parameters are {arguments}.")
+        self.vjps = [Vjp(vjps[each], arguments) if each in vjps else None for each in arguments]
+        self.joint_vjp = None if vjp is None else Vjp(vjp, arguments, joint=True)
+        self.writes = [arguments.index(each) for each in writes]
+        # What every call would otherwise have to work out again.
+        reads = {place for each in (*self.vjps, self.joint_vjp) if each for place in each.reads}
+        self.differentiable = bool(vjp or vjps)
+        self.saves_tensors = any(place == OUT or (place >= 0 and self.vjps[place]) for place in reads)
         self.shapes_read = max(FIRST_SHAPE - min(reads, default=0) + 1, 0)
+        self.is_effect, self.is_factory = Trait.EFFECT in traits, Trait.FACTORY in traits
+        self.is_view, self.may_copy = Trait.VIEW in traits, Trait.MAY_COPY in traits
+        self.is_nested, self.has_residuals = Trait.NESTED in traits, Trait.RESIDUALS in traits
+        self.shares_memory = bool(traits & (Trait.VIEW | Trait.ALIAS))
+        self.keeps_layout = self.shares_memory or bool(traits & (Trait.ELEMENTWISE | Trait.KEEPS_LAYOUT))
+        self._variants: dict[str, Primitive] = {}
+
+    def named(self, grad_fn: str) -> Primitive:
+        """The same primitive, for an operation whose node PyTorch calls by another name."""
+        if grad_fn not in self._variants:
+            variant = copy.copy(self)
+            variant.grad_fn = grad_fn
+            self._variants[grad_fn] = variant
+        return self._variants[grad_fn]
 
     def __call__(self, *args: Any) -> Value:
-        values = []
-        kind = None  # the class of the result, and None until a tensor is met
-        tracked = off_host = False
-        for arg in args:
-            if type(arg) is ndarray or not isinstance(arg, TensorState):
-                values.append(arg)
-            else:
-                values.append(array := arg._array)
-                if arg._view is not None:
-                    arg._view.refresh(arg)
-                if arg._node is not None:
-                    tracked = True
-                if type(array) is not ndarray:
-                    off_host = True
-                if arg._survives_ops:
-                    kind = arg.__class__
-                elif kind is None:
-                    kind = arg._plain
-        if kind is None:
-            return self.forward(*args)  # type: ignore[no-any-return]
+        """The entry point. The innermost interpreter takes the call, and is off the stack while it does."""
+        stack = mode.interpreters
+        if not stack:
+            return self.evaluate(args)  # type: ignore[no-any-return]
+        mode.interpreters = stack[:-1]
         try:
-            if not off_host:
-                output = QUIET.copy().run(self.forward, *values)
-            elif (gathered := _on_one_device(self, args)) is not args:
-                return self(*gathered)
-            else:
-                with working_on(_device_among(args)):
-                    output = QUIET.copy().run(self.forward, *values)
-        except (ValueError, TypeError) as error:
-            raise self.explain(error, [arg for arg in args if isinstance(arg, TensorState)]) from None
-        return self.finish(args, values, output, kind, tracked and self.differentiable and mode.recording)
-
-    def finish(self, args: Sequence[Any], values: list[Any], output: Any, kind: type[Any], record: bool) -> Tensor:
-        """Wrap the forward function's output as a tensor, and give it a node if `record`."""
-        if type(output) is not ndarray or not (self.keeps_layout or output.flags.c_contiguous):
-            output = self.as_array(output)
-        result = wrap(output, kind)
-        if record and is_differentiable(output):
-            self.complete(values, None, output)
-            step = Step(self, args, values, result)
-            if step.saved:
-                result._node = step
-        return result
-
-    def as_array(self, output: Any) -> Any:
-        """NumPy answers with a scalar where a 0-d array is due, and sometimes in another layout."""
-        if isinstance(output, (np.generic, str)):
-            return np.array(output, object if isinstance(output, str) else None)
-        return output if self.keeps_layout or output.flags.c_contiguous else output.copy(order="C")
-
-    def complete(self, values: list[Any], work: object, output: object) -> None:
-        """Add to the arguments the other things that rules can read."""
-        if self.shapes_read:
-            values += [getattr(value, "shape", ()) for value in values[self.shapes_read - 1 :: -1]]
-        values += (work, output)
-
-    def explain(self, error: Exception, tensors: Sequence[Any]) -> Exception:
-        """The error to raise for one from the forward function, in the user's terms if it was NumPy's."""
-        if isinstance(error, TypeError):
-            found = " and ".join(dict.fromkeys(str(tensor.dtype) for tensor in tensors))
-            return NotImplementedError(f"{self.title} is not defined for {found} tensors. Convert them with .to().")
-        return error
-
-    @property
-    def title(self) -> str:
-        """The operation's name in error messages."""
-        return operation_name(self.name)
-
-
-class Pointwise(Primitive):
-    """A primitive that works element by element. Its inputs broadcast, and its result keeps their layout."""
-
-    keeps_layout = True
-
-    def explain(self, error: Exception, tensors: Sequence[Any]) -> Exception:
-        shapes = [tensor._array.shape for tensor in tensors]
-        for back in range(1, max(map(len, shapes)) + 1):
-            sizes = [shape[-back] for shape in shapes if len(shape) >= back and shape[-back] != 1]
-            if len(set(sizes)) > 1:
-                return RuntimeError(
-                    f"{self.title} cannot broadcast shapes {' and '.join(map(str, shapes))}: at dimension "
-                    f"{-back} their sizes are {' and '.join(map(str, sizes))}. Counting from the last "
-                    "dimension, sizes must match or be 1."
-                )
-        return super().explain(error, tensors)
-
-
-class Joint(Primitive):
-    """A primitive with one rule for all its inputs: for shared work, `*args`, or several outputs.
-
-    The rule is `rule(grad, needs, ...)` and returns a gradient, or None, for each argument in turn. If
-    `forward` returns a tuple then so does the primitive, and `grad` and `out` are tuples, with None for the
-    gradient of an unused output. Complex conjugates are the rule's own business.
-    """
-
-    def __init__(self, name: str, forward: Callable[..., Any], rule: Callable[..., Sequence[Any]]) -> None:
-        super().__init__(name, forward)
-        self.rule = Rule(rule, self.arguments, joint=True)
-        self.note_reads([self.rule])
-
-    def finish(self, args: Sequence[Any], values: list[Any], output: Any, kind: type[Any], record: bool) -> Any:
-        output, work = self.unpack(output)
-        several = isinstance(output, tuple)
-        output = tuple(map(self.as_array, output)) if several else self.as_array(output)
-        results = tuple(wrap(array, kind) for array in output) if several else (wrap(output, kind),)
-        if record:
-            self.complete(values, work, output)
-            self.record(args, values, results)
-        return results if several else results[0]
-
-    def unpack(self, output: Any) -> tuple[Any, object]:
-        """The forward function's result, and the work that it set aside."""
-        return output, None
-
-    def record(self, args: Sequence[Any], values: list[Any], results: Sequence[Tensor]) -> None:
-        JointStep(self, self.rule, args, values, results)
+            return stack[-1].call(self, args)  # type: ignore[no-any-return]
+        finally:
+            mode.interpreters = stack
 
     def several(self, *args: Any) -> tuple[Value, ...]:
         """Call a primitive that has several outputs."""
         return tuple(self(*args))
 
+    def evaluate(self, args: Sequence[Any]) -> Any:
+        """Unwrap the tensors, run the implementation on their device, and wrap and record the result."""
+        if self.is_effect:
+            return self.implementation(*args)
+        values = []
+        kind = gpu_array = None  # `kind` is the class of the result, and None until a tensor is met
+        tracked = False
+        for arg in args:
+            if type(arg) is ndarray or not isinstance(arg, TensorState):
+                values.append(unwrap_each(arg) if self.is_nested and type(arg) is tuple else arg)
+                continue
+            values.append(array := arg._array)
+            if arg._view is not None:
+                arg._view.refresh(arg)
+            if arg._node is not None:
+                tracked = True
+            if type(array) is not ndarray and gpu_array is None:
+                gpu_array = array
+            if arg._survives_ops:
+                kind = arg.__class__
+            elif kind is None:
+                kind = arg._plain
+        if kind is None and not self.is_factory:
+            return self.implementation(*values)
+        if self.domain is not None and isinstance(args[0], TensorState):
+            self.domain.require(values[0].dtype, self.title)
+        if gpu_array is not None and (moved := self._beside(gpu_array, args)) is not args:
+            return self.evaluate(moved)
+        for place in self.writes:
+            if args[place] is not None:
+                writable(args[place])
+        try:
+            if gpu_array is None:
+                output = QUIET.copy().run(self.implementation, *values)
+            else:
+                output = QUIET.copy().run(run_beside, gpu_array, self.implementation, *values)
+        except ValueError:
+            if Trait.ELEMENTWISE in self.traits:
+                errors.require_broadcastable(self.title, [arg._array.shape for arg in args if is_tensor(arg)])
+            raise
+        record = tracked and self.differentiable and mode.recording
+        if self.joint_vjp is not None or type(output) is tuple:
+            return self._results(args, values, output, kind, record)
+        return None if output is None else self._result(args, values, output, kind, record)
 
-def _device_among(args: Sequence[Any]) -> device:
-    return next(device_of(arg._array) for arg in args if isinstance(arg, TensorState) and not on_host(arg._array))
+    def _result(self, args: Sequence[Any], values: list[Any], output: Any, kind: Any, record: bool) -> Tensor:
+        if self.shares_memory and (not self.may_copy or same_buffer(output, values[0]) or not output.size):
+            result = wrap(output, kind, None, args[0]._writes)
+            if self.is_view:
+                result._view = view = View(args[0], self, args[1:])
+                if view.chain.length > _LONGEST_CHAIN and (placement := strides.place(output, view.base._array)):
+                    view.chain = ViewChain(None, _restride, (placement,))
+        elif type(output) is ndarray and (self.keeps_layout or output.flags.c_contiguous):
+            result = wrap(output, kind)
+        else:
+            result = wrap(output := as_array(output, self.keeps_layout), kind)
+        if record and is_differentiable(output):
+            node = OpNode(self, args, self._readable(values, None, output), result)
+            if node.saved:
+                result._node = node
+        return result
+
+    def _results(self, args: Sequence[Any], values: list[Any], output: Any, kind: Any, record: bool) -> Any:
+        output, residuals = output if self.has_residuals else (output, None)
+        several = type(output) is tuple
+        arrays = tuple([x if x is None else as_array(x, self.keeps_layout) for x in (output if several else (output,))])
+        results: Any = tuple([x if x is None else wrap(x, kind) for x in arrays])
+        if record and self.joint_vjp is not None:
+            readable = self._readable(values, residuals, arrays if several else arrays[0])
+            self.joint_node(self, self.joint_vjp, args, readable, results)
+        results = results if several else results[0]
+        return (results, residuals) if self.has_residuals else results
+
+    def _readable(self, values: list[Any], residuals: object, output: object) -> list[Any]:
+        """The arguments, followed by the other things that a vjp can read."""
+        if self.shapes_read:
+            values += [getattr(value, "shape", ()) for value in values[self.shapes_read - 1 :: -1]]
+        values += (residuals, output)
+        return values
+
+    def _beside(self, array: Array, args: Sequence[Any]) -> Sequence[Any]:
+        """`args` itself if its tensors share a GPU. A 0-d CPU tensor counts as a number, and is brought along."""
+        place, moved = device_of(array), {}
+        for arg in args:
+            if isinstance(arg, TensorState) and device_of(arg._array) is not place:
+                if arg._array.ndim or not on_host(arg._array):
+                    raise errors.device_error(self.title, place, device_of(arg._array))
+                if not self.writes:  # an update reads its rate and step count where they are, with no transfer
+                    moved[id(arg)] = transfer(arg, place, CPU)
+        return [moved.get(id(arg), arg) for arg in args] if moved else args
 
 
-def _on_one_device(primitive: Primitive, args: Sequence[Any]) -> Sequence[Any]:
-    """`args` itself if its tensors share a device. A 0-d CPU tensor counts as a number, and is brought along."""
-    place = _device_among(args)
-    strays = [arg for arg in args if isinstance(arg, TensorState) and device_of(arg._array) is not place]
-    for stray in strays:
-        if stray._array.ndim or not on_host(stray._array):
-            raise RuntimeError(
-                f"{primitive.title} needs all tensors on the same device, but found {place} and "
-                f"{device_of(stray._array)}. Move one with .to(), and models too: model.to('{place}')."
-            )
-    moved = {id(stray): transfer(stray, place, CPU) for stray in strays}
-    return [moved.get(id(arg), arg) for arg in args] if strays else args
+def effect(function: Function) -> Function:
+    """Make a function that changes or looks up the state of tensors a primitive, so that interpreters see it."""
+    return cast("Function", Primitive(function.__name__.strip("_"), function, Trait.EFFECT))
 
 
-transfer: Primitive = Pointwise(
-    "ToCopyBackward0",
+def writable(tensor: Tensor) -> Array:
+    """The array of a tensor that an implementation is about to overwrite."""
+    array = tensor._array
+    if type(array) is not ndarray or not array.flags.carray:
+        errors.require_writable(array)
+    tensor._writes.bump()
+    return array
+
+
+transfer: Primitive = Primitive(
+    "transfer",
     lambda x, to, source: move(x, to),
+    Trait.ELEMENTWISE | Trait.LINEAR,
+    grad_fn="ToCopyBackward0",
     x=lambda grad, to, source: transfer(grad, source, to),
+)
+_restride: Primitive = Primitive(
+    "restride",
+    strides.restride,
+    Trait.VIEW | Trait.LINEAR,
+    grad_fn="AsStridedBackward0",
+    holomorphic=False,
+    x=lambda grad, placement: _unstride(grad, placement),
+)
+_unstride = Primitive(
+    "unstride", strides.unstride, Trait.LINEAR, holomorphic=False, x=lambda grad, placement: _restride(grad, placement)
 )

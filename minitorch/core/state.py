@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
     import weakref
 
     from .._tensor import Tensor
-    from ..backend.arrays import Array
+    from ..backend.arrays import Array, Index
     from .graph import Leaf, Node
     from .indexed import SparseRows
     from .views import View
 
 Value: TypeAlias = "Tensor"
-"""What a gradient rule computes with: a bare array, or under `create_graph` a Tensor.
-
-A rule therefore keeps to what both have: operators, `shape`, `ndim` and primitives.
-"""
+"""A Tensor or a bare array. A vjp may get either, so it keeps to operators, `shape`, `ndim` and primitives."""
 
 tick = itertools.count(1).__next__
 """The clock. Every node and every write takes the next number, which tells which came first."""
@@ -40,7 +37,7 @@ class Version:
 
 
 class TensorState:
-    """The part of `Tensor` that the tape works with."""
+    """The part of `Tensor` that the core works with."""
 
     _array: Array
     _writes: Version
@@ -50,7 +47,7 @@ class TensorState:
     _grad: Tensor | SparseRows | None = None
     _successor: weakref.ref[Tensor] | None = None  # the tensor that this one was, before a `t_()` or the like
 
-    _plain: ClassVar[type[Tensor]]  # Tensor itself, which is defined some floors up
+    _plain: ClassVar[type[Tensor]]  # Tensor itself, which is defined in a higher layer
     _survives_ops: ClassVar[bool] = False  # whether results computed from this class have this class
 
     def _history(self) -> Node | None:
@@ -72,6 +69,15 @@ def wrap(
     return tensor
 
 
+def unwrap(value: Any) -> Any:
+    """A tensor's array. Anything else passes through."""
+    return value._array if isinstance(value, TensorState) else value
+
+
+def unwrap_each(values: Index) -> Index:
+    return tuple([value._array if isinstance(value, TensorState) else value for value in values])
+
+
 def is_tensor(obj: object) -> TypeGuard[Tensor]:
     """Whether `obj` is a Tensor."""
     return isinstance(obj, TensorState)
@@ -80,18 +86,3 @@ def is_tensor(obj: object) -> TypeGuard[Tensor]:
 def result_class(tensor: Tensor) -> type[Tensor]:
     """The class of results computed from `tensor`."""
     return type(tensor) if tensor._survives_ops else TensorState._plain
-
-
-def detach(input: Tensor) -> Tensor:
-    """A tensor that shares `input`'s memory but not its history, so that no gradient flows through it."""
-    return wrap(input._array, result_class(input), None, input._writes)
-
-
-def detach_(input: Tensor) -> Tensor:
-    """Cut `input` itself off from its history, leaving a leaf that needs no gradient."""
-    if input._base is not None:
-        raise RuntimeError("A view shares its history with its base, so it can't be detached in place. Use .detach().")
-    if input._node is not None and input.retains_grad:
-        input._node.holder = None
-    input._node = input._view = None
-    return input

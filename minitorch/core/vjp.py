@@ -1,4 +1,4 @@
-"""A gradient rule, and what it reads."""
+"""A vector-Jacobian product, and what it reads."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-# Behind its arguments, a call's list of values holds: ..., shape of the second, of the first, work, out.
-OUT, WORK, FIRST_SHAPE = -1, -2, -3
+# Behind its arguments, a call's list of values holds: ..., shape of the second, of the first, residuals, out.
+OUT, RESIDUALS, FIRST_SHAPE = -1, -2, -3
 
 
 def parameters(function: Callable[..., object]) -> tuple[str, ...]:
@@ -17,23 +17,18 @@ def parameters(function: Callable[..., object]) -> tuple[str, ...]:
     return ("x", "y") if code is None else tuple(code.co_varnames[: code.co_argcount])
 
 
-class Rule:
-    """A function from the output's gradient to an input's.
+class Vjp:
+    """A function from the output's gradient to an input's: one link of the chain rule.
 
-    The names of its parameters after `grad` declare what it reads, and only that is kept for it:
-
-    - the name of one of the forward function's parameters, for that argument;
-    - such a name and `_shape`, for the argument's shape alone;
-    - `out`, for the result;
-    - `work`, for what a fused kernel set aside.
-
-    A joint rule has `needs`, a flag for each argument, straight after `grad`.
+    The names of its parameters after `grad` declare what it reads, and only that is saved for it: an argument of the
+    primitive such as `x`, its shape alone as `x_shape`, the result `out`, or a fused kernel's `residuals`. A joint
+    vjp has `needs`, a flag for each argument, straight after `grad`.
     """
 
     def __init__(self, function: Callable[..., Any], arguments: Sequence[str], joint: bool = False) -> None:
         places = {name: place for place, name in enumerate(arguments)}
         places |= {f"{name}_shape": FIRST_SHAPE - place for place, name in enumerate(arguments)}
-        places |= {"out": OUT, "work": WORK}
+        places |= {"out": OUT, "residuals": RESIDUALS}
         self.function = function
         self.reads = [places[name] for name in parameters(function)[2 if joint else 1 :]]
         self.select = _selector(self.reads)

@@ -1,0 +1,64 @@
+"""The mistakes that the core can meet, each with its remedy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .arrays import Array, Shape
+from .devices import device, device_of, on_host
+
+if TYPE_CHECKING:
+    from ..core.state import Version
+
+
+def require_broadcastable(operation: str, shapes: Sequence[Shape]) -> None:
+    for back in range(1, max(map(len, shapes), default=0) + 1):
+        sizes = [shape[-back] for shape in shapes if len(shape) >= back and shape[-back] != 1]
+        if len(set(sizes)) > 1:
+            raise RuntimeError(
+                f"{operation} cannot broadcast shapes {' and '.join(map(str, shapes))}: at dimension "
+                f"{-back} their sizes are {' and '.join(map(str, sizes))}. Counting from the last "
+                "dimension, sizes must match or be 1."
+            ) from None
+
+
+def require_writable(array: Array) -> None:
+    if not array.flags.c_contiguous and any(size > 1 and not step for size, step in zip(array.shape, array.strides)):
+        raise RuntimeError(
+            "Cannot write into a tensor whose elements share one memory location, as those of an expand() "
+            "do. Write into a .clone() of it."
+        )
+    if on_host(array) and not array.flags.writeable:
+        raise RuntimeError("Cannot write into a tensor made from a read-only array. Write into a .clone() of it.")
+
+
+def require_alike(demand: str, expected: Array, found: Array) -> None:
+    wanted, given = ((x.shape, str(x.dtype), str(device_of(x))) for x in (expected, found))
+    if wanted != given:
+        raise RuntimeError(f"{demand} {wanted}, but got {given}.")
+
+
+def device_error(operation: str, place: device, other: device) -> RuntimeError:
+    return RuntimeError(
+        f"{operation} needs all tensors on the same device, but found {place} and {other}. "
+        f"Move one with .to(), and models too: model.to('{place}')."
+    )
+
+
+def changed_error(name: str, what: str, version: Version) -> RuntimeError:
+    count, line = version.writer
+    culprit = f"It was changed at {line}" if count == version.count else "autograd.detect_anomaly() finds the line."
+    return RuntimeError(
+        f"{name} needs {what} to compute the gradient, but that tensor has been modified by an inplace "
+        "operation since. Write `y = y + 1` for `y += 1` or `y.add_(1)`, or change a .clone() instead. "
+        f"If it is a parameter, call backward() before optimizer.step(). {culprit}"
+    )
+
+
+def released_error(name: str) -> RuntimeError:
+    return RuntimeError(
+        f"Cannot go backward through the graph a second time: {name} freed its saved tensors in the "
+        "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
+        "graph twice, pass retain_graph=True the first time."
+    )
