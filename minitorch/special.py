@@ -9,7 +9,7 @@ import numpy as np
 
 from .backend.namespaces import publish as _publish
 from .kernels.special import bessel, error_function, gamma
-from .ops.api import elementwise
+from .ops.api import elementwise_op
 from .ops.elementwise.pointwise import _exp, _log, _sign, exp2, expm1, log1p
 from .ops.elementwise.pointwise import sigmoid as expit
 from .ops.elementwise.primitives import Domain, Formula, no_gradient
@@ -81,123 +81,85 @@ __all__ = [
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
-_entr = Formula(
-    "SpecialEntrBackward0",
-    Domain.AS_FLOAT,
-    lambda x: np.where(x < 0, -math.inf, np.where(x == 0, 0, -x * np.log(x))),
-    x=lambda grad, x: -grad * (1 + _log(x)),
-)
+_entr = elementwise("entr", Domain.AS_FLOAT, lambda x: np.where(x < 0, -math.inf, np.where(x == 0, 0, -x * np.log(x))), grad_fn="SpecialEntrBackward0", x=lambda grad, x: -grad * (1 + _log(x)))
 
 
-@elementwise
+@elementwise_op
 def entr(input: Tensor) -> Tensor:
     """`-input * log(input)`, a term of an entropy: 0 at zero, and `-inf` below it."""
-    return _entr.of(input)
+    return apply(_entr, input)
 
 
-_erfcx = Formula(
-    "SpecialErfcxBackward0",
-    Domain.AS_FLOAT,
-    error_function.erfcx,
-    x=lambda grad, x, out: grad * (2 * x * out - _ERF_SLOPE),
-)
+_erfcx = elementwise("erfcx", Domain.AS_FLOAT, error_function.erfcx, grad_fn="SpecialErfcxBackward0", x=lambda grad, x, out: grad * (2 * x * out - _ERF_SLOPE))
 
 
-@elementwise
+@elementwise_op
 def erfcx(input: Tensor) -> Tensor:
     """`exp(input²) * erfc(input)`, which does not underflow."""
-    return _erfcx.of(input)
+    return apply(_erfcx, input)
 
 
-_ndtr = Formula(
-    "SpecialNdtrBackward0",
-    Domain.AS_FLOAT,
-    lambda x: error_function.erfc(-x / math.sqrt(2)) / 2,
-    x=lambda grad, x: grad * (_exp(-x * x / 2) / _ROOT_TWO_PI),
-)
+_ndtr = elementwise("ndtr", Domain.AS_FLOAT, lambda x: error_function.erfc(-x / math.sqrt(2)) / 2, grad_fn="SpecialNdtrBackward0", x=lambda grad, x: grad * (_exp(-x * x / 2) / _ROOT_TWO_PI))
 
 
-@elementwise
+@elementwise_op
 def ndtr(input: Tensor) -> Tensor:
     """The probability that a standard normal draw is below `input`."""
-    return _ndtr.of(input)
+    return apply(_ndtr, input)
 
 
-_ndtri = Formula(
-    "SpecialNdtriBackward0",
-    Domain.AS_FLOAT,
-    error_function.ndtri,
-    x=lambda grad, out: grad * (_exp(out * out / 2) * _ROOT_TWO_PI),
-)
+_ndtri = elementwise("ndtri", Domain.AS_FLOAT, error_function.ndtri, grad_fn="SpecialNdtriBackward0", x=lambda grad, out: grad * (_exp(out * out / 2) * _ROOT_TWO_PI))
 
 
-@elementwise
+@elementwise_op
 def ndtri(input: Tensor) -> Tensor:
     """The inverse of `ndtr`: the quantiles of the standard normal distribution."""
-    return _ndtri.of(input)
+    return apply(_ndtri, input)
 
 
-_log_ndtr = Formula(
-    "SpecialLogNdtrBackward0",
-    Domain.AS_FLOAT,
-    error_function.log_ndtr,
-    x=lambda grad, x: grad * (2 / _ROOT_TWO_PI) / _erfcx(-x / math.sqrt(2)),
-)
+_log_ndtr = elementwise("log_ndtr", Domain.AS_FLOAT, error_function.log_ndtr, grad_fn="SpecialLogNdtrBackward0", x=lambda grad, x: grad * (2 / _ROOT_TWO_PI) / _erfcx(-x / math.sqrt(2)))
 
 
-@elementwise
+@elementwise_op
 def log_ndtr(input: Tensor) -> Tensor:
     """`log(ndtr(input))`, accurate far into both tails."""
-    return _log_ndtr.of(input)
+    return apply(_log_ndtr, input)
 
 
-_i0e: Formula = Formula(
-    "SpecialI0EBackward0", Domain.AS_FLOAT, bessel.i0e, x=lambda grad, x, out: grad * (_i1e(x) - _sign(x) * out)
-)
+_i0e: Primitive = elementwise("i0e", Domain.AS_FLOAT, bessel.i0e, grad_fn="SpecialI0EBackward0", x=lambda grad, x, out: grad * (_i1e(x) - _sign(x) * out))
 
 
-@elementwise
+@elementwise_op
 def i0e(input: Tensor) -> Tensor:
     """`exp(-|input|) * i0(input)`."""
-    return _i0e.of(input)
+    return apply(_i0e, input)
 
 
-_i1e: Formula = Formula(
-    "SpecialI1EBackward0",
-    Domain.AS_FLOAT,
-    bessel.i1e,
-    x=lambda grad, x, out: grad * (_i0e(x) - _sign(x) * out - _over(out, x)),
-)
+_i1e: Primitive = elementwise("i1e", Domain.AS_FLOAT, bessel.i1e, grad_fn="SpecialI1EBackward0", x=lambda grad, x, out: grad * (_i0e(x) - _sign(x) * out - _over(out, x)))
 
 
-@elementwise
+@elementwise_op
 def i1e(input: Tensor) -> Tensor:
     """`exp(-|input|) * i1(input)`."""
-    return _i1e.of(input)
+    return apply(_i1e, input)
 
 
-@elementwise
+@elementwise_op
 def i1(input: Tensor) -> Tensor:
     """The modified Bessel function of the first kind and order 1."""
-    return _i1.of(input)
+    return apply(_i1, input)
 
 
-@elementwise
+@elementwise_op
 def xlog1py(input: Operand, other: Operand) -> Tensor:
     """`input * log1p(other)`, and 0 where `input` is 0."""
     return _numbered(_xlog1py, input, other)
 
 
-_zeta: Formula = Formula(
-    "SpecialZetaBackward0",
-    Domain.AS_FLOAT,
-    gamma.zeta,
-    x=no_gradient("zeta's input"),
-    q=lambda grad, x, q: -grad * x * _zeta(x + 1, q),
-)
+_zeta: Primitive = elementwise("zeta", Domain.AS_FLOAT, gamma.zeta, grad_fn="SpecialZetaBackward0", x=no_gradient("zeta's input"), q=lambda grad, x, q: -grad * x * _zeta(x + 1, q))
 
 
-@elementwise
+@elementwise_op
 def zeta(input: Operand, other: Operand) -> Tensor:
     """Hurwitz's zeta function: the sum of `(other + k) ** -input` over k = 0, 1, 2..."""
     return _numbered(_zeta, input, other)

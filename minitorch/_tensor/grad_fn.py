@@ -7,7 +7,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from ..backend.spelling import qualified
-from ..core.graph import Leaf, Node, Port
+from ..core.graph import Leaf, Node, OutputNode
 
 if TYPE_CHECKING:
     from . import Tensor
@@ -28,7 +28,7 @@ class GradFn:
     def next_functions(self) -> tuple[tuple[GradFn | None, int], ...]:
         """For each input, the operation that computed it and which of that one's outputs it was."""
         return tuple(
-            (grad_fn_of(parent), parent.number if isinstance(parent, Port) else 0) for parent in self._node.operands()
+            (grad_fn_of(parent), parent.number if isinstance(parent, OutputNode) else 0) for parent in self._node.operands()
         )
 
     @property
@@ -58,5 +58,5 @@ def grad_fn_of(node: Node | None) -> GradFn | None:
     """The window on `node`: the same object for as long as anyone holds it."""
     if node is None:
         return None
-    node = node.source if isinstance(node, Port) else node
+    node = node.source if isinstance(node, OutputNode) else node
     return _open.setdefault(node.order, _named(node.name)(node))

@@ -51,7 +51,7 @@ def backward(
     outer = _finishers.get()
     _finishers.set(finishers if outer is None else outer)
     try:
-        run_backward(seeds, targets, deposit=True, retain_graph=retain_graph, create_graph=create_graph)
+        run_backward(seeds, targets, accumulate=True, retain_graph=retain_graph, create_graph=create_graph)
     finally:
         _finishers.set(outer)
     for finish in finishers:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from ..core.graph import Gradient, Node, Port, operation_name
+from ..core.graph import Gradient, Node, OutputNode, operation_name
 from ..core.observers import Observer, observers
 from ..core.state import Version, is_tensor
 from .evidence import has_nan, results_of, users_line
@@ -27,7 +27,7 @@ class _Detector(Observer):
     def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
         results, line = run(), str(users_line())
         for result in results_of(results):
-            node = result._node.source if isinstance(result._node, Port) else result._node
+            node = result._node.source if isinstance(result._node, OutputNode) else result._node
             if node is not None:
                 self.lines[node] = line
             if self.check_nan and has_nan(result):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..core.graph import Gradient, is_differentiable
-from ..core.indexed import Compact
+from ..core.indexed import IndexedGradient
 from ..core.state import is_tensor
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def results_of(returned: object) -> list[Tensor]:
 
 def array_of(value: Gradient) -> Array:
     """The numbers that a tensor or a gradient stores."""
-    array: Array = value._array if is_tensor(value) else value.values if isinstance(value, Compact) else value
+    array: Array = value._array if is_tensor(value) else value.values if isinstance(value, IndexedGradient) else value
     return array
 
 

@@ -12,11 +12,11 @@ from ..backend.arrays import filled
 from ..backend.devices import device_of
 from ..backend.namespaces import publish
 from ..core import basics
-from ..core.graph import Gradient, Leaf, Node, Pass, Shares, is_differentiable
+from ..core.graph import Gradient, Leaf, Node, Options, InputGradients, is_differentiable
 from ..core.mode import mode, no_grad
 from ..core.mutation import credit_write
 from ..core.observers import observed_call
-from ..core.op_nodes import JointStep, changed_error, released_error
+from ..backend.errors import changed_error, released_error
 from ..core.state import detach, is_tensor, result_class, wrap
 from ..core.views import View
 
@@ -162,7 +162,7 @@ class _Saved:
         return wrap(tensor._array, type(tensor), step.node_of_output(self.number, tensor._array), tensor._writes)
 
 
-class _FunctionStep(JointStep):
+class _FunctionStep(JointNode):
     """A joint step whose rule is the user's `backward`, and whose saved values are on `ctx`."""
 
     def __init__(
@@ -254,8 +254,8 @@ class _FunctionStep(JointStep):
 class _DeadEnd(Node):
     """A gradient that was computed without recording, and so must not pass for a constant."""
 
-    def backward(self, grad: Gradient, terms: Pass) -> Shares:
-        if not any(map(terms.wants, self.parents)):
+    def backward(self, grad: Gradient, options: Options) -> InputGradients:
+        if not any(map(options.wants, self.parents)):
             return ()
         raise RuntimeError("Cannot differentiate twice through a backward() that is marked @once_differentiable.")
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
-import threading
 from collections.abc import Callable, Generator
+from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar, cast, overload
+
+from ..core.mode import GradMode, mode
 
 __all__ = [
     "enable_grad",
@@ -21,16 +23,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class _Mode(threading.local):
-    recording = True
-    inference = False  # while set, nothing can switch recording on
-
-    def __init__(self) -> None:
-        self.outer: list[bool] = []
-        self.outer_inference: list[bool] = []
-
-
-mode = _Mode()
+_outer_inference: ContextVar[tuple[bool, ...]] = ContextVar("outer_inference", default=())
 
 
 def is_grad_enabled() -> bool:
@@ -43,17 +36,11 @@ def is_inference_mode_enabled() -> bool:
     return mode.inference
 
 
-class GradMode:
+class _Block(GradMode):
     """A `with` block, or a decorator, inside which recording is on or off."""
 
-    recording: bool
-
-    def __enter__(self) -> None:
-        mode.outer.append(mode.recording)
-        mode.recording = self.recording and not mode.inference
-
-    def __exit__(self, *exception: object) -> None:
-        mode.recording = mode.outer.pop()
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        """A subclass settles `recording`."""
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(function)
@@ -80,7 +67,7 @@ class GradMode:
                 resume, message = generator.throw, error
 
 
-class _FixedMode(GradMode):
+class _FixedMode(_Block):
     """A mode without arguments, which may decorate with or without its parentheses."""
 
     @overload
@@ -104,7 +91,7 @@ class enable_grad(_FixedMode):
     recording = True
 
 
-class inference_mode(GradMode):
+class inference_mode(_Block):
     """Like `no_grad`, but `enable_grad` cannot undo it. `inference_mode(False)` does, and records again."""
 
     @overload
@@ -117,16 +104,17 @@ class inference_mode(GradMode):
         return block(mode) if callable(mode) else block
 
     def __enter__(self) -> None:
-        mode.outer_inference.append(mode.inference)
+        _outer_inference.set((*_outer_inference.get(), mode.inference))
         mode.inference = not self.recording
         super().__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        mode.inference = mode.outer_inference.pop()
+        *earlier, mode.inference = _outer_inference.get()
+        _outer_inference.set(tuple(earlier))
         super().__exit__()
 
 
-class set_grad_enabled(GradMode):
+class set_grad_enabled(_Block):
     """Switch recording on or off: from now on when called, or for the length of a `with` block."""
 
     def __init__(self, mode: bool) -> None:

@@ -261,7 +261,7 @@ class GradientTape:
         found = run_backward(
             seeds,
             set(filter(None, sources)),
-            deposit=False,
+            accumulate=False,
             retain_graph=True,
             create_graph=mode.recording,
             follows=self._follows,

@@ -104,7 +104,7 @@ def _gradients(
     outputs: Sequence[Tensor], inputs: Sequence[Tensor], given: Seeds, retain_graph: bool, create_graph: bool
 ) -> list[Tensor | SparseRows | None]:
     seeds, targets = seeds_of(outputs, given), nodes_of(inputs)
-    found = run_backward(seeds, set(targets), deposit=False, retain_graph=retain_graph, create_graph=create_graph)
+    found = run_backward(seeds, set(targets), accumulate=False, retain_graph=retain_graph, create_graph=create_graph)
     return [found.get(target) for target in targets]
 
 

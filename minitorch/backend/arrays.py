@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .devices import Array, cupy, on_host
+from .devices import Array, cupy, device, on_host, working_on
 
 __all__ = [
-    "QUIET", "Array", "Index", "Shape", "add_at", "broadcast", "choose_at", "contiguous", "filled", "same_buffer",
-    "strided",
+    "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "filled",
+    "filled_on", "same_buffer", "strided",
 ]  # fmt: skip
 
 Shape: TypeAlias = tuple[int, ...]
@@ -31,6 +31,20 @@ def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None
     is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
     array: Array = library.zeros(shape, storage) if is_zero else library.full(shape, value, storage)
     return array
+
+
+def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
+    """A contiguous array of `value` on the device `place`."""
+    with working_on(place) as library:
+        array: Array = library.zeros(shape, dtype) if type(value) is int and not value else library.full(shape, value, dtype)
+    return array
+
+
+def as_array(output: Any, any_layout: bool) -> Array:
+    """What NumPy returned, as a 0-d array if it was a scalar, and contiguous unless `any_layout` will do."""
+    if isinstance(output, (np.generic, str)):
+        return np.array(output, object if isinstance(output, str) else None)
+    return output if any_layout else contiguous(output)  # type: ignore[no-any-return]
 
 
 def strided(array: Array, shape: Shape, strides: Shape) -> Array:

@@ -150,14 +150,8 @@ def choose_gpu(place: device) -> None:
     cupy().cuda.Device(place.index).use()
 
 
-several_gpus = False
-"""Whether a GPU other than the first has been named. Until then CuPy is always working on the right one."""
-
-
 @functools.cache
 def _gpu(index: int) -> device:
-    global several_gpus
-    several_gpus |= index > 0
     return device("cuda", index)
 
 
@@ -188,14 +182,9 @@ def _on_gpu(place: device) -> Iterator[ModuleType]:
         yield cupy()
 
 
-def is_elsewhere(array: Array) -> bool:
-    """Whether `array` is on another GPU than the one on which CuPy is working."""
-    return not on_host(array) and device_of(array).index != cupy().cuda.runtime.getDevice()
-
-
 def run_beside(array: Array, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
     """Call `function` with CuPy working on the device of `array`, which CuPy would not choose by itself."""
-    if not several_gpus:
+    if isinstance(array, HOST_ARRAYS):
         return function(*args, **kwargs)
     with working_on(device_of(array)):
         return function(*args, **kwargs)

@@ -55,6 +55,11 @@ class Node:
         self.shape: Shape | None = None if output is None else output.shape
         self.dtype: Storage | None = None if output is None else output.dtype
 
+    @property
+    def title(self) -> str:
+        """The name of the operation: `Mul` for `MulBackward0`."""
+        return self.name.partition("Backward")[0]
+
     def backward(self, grad: Gradient, options: Options) -> InputGradients:
         """Each wanted parent with its gradient. The engine may add into an array that is not a view."""
         return ()

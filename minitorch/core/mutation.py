@@ -115,6 +115,29 @@ def set_data(tensor: Tensor, source: Tensor) -> Tensor:
     return tensor
 
 
+@effect
+def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
+    """Make `tensor` a leaf of the graph, or take it out again."""
+    node = tensor._history()
+    if node is not None and node is not tensor._leaf:
+        if wanted:
+            return
+        raise RuntimeError(
+            f"Only a leaf tensor can stop requiring gradients, but this one was computed by {node.name}. "
+            "Use .detach() for a tensor outside the graph."
+        )
+    if wanted:
+        if not is_differentiable(tensor._array):
+            raise RuntimeError(
+                f"Only floating-point and complex tensors can require gradients, but this one is "
+                f"{tensor.dtype}. Convert it with .float(), or write 1.0 for 1."
+            )
+        tensor._view = None
+        tensor._leaf = tensor._leaf or Leaf(tensor)
+        tensor._leaf.describe(tensor._array)
+    tensor._node = tensor._leaf if wanted else None
+
+
 def _will_record(target: Tensor, *sources: object) -> bool:
     """Whether a write into `target` belongs in the graph. Raises if it does and cannot."""
     if not mode.recording:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -172,8 +173,9 @@ class JointNode(SavingNode):
 
 def _unshared(gradients: InputGradients, incoming: Sequence[Gradient]) -> InputGradients:
     """Turn into a view each array whose memory is also another's, so that the engine will not add into it."""
-    owners = [*map(id, incoming), *[id(x if getattr(x, "base", None) is None else x.base) for _, x in gradients]]
+    owners = Counter(map(id, incoming))
+    owners.update([id(x if getattr(x, "base", None) is None else x.base) for _, x in gradients])
     return [
-        (parent, x.view() if type(x) is ndarray and x.base is None and owners.count(id(x)) > 1 else x)
+        (parent, x.view() if type(x) is ndarray and x.base is None and owners[id(x)] > 1 else x)
         for parent, x in gradients
     ]

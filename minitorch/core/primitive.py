@@ -12,11 +12,11 @@ from numpy import ndarray
 from ..backend import errors, strides
 from ..backend.arrays import QUIET, Array, as_array, same_buffer
 from ..backend.devices import CPU, device_of, move, on_host, run_beside
-from ..backend.promotion import Domain
+from ..backend.domains import Domain
 from .graph import is_differentiable
 from .mode import mode
 from .op_nodes import JointNode, OpNode
-from .state import TensorState, Value, is_tensor, unwrap_each, wrap
+from .state import TensorState, Value, is_tensor, unwrap, unwrap_each, wrap
 from .views import View, ViewChain
 from .vjp import FIRST_SHAPE, OUT, Vjp, parameters
 
@@ -101,6 +101,7 @@ class Primitive:
         self.is_nested, self.has_residuals = Trait.NESTED in traits, Trait.RESIDUALS in traits
         self.shares_memory = bool(traits & (Trait.VIEW | Trait.ALIAS))
         self.keeps_layout = self.shares_memory or bool(traits & (Trait.ELEMENTWISE | Trait.KEEPS_LAYOUT))
+        self.checks_dtype = domain is not None and Trait.ELEMENTWISE not in traits  # those are checked as they promote
         self._variants: dict[str, Primitive] = {}
 
     def named(self, grad_fn: str) -> Primitive:
@@ -133,9 +134,9 @@ class Primitive:
         values = []
         kind = gpu_array = None  # `kind` is the class of the result, and None until a tensor is met
         tracked = False
-        for arg in args:
+        for arg in _flattened(args) if self.is_nested else args:
             if type(arg) is ndarray or not isinstance(arg, TensorState):
-                values.append(unwrap_each(arg) if self.is_nested and type(arg) is tuple else arg)
+                values.append(arg)
                 continue
             values.append(array := arg._array)
             if arg._view is not None:
@@ -149,8 +150,10 @@ class Primitive:
             elif kind is None:
                 kind = arg._plain
         if kind is None and not self.is_factory:
-            return self.implementation(*values)
-        if self.domain is not None and isinstance(args[0], TensorState):
+            return self.implementation(*args)
+        if self.is_nested:
+            values = [unwrap_each(arg) if type(arg) is tuple else unwrap(arg) for arg in args]
+        if self.checks_dtype and self.domain is not None:
             self.domain.require(values[0].dtype, self.title)
         if gpu_array is not None and (moved := self._beside(gpu_array, args)) is not args:
             return self.evaluate(moved)
@@ -218,6 +221,10 @@ class Primitive:
         return [moved.get(id(arg), arg) for arg in args] if moved else args
 
 
+def _flattened(args: Sequence[Any]) -> list[Any]:
+    return [part for arg in args for part in (arg if type(arg) is tuple else (arg,))]
+
+
 def effect(function: Function) -> Function:
     """Make a function that changes or looks up the state of tensors a primitive, so that interpreters see it."""
     return cast("Function", Primitive(function.__name__.strip("_"), function, Trait.EFFECT))
@@ -226,7 +233,7 @@ def effect(function: Function) -> Function:
 def writable(tensor: Tensor) -> Array:
     """The array of a tensor that an implementation is about to overwrite."""
     array = tensor._array
-    if type(array) is not ndarray or not array.flags.carray:
+    if type(array) is not ndarray or not (array.flags.c_contiguous and array.flags.writeable):
         errors.require_writable(array)
     tensor._writes.bump()
     return array

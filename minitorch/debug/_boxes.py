@@ -11,8 +11,8 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.devices import CPU, move
-from ..core.graph import Leaf, Node, Port, operation_name
-from ..core.op_nodes import Recorded
+from ..core.graph import Leaf, Node, OutputNode, operation_name
+from ..core.op_nodes import SavingNode
 
 _MOST_NUMBERS = 6
 _LONGEST_NAME = 80
@@ -54,8 +54,8 @@ def boxes_of(root: Tensor, names: Mapping[str, Tensor], limit: int) -> list[Box]
 
 def _inputs(node: Node, constants: Sequence[Tensor]) -> list[Node | Tensor]:
     """The node's parents. A constant has no node, but a named one is known by its memory."""
-    node = node.source if isinstance(node, Port) else node
-    versions = node.versions if isinstance(node, Recorded) else [None] * len(node.parents)
+    node = node.source if isinstance(node, OutputNode) else node
+    versions = node.versions if isinstance(node, SavingNode) else [None] * len(node.parents)
     found = (
         parent or next((constant for constant in constants if constant._writes is version), None)
         for parent, version in zip(node.parents, versions)
@@ -71,7 +71,7 @@ def _box(item: Node | Tensor, name: str, tensor: Tensor | None) -> Box:
         tensor = item.holder() if tensor is None and item.holder else tensor
         if box.kind == "result":
             box.operation = _printable(operation_name(item.name)) + (
-                f"[{item.number}]" if isinstance(item, Port) else ""
+                f"[{item.number}]" if isinstance(item, OutputNode) else ""
             )
     box.facts.append(f"shape {tuple(item.shape or ())}")
     for label, value in (("value", tensor), ("grad", None if tensor is None else tensor._grad)):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
 from ..backend.arrays import Array
-from ..core.graph import Node, Shares
+from ..core.graph import Node, InputGradients
 from ..core.mode import mode
 from ..nn import Module
 from ..nn.functional import dropouts
@@ -119,7 +119,7 @@ class TrainingMode(Watcher):
             run.scored |= (operation == "Eq" and against_targets) or (is_loss and not run.recorded)
             run.excused |= not run.recorded and results[0]._node is not None
 
-    def differentiated(self, node: Node, shares: Shares) -> None:
+    def differentiated(self, node: Node, shares: InputGradients) -> None:
         for run in self.open:
             run.excused |= node in run.nodes
 

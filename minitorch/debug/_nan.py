@@ -11,7 +11,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, has_nan, users_line
-from ..core.graph import Node, Port, Shares, is_differentiable, operation_name
+from ..core.graph import Node, OutputNode, InputGradients, is_differentiable, operation_name
 from ..core.state import Version
 from ..nn import Module
 from ._warnings import NaNWarning
@@ -70,7 +70,7 @@ class FirstNaN(Watcher):
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
         result = results[0]
         if (node := result._node) is not None:
-            self.lines[node.source if isinstance(node, Port) else node] = users_line()
+            self.lines[node.source if isinstance(node, OutputNode) else node] = users_line()
             self.first_gradient = None
         births = [birth for arg in args if (birth := self.births.get(arg)) and _holds_nan(arg)]
         if not has_nan(result):
@@ -91,7 +91,7 @@ class FirstNaN(Watcher):
     def written(self, version: Version) -> None:
         self.untreated = [birth for birth in self.untreated if version not in birth.carriers]
 
-    def differentiated(self, node: Node, shares: Shares) -> None:
+    def differentiated(self, node: Node, shares: InputGradients) -> None:
         if self.first_gradient is None and any(has_nan(share) for _, share in shares):
             story = _SUPPLIED if node in self.supplied else f"The gradient of {_story(operation_name(node.name))}"
             self.first_gradient = f"{story} {_MASKING}", self.lines.get(node) or users_line()

@@ -10,7 +10,7 @@ from typing import ClassVar, Generic, TypeVar
 from .._tensor import Tensor
 from ..autograd.evidence import Line, users_line
 from ..backend.arrays import Array
-from ..core.graph import Node, Shares
+from ..core.graph import Node, InputGradients
 from ..core.state import Version
 from ..nn import Module
 from ..optim import Optimizer
@@ -40,7 +40,7 @@ class Watcher:
     def written(self, version: Version) -> None:
         """A tensor's memory is being changed in place."""
 
-    def differentiated(self, node: Node, shares: Shares) -> None:
+    def differentiated(self, node: Node, shares: InputGradients) -> None:
         """A node passed its gradient on."""
 
     def depositing(self, tensor: Tensor) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from ..backend import devices
 from ..backend.promotion import can_cast
 from ..core.mode import mode
-from ..core.mutation import replace_array, write
+from ..core.mutation import set_data, write
 from ..core.state import TensorState
 from ..core.vjp import parameters
 from .legacy_args import factors_of, name_factors
@@ -66,12 +66,12 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def operation(*args: Any, **kwargs: Any) -> Any:
-        if not kwargs and not variadic and not devices.several_gpus and all(map(isinstance, args, accepted)):
+        if not kwargs and not variadic and all(map(isinstance, args, accepted)):
             return function(*args, **kwargs)
         for name, value in kwargs.items():
             if name in _ALIASES or name == "out" or not isinstance(value, expected.get(name, object)):
                 return with_care(args, kwargs)
-        if not variadic and not devices.several_gpus and all(map(isinstance, args, accepted)):
+        if not variadic and all(map(isinstance, args, accepted)):
             return function(*args, **kwargs)
         return with_care(args, kwargs)
 
@@ -91,16 +91,12 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
         for name, value in (*zip(names, args), *kwargs.items()):
             if name in expected and not _fits(value, expected[name]):
                 raise _not_a_tensor(function.__name__, name, value, several=expected[name] == ())
-        if devices.several_gpus:
-            for tensor in _among((*args, *kwargs.values()), TensorState):
-                if not devices.on_host(tensor._array):
-                    return devices.run_beside(tensor._array, function, *args, **kwargs)
         return function(*args, **kwargs)
 
     return cast("Callable[P, R]", operation)
 
 
-def elementwise(function: Callable[P, R]) -> Callable[P, R]:
+def elementwise_op(function: Callable[P, R]) -> Callable[P, R]:
     """Make `function` a public operation that treats each element on its own."""
     operation = op(function)
     ELEMENTWISE.add(operation)
@@ -113,7 +109,7 @@ def operator(operation: Callable[..., Tensor]) -> Operator:
 
     def method(self: Tensor, other: Operand) -> Any:
         if isinstance(other, OPERANDS):
-            return (operation if devices.several_gpus else function)(self, other)
+            return function(self, other)
         # Given its turn, a sparse tensor would make `weight -= grad` a new tensor, and leave the weight as it was.
         return operation(self, other) if isinstance(other, Structured) and other.is_sparse else NotImplemented
 
@@ -126,7 +122,7 @@ def reflected(operation: Callable[..., Tensor]) -> Operator:
 
     def method(self: Tensor, other: Operand) -> Any:
         if isinstance(other, OPERANDS):
-            return (operation if devices.several_gpus else function)(other, self)
+            return function(other, self)
         return NotImplemented
 
     return method
@@ -172,5 +168,5 @@ def _store(result: Any, out: Any) -> Any:
     if not can_cast(result.dtype, target.dtype):
         raise RuntimeError(f"A {result.dtype} result can't be cast to the {target.dtype} of out=.")
     if target._array.shape != result._array.shape:
-        replace_array(target, np.empty(result._array.shape, target._array.dtype, like=target._array))
+        set_data(target, basics.full(result._array.shape, 0, target._array.dtype, target.device))
     return write(target, result)

@@ -1,54 +1,56 @@
-"""A kernel standing in for several primitives."""
+"""Fused primitives: one kernel for a whole layer, and one for its backward."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..core import basics
 from ..core.backward import run_backward
 from ..core.graph import Gradient
-from ..core.op_nodes import JointStep
-from ..core.primitive import Joint
+from ..core.mode import mode
+from ..core.op_nodes import JointNode
+from ..core.primitive import Primitive, Trait
+from ..core.vjp import Vjp
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
 
-class Fused(Joint):
-    """A primitive whose forward and backward are kernels, which run on arrays only.
+def fused(
+    name: str,
+    forward: Callable[..., tuple[Any, object]],
+    backward: Callable[..., Sequence[Any]],
+    decomposition: Callable[..., Tensor | tuple[Tensor, ...]],
+    traits: Trait = Trait.NONE,
+    **options: Any,
+) -> Primitive:
+    """A primitive whose forward and backward are kernels on arrays. A call gives `(result, residuals)`.
 
-    `forward` returns `(result, work)`. `backward` is a joint rule that may read that `work`, but not change
-    it. `definition` computes the same result from ordinary operations: it says what the kernels mean, and
-    under `create_graph` it is differentiated in their place.
+    `backward` is a joint vjp that may read those `residuals`, but not change them. It runs as a primitive too.
+    `decomposition` computes the result from other primitives: it says what the kernels mean, and under `create_graph`
+    it is differentiated in their place.
     """
+    kernel = Primitive(f"{name}_backward", lambda *args: tuple(backward(*args)), Trait.NESTED | Trait.KEEPS_LAYOUT)
+    vjp = functools.wraps(backward)(lambda *args: kernel(*args))
+    primitive = Primitive(name, forward, traits | Trait.RESIDUALS, vjp=vjp, decomposition=decomposition, **options)
+    primitive.joint_node = FusedNode
+    return primitive
+
+
+class FusedNode(JointNode):
+    """A call of a fused primitive. It keeps the inputs too, in case the decomposition is needed."""
 
     def __init__(
-        self,
-        name: str,
-        forward: Callable[..., tuple[Any, object]],
-        backward: Callable[..., Sequence[Any]],
-        definition: Callable[..., Tensor | tuple[Tensor, ...]],
+        self, primitive: Primitive, vjp: Vjp, args: Sequence[Any], values: list[Any], results: Sequence[Tensor]
     ) -> None:
-        super().__init__(name, forward, backward)
-        self.definition = definition
+        super().__init__(primitive, vjp, args, values, results)
+        self.inputs = values[: len(args)]
 
-    def unpack(self, output: tuple[Any, object]) -> tuple[Any, object]:
-        return output
-
-    def record(self, args: Sequence[Any], values: list[Any], results: Sequence[Tensor]) -> None:
-        FusedStep(self, self.rule, args, values, results).inputs = values[: len(args)]
-
-
-class FusedStep(JointStep):
-    primitive: Fused
-    inputs: Sequence[Any]
-
-    def apply_rule(
-        self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
-    ) -> Sequence[Gradient]:
-        if not create_graph:
-            return super().apply_rule(grad, needs, values, create_graph)
+    def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
+        if not mode.recording or self.primitive.decomposition is None:
+            return super().apply_vjp(grad, needs, values, on_tensors)
         places = range(len(self.inputs))
         self.check_unchanged(places)
         # Each input gets a node of its own, so that one tensor passed twice has two gradients.
@@ -56,13 +58,13 @@ class FusedStep(JointStep):
             basics.alias(value) if needed else value
             for value, needed in zip(self.as_tensors(places, self.inputs), needs)
         ]
-        results = self.primitive.definition(*inputs)
+        results = self.primitive.decomposition(*inputs)
         pairs = zip(results, grad) if isinstance(results, tuple) else [(results, grad)]
         seeds = [(node, seed) for result, seed in pairs if seed is not None and (node := result._history())]
         targets = [value._node if needed else None for value, needed in zip(inputs, needs)]
-        found = run_backward(seeds, set(filter(None, targets)), deposit=False, retain_graph=True, create_graph=True)
+        found = run_backward(seeds, set(filter(None, targets)), accumulate=False, retain_graph=True, create_graph=True)
         return [None if target is None else found.get(target) for target in targets]
 
     def release(self) -> None:
         super().release()
-        self.inputs = ()
+        self.inputs = []

@@ -12,7 +12,7 @@ import minitorch as mt
 from ..autograd.gradient_tape import is_taping
 from ..backend.devices import CPU, move
 from ..core import basics
-from ..core.mutation import replace_array
+from ..core.mutation import set_data
 from ..core.state import wrap
 from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
@@ -172,7 +172,7 @@ class Variable(Tensor):
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None) -> Self:
         """Take a new value of the same shape and dtype. Tensors computed earlier keep theirs."""
-        replace_array(self, self._fitting(value).to(self.device, copy=True)._array)
+        set_data(self, self._fitting(value).to(self.device, copy=True))
         return self
 
     def assign_add(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Self:

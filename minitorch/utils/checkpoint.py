@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from .._tensor import Tensor
 from ..backend.namespaces import publish
 from ..core.backward import run_backward
-from ..core.graph import Gradient, Leaf, Node, Pass, Port, Shares
+from ..core.graph import Gradient, Leaf, Node, Options, OutputNode, InputGradients
 from ..core.mode import enable_grad, mode
-from ..core.op_nodes import changed_error, released_error
+from ..backend.errors import changed_error, released_error
 from ..core.state import is_tensor, tick, wrap
 from ..ops.random.generator import bookmark
 from ..random import fork_rng
@@ -68,7 +68,7 @@ def checkpoint(
         number, node = next(numbered)
         if node not in inner:
             return tensor
-        return wrap(tensor._array, type(tensor), Port(step, number, tensor._array), tensor._writes)
+        return wrap(tensor._array, type(tensor), OutputNode(step, number, tensor._array), tensor._writes)
 
     replaced: R = _map_tensors(detached_from_the_inside, result)
     return replaced
@@ -107,7 +107,7 @@ class _Recomputation(Node):
         self.versions = [tensor._writes for tensor in inputs]
         self.start = start
 
-    def backward(self, grad: Gradient, terms: Pass) -> Shares:
+    def backward(self, grad: Gradient, options: Options) -> InputGradients:
         if self.again is None:
             raise released_error(self.name)
         for version in self.versions:
@@ -125,17 +125,17 @@ class _Recomputation(Node):
             raise RuntimeError(
                 "A checkpointed function used other tensors when it ran again. It must do the same twice."
             )
-        wanted, graph = set(filter(terms.wants, self.parents)), terms.create_graph
+        wanted, graph = set(filter(options.wants, self.parents)), options.create_graph
         with _hooks_lifted(wanted):
             found = run_backward(
                 seeds,
                 wanted,
-                deposit=False,
+                accumulate=False,
                 retain_graph=graph,
                 create_graph=graph,
                 follows=lambda node, _: node in inner,
             )
-        if not terms.retain_graph:
+        if not options.retain_graph:
             self.again = None
         return [(source, share._array if is_tensor(share) and not graph else share) for source, share in found.items()]
 

@@ -76,4 +76,4 @@ class ElementwiseLoss:
         return self.named(reduced(self(input, target, "none", *options) * weight, reduction))
 
     def named(self, loss: Tensor) -> Tensor:
-        return label(loss, self.fused.name)
+        return named(loss, self.fused.name)

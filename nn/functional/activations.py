@@ -16,7 +16,7 @@ from minitorch.core.mutation import update
 from minitorch.core.state import Value
 from minitorch.kernels.elementwise import activations as kernels
 from minitorch.kernels.elementwise.arithmetic import combine
-from minitorch.ops.api import elementwise, op
+from minitorch.ops.api import elementwise_op, op
 from minitorch.ops.checks import axis_of, require_dimensions
 from minitorch.ops.elementwise.compare import _where
 from minitorch.ops.elementwise.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
@@ -39,21 +39,16 @@ def _elu_gradient(grad: Value, x: Value, alpha: float, scale: float, rate: float
     return grad * _where(x <= 0, _exp(left * rate) * (alpha * scale * rate), scale)
 
 
-_elu = Formula(
-    "EluBackward0",
-    Domain.FLOATS,
-    lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale,
-    x=_elu_gradient,
-)
+_elu = elementwise("elu", Domain.FLOATS, lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale, x=_elu_gradient)
 
 
-@elementwise
+@elementwise_op
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """`input` where it is positive, and elsewhere `alpha * (exp(input) - 1)`."""
     return _applied(_elu, inplace, input, alpha, 1, 1, names=("EluBackward0", "EluBackward1"))
 
 
-@elementwise
+@elementwise_op
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """`input` where it is positive, and elsewhere `alpha * (exp(input / alpha) - 1)`, whose slope at 0 is 1 too."""
     if alpha == 0:
@@ -61,7 +56,7 @@ def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     return _applied(_elu, inplace, input, alpha, 1, 1 / alpha, names=("CeluBackward0", "CeluBackward1"))
 
 
-@elementwise
+@elementwise_op
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """`1.0507 * elu(input, 1.6733)`, which keeps a mean of 0 and a variance of 1 from layer to layer."""
     return _applied(_elu, inplace, input, SELU_ALPHA, SELU_SCALE, 1, names=("EluBackward0", "EluBackward1"))
@@ -101,7 +96,7 @@ def _gated(
             return fused(input, mode.recording and input.requires_grad)
         if not input.dtype.is_floating_point:
             raise NotImplementedError(f"{fused.title} needs a floating-point tensor, but got {input.dtype}.")
-        return label(as_dtype(activation(as_dtype(input, dtypes.float32)), input.dtype), name)
+        return named(as_dtype(activation(as_dtype(input, dtypes.float32)), input.dtype), name)
 
     return activation
 
@@ -118,7 +113,7 @@ _GELUS = {
 }
 
 
-@elementwise
+@elementwise_op
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """`x * P(Z < x)` for a standard normal Z.
 
@@ -129,7 +124,7 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     return _GELUS[approximate](input)
 
 
-@elementwise
+@elementwise_op
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """`input * sigmoid(input)`, also known as swish."""
     return update(input, _silu) if inplace else _silu(input)
@@ -141,29 +136,22 @@ def _log_one_plus_exp(x: Array) -> Array:
     return result
 
 
-_softplus = Formula(
-    "SoftplusBackward0",
-    Domain.FLOATS,
-    lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta),
-    x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)),
-)
+_softplus = elementwise("softplus", Domain.FLOATS, lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta), x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)))
 
 
-@elementwise
+@elementwise_op
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """`log(1 + exp(beta * input)) / beta`, a smooth `relu`. Where `beta * input > threshold` it is just `input`."""
     return _applied(_softplus, False, input, beta, threshold)
 
 
-_logsigmoid = Formula(
-    "LogSigmoidBackward0", Domain.FLOATS, lambda x: -_log_one_plus_exp(-x), x=lambda grad, x: grad * _sigmoid(-x)
-)
+_logsigmoid = elementwise("logsigmoid", Domain.FLOATS, lambda x: -_log_one_plus_exp(-x), grad_fn="LogSigmoidBackward0", x=lambda grad, x: grad * _sigmoid(-x))
 
 
-@elementwise
+@elementwise_op
 def logsigmoid(input: Tensor) -> Tensor:
     """`log(sigmoid(input))`, which stays finite where the sigmoid rounds to 0."""
-    return _logsigmoid.of(input)
+    return apply(_logsigmoid, input)
 
 
 def _mish_gradient(grad: Value, x: Value) -> Value:
@@ -171,22 +159,22 @@ def _mish_gradient(grad: Value, x: Value) -> Value:
     return grad * (gate + x * _sigmoid(x) * (1 - gate * gate))
 
 
-_mish = Formula("MishBackward0", Domain.FLOATS, lambda x: x * np.tanh(_log_one_plus_exp(x)), x=_mish_gradient)
+_mish = elementwise("mish", Domain.FLOATS, lambda x: x * np.tanh(_log_one_plus_exp(x)), x=_mish_gradient)
 
 
-@elementwise
+@elementwise_op
 def mish(input: Tensor, inplace: bool = False) -> Tensor:
     """`input * tanh(softplus(input))`."""
     return _applied(_mish, inplace, input)
 
 
-@elementwise
+@elementwise_op
 def softsign(input: Tensor) -> Tensor:
     """`input / (1 + |input|)`."""
     return input / (1 + input.abs())
 
 
-@elementwise
+@elementwise_op
 def tanhshrink(input: Tensor) -> Tensor:
     """`input - tanh(input)`."""
     return input - tanh(input)
@@ -203,7 +191,7 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
         )
     if not input.dtype.is_floating_point:
         raise NotImplementedError(f"glu() needs a floating-point tensor, but got {input.dtype}. Use .float().")
-    return label(input.narrow(dim, 0, half) * sigmoid(input.narrow(dim, half, half)), "GluBackward0")
+    return named(input.narrow(dim, 0, half) * sigmoid(input.narrow(dim, half, half)), "GluBackward0")
 
 
 applies_along_values(glu)

@@ -16,21 +16,10 @@ from minitorch.ragged.tensor import implements
 __all__ = ["bilinear", "linear"]
 
 
-_linear: Primitive = Primitive(
-    "AddmmBackward0",
-    kernels.affine,
-    x=lambda grad, weight: _linear(grad, weight.T, None),
-    weight=lambda grad, x: _outer_sum(grad, x),
-    bias=lambda grad: _vector_sum(grad),
-)
+_linear: Primitive = Primitive("linear", kernels.affine, grad_fn="AddmmBackward0", x=lambda grad, weight: _linear(grad, weight.T, None), weight=lambda grad, x: _outer_sum(grad, x), bias=lambda grad: _vector_sum(grad))
 _linear.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
-_outer_sum: Primitive = Primitive(
-    "MmBackward0",
-    kernels.outer_sum,
-    x=lambda grad, y: _linear(y, grad, None),
-    y=lambda grad, x: _linear(x, grad.T, None),
-)
-_vector_sum: Primitive = Primitive("SumBackward1", kernels.vector_sum, x=lambda grad, x_shape: expand(grad, x_shape))
+_outer_sum: Primitive = Primitive("outer_sum", kernels.outer_sum, grad_fn="MmBackward0", x=lambda grad, y: _linear(y, grad, None), y=lambda grad, x: _linear(x, grad.T, None))
+_vector_sum: Primitive = Primitive("vector_sum", kernels.vector_sum, grad_fn="SumBackward1", x=lambda grad, x_shape: expand(grad, x_shape))
 
 
 @op
@@ -46,14 +35,14 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         )
     require_same_dtype("linear", input, weight, bias)
     if bias is None:
-        return label(_linear(input, weight, None), "MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")
+        return _linear.named("MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")(input, weight, None)
     if bias._array.shape == sizes[:1]:
         output = _linear(input, weight, bias)
     elif broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
-        output = label(_linear(input, weight, None) + bias, _linear.name)
+        output = named(_linear(input, weight, None) + bias, _linear.name)
     else:
         raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
-    return output if len(shape) == 2 else label(output, "ViewBackward0")
+    return output if len(shape) == 2 else named(output, "ViewBackward0")
 
 
 implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))

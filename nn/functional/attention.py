@@ -51,12 +51,7 @@ def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: float, caus
     return where(blind, 0, softmax(where(blind, 0, scores), -1))
 
 
-_attend = Fused(
-    "ScaledDotProductAttentionBackward0",
-    kernels.forward,
-    kernels.backward,
-    definition=lambda query, key, value, mask, scale, causal, keep: _weights(query, key, mask, scale, causal) @ value,
-)
+_attend = fused("attend", kernels.forward, kernels.backward, lambda query, key, value, mask, scale, causal, keep: _weights(query, key, mask, scale, causal) @ value, grad_fn="ScaledDotProductAttentionBackward0")
 _attend.keeps_layout = True
 
 

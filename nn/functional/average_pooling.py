@@ -84,7 +84,7 @@ def _avg_pool(
         raise RuntimeError("divisor_override cannot be 0. Pass None to divide by the size of each window.")
     sums, sizes = _sliding_boxes(window, count_include_pad)
     means = _means(input, sums, sizes if divisor_override is None else np.array(divisor_override))
-    return label(means, f"AvgPool{max(dims, 2)}DBackward0")
+    return named(means, f"AvgPool{max(dims, 2)}DBackward0")
 
 
 def _adaptive_avg_pool(dims: int, input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
@@ -94,7 +94,7 @@ def _adaptive_avg_pool(dims: int, input: Tensor, output_size: int | Sequence[int
     require_inexact(input, function)
     if counts == (1,) * dims:
         return input.mean(tuple(range(-dims, 0)), keepdim=True)
-    return label(_means(input, *_adaptive_boxes(lengths, counts)), f"AdaptiveAvgPool{max(dims, 2)}DBackward0")
+    return named(_means(input, *_adaptive_boxes(lengths, counts)), f"AdaptiveAvgPool{max(dims, 2)}DBackward0")
 
 
 def _lp_pool(

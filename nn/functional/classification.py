@@ -36,15 +36,8 @@ def _surprise(
     return losses.sum() if reduction == "sum" else losses.sum() / where(counted, weight[classes], 0).sum()
 
 
-_nll = Fused(
-    "NllLossBackward0", kernels.nll, lambda grad, needs, work, logs: [kernels.nll_gradient(grad, work, logs)], _surprise
-)
-_cross_entropy = Fused(
-    "NllLossBackward0",
-    kernels.cross_entropy,
-    lambda grad, needs, work, smoothing: [kernels.cross_entropy_gradient(grad, work, smoothing)],
-    lambda scores, *others: _surprise(log_softmax(scores, 1), *others),
-)
+_nll = fused("nll", kernels.nll, lambda grad, needs, work, logs: [kernels.nll_gradient(grad, work, logs)], _surprise, grad_fn="NllLossBackward0")
+_cross_entropy = fused("cross_entropy", kernels.cross_entropy, lambda grad, needs, work, smoothing: [kernels.cross_entropy_gradient(grad, work, smoothing)], lambda scores, *others: _surprise(log_softmax(scores, 1), *others), grad_fn="NllLossBackward0")
 
 
 def _check_shapes(function: str, input: Tensor, target: Tensor) -> None:
@@ -72,7 +65,7 @@ def _check_weight(function: str, weight: Tensor, count: int) -> None:
 
 
 def _by_class(
-    loss: Fused,
+    loss: Primitive,
     function: str,
     input: Tensor,
     target: Tensor,
@@ -89,7 +82,7 @@ def _by_class(
         result = _by_class(loss, function, rows, target.flatten(), weight, ignore_index, reduction, *options)
         if reduction == "none":
             result = result.reshape(classes.shape if scores.ndim > 1 else ())
-        return label(result, "NllLoss2DBackward0" if scores.ndim > 2 else loss.name)
+        return named(result, "NllLoss2DBackward0" if scores.ndim > 2 else loss.name)
     if scores.dtype.kind in "biucO":
         raise NotImplementedError(f"{function}() needs floating-point scores, but got {input.dtype}. Use .float().")
     if target.dtype is not dtypes.int64:
@@ -111,7 +104,7 @@ def _by_class(
         raise IndexError(f"Target {stray} is out of bounds: {count} scores a row allow classes 0 to {count - 1}.")
     if is_half(scores):
         wide = loss(input.float(), target, None if weight is None else weight.float(), ignored, reduction, *options)
-        return label(wide.to(input.dtype), loss.name)
+        return named(wide.to(input.dtype), loss.name)
     return loss(input, target, weight, ignored, reduction, *options)
 
 
@@ -135,7 +128,7 @@ def _soft_cross_entropy(
     terms = log_softmax(input, dim) * target
     if reduction == "none":
         return -terms.sum(dim)
-    return -terms.sum() if reduction == "sum" else label(terms.sum() / -(input.numel() // (count or 1)), "DivBackward1")
+    return -terms.sum() if reduction == "sum" else named(terms.sum() / -(input.numel() // (count or 1)), "DivBackward1")
 
 
 @op
@@ -161,7 +154,7 @@ def cross_entropy(
     if input._array.shape == target._array.shape:
         return _soft_cross_entropy(input, target, weight, ignore_index, reduction, smoothing)
     loss = _by_class(_cross_entropy, "cross_entropy", input, target, weight, ignore_index, reduction, smoothing)
-    return label(loss, "AddBackward0") if smoothing else loss
+    return named(loss, "AddBackward0") if smoothing else loss
 
 
 @op

@@ -29,7 +29,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
 @op
 def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False) -> Tensor:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
-    return label(vector_norm(x1 - x2 + eps, p, -1, keepdim), "NormBackward1")
+    return named(vector_norm(x1 - x2 + eps, p, -1, keepdim), "NormBackward1")
 
 
 @op
@@ -38,4 +38,4 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     if input.ndim != 2 or p < 0:
         raise RuntimeError(f"pdist() takes a matrix and p of at least 0, but got {tuple(input.shape)} and p={p}.")
     first, second = triu_indices(len(input), len(input), 1, device=input.device)
-    return label(vector_norm(input[first] - input[second], p, 1), "PdistBackward0")
+    return named(vector_norm(input[first] - input[second], p, 1), "PdistBackward0")

@@ -25,7 +25,7 @@ __all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "f
 
 _SELU_FLOOR = -SELU_ALPHA * SELU_SCALE  # what `selu` tends to on the left
 
-_keep: Pointwise = Pointwise("MulBackward0", kernels.keep, x=lambda grad, kept, scale: _keep(grad, kept, scale))
+_keep: Primitive = Primitive("dropout", kernels.keep, Trait.ELEMENTWISE, grad_fn="MulBackward0", x=lambda grad, kept, scale: _keep(grad, kept, scale))
 
 
 def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:

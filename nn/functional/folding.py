@@ -16,8 +16,8 @@ from .sliding import as_batch, image_lengths, per_dimension, slide
 
 __all__ = ["fold", "unfold"]
 
-_unfold: Primitive = Primitive("Im2ColBackward0", kernels.unfold, x=lambda grad, window: _fold(grad, window))
-_fold: Primitive = Primitive("Col2ImBackward0", kernels.fold, x=lambda grad, window: _unfold(grad, window))
+_unfold: Primitive = Primitive("im2col", kernels.unfold, x=lambda grad, window: _fold(grad, window))
+_fold: Primitive = Primitive("col2im", kernels.fold, x=lambda grad, window: _unfold(grad, window))
 
 
 def _window(

@@ -37,7 +37,7 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     axes = [linspace(-end, end, n, dtype=theta.dtype, device=theta.device) for end, n in zip(ends, size[2:])]
     places = meshgrid(*axes, indexing="ij")
     points = stack([*reversed(places), ones_like(places[0])], -1).view(-1, dims + 1)
-    return label((points @ theta.transpose(1, 2)).reshape(size[0], *size[2:], dims), "AffineGridGeneratorBackward0")
+    return named((points @ theta.transpose(1, 2)).reshape(size[0], *size[2:], dims), "AffineGridGeneratorBackward0")
 
 
 def _brought_inside(place: Tensor, length: int, padding_mode: str, align_corners: bool) -> Tensor:
@@ -103,4 +103,4 @@ def grid_sample(
             inside = inside & (pixel >= 0) & (pixel < length)
             row = row * length + pixel.where(inside, 0).long()
         terms.append(math.prod((weight for _, weight in corner), start=pixels[row.squeeze(-1)].where(inside, 0)))
-    return label(sum(terms[1:], terms[0]).movedim(-1, 1).contiguous(), f"GridSampler{dims}DBackward0")
+    return named(sum(terms[1:], terms[0]).movedim(-1, 1).contiguous(), f"GridSampler{dims}DBackward0")

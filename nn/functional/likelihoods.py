@@ -27,11 +27,7 @@ __all__ = [
     "poisson_nll_loss",
 ]
 
-_bounded_log = Pointwise(
-    "LogBackward0",
-    lambda x: np.maximum(np.log(x), kernels.LOWEST_LOG),
-    x=lambda grad, x: grad / _where(x > kernels.LEAST_VARIANCE, x, kernels.LEAST_VARIANCE),
-)
+_bounded_log = Primitive("bounded_log", lambda x: np.maximum(np.log(x), kernels.LOWEST_LOG), Trait.ELEMENTWISE, grad_fn="LogBackward0", x=lambda grad, x: grad / _where(x > kernels.LEAST_VARIANCE, x, kernels.LEAST_VARIANCE))
 
 
 def _logistic_formula(input: Tensor, target: Tensor, pos_weight: Tensor | None) -> Tensor:

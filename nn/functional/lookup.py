@@ -11,7 +11,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import working_on
 from minitorch.core.graph import label
-from minitorch.core.indexed import Compact, Rows, SparseRows, spread
+from minitorch.core.indexed import IndexedGradient, Rows, SparseRows, spread
 from minitorch.core.primitive import Primitive
 from minitorch.core.state import Value, wrap
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
@@ -33,7 +33,7 @@ class _Learning(NamedTuple):
     by_frequency: bool  # whether a row gets the mean over its uses, not the sum
 
 
-def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape) -> Value | Compact:
+def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape) -> Value | IndexedGradient:
     """Each row of the table gets the gradients of the places where it was used."""
     ids = ids.ravel()
     grad = grad.reshape(len(ids), table_shape[1])
@@ -48,7 +48,7 @@ def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table
     return (SparseRows if learning.sparse else Rows)(grad, ids, table_shape)
 
 
-_lookup = Primitive("EmbeddingBackward0", lambda table, ids, learning: table.take(ids, 0), table=_lookup_gradient)
+_lookup = Primitive("embedding", lambda table, ids, learning: table.take(ids, 0), table=_lookup_gradient)
 
 
 def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Exception]) -> Array:
@@ -105,7 +105,7 @@ def embedding(
 implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
 
 
-def _bag_gradient(grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape) -> Value | Compact:
+def _bag_gradient(grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape) -> Value | IndexedGradient:
     """Each row of the table gets the gradients of the bags that it is in."""
     if isinstance(grad, Tensor):
         return spread(repeat_runs(grad, splits, len(ids)), (ids,), table_shape)
@@ -114,9 +114,7 @@ def _bag_gradient(grad: Value | Array, ids: Array, splits: Array, sparse: bool, 
     return (SparseRows if sparse else Rows)(totals, rows, table_shape, distinct=True)
 
 
-_bag_sums = Primitive(
-    "EmbeddingBagBackward0", lambda table, ids, splits, sparse: sum_rows(table, ids, splits), table=_bag_gradient
-)
+_bag_sums = Primitive("bag_sums", lambda table, ids, splits, sparse: sum_rows(table, ids, splits), grad_fn="EmbeddingBagBackward0", table=_bag_gradient)
 
 
 def _bag_maxima(vectors: Tensor, bags: Partition) -> Tensor:
@@ -207,4 +205,4 @@ def embedding_bag(
             pooled = _bag_sums(weight, ids, bags.splits, sparse)
         if mode == "mean":
             pooled = pooled / wrap(np.maximum(bags.lengths, 1).astype(pooled._array.dtype)[:, None])
-    return label(pooled, "EmbeddingBagBackward0")
+    return named(pooled, "EmbeddingBagBackward0")

@@ -91,7 +91,7 @@ def soft_margin_loss(
 ) -> Tensor:
     """`log(1 + exp(-target * input))`: logistic regression with targets of 1 and -1."""
     losses = logaddexp(zeros_like(input), -target.to(input.dtype).expand_as(input) * input)
-    return label(reduced(losses, chosen(reduction, size_average, reduce)), "SoftMarginLossBackward0")
+    return named(reduced(losses, chosen(reduction, size_average, reduce)), "SoftMarginLossBackward0")
 
 
 @op
@@ -137,7 +137,7 @@ def multi_margin_loss(
     shortfall = (margin - where(is_right, input, 0).sum(-1, keepdim=True) + input).relu() ** p
     losses = where(is_right, 0, shortfall).sum(-1) / count
     losses = losses if weight is None else losses * weight[target]
-    return label(reduced(losses, chosen(reduction, size_average, reduce)), "MultiMarginLossBackward0")
+    return named(reduced(losses, chosen(reduction, size_average, reduce)), "MultiMarginLossBackward0")
 
 
 @op
@@ -160,7 +160,7 @@ def multilabel_margin_loss(
     is_right = (listed & (target.unsqueeze(-1) == arange(count, device=input.device))).any(-2, keepdim=True)
     shortfall = (1 - input.gather(-1, target.clamp_min(0)).unsqueeze(-1) + input.unsqueeze(-2)).relu()
     losses = where(listed & ~is_right, shortfall, 0).sum((-2, -1)) / count
-    return label(reduced(losses, chosen(reduction, size_average, reduce)), "MultilabelMarginLossBackward0")
+    return named(reduced(losses, chosen(reduction, size_average, reduce)), "MultilabelMarginLossBackward0")
 
 
 def check_margin(margin: float) -> float:

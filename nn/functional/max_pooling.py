@@ -55,17 +55,9 @@ def _placed(x: Array, places: Array, shape: Shape, dims: int) -> Array:
     return kernels.add_to_places(_rows(x, dims), _rows(places, dims), math.prod(shape[-dims:])).reshape(shape)
 
 
-_pool = Joint(
-    "MaxPoolBackward0",
-    _maxima,
-    lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))],
-)
-_place: Primitive = Primitive("PlaceBackward0", _placed, x=lambda grad, places, dims: _take(grad, places, dims))
-_take: Primitive = Primitive(
-    "TakeBackward0",
-    lambda x, places, dims: kernels.take_places(_rows(x, dims), _rows(places, dims)).reshape(places.shape),
-    x=lambda grad, places, dims, x_shape: _place(grad, places, x_shape, dims),
-)
+_pool = Primitive("max_pool", _maxima, vjp=lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))])
+_place: Primitive = Primitive("place_winners", _placed, grad_fn="PlaceBackward0", x=lambda grad, places, dims: _take(grad, places, dims))
+_take: Primitive = Primitive("take_winners", lambda x, places, dims: kernels.take_places(_rows(x, dims), _rows(places, dims)).reshape(places.shape), grad_fn="TakeBackward0", x=lambda grad, places, dims, x_shape: _place(grad, places, x_shape, dims))
 
 
 def _table(positions: Sequence[Array], lengths: Shape, place: device) -> Array:
@@ -101,7 +93,7 @@ def _pooled(input: Tensor, table: Array, counts: Shape, name: str, return_indice
     if input._array.dtype.kind in "bcO":
         raise NotImplementedError(f"Max pooling needs real numbers, but got {input.dtype}. Convert it with .float().")
     values, indices = _pool.several(input, table, counts)
-    label(values, name)
+    named(values, name)
     return (values, indices) if return_indices else values
 
 
@@ -132,7 +124,7 @@ def _unpooled(x: Array, places: Array, shape: Shape, dims: int) -> Array:
     return out
 
 
-_unpool = Primitive("MaxUnpool2DBackward0", _unpooled, x=lambda grad, places, dims: _take(grad, places, dims))
+_unpool = Primitive("unpool", _unpooled, grad_fn="MaxUnpool2DBackward0", x=lambda grad, places, dims: _take(grad, places, dims))
 
 
 def _max_unpool(

@@ -65,7 +65,7 @@ def _channel_norm(
         scale = (as_dtype(variance, working) + eps).rsqrt()
         scale = scale if weight is None else scale * weight
         shift = -mean * scale if bias is None else bias - mean * scale
-        return label(as_dtype(rescale(as_dtype(input, working), scale, shift, block), input.dtype), _BATCH_NORM)
+        return named(as_dtype(rescale(as_dtype(input, working), scale, shift, block), input.dtype), _BATCH_NORM)
     if (mean is None) != (variance is None):
         raise ValueError(f"{function}() needs both running_mean and running_var or neither, but got only one.")
     if function == "instance_norm":  # each sample's channel is a group of its own
@@ -114,7 +114,7 @@ def instance_norm(
 ) -> Tensor:
     """`batch_norm` of each sample on its own."""
     out = _channel_norm("instance_norm", input, running_mean, running_var, weight, bias, use_input_stats, momentum, eps)
-    return label(out, "ViewBackward0")
+    return named(out, "ViewBackward0")
 
 
 @op

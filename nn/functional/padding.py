@@ -44,11 +44,7 @@ def _filled(x: Array, margins: _Margins, value: float) -> Array:
     return out
 
 
-_fill: Primitive = Primitive(
-    "ConstantPadNdBackward0",
-    _filled,
-    x=lambda grad, margins: _fill(grad, [(-before, -after) for before, after in margins], 0),
-)
+_fill: Primitive = Primitive("constant_pad", _filled, grad_fn="ConstantPadNdBackward0", x=lambda grad, margins: _fill(grad, [(-before, -after) for before, after in margins], 0))
 
 
 @functools.lru_cache(64)
@@ -103,4 +99,4 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     if 0 in lengths:
         raise RuntimeError(f"Padding in {mode} mode has nothing to copy from shape {shape}.")
     matrices = [_copies(mode, length, *pair) for length, pair in zip(lengths, margins)]
-    return label(resample(input, matrices, copying=True), _NODES[mode].format(dims))
+    return named(resample(input, matrices, copying=True), _NODES[mode].format(dims))

@@ -78,8 +78,8 @@ def _one_step(
     return after[0] if memory is None else tuple(after)
 
 
-_step = Fused("RecurrentStepBackward0", kernels.step_forward, kernels.step_backward, definition=_one_step)
-_recurrence = Fused("RecurrenceBackward0", kernels.forward, kernels.backward, definition=_unrolled)
+_step = fused("recurrent_step", kernels.step_forward, kernels.step_backward, _one_step)
+_recurrence = fused("recurrence", kernels.forward, kernels.backward, _unrolled)
 
 
 def advance(kind: str, x: Tensor, state: State, weights: Sequence[Tensor | None]) -> State:

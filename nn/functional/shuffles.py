@@ -30,7 +30,7 @@ def _shuffled(input: Tensor, parts: Shape, order: Shape, shape: Shape, name: str
     moved = input.reshape(*leading, *parts).movedim(
         [len(leading) + axis for axis in order], list(range(-len(order), 0))
     )
-    return label(moved.clone(memory_format=contiguous_format).view(*leading, *shape), name)
+    return named(moved.clone(memory_format=contiguous_format).view(*leading, *shape), name)
 
 
 @op

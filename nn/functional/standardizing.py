@@ -63,7 +63,7 @@ def _backward(
     return [None if found[0] is None else found[0].reshape(x.shape), *found[1:]]
 
 
-_standardize = Fused("NativeBatchNormBackward0", _forward, _backward, _definition)
+_standardize = fused("standardize", _forward, _backward, _definition, grad_fn="NativeBatchNormBackward0")
 
 
 def _rescale_forward(x: Array, scale: Array, shift: Array, block: Shape) -> tuple[Array, None]:
@@ -79,12 +79,7 @@ def _rescale_backward(grad: Array, needs: list[bool], x: Array, scale: Array, bl
     ]
 
 
-rescale = Fused(
-    "NativeBatchNormBackward0",
-    _rescale_forward,
-    _rescale_backward,
-    definition=lambda x, scale, shift, block: (x.reshape(block) * scale[:, None] + shift[:, None]).reshape(x.shape),
-)
+rescale = fused("rescale", _rescale_forward, _rescale_backward, lambda x, scale, shift, block: (x.reshape(block) * scale[:, None] + shift[:, None]).reshape(x.shape), grad_fn="NativeBatchNormBackward0")
 """`x * scale + shift`, with a scale and a shift for each group of the block."""
 
 
@@ -118,6 +113,6 @@ def standardize(
         and (weight is None or weight._array.ndim == 1)
         and (bias is None or bias._array.ndim == 1)
     ):
-        return label(_standardize(input, weight, bias, plan, running), name)
+        return named(_standardize(input, weight, bias, plan, running), name)
     weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
-    return label(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running), input.dtype), name)
+    return named(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running), input.dtype), name)

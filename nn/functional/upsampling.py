@@ -126,7 +126,7 @@ def interpolate(
     if is_bytes and mode in _SMOOTH:
         return (resample(input.float(), matrices) + 0.5).clamp(0, 255).byte()
     name = f"Upsample{mode.title().replace('-', '')}{len(counts)}D{'Aa' * antialias}Backward0"
-    return label(resample(input, matrices, copying=mode not in _SMOOTH), name)
+    return named(resample(input, matrices, copying=mode not in _SMOOTH), name)
 
 
 def _superseded(name: str) -> None:

@@ -141,9 +141,9 @@ class RNNBase(Module):
         rows = steps.reshape(time * count, features)
         output, state = self._run_layers(rows, [count] * time, self._initial_state(rows, hx, batch, time))
         if not batch:
-            return label(output, "SqueezeBackward1"), [part.squeeze(1) for part in state]
+            return named(output, "SqueezeBackward1"), [part.squeeze(1) for part in state]
         output = output.view(time, count, output.shape[1])
-        return label(output.transpose(0, 1) if swapped else output, self._grad_fn_name(swapped, output)), state
+        return named(output.transpose(0, 1) if swapped else output, self._grad_fn_name(swapped, output)), state
 
     def _grad_fn_name(self, swapped: bool, output: Tensor) -> str:
         """What PyTorch prints for the output on a CPU."""

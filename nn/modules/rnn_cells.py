@@ -96,7 +96,7 @@ class RNNCellBase(Module):
         require_same_dtype(name, input, self.weight_ih, *state)
         weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         if len(shape) == 2:
-            return [label(part, _GRAD_FN_NAMES[kind]) for part in advance(kind, input, state, weights)]
+            return [named(part, _GRAD_FN_NAMES[kind]) for part in advance(kind, input, state, weights)]
         return [part.squeeze(0) for part in advance(kind, input[None], [part[None] for part in state], weights)]
 
     def extra_repr(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, cast
 
 from ...backend.devices import device_of
-from ...core.graph import Hook, Leaf, Node, Port, set_requires_grad
+from ...core.graph import Hook, Leaf, Node, OutputNode, set_requires_grad
 from ...core.indexed import SparseRows
 from ...core.mutation import replace_array
 from ...core.state import TensorState, detach, detach_, wrap
@@ -111,7 +111,7 @@ class GraphMethods(TensorState):
     def output_nr(self) -> int:
         """Which of its `grad_fn`'s outputs this tensor is."""
         node = self._history()
-        return node.number if isinstance(node, Port) else 0
+        return node.number if isinstance(node, OutputNode) else 0
 
     @property
     def retains_grad(self) -> bool:
@@ -137,9 +137,9 @@ class GraphMethods(TensorState):
         node = _node_for(self, "register_post_accumulate_grad_hook")
         if not isinstance(node, Leaf):
             raise RuntimeError(f"Only a leaf takes a post-accumulate hook, but this tensor came from {node.name}.")
-        if node.after_deposit is None:
-            node.after_deposit = {}
-        return add_hook(node.after_deposit, hook)
+        if node.after_accumulating is None:
+            node.after_accumulating = {}
+        return add_hook(node.after_accumulating, hook)
 
     def backward(
         self,

@@ -12,7 +12,7 @@ from ...backend.dtypes import Category
 from ...core.graph import label
 from ...core.state import Value, is_tensor
 from ...kernels.elementwise import arithmetic
-from ..api import elementwise
+from ..api import elementwise_op
 from ..checks import require_same_dtype
 from ..operands import Number, Operand, as_dtype, common_dtype, convert, plain
 from .compare import _where
@@ -29,54 +29,52 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _scaled(formula: Formula, input: Operand, other: Operand, alpha: Number) -> Tensor:
+def _scaled(formula: Primitive, input: Operand, other: Operand, alpha: Number) -> Tensor:
     """`formula` of `input` and `alpha * other`, in the dtype that `input` and `other` have in common."""
     kind, factor = common_dtype((input, other)), common_dtype((alpha,))
     if factor._category > max(kind._category, Category.INTEGER) or kind is dtypes.string:
         raise RuntimeError(f"alpha={alpha} cannot scale {kind} tensors. Convert them first, or leave alpha out.")
     x, y, scale = convert((input, other, alpha), dtypes.float32 if kind in (dtypes.float16, dtypes.bfloat16) else kind)
-    return label(as_dtype(formula.of(x, _mul.of(y, scale)), kind), formula.name)
+    return named(as_dtype(apply(formula, x, apply(_mul, y, scale)), kind), formula.name)
 
 
-_add = Formula("AddBackward0", Domain.ANYTHING, arithmetic.add, x=lambda grad: grad, y=lambda grad: grad)
+_add = elementwise("add", Domain.ANYTHING, arithmetic.add, x=lambda grad: grad, y=lambda grad: grad)
 
 
-@elementwise
+@elementwise_op
 def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`input + alpha * other`. Strings are joined."""
-    return _add.of(input, other) if alpha == 1 else _scaled(_add, input, other, alpha)
+    return apply(_add, input, other) if alpha == 1 else _scaled(_add, input, other, alpha)
 
 
-_sub = Formula("SubBackward0", Domain.NUMBERS, np.subtract, x=lambda grad: grad, y=lambda grad: -grad)
+_sub = elementwise("sub", Domain.NUMBERS, np.subtract, x=lambda grad: grad, y=lambda grad: -grad)
 
 
-@elementwise
+@elementwise_op
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`input - alpha * other`."""
     for operand in (input, other):
         if operand._array.dtype.kind == "b" if is_tensor(operand) else isinstance(operand, bool):
             raise RuntimeError("Subtraction is not defined for bool. Invert a mask with ~mask, or use mask.float().")
-    return _sub.of(input, other) if alpha == 1 else _scaled(_sub, input, other, alpha)
+    return apply(_sub, input, other) if alpha == 1 else _scaled(_sub, input, other, alpha)
 
 
 subtract = sub
 
 
-@elementwise
+@elementwise_op
 def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`other - alpha * input`."""
-    return label(sub(other, input, alpha=alpha), "RsubBackward0" if is_tensor(other) else "RsubBackward1")
+    return named(sub(other, input, alpha=alpha), "RsubBackward0" if is_tensor(other) else "RsubBackward1")
 
 
-_mul = Formula(
-    "MulBackward0", Domain.NUMBERS_OR_BOOL, arithmetic.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x
-)
+_mul = elementwise("mul", Domain.NUMBERS_OR_BOOL, arithmetic.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x)
 
 
-@elementwise
+@elementwise_op
 def mul(input: Operand, other: Operand) -> Tensor:
     """`input * other`."""
-    return _mul.of(input, other)
+    return apply(_mul, input, other)
 
 
 multiply = mul
@@ -120,13 +118,7 @@ def _rest_toward_zero(x: Array, y: Array) -> tuple[Array, Array]:
     return rest, (rest != 0) & ((rest < 0) != (y < 0))
 
 
-_div = Formula(
-    "DivBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    np.divide,
-    x=lambda grad, y: grad / y,
-    y=lambda grad, x, y: -grad * (x / y / y),
-)
+_div = elementwise("div", Domain.AS_FLOAT_OR_COMPLEX, np.divide, x=lambda grad, y: grad / y, y=lambda grad, x, y: -grad * (x / y / y))
 _DIVISIONS = {
     None: _div,
     "floor": Formula("DivBackward2", Domain.REAL, _floored_quotient, x=zero_gradient, y=zero_gradient),
@@ -134,12 +126,12 @@ _DIVISIONS = {
 }
 
 
-@elementwise
+@elementwise_op
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
     """`input / other`, a float even for integers. `rounding_mode` "floor" rounds it down, and "trunc" towards zero."""
     if rounding_mode not in _DIVISIONS:
         raise RuntimeError(f"div() expects rounding_mode to be None, 'floor' or 'trunc', but got {rounding_mode!r}.")
-    return _DIVISIONS[rounding_mode].of(input, other)
+    return apply(_DIVISIONS[rounding_mode], input, other)
 
 
 divide = div
@@ -147,72 +139,58 @@ divide = div
 
 def rdiv(input: Tensor, other: Operand) -> Tensor:
     """The operator `other / input`, under the name that PyTorch prints: it multiplies by a reciprocal."""
-    return label(_div.of(other, input), "MulBackward0")
+    return apply(_div.named("MulBackward0"), other, input)
 
 
-@elementwise
+@elementwise_op
 def true_divide(input: Operand, other: Operand) -> Tensor:
     """`input / other`, a float even for integers."""
-    return _div.of(input, other)
+    return apply(_div, input, other)
 
 
-_floor_divide = Formula(
-    "FloorDivide", Domain.REAL, _floored_quotient, x=no_gradient("floor_divide"), y=no_gradient("floor_divide")
-)
+_floor_divide = elementwise("floor_divide", Domain.REAL, _floored_quotient, x=no_gradient("floor_divide"), y=no_gradient("floor_divide"))
 
 
-@elementwise
+@elementwise_op
 def floor_divide(input: Operand, other: Operand) -> Tensor:
     """`input // other`: the quotient, rounded down."""
-    return _floor_divide.of(input, other)
+    return apply(_floor_divide, input, other)
 
 
-_remainder = Formula(
-    "RemainderBackward0",
-    Domain.REAL,
-    _floored_rest,
-    x=lambda grad: grad,
-    y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y),
-)
+_remainder = elementwise("remainder", Domain.REAL, _floored_rest, x=lambda grad: grad, y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y))
 
 
-@elementwise
+@elementwise_op
 def remainder(input: Operand, other: Operand) -> Tensor:
     """`input % other`, which has the sign of `other`."""
-    return label(_remainder.of(input, other), f"RemainderBackward{is_tensor(other):d}")
+    return apply(_remainder.named(f"RemainderBackward{is_tensor(other):d}"), input, other)
 
 
-_fmod = Formula(
-    "FmodBackward0",
-    Domain.REAL,
-    lambda x, y: np.fmod(x, _divisor(x, y)),
-    x=lambda grad: grad,
-    y=lambda grad, x, y: -grad * _trunc(x / y),
-)
+_fmod = elementwise("fmod", Domain.REAL, lambda x, y: np.fmod(x, _divisor(x, y)), x=lambda grad: grad, y=lambda grad, x, y: -grad * _trunc(x / y))
 
 
-@elementwise
+@elementwise_op
 def fmod(input: Tensor, other: Operand) -> Tensor:
     """What is left after dividing towards zero, which has the sign of `input`."""
-    return label(_fmod.of(input, other), f"FmodBackward{is_tensor(other):d}")
+    return apply(_fmod.named(f"FmodBackward{is_tensor(other):d}"), input, other)
 
 
-_gcd = Formula("Gcd", Domain.INTEGERS, np.gcd)
+_gcd = elementwise("gcd", Domain.INTEGERS, np.gcd)
 
 
-@elementwise
+@elementwise_op
 def gcd(input: Tensor, other: Tensor) -> Tensor:
     """The greatest common divisor of integers."""
-    return _gcd.of(input, other)
+    return apply(_gcd, input, other)
 
 
-_lcm = Formula("Lcm", Domain.INTEGERS, np.lcm)
+_lcm = elementwise("lcm", Domain.INTEGERS, np.lcm)
 
 
-@elementwise
+@elementwise_op
 def lcm(input: Tensor, other: Tensor) -> Tensor:
     """The least common multiple of integers."""
-    return _lcm.of(input, other)
+    return apply(_lcm, input, other)
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -249,76 +227,54 @@ def _exponent_gradient(grad: Value, x: Value, y: Value, out: Value) -> Value:
     return grad * _where((base == 0) & (y.real >= 0), 0, out * _log(base))
 
 
-_pow_by_number = Formula("PowBackward0", Domain.NUMBERS_OR_BOOL, _fixed_power, x=_fixed_power_gradient)
-_pow: Formula = Formula(
-    "PowBackward1",
-    Domain.NUMBERS,
-    _power,
-    x=lambda grad, x, y: _where(y == 0, 0, grad * (y * _pow(x, y - 1))),
-    y=_exponent_gradient,
-)
+_pow_by_number = elementwise("pow_by_number", Domain.NUMBERS_OR_BOOL, _fixed_power, grad_fn="PowBackward0", x=_fixed_power_gradient)
+_pow: Primitive = elementwise("pow", Domain.NUMBERS, _power, grad_fn="PowBackward1", x=lambda grad, x, y: _where(y == 0, 0, grad * (y * _pow(x, y - 1))), y=_exponent_gradient)
 
 
-@elementwise
+@elementwise_op
 def pow(input: Operand, exponent: Operand) -> Tensor:
     """`input ** exponent`. The gradient stays finite where both the base and the exponent are zero."""
     power = plain(exponent)
     if is_tensor(power):
-        return label(_pow.of(input, power), "PowBackward1" if is_tensor(input) else "PowBackward2")
+        return apply(_pow.named("PowBackward1" if is_tensor(input) else "PowBackward2"), input, power)
     if isinstance(power, int) and power < 0 and common_dtype((input,))._category < Category.FLOAT:
         raise RuntimeError(f"Integers cannot be raised to the negative integer power {power}. Use .float() first.")
-    return _pow_by_number.of(input, power)
+    return apply(_pow_by_number, input, power)
 
 
-@elementwise
+@elementwise_op
 def square(input: Tensor) -> Tensor:
     """`input ** 2`."""
-    return _pow_by_number.of(input, 2)
+    return apply(_pow_by_number, input, 2)
 
 
-@elementwise
+@elementwise_op
 def float_power(input: Operand, exponent: Operand) -> Tensor:
     """`input ** exponent`, computed in float64 or complex128 whatever the operands are."""
     kind = dtypes.complex128 if common_dtype((input, exponent)).is_complex else dtypes.float64
     return pow(*convert((input, exponent), kind))
 
 
-_addcmul = Formula(
-    "AddcmulBackward0",
-    Domain.NUMBERS,
-    lambda x, a, b, value: x + value * a * b,
-    x=lambda grad: grad,
-    a=lambda grad, b, value: grad * (b * value),
-    b=lambda grad, a, value: grad * (a * value),
-    value=lambda grad, a, b: grad * a * b,
-)
+_addcmul = elementwise("addcmul", Domain.NUMBERS, lambda x, a, b, value: x + value * a * b, x=lambda grad: grad, a=lambda grad, b, value: grad * (b * value), b=lambda grad, a, value: grad * (a * value), value=lambda grad, a, b: grad * a * b)
 
 
-@elementwise
+@elementwise_op
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`. For integer tensors, `value` is cut to an integer."""
     if isinstance(value, float) and common_dtype((input, tensor1, tensor2))._category < Category.FLOAT:
         value = int(value)
-    return _addcmul.of(input, tensor1, tensor2, value)
+    return apply(_addcmul, input, tensor1, tensor2, value)
 
 
-_addcdiv = Formula(
-    "AddcdivBackward0",
-    Domain.FLOATS_OR_COMPLEX,
-    lambda x, a, b, value: x + value * a / b,
-    x=lambda grad: grad,
-    a=lambda grad, b, value: grad * (value / b),
-    b=lambda grad, a, b, value: -grad * (value * a / b / b),
-    value=lambda grad, a, b: grad * a / b,
-)
+_addcdiv = elementwise("addcdiv", Domain.FLOATS_OR_COMPLEX, lambda x, a, b, value: x + value * a / b, x=lambda grad: grad, a=lambda grad, b, value: grad * (value / b), b=lambda grad, a, b, value: -grad * (value * a / b / b), value=lambda grad, a, b: grad * a / b)
 
 
-@elementwise
+@elementwise_op
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     if common_dtype((tensor1, tensor2))._category < Category.FLOAT:
         raise RuntimeError("addcdiv() does not divide integers. Convert tensor1 or tensor2 with .float().")
-    return _addcdiv.of(input, tensor1, tensor2, value)
+    return apply(_addcdiv, input, tensor1, tensor2, value)
 
 
 def _between(x: Array, end: Array, weight: Array) -> Array:
@@ -332,20 +288,13 @@ def _between(x: Array, end: Array, weight: Array) -> Array:
     return point
 
 
-_lerp = Formula(
-    "LerpBackward0",
-    Domain.FLOATS_OR_COMPLEX,
-    _between,
-    x=lambda grad, weight: grad * (1 - weight),
-    end=lambda grad, weight: grad * weight,
-    weight=lambda grad, x, end: grad * (end - x),
-)
+_lerp = elementwise("lerp", Domain.FLOATS_OR_COMPLEX, _between, x=lambda grad, weight: grad * (1 - weight), end=lambda grad, weight: grad * weight, weight=lambda grad, x, end: grad * (end - x))
 
 
-@elementwise
+@elementwise_op
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """`input + weight * (end - input)`: the point that lies `weight` of the way to `end`."""
     require_same_dtype("lerp", input, end)
     if input.dtype._category < Category.FLOAT:
         raise _lerp.refusal(input.dtype)
-    return label(_lerp.of(input, end, weight), "LerpBackward1" if is_tensor(weight) else "LerpBackward0")
+    return apply(_lerp.named("LerpBackward1" if is_tensor(weight) else "LerpBackward0"), input, end, weight)

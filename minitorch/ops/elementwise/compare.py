@@ -12,7 +12,7 @@ from ...backend.arrays import Array
 from ...core.graph import label
 from ...core.primitive import Pointwise, Primitive
 from ...core.state import is_tensor, wrap
-from ..api import elementwise, op
+from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..operands import Operand, as_dtype, common_dtype, convert, require_fit, unify
 from .primitives import Domain, Formula
@@ -27,58 +27,58 @@ __all__ = [
 ]  # fmt: skip
 
 
-_eq = Formula("Eq", Domain.ANYTHING, np.equal)
+_eq = elementwise("eq", Domain.ANYTHING, np.equal)
 
 
-@elementwise
+@elementwise_op
 def eq(input: Operand, other: Operand) -> Tensor:
     """`input == other`, element by element."""
-    return _eq.of(input, other)
+    return apply(_eq, input, other)
 
 
-_ne = Formula("Ne", Domain.ANYTHING, np.not_equal)
+_ne = elementwise("ne", Domain.ANYTHING, np.not_equal)
 
 
-@elementwise
+@elementwise_op
 def ne(input: Operand, other: Operand) -> Tensor:
     """`input != other`, element by element."""
-    return _ne.of(input, other)
+    return apply(_ne, input, other)
 
 
-_lt = Formula("Lt", Domain.ORDERED, np.less)
+_lt = elementwise("lt", Domain.ORDERED, np.less)
 
 
-@elementwise
+@elementwise_op
 def lt(input: Operand, other: Operand) -> Tensor:
     """`input < other`, element by element."""
-    return _lt.of(input, other)
+    return apply(_lt, input, other)
 
 
-_le = Formula("Le", Domain.ORDERED, np.less_equal)
+_le = elementwise("le", Domain.ORDERED, np.less_equal)
 
 
-@elementwise
+@elementwise_op
 def le(input: Operand, other: Operand) -> Tensor:
     """`input <= other`, element by element."""
-    return _le.of(input, other)
+    return apply(_le, input, other)
 
 
-_gt = Formula("Gt", Domain.ORDERED, np.greater)
+_gt = elementwise("gt", Domain.ORDERED, np.greater)
 
 
-@elementwise
+@elementwise_op
 def gt(input: Operand, other: Operand) -> Tensor:
     """`input > other`, element by element."""
-    return _gt.of(input, other)
+    return apply(_gt, input, other)
 
 
-_ge = Formula("Ge", Domain.ORDERED, np.greater_equal)
+_ge = elementwise("ge", Domain.ORDERED, np.greater_equal)
 
 
-@elementwise
+@elementwise_op
 def ge(input: Operand, other: Operand) -> Tensor:
     """`input >= other`, element by element."""
-    return _ge.of(input, other)
+    return apply(_ge, input, other)
 
 
 not_equal = ne
@@ -87,58 +87,58 @@ less_equal = le
 greater = gt
 greater_equal = ge
 
-_isnan = Formula("Isnan", Domain.NUMBERS_OR_BOOL, np.isnan)
+_isnan = elementwise("isnan", Domain.NUMBERS_OR_BOOL, np.isnan)
 
 
-@elementwise
+@elementwise_op
 def isnan(input: Tensor) -> Tensor:
     """Which elements are NaN."""
-    return _isnan.of(input)
+    return apply(_isnan, input)
 
 
-_isinf = Formula("Isinf", Domain.NUMBERS_OR_BOOL, np.isinf)
+_isinf = elementwise("isinf", Domain.NUMBERS_OR_BOOL, np.isinf)
 
 
-@elementwise
+@elementwise_op
 def isinf(input: Tensor) -> Tensor:
     """Which elements are infinite, with either sign."""
-    return _isinf.of(input)
+    return apply(_isinf, input)
 
 
-_isfinite = Formula("Isfinite", Domain.NUMBERS_OR_BOOL, np.isfinite)
+_isfinite = elementwise("isfinite", Domain.NUMBERS_OR_BOOL, np.isfinite)
 
 
-@elementwise
+@elementwise_op
 def isfinite(input: Tensor) -> Tensor:
     """Which elements are neither NaN nor infinite."""
-    return _isfinite.of(input)
+    return apply(_isfinite, input)
 
 
-_isposinf = Formula("Isposinf", Domain.REAL_OR_BOOL, lambda x: x == math.inf)
+_isposinf = elementwise("isposinf", Domain.REAL_OR_BOOL, lambda x: x == math.inf)
 
 
-@elementwise
+@elementwise_op
 def isposinf(input: Tensor) -> Tensor:
     """Which elements are positive infinity."""
-    return _isposinf.of(input)
+    return apply(_isposinf, input)
 
 
-_isneginf = Formula("Isneginf", Domain.REAL_OR_BOOL, lambda x: x == -math.inf)
+_isneginf = elementwise("isneginf", Domain.REAL_OR_BOOL, lambda x: x == -math.inf)
 
 
-@elementwise
+@elementwise_op
 def isneginf(input: Tensor) -> Tensor:
     """Which elements are negative infinity."""
-    return _isneginf.of(input)
+    return apply(_isneginf, input)
 
 
-_isreal = Formula("Isreal", Domain.NUMBERS_OR_BOOL, lambda x: x.imag == 0)
+_isreal = elementwise("isreal", Domain.NUMBERS_OR_BOOL, lambda x: x.imag == 0)
 
 
-@elementwise
+@elementwise_op
 def isreal(input: Tensor) -> Tensor:
     """Which elements have no imaginary part."""
-    return _isreal.of(input)
+    return apply(_isreal, input)
 
 
 def _close(x: Array, y: Array, rtol: float, atol: float, equal_nan: bool) -> Array:
@@ -150,10 +150,10 @@ def _close(x: Array, y: Array, rtol: float, atol: float, equal_nan: bool) -> Arr
     return close
 
 
-_isclose = Pointwise("Isclose", _close)
+_isclose = Primitive("isclose", _close, Trait.ELEMENTWISE)
 
 
-@elementwise
+@elementwise_op
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
     """Where `|input - other| <= atol + rtol * |other|`. An infinity is close only to itself."""
     require_same_dtype("isclose", input, other)
@@ -181,7 +181,7 @@ def _among(x: Array, candidates: Array, invert: bool) -> Array:
     return np.isin(x, candidates, invert=invert)
 
 
-_isin = Primitive("Isin", _among)
+_isin = Primitive("isin", _among)
 
 
 @op
@@ -202,19 +202,14 @@ def result_type(tensor: Operand, other: Operand) -> dtypes.dtype:
     return common_dtype((tensor, other))
 
 
-_where: Pointwise = Pointwise(
-    "WhereBackward0",
-    lambda condition, x, y: np.where(condition, x, y),
-    x=lambda grad, condition: _where(condition, grad, 0),
-    y=lambda grad, condition: _where(condition, 0, grad),
-)
+_where: Primitive = Primitive("where", lambda condition, x, y: np.where(condition, x, y), Trait.ELEMENTWISE, x=lambda grad, condition: _where(condition, grad, 0), y=lambda grad, condition: _where(condition, 0, grad))
 
 
 @overload
 def where(condition: Tensor) -> tuple[Tensor, ...]: ...
 @overload
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor: ...
-@elementwise
+@elementwise_op
 def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Tensor | tuple[Tensor, ...]:
     """`input` where `condition` is true, and `other` elsewhere.
 
@@ -229,21 +224,16 @@ def where(condition: Tensor, input: Operand | None = None, other: Operand | None
     return _where(as_dtype(condition, dtypes.bool_), *unify(input, other))
 
 
-@elementwise
+@elementwise_op
 def keep_where(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
     """The tensor's own elements where `condition` is true, and `other` elsewhere."""
     return where(condition, input, other)
 
 
-_masked_fill = Pointwise(
-    "MaskedFillBackward0",
-    lambda x, mask, value: np.where(mask, value, x),
-    x=lambda grad, mask: _where(mask, 0, grad),
-    value=lambda grad, mask: _where(mask, grad, 0),
-)
+_masked_fill = Primitive("masked_fill", lambda x, mask, value: np.where(mask, value, x), Trait.ELEMENTWISE, x=lambda grad, mask: _where(mask, 0, grad), value=lambda grad, mask: _where(mask, grad, 0))
 
 
-@elementwise
+@elementwise_op
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """`input` with `value`, a number or a 0-d tensor, wherever `mask` is true. The dtype stays that of `input`."""
     if mask._array.dtype.kind != "b":
@@ -255,4 +245,4 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
         raise RuntimeError(f"masked_fill() cannot put a complex value into a {kind} tensor. Convert the tensor first.")
     require_fit(value, kind, "masked_fill")
     result = _masked_fill(input, mask, convert((input, value), kind)[1])
-    return label(result, "MaskedFillBackward1") if is_tensor(value) else result
+    return named(result, "MaskedFillBackward1") if is_tensor(value) else result

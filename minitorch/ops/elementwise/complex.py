@@ -13,7 +13,7 @@ from ...backend.arrays import Array, filled
 from ...core.primitive import Pointwise
 from ...core.state import Value, is_tensor
 from ...core.views import ViewPrimitive
-from ..api import elementwise, op
+from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from .compare import _where
 from .primitives import Domain, Formula, zero_gradient
@@ -33,10 +33,10 @@ def _is_complex(value: Value) -> bool:
     return bool(array.dtype.kind == "c")
 
 
-_conj: Pointwise = Pointwise("ConjBackward0", np.conj, x=lambda grad: _conj(grad))
+_conj: Primitive = Primitive("conj", np.conj, Trait.ELEMENTWISE, x=lambda grad: _conj(grad))
 
 
-@elementwise
+@elementwise_op
 def conj(input: Tensor) -> Tensor:
     """The complex conjugate, computed at once. A real tensor is its own."""
     return _conj(input) if _is_complex(input) else input
@@ -45,31 +45,31 @@ def conj(input: Tensor) -> Tensor:
 conj_physical = conj
 
 
-@elementwise
+@elementwise_op
 def resolve_conj(input: Tensor) -> Tensor:
     """`input` itself: no conjugation is ever left pending."""
     return input
 
 
-@elementwise
+@elementwise_op
 def resolve_neg(input: Tensor) -> Tensor:
     """`input` itself: no negation is ever left pending."""
     return input
 
 
-_real = ViewPrimitive("SelectBackward0", lambda x: x.real, x=lambda grad: _complex(grad, 0))
+_real = Primitive("real", lambda x: x.real, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(grad, 0))
 
 
-@elementwise
+@elementwise_op
 def real(input: Tensor) -> Tensor:
     """The real parts, as a view. A real tensor is its own."""
     return _real(input) if _is_complex(input) else input
 
 
-_imag = ViewPrimitive("SelectBackward0", lambda x: x.imag, x=lambda grad: _complex(0, grad))
+_imag = Primitive("imag", lambda x: x.imag, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(0, grad))
 
 
-@elementwise
+@elementwise_op
 def imag(input: Tensor) -> Tensor:
     """The imaginary parts of a complex tensor, as a view."""
     _require_complex(input, "imag")
@@ -85,37 +85,26 @@ def _joined(x: Array, y: Array) -> Array:
     return joined
 
 
-_complex: Pointwise = Pointwise(
-    "ComplexBackward0", _joined, holomorphic=False, x=lambda grad: _real(grad), y=lambda grad: _imag(grad)
-)
+_complex: Primitive = Primitive("complex", _joined, Trait.ELEMENTWISE, holomorphic=False, x=lambda grad: _real(grad), y=lambda grad: _imag(grad))
 
 
-@elementwise
+@elementwise_op
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """`real + i * imag`, from two float32 or two float64 tensors."""
     _require_parts("complex", real, imag)
     return _complex(real, imag)
 
 
-_angle = Formula(
-    "AngleBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    lambda x: np.arctan2(x.imag, x.real) if x.dtype.kind == "c" else np.arctan2(np.zeros_like(x), x + 0),
-    x=lambda grad, x: _where(x == 0, 0, grad * 1j / _conj(x)) if _is_complex(x) else zero_gradient(grad),
-)
+_angle = elementwise("angle", Domain.AS_FLOAT_OR_COMPLEX, lambda x: np.arctan2(x.imag, x.real) if x.dtype.kind == "c" else np.arctan2(np.zeros_like(x), x + 0), x=lambda grad, x: _where(x == 0, 0, grad * 1j / _conj(x)) if _is_complex(x) else zero_gradient(grad))
 
 
-@elementwise
+@elementwise_op
 def angle(input: Tensor) -> Tensor:
     """The angle from the positive real axis, in radians from -π to π."""
-    return _angle.of(input)
+    return apply(_angle, input)
 
 
-_view_as_real: ViewPrimitive = ViewPrimitive(
-    "ViewAsRealBackward0",
-    lambda x: x[..., None].view(x.real.dtype),
-    x=lambda grad: _complex(grad[..., 0], grad[..., 1]),
-)
+_view_as_real: Primitive = Primitive("view_as_real", lambda x: x[..., None].view(x.real.dtype), Trait.VIEW | Trait.LINEAR, x=lambda grad: _complex(grad[..., 0], grad[..., 1]))
 
 
 @op
@@ -130,7 +119,7 @@ def _paired(x: Array) -> Array:
     return adjacent.view(np.promote_types(x.dtype, np.complex64))[..., 0]
 
 
-_view_as_complex = ViewPrimitive("ViewAsComplexBackward0", _paired, lambda grad: _view_as_real(grad), holomorphic=False)
+_view_as_complex = Primitive("view_as_complex", _paired, Trait.VIEW | Trait.LINEAR, x=lambda grad: _view_as_real(grad), holomorphic=False)
 
 
 @op

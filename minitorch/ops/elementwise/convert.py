@@ -15,7 +15,7 @@ from ..operands import as_dtype
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-_reformat = Pointwise("ToCopyBackward0", formats.formatted, array=lambda grad: grad)
+_reformat = Primitive("reformat", formats.formatted, Trait.ELEMENTWISE, grad_fn="ToCopyBackward0", array=lambda grad: grad)
 
 
 def cast(input: Tensor, kind: dtypes.dtype, memory_format: formats.memory_format | None = None) -> Tensor:

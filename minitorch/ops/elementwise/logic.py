@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..api import elementwise
+from ..api import elementwise_op
 from ..operands import Operand
 from .primitives import Domain, Formula
 
@@ -19,76 +19,76 @@ __all__ = [
 ]  # fmt: skip
 
 
-_logical_and = Formula("LogicalAnd", Domain.NUMBERS_OR_BOOL, np.logical_and)
+_logical_and = elementwise("logical_and", Domain.NUMBERS_OR_BOOL, np.logical_and)
 
 
-@elementwise
+@elementwise_op
 def logical_and(input: Tensor, other: Tensor) -> Tensor:
     """Where both operands are nonzero."""
-    return _logical_and.of(input, other)
+    return apply(_logical_and, input, other)
 
 
-_logical_or = Formula("LogicalOr", Domain.NUMBERS_OR_BOOL, np.logical_or)
+_logical_or = elementwise("logical_or", Domain.NUMBERS_OR_BOOL, np.logical_or)
 
 
-@elementwise
+@elementwise_op
 def logical_or(input: Tensor, other: Tensor) -> Tensor:
     """Where either operand is nonzero."""
-    return _logical_or.of(input, other)
+    return apply(_logical_or, input, other)
 
 
-_logical_xor = Formula("LogicalXor", Domain.NUMBERS_OR_BOOL, np.logical_xor)
+_logical_xor = elementwise("logical_xor", Domain.NUMBERS_OR_BOOL, np.logical_xor)
 
 
-@elementwise
+@elementwise_op
 def logical_xor(input: Tensor, other: Tensor) -> Tensor:
     """Where exactly one operand is nonzero."""
-    return _logical_xor.of(input, other)
+    return apply(_logical_xor, input, other)
 
 
-_logical_not = Formula("LogicalNot", Domain.NUMBERS_OR_BOOL, np.logical_not)
+_logical_not = elementwise("logical_not", Domain.NUMBERS_OR_BOOL, np.logical_not)
 
 
-@elementwise
+@elementwise_op
 def logical_not(input: Tensor) -> Tensor:
     """Where `input` is zero or false."""
-    return _logical_not.of(input)
+    return apply(_logical_not, input)
 
 
-_bitwise_and = Formula("BitwiseAnd", Domain.INTEGERS_OR_BOOL, np.bitwise_and)
+_bitwise_and = elementwise("bitwise_and", Domain.INTEGERS_OR_BOOL, np.bitwise_and)
 
 
-@elementwise
+@elementwise_op
 def bitwise_and(input: Operand, other: Operand) -> Tensor:
     """`input & other`, for integers or booleans."""
-    return _bitwise_and.of(input, other)
+    return apply(_bitwise_and, input, other)
 
 
-_bitwise_or = Formula("BitwiseOr", Domain.INTEGERS_OR_BOOL, np.bitwise_or)
+_bitwise_or = elementwise("bitwise_or", Domain.INTEGERS_OR_BOOL, np.bitwise_or)
 
 
-@elementwise
+@elementwise_op
 def bitwise_or(input: Operand, other: Operand) -> Tensor:
     """`input | other`, for integers or booleans."""
-    return _bitwise_or.of(input, other)
+    return apply(_bitwise_or, input, other)
 
 
-_bitwise_xor = Formula("BitwiseXor", Domain.INTEGERS_OR_BOOL, np.bitwise_xor)
+_bitwise_xor = elementwise("bitwise_xor", Domain.INTEGERS_OR_BOOL, np.bitwise_xor)
 
 
-@elementwise
+@elementwise_op
 def bitwise_xor(input: Operand, other: Operand) -> Tensor:
     """`input ^ other`, for integers or booleans."""
-    return _bitwise_xor.of(input, other)
+    return apply(_bitwise_xor, input, other)
 
 
-_bitwise_not = Formula("BitwiseNot", Domain.INTEGERS_OR_BOOL, np.invert)
+_bitwise_not = elementwise("bitwise_not", Domain.INTEGERS_OR_BOOL, np.invert)
 
 
-@elementwise
+@elementwise_op
 def bitwise_not(input: Tensor) -> Tensor:
     """`~input`, for integers or booleans."""
-    return _bitwise_not.of(input)
+    return apply(_bitwise_not, input)
 
 
 def invert(input: Tensor) -> Tensor:
@@ -98,19 +98,19 @@ def invert(input: Tensor) -> Tensor:
     return _bitwise_not(input)
 
 
-_left_shift = Formula("BitwiseLeftShift", Domain.INTEGERS, np.left_shift)
+_left_shift = elementwise("left_shift", Domain.INTEGERS, np.left_shift)
 
 
-@elementwise
+@elementwise_op
 def bitwise_left_shift(input: Operand, other: Operand) -> Tensor:
     """`input << other`."""
-    return _left_shift.of(input, other)
+    return apply(_left_shift, input, other)
 
 
-_right_shift = Formula("BitwiseRightShift", Domain.INTEGERS, np.right_shift)
+_right_shift = elementwise("right_shift", Domain.INTEGERS, np.right_shift)
 
 
-@elementwise
+@elementwise_op
 def bitwise_right_shift(input: Operand, other: Operand) -> Tensor:
     """`input >> other`, which keeps the sign."""
-    return _right_shift.of(input, other)
+    return apply(_right_shift, input, other)

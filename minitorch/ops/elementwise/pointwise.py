@@ -11,7 +11,7 @@ from ...backend.arrays import Array
 from ...core.primitive import Pointwise
 from ...core.state import Value
 from ...kernels.elementwise import activations
-from ..api import elementwise
+from ..api import elementwise_op
 from .compare import _where
 from .complex import _conj, _imag, _is_complex
 from .primitives import Domain, Formula, zero_gradient
@@ -25,20 +25,20 @@ __all__ = [
 ]  # fmt: skip
 
 
-_neg = Formula("NegBackward0", Domain.NUMBERS, np.negative, x=lambda grad: -grad)
+_neg = elementwise("neg", Domain.NUMBERS, np.negative, x=lambda grad: -grad)
 
 
-@elementwise
+@elementwise_op
 def neg(input: Tensor) -> Tensor:
     """`-input`."""
     _refuse_bool(input, "-")
-    return _neg.of(input)
+    return apply(_neg, input)
 
 
 negative = neg
 
 
-@elementwise
+@elementwise_op
 def positive(input: Tensor) -> Tensor:
     """`+input`, which is `input` itself."""
     _refuse_bool(input, "+")
@@ -50,13 +50,13 @@ def _refuse_bool(input: Tensor, sign: str) -> None:
         raise RuntimeError(f"The sign {sign} is not defined for a bool tensor. To invert a mask, write ~mask.")
 
 
-_abs: Formula = Formula("AbsBackward0", Domain.NUMBERS, np.abs, x=lambda grad, x: grad * _sgn(x))
+_abs: Primitive = elementwise("abs", Domain.NUMBERS, np.abs, x=lambda grad, x: grad * _sgn(x))
 
 
-@elementwise
+@elementwise_op
 def abs(input: Tensor) -> Tensor:
     """The absolute value. Its gradient at zero is zero."""
-    return _abs.of(input)
+    return apply(_abs, input)
 
 
 absolute = abs
@@ -68,13 +68,13 @@ def _signum(x: Array) -> Array:
     return x.copy() if x.dtype.kind == "b" else (x > 0).astype(x.dtype) - (x < 0)
 
 
-_sign = Formula("SignBackward0", Domain.REAL_OR_BOOL, _signum, x=zero_gradient)
+_sign = elementwise("sign", Domain.REAL_OR_BOOL, _signum, x=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def sign(input: Tensor) -> Tensor:
     """-1, 0 or 1, as `input` is negative, zero or positive. NaN gives 0."""
-    return _sign.of(input)
+    return apply(_sign, input)
 
 
 def _sgn_gradient(grad: Value, x: Value, out: Value) -> Value:
@@ -84,161 +84,147 @@ def _sgn_gradient(grad: Value, x: Value, out: Value) -> Value:
     return _where(x == 0, 0, 1j * out * _imag(grad * _conj(out)) / _abs(x))
 
 
-_sgn: Formula = Formula("SgnBackward0", Domain.NUMBERS_OR_BOOL, _signum, holomorphic=False, x=_sgn_gradient)
+_sgn: Primitive = elementwise("sgn", Domain.NUMBERS_OR_BOOL, _signum, holomorphic=False, x=_sgn_gradient)
 
 
-@elementwise
+@elementwise_op
 def sgn(input: Tensor) -> Tensor:
     """`input / |input|`, and 0 at zero: `sign` extended to complex numbers."""
-    return _sgn.of(input)
+    return apply(_sgn, input)
 
 
-_exp = Formula("ExpBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.exp, x=lambda grad, out: grad * out)
+_exp = elementwise("exp", Domain.AS_FLOAT_OR_COMPLEX, np.exp, x=lambda grad, out: grad * out)
 
 
-@elementwise
+@elementwise_op
 def exp(input: Tensor) -> Tensor:
     """e to the power of `input`."""
-    return _exp.of(input)
+    return apply(_exp, input)
 
 
-_exp2 = Formula("Exp2Backward0", Domain.AS_FLOAT_OR_COMPLEX, np.exp2, x=lambda grad, out: grad * out * math.log(2))
+_exp2 = elementwise("exp2", Domain.AS_FLOAT_OR_COMPLEX, np.exp2, x=lambda grad, out: grad * out * math.log(2))
 
 
-@elementwise
+@elementwise_op
 def exp2(input: Tensor) -> Tensor:
     """2 to the power of `input`."""
-    return _exp2.of(input)
+    return apply(_exp2, input)
 
 
-_expm1 = Formula("Expm1Backward0", Domain.AS_FLOAT_OR_COMPLEX, np.expm1, x=lambda grad, out: grad * (out + 1))
+_expm1 = elementwise("expm1", Domain.AS_FLOAT_OR_COMPLEX, np.expm1, x=lambda grad, out: grad * (out + 1))
 
 
-@elementwise
+@elementwise_op
 def expm1(input: Tensor) -> Tensor:
     """`exp(input) - 1`, accurate near zero."""
-    return _expm1.of(input)
+    return apply(_expm1, input)
 
 
-_log = Formula("LogBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.log, x=lambda grad, x: grad / x)
+_log = elementwise("log", Domain.AS_FLOAT_OR_COMPLEX, np.log, x=lambda grad, x: grad / x)
 
 
-@elementwise
+@elementwise_op
 def log(input: Tensor) -> Tensor:
     """The natural logarithm."""
-    return _log.of(input)
+    return apply(_log, input)
 
 
-_log2 = Formula("Log2Backward0", Domain.AS_FLOAT_OR_COMPLEX, np.log2, x=lambda grad, x: grad / (x * math.log(2)))
+_log2 = elementwise("log2", Domain.AS_FLOAT_OR_COMPLEX, np.log2, x=lambda grad, x: grad / (x * math.log(2)))
 
 
-@elementwise
+@elementwise_op
 def log2(input: Tensor) -> Tensor:
     """The logarithm to base 2."""
-    return _log2.of(input)
+    return apply(_log2, input)
 
 
-_log10 = Formula("Log10Backward0", Domain.AS_FLOAT_OR_COMPLEX, np.log10, x=lambda grad, x: grad / (x * math.log(10)))
+_log10 = elementwise("log10", Domain.AS_FLOAT_OR_COMPLEX, np.log10, x=lambda grad, x: grad / (x * math.log(10)))
 
 
-@elementwise
+@elementwise_op
 def log10(input: Tensor) -> Tensor:
     """The logarithm to base 10."""
-    return _log10.of(input)
+    return apply(_log10, input)
 
 
-_log1p = Formula("Log1PBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.log1p, x=lambda grad, x: grad / (x + 1))
+_log1p = elementwise("log1p", Domain.AS_FLOAT_OR_COMPLEX, np.log1p, x=lambda grad, x: grad / (x + 1))
 
 
-@elementwise
+@elementwise_op
 def log1p(input: Tensor) -> Tensor:
     """`log(1 + input)`, accurate near zero."""
-    return _log1p.of(input)
+    return apply(_log1p, input)
 
 
-_sqrt = Formula("SqrtBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.sqrt, x=lambda grad, out: grad / (2 * out))
+_sqrt = elementwise("sqrt", Domain.AS_FLOAT_OR_COMPLEX, np.sqrt, x=lambda grad, out: grad / (2 * out))
 
 
-@elementwise
+@elementwise_op
 def sqrt(input: Tensor) -> Tensor:
     """The square root."""
-    return _sqrt.of(input)
+    return apply(_sqrt, input)
 
 
-_rsqrt = Formula(
-    "RsqrtBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    lambda x: 1 / np.sqrt(x),
-    x=lambda grad, out: -0.5 * grad * (out * out * out),
-)
+_rsqrt = elementwise("rsqrt", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / np.sqrt(x), x=lambda grad, out: -0.5 * grad * (out * out * out))
 
 
-@elementwise
+@elementwise_op
 def rsqrt(input: Tensor) -> Tensor:
     """`1 / sqrt(input)`."""
-    return _rsqrt.of(input)
+    return apply(_rsqrt, input)
 
 
-_reciprocal = Formula(
-    "ReciprocalBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.reciprocal, x=lambda grad, out: -grad * (out * out)
-)
+_reciprocal = elementwise("reciprocal", Domain.AS_FLOAT_OR_COMPLEX, np.reciprocal, x=lambda grad, out: -grad * (out * out))
 
 
-@elementwise
+@elementwise_op
 def reciprocal(input: Tensor) -> Tensor:
     """`1 / input`."""
-    return _reciprocal.of(input)
+    return apply(_reciprocal, input)
 
 
-_sin: Formula = Formula("SinBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.sin, x=lambda grad, x: grad * _cos(x))
+_sin: Primitive = elementwise("sin", Domain.AS_FLOAT_OR_COMPLEX, np.sin, x=lambda grad, x: grad * _cos(x))
 
 
-@elementwise
+@elementwise_op
 def sin(input: Tensor) -> Tensor:
     """The sine of an angle in radians."""
-    return _sin.of(input)
+    return apply(_sin, input)
 
 
-_cos: Formula = Formula("CosBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.cos, x=lambda grad, x: -grad * _sin(x))
+_cos: Primitive = elementwise("cos", Domain.AS_FLOAT_OR_COMPLEX, np.cos, x=lambda grad, x: -grad * _sin(x))
 
 
-@elementwise
+@elementwise_op
 def cos(input: Tensor) -> Tensor:
     """The cosine of an angle in radians."""
-    return _cos.of(input)
+    return apply(_cos, input)
 
 
-_tanh = Formula("TanhBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.tanh, x=lambda grad, out: grad * (1 - out * out))
+_tanh = elementwise("tanh", Domain.AS_FLOAT_OR_COMPLEX, np.tanh, x=lambda grad, out: grad * (1 - out * out))
 
 
-@elementwise
+@elementwise_op
 def tanh(input: Tensor) -> Tensor:
     """The hyperbolic tangent."""
-    return _tanh.of(input)
+    return apply(_tanh, input)
 
 
 # Where exp(-x) overflows the result is 0, as it should be, and the rule reads only the result.
-_sigmoid = Formula(
-    "SigmoidBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    lambda x: 1 / (1 + np.exp(-x)),
-    x=lambda grad, out: grad * (1 - out) * out,
-)
+_sigmoid = elementwise("sigmoid", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / (1 + np.exp(-x)), x=lambda grad, out: grad * (1 - out) * out)
 
 
-@elementwise
+@elementwise_op
 def sigmoid(input: Tensor) -> Tensor:
     """`1 / (1 + exp(-input))`."""
-    return _sigmoid.of(input)
+    return apply(_sigmoid, input)
 
 
-_relu_gradient: Pointwise = Pointwise(
-    "ThresholdBackwardBackward0", activations.relu_gradient, x=lambda grad, y: _relu_gradient(grad, y), y=zero_gradient
-)
-_relu = Formula("ReluBackward0", Domain.REAL, activations.relu, x=lambda grad, out: _relu_gradient(grad, out))
+_relu_gradient: Primitive = Primitive("relu_gradient", activations.relu_gradient, Trait.ELEMENTWISE, grad_fn="ThresholdBackwardBackward0", x=lambda grad, y: _relu_gradient(grad, y), y=zero_gradient)
+_relu = elementwise("relu", Domain.REAL, activations.relu, x=lambda grad, out: _relu_gradient(grad, out))
 
 
-@elementwise
+@elementwise_op
 def relu(input: Tensor) -> Tensor:
     """`max(input, 0)`."""
-    return _relu.of(input)
+    return apply(_relu, input)

@@ -12,7 +12,7 @@ from ...backend.arrays import Array
 from ...core.graph import label
 from ...core.primitive import Pointwise
 from ...core.state import Value, is_tensor
-from ..api import elementwise, op
+from ..api import elementwise_op, op
 from ..checks import integer, require_same_dtype
 from ..operands import Operand, common_dtype, require_fit
 from .compare import _isfinite, _isnan, _where
@@ -34,59 +34,57 @@ def _whole(rounding: Callable[[Array], Array]) -> Callable[[Array], Array]:
     return lambda x: x.copy(order="K") if x.dtype.kind in "iu" else rounding(x)
 
 
-_floor = Formula("FloorBackward0", Domain.REAL, _whole(np.floor), x=zero_gradient)
+_floor = elementwise("floor", Domain.REAL, _whole(np.floor), x=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def floor(input: Tensor) -> Tensor:
     """The greatest whole number that is not above `input`."""
-    return _floor.of(input)
+    return apply(_floor, input)
 
 
-_ceil = Formula("CeilBackward0", Domain.REAL, _whole(np.ceil), x=zero_gradient)
+_ceil = elementwise("ceil", Domain.REAL, _whole(np.ceil), x=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def ceil(input: Tensor) -> Tensor:
     """The least whole number that is not below `input`."""
-    return _ceil.of(input)
+    return apply(_ceil, input)
 
 
-_trunc = Formula("TruncBackward0", Domain.REAL, _whole(np.trunc), x=zero_gradient)
+_trunc = elementwise("trunc", Domain.REAL, _whole(np.trunc), x=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def trunc(input: Tensor) -> Tensor:
     """`input` rounded towards zero."""
-    return _trunc.of(input)
+    return apply(_trunc, input)
 
 
 fix = trunc
 
-_frac = Formula("FracBackward0", Domain.FLOATS, lambda x: x - np.trunc(x), x=lambda grad: grad)
+_frac = elementwise("frac", Domain.FLOATS, lambda x: x - np.trunc(x), x=lambda grad: grad)
 
 
-@elementwise
+@elementwise_op
 def frac(input: Tensor) -> Tensor:
     """What is left after the whole part, with the sign of `input`."""
-    return _frac.of(input)
+    return apply(_frac, input)
 
 
-_round = Formula("RoundBackward0", Domain.REAL, _whole(np.rint), x=zero_gradient)
-_round_up_scale = Formula("RoundBackward1", Domain.FLOATS, lambda x, scale: np.rint(x * scale) / scale, x=zero_gradient)
-_round_down_scale = Formula(
-    "RoundBackward1", Domain.FLOATS, lambda x, scale: np.rint(x / scale) * scale, x=zero_gradient
-)
+_round = elementwise("round", Domain.REAL, _whole(np.rint), x=zero_gradient)
+_round_up_scale = elementwise("round_up_scale", Domain.FLOATS, lambda x, scale: np.rint(x * scale) / scale, grad_fn="RoundBackward1", x=zero_gradient)
+_round_down_scale = elementwise("round_down_scale", Domain.FLOATS, lambda x, scale: np.rint(x / scale) * scale, grad_fn="RoundBackward1", x=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """`input` rounded to `decimals` places, or to tens, hundreds... if that is negative. Ties go to the even digit."""
     if not integer(decimals, "decimals"):
-        return _round.of(input)
+        return apply(_round, input)
     if not input.dtype.is_floating_point:
         raise _round_up_scale.refusal(input.dtype)
-    return (_round_up_scale if decimals > 0 else _round_down_scale).of(input, 10.0 ** abs(decimals))
+    return apply(_round_up_scale if decimals > 0 else _round_down_scale, input, 10.0 ** abs(decimals))
 
 
 def _winner(grad: Value, ours: Value, theirs: Value, lost: Value) -> Value:
@@ -94,120 +92,77 @@ def _winner(grad: Value, ours: Value, theirs: Value, lost: Value) -> Value:
     return _where(lost, 0, _where(ours == theirs, grad / 2, grad))
 
 
-_maximum = Formula(
-    "MaximumBackward0",
-    Domain.REAL_OR_BOOL,
-    np.maximum,
-    x=lambda grad, x, y: _winner(grad, x, y, x < y),
-    y=lambda grad, x, y: _winner(grad, y, x, y < x),
-)
+_maximum = elementwise("maximum", Domain.REAL_OR_BOOL, np.maximum, x=lambda grad, x, y: _winner(grad, x, y, x < y), y=lambda grad, x, y: _winner(grad, y, x, y < x))
 
 
-@elementwise
+@elementwise_op
 def maximum(input: Tensor, other: Tensor) -> Tensor:
     """The greater of each pair. NaN wins, and a tie shares the gradient."""
-    return _maximum.of(input, other)
+    return apply(_maximum, input, other)
 
 
-_minimum = Formula(
-    "MinimumBackward0",
-    Domain.REAL_OR_BOOL,
-    np.minimum,
-    x=lambda grad, x, y: _winner(grad, x, y, x > y),
-    y=lambda grad, x, y: _winner(grad, y, x, y > x),
-)
+_minimum = elementwise("minimum", Domain.REAL_OR_BOOL, np.minimum, x=lambda grad, x, y: _winner(grad, x, y, x > y), y=lambda grad, x, y: _winner(grad, y, x, y > x))
 
 
-@elementwise
+@elementwise_op
 def minimum(input: Tensor, other: Tensor) -> Tensor:
     """The lesser of each pair. NaN wins, and a tie shares the gradient."""
-    return _minimum.of(input, other)
+    return apply(_minimum, input, other)
 
 
-_fmax = Formula(
-    "FmaxBackward0",
-    Domain.REAL_OR_BOOL,
-    np.fmax,
-    x=lambda grad, x, y: _where((x >= y) | _isnan(y), grad, 0),
-    y=lambda grad, x, y: _where((x >= y) | _isnan(y), 0, grad),
-)
+_fmax = elementwise("fmax", Domain.REAL_OR_BOOL, np.fmax, x=lambda grad, x, y: _where((x >= y) | _isnan(y), grad, 0), y=lambda grad, x, y: _where((x >= y) | _isnan(y), 0, grad))
 
 
-@elementwise
+@elementwise_op
 def fmax(input: Tensor, other: Tensor) -> Tensor:
     """The greater of each pair, where NaN loses to any number."""
-    return _fmax.of(input, other)
+    return apply(_fmax, input, other)
 
 
-_fmin = Formula(
-    "FminBackward0",
-    Domain.REAL_OR_BOOL,
-    np.fmin,
-    x=lambda grad, x, y: _where((x <= y) | _isnan(y), grad, 0),
-    y=lambda grad, x, y: _where((x <= y) | _isnan(y), 0, grad),
-)
+_fmin = elementwise("fmin", Domain.REAL_OR_BOOL, np.fmin, x=lambda grad, x, y: _where((x <= y) | _isnan(y), grad, 0), y=lambda grad, x, y: _where((x <= y) | _isnan(y), 0, grad))
 
 
-@elementwise
+@elementwise_op
 def fmin(input: Tensor, other: Tensor) -> Tensor:
     """The lesser of each pair, where NaN loses to any number."""
-    return _fmin.of(input, other)
+    return apply(_fmin, input, other)
 
 
-_clamp_min = Formula(
-    "ClampMinBackward0",
-    Domain.REAL_OR_BOOL,
-    np.maximum,
-    x=lambda grad, x, y: _where(x >= y, grad, 0),
-    y=lambda grad, x, y: _where(x < y, grad, 0),
-)
-_clamp_max = Formula(
-    "ClampMaxBackward0",
-    Domain.REAL_OR_BOOL,
-    np.minimum,
-    x=lambda grad, x, y: _where(x <= y, grad, 0),
-    y=lambda grad, x, y: _where(x > y, grad, 0),
-)
-_clamp = Formula(
-    "ClampBackward0",
-    Domain.REAL_OR_BOOL,
-    lambda x, low, high: np.minimum(np.maximum(x, low), high),
-    x=lambda grad, x, low, high: _where((x >= low) & (x <= high), grad, 0),
-    low=lambda grad, x, low, high: _where((x < low) & (low < high), grad, 0),
-    high=lambda grad, x, low, high: _where((x > high) | (high < low), grad, 0),
-)
+_clamp_min = elementwise("clamp_min", Domain.REAL_OR_BOOL, np.maximum, x=lambda grad, x, y: _where(x >= y, grad, 0), y=lambda grad, x, y: _where(x < y, grad, 0))
+_clamp_max = elementwise("clamp_max", Domain.REAL_OR_BOOL, np.minimum, x=lambda grad, x, y: _where(x <= y, grad, 0), y=lambda grad, x, y: _where(x > y, grad, 0))
+_clamp = elementwise("clamp", Domain.REAL_OR_BOOL, lambda x, low, high: np.minimum(np.maximum(x, low), high), x=lambda grad, x, low, high: _where((x >= low) & (x <= high), grad, 0), low=lambda grad, x, low, high: _where((x < low) & (low < high), grad, 0), high=lambda grad, x, low, high: _where((x > high) | (high < low), grad, 0))
 
 
-def _limited(formula: Formula, input: Tensor, *bounds: Operand) -> Tensor:
+def _limited(formula: Primitive, input: Tensor, *bounds: Operand) -> Tensor:
     kind = common_dtype((input, *bounds))
     for bound in bounds:
         require_fit(bound, kind, "clamp")
-    return formula.of(input, *bounds)
+    return apply(formula, input, *bounds)
 
 
-@elementwise
+@elementwise_op
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """`input` raised to at least `min`, then lowered to at most `max`. Either may be left out."""
     bounds = [bound for bound in (min, max) if bound is not None]
     if not bounds:
         raise RuntimeError("clamp() needs at least one of 'min' and 'max', but both are None.")
     formula = _clamp_max if min is None else _clamp_min if max is None else _clamp
-    return label(_limited(formula, input, *bounds), "ClampBackward0" if is_tensor(bounds[0]) else "ClampBackward1")
+    return named(_limited(formula, input, *bounds), "ClampBackward0" if is_tensor(bounds[0]) else "ClampBackward1")
 
 
 clip = clamp
 
 
-@elementwise
+@elementwise_op
 def clamp_min(input: Tensor, min: Operand) -> Tensor:
     """`input` raised to at least `min`."""
-    return label(_limited(_clamp_min, input, min), f"ClampMinBackward{is_tensor(min):d}")
+    return named(_limited(_clamp_min, input, min), f"ClampMinBackward{is_tensor(min):d}")
 
 
-@elementwise
+@elementwise_op
 def clamp_max(input: Tensor, max: Operand) -> Tensor:
     """`input` lowered to at most `max`."""
-    return label(_limited(_clamp_max, input, max), f"ClampMaxBackward{is_tensor(max):d}")
+    return named(_limited(_clamp_max, input, max), f"ClampMaxBackward{is_tensor(max):d}")
 
 
 def _made_finite(x: Array, nan: float | None, posinf: float | None, neginf: float | None) -> Array:
@@ -219,10 +174,10 @@ def _made_finite(x: Array, nan: float | None, posinf: float | None, neginf: floa
     return np.where(x == -math.inf, -largest if neginf is None else x.dtype.type(neginf), result)
 
 
-_nan_to_num = Pointwise("NanToNumBackward0", _made_finite, x=lambda grad, x: _where(_isfinite(x), grad, 0))
+_nan_to_num = Primitive("nan_to_num", _made_finite, Trait.ELEMENTWISE, x=lambda grad, x: _where(_isfinite(x), grad, 0))
 
 
-@elementwise
+@elementwise_op
 def nan_to_num(
     input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
@@ -232,70 +187,50 @@ def nan_to_num(
     return _nan_to_num(input, nan, posinf, neginf)
 
 
-_signbit = Formula("Signbit", Domain.REAL_OR_BOOL, np.signbit)
+_signbit = elementwise("signbit", Domain.REAL_OR_BOOL, np.signbit)
 
 
-@elementwise
+@elementwise_op
 def signbit(input: Tensor) -> Tensor:
     """Which elements have a minus sign, as -0.0 does."""
-    return _signbit.of(input)
+    return apply(_signbit, input)
 
 
-_copysign = Formula(
-    "CopysignBackward0",
-    Domain.AS_FLOAT,
-    np.copysign,
-    x=lambda grad, x, out: grad * _where(x == 0, 0, out / x),
-    y=zero_gradient,
-)
+_copysign = elementwise("copysign", Domain.AS_FLOAT, np.copysign, x=lambda grad, x, out: grad * _where(x == 0, 0, out / x), y=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def copysign(input: Tensor, other: Operand) -> Tensor:
     """The magnitude of `input` with the sign of `other`."""
-    return label(_copysign.of(input, other), f"CopysignBackward{not is_tensor(other):d}")
+    return apply(_copysign.named(f"CopysignBackward{not is_tensor(other):d}"), input, other)
 
 
-_heaviside = Formula(
-    "Heaviside",
-    Domain.REAL_OR_BOOL,
-    lambda x, y: np.where(x == 0, y, (x > 0).astype(x.dtype)),
-    x=no_gradient("heaviside"),
-    y=no_gradient("heaviside"),
-)
+_heaviside = elementwise("heaviside", Domain.REAL_OR_BOOL, lambda x, y: np.where(x == 0, y, (x > 0).astype(x.dtype)), x=no_gradient("heaviside"), y=no_gradient("heaviside"))
 
 
-@elementwise
+@elementwise_op
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     """0 where `input` is negative, 1 where it is positive, and `values` where it is zero."""
     require_same_dtype("heaviside", input, values)
-    return _heaviside.of(input, values)
+    return apply(_heaviside, input, values)
 
 
-_nextafter = Formula(
-    "NextafterBackward0", Domain.FLOATS, np.nextafter, x=lambda grad, x, y: _where(x != y, grad, 0), y=zero_gradient
-)
+_nextafter = elementwise("nextafter", Domain.FLOATS, np.nextafter, x=lambda grad, x, y: _where(x != y, grad, 0), y=zero_gradient)
 
 
-@elementwise
+@elementwise_op
 def nextafter(input: Tensor, other: Tensor) -> Tensor:
     """The float that comes next after `input`, in the direction of `other`."""
-    return _nextafter.of(input, other)
+    return apply(_nextafter, input, other)
 
 
-_ldexp = Formula(
-    "LdexpBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    lambda x, y: x * np.exp2(y),
-    x=lambda grad, y: grad * _exp2(y),
-    y=lambda grad, out: grad * out * math.log(2),
-)
+_ldexp = elementwise("ldexp", Domain.AS_FLOAT_OR_COMPLEX, lambda x, y: x * np.exp2(y), x=lambda grad, y: grad * _exp2(y), y=lambda grad, out: grad * out * math.log(2))
 
 
-@elementwise
+@elementwise_op
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     """`input * 2 ** other`, which undoes `frexp`."""
-    return _ldexp.of(input, other)
+    return apply(_ldexp, input, other)
 
 
 class _Parts(NamedTuple):
@@ -303,13 +238,11 @@ class _Parts(NamedTuple):
     exponent: Tensor
 
 
-_mantissa = Formula(
-    "FrexpBackward0", Domain.FLOATS, lambda x: np.frexp(x)[0], x=lambda grad, x: grad / _exp2(_exponent(x))
-)
-_exponent: Formula = Formula("Frexp", Domain.FLOATS, lambda x: np.frexp(x)[1])
+_mantissa = elementwise("mantissa", Domain.FLOATS, lambda x: np.frexp(x)[0], grad_fn="FrexpBackward0", x=lambda grad, x: grad / _exp2(_exponent(x)))
+_exponent: Primitive = elementwise("exponent", Domain.FLOATS, lambda x: np.frexp(x)[1])
 
 
 @op
 def frexp(input: Tensor) -> _Parts:
     """A `mantissa` of magnitude in [0.5, 1) and an int32 `exponent`, with `input = mantissa * 2 ** exponent`."""
-    return _Parts(_mantissa.of(input), _exponent.of(input))
+    return _Parts(apply(_mantissa, input), apply(_exponent, input))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.graph import label
 from ...core.state import Value
-from ..api import elementwise
+from ..api import elementwise_op
 from .compare import _where
 from .complex import _complex, _require_parts
 from .pointwise import _cos, _rsqrt, _sin
@@ -24,119 +24,112 @@ __all__ = [
 ]  # fmt: skip
 
 
-_tan = Formula("TanBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.tan, x=lambda grad, out: grad * (1 + out * out))
+_tan = elementwise("tan", Domain.AS_FLOAT_OR_COMPLEX, np.tan, x=lambda grad, out: grad * (1 + out * out))
 
 
-@elementwise
+@elementwise_op
 def tan(input: Tensor) -> Tensor:
     """The tangent of an angle in radians."""
-    return _tan.of(input)
+    return apply(_tan, input)
 
 
-_asin = Formula("AsinBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arcsin, x=lambda grad, x: grad * _rsqrt(1 - x * x))
+_asin = elementwise("asin", Domain.AS_FLOAT_OR_COMPLEX, np.arcsin, x=lambda grad, x: grad * _rsqrt(1 - x * x))
 
 
-@elementwise
+@elementwise_op
 def asin(input: Tensor) -> Tensor:
     """The angle in radians whose sine is `input`."""
-    return _asin.of(input)
+    return apply(_asin, input)
 
 
-_acos = Formula("AcosBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arccos, x=lambda grad, x: -grad * _rsqrt(1 - x * x))
+_acos = elementwise("acos", Domain.AS_FLOAT_OR_COMPLEX, np.arccos, x=lambda grad, x: -grad * _rsqrt(1 - x * x))
 
 
-@elementwise
+@elementwise_op
 def acos(input: Tensor) -> Tensor:
     """The angle in radians whose cosine is `input`."""
-    return _acos.of(input)
+    return apply(_acos, input)
 
 
-_atan = Formula("AtanBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arctan, x=lambda grad, x: grad / (1 + x * x))
+_atan = elementwise("atan", Domain.AS_FLOAT_OR_COMPLEX, np.arctan, x=lambda grad, x: grad / (1 + x * x))
 
 
-@elementwise
+@elementwise_op
 def atan(input: Tensor) -> Tensor:
     """The angle in radians whose tangent is `input`."""
-    return _atan.of(input)
+    return apply(_atan, input)
 
 
-_sinh: Formula = Formula("SinhBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.sinh, x=lambda grad, x: grad * _cosh(x))
+_sinh: Primitive = elementwise("sinh", Domain.AS_FLOAT_OR_COMPLEX, np.sinh, x=lambda grad, x: grad * _cosh(x))
 
 
-@elementwise
+@elementwise_op
 def sinh(input: Tensor) -> Tensor:
     """The hyperbolic sine."""
-    return _sinh.of(input)
+    return apply(_sinh, input)
 
 
-_cosh: Formula = Formula("CoshBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.cosh, x=lambda grad, x: grad * _sinh(x))
+_cosh: Primitive = elementwise("cosh", Domain.AS_FLOAT_OR_COMPLEX, np.cosh, x=lambda grad, x: grad * _sinh(x))
 
 
-@elementwise
+@elementwise_op
 def cosh(input: Tensor) -> Tensor:
     """The hyperbolic cosine."""
-    return _cosh.of(input)
+    return apply(_cosh, input)
 
 
-_asinh = Formula("AsinhBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arcsinh, x=lambda grad, x: grad * _rsqrt(x * x + 1))
+_asinh = elementwise("asinh", Domain.AS_FLOAT_OR_COMPLEX, np.arcsinh, x=lambda grad, x: grad * _rsqrt(x * x + 1))
 
 
-@elementwise
+@elementwise_op
 def asinh(input: Tensor) -> Tensor:
     """The inverse of `sinh`."""
-    return _asinh.of(input)
+    return apply(_asinh, input)
 
 
-_acosh = Formula(
-    "AcoshBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arccosh, x=lambda grad, x: grad * _rsqrt(x - 1) * _rsqrt(x + 1)
-)
+_acosh = elementwise("acosh", Domain.AS_FLOAT_OR_COMPLEX, np.arccosh, x=lambda grad, x: grad * _rsqrt(x - 1) * _rsqrt(x + 1))
 
 
-@elementwise
+@elementwise_op
 def acosh(input: Tensor) -> Tensor:
     """The inverse of `cosh`."""
-    return _acosh.of(input)
+    return apply(_acosh, input)
 
 
-_atanh = Formula("AtanhBackward0", Domain.AS_FLOAT_OR_COMPLEX, np.arctanh, x=lambda grad, x: grad / (1 - x * x))
+_atanh = elementwise("atanh", Domain.AS_FLOAT_OR_COMPLEX, np.arctanh, x=lambda grad, x: grad / (1 - x * x))
 
 
-@elementwise
+@elementwise_op
 def atanh(input: Tensor) -> Tensor:
     """The inverse of `tanh`."""
-    return _atanh.of(input)
+    return apply(_atanh, input)
 
 
-_sinc = Formula(
-    "SincBackward0",
-    Domain.AS_FLOAT_OR_COMPLEX,
-    lambda x: np.where(x == 0, 1, np.sin(math.pi * x) / (math.pi * x)),
-    x=lambda grad, x, out: _where(x == 0, 0, grad * (_cos(math.pi * x) - out) / x),
-)
+_sinc = elementwise("sinc", Domain.AS_FLOAT_OR_COMPLEX, lambda x: np.where(x == 0, 1, np.sin(math.pi * x) / (math.pi * x)), x=lambda grad, x, out: _where(x == 0, 0, grad * (_cos(math.pi * x) - out) / x))
 
 
-@elementwise
+@elementwise_op
 def sinc(input: Tensor) -> Tensor:
     """`sin(π * input) / (π * input)`, and 1 at zero."""
-    return _sinc.of(input)
+    return apply(_sinc, input)
 
 
-_deg2rad = Formula("Deg2RadBackward0", Domain.AS_FLOAT, np.deg2rad, x=lambda grad: grad * (math.pi / 180))
+_deg2rad = elementwise("deg2rad", Domain.AS_FLOAT, np.deg2rad, x=lambda grad: grad * (math.pi / 180))
 
 
-@elementwise
+@elementwise_op
 def deg2rad(input: Tensor) -> Tensor:
     """Degrees as radians."""
-    return _deg2rad.of(input)
+    return apply(_deg2rad, input)
 
 
-_rad2deg = Formula("Rad2DegBackward0", Domain.AS_FLOAT, np.rad2deg, x=lambda grad: grad * (180 / math.pi))
+_rad2deg = elementwise("rad2deg", Domain.AS_FLOAT, np.rad2deg, x=lambda grad: grad * (180 / math.pi))
 
 
-@elementwise
+@elementwise_op
 def rad2deg(input: Tensor) -> Tensor:
     """Radians as degrees."""
-    return _rad2deg.of(input)
+    return apply(_rad2deg, input)
 
 
 def _over_square(top: Value, x: Value, y: Value) -> Value:
@@ -145,41 +138,29 @@ def _over_square(top: Value, x: Value, y: Value) -> Value:
     return _where(square == 0, 0, top / square)
 
 
-_atan2 = Formula(
-    "Atan2Backward0",
-    Domain.AS_FLOAT,
-    np.arctan2,
-    x=lambda grad, x, y: _over_square(grad * y, x, y),
-    y=lambda grad, x, y: _over_square(-grad * x, x, y),
-)
+_atan2 = elementwise("atan2", Domain.AS_FLOAT, np.arctan2, x=lambda grad, x, y: _over_square(grad * y, x, y), y=lambda grad, x, y: _over_square(-grad * x, x, y))
 
 
-@elementwise
+@elementwise_op
 def atan2(input: Tensor, other: Tensor) -> Tensor:
     """The angle of the point whose y is `input` and whose x is `other`, from -π to π."""
-    return _atan2.of(input, other)
+    return apply(_atan2, input, other)
 
 
-_hypot = Formula(
-    "HypotBackward0",
-    Domain.FLOATS,
-    np.hypot,
-    x=lambda grad, x, out: grad * (x / out),
-    y=lambda grad, y, out: grad * (y / out),
-)
+_hypot = elementwise("hypot", Domain.FLOATS, np.hypot, x=lambda grad, x, out: grad * (x / out), y=lambda grad, y, out: grad * (y / out))
 
 
-@elementwise
+@elementwise_op
 def hypot(input: Tensor, other: Tensor) -> Tensor:
     """`sqrt(input² + other²)`, without overflow in the squares."""
-    return _hypot.of(input, other)
+    return apply(_hypot, input, other)
 
 
-@elementwise
+@elementwise_op
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """The complex numbers `abs * (cos(angle) + i * sin(angle))`."""
     _require_parts("polar", abs, angle)
-    return label(_complex(abs * _cos(angle), abs * _sin(angle)), "PolarBackward0")
+    return _complex.named("PolarBackward0")(abs * _cos(angle), abs * _sin(angle))
 
 
 arcsin = asin

@@ -40,12 +40,7 @@ def _add_into(total: Array, index: Index, values: Array) -> Array:
     return total
 
 
-_add_at = Primitive(
-    "ScatterAddBackward0",
-    lambda x, index, values: _add_into(x.copy(order="C"), index, values),
-    x=lambda grad: grad,
-    values=lambda grad, index: pick(grad, index),
-)
+_add_at = Primitive("scatter_add", lambda x, index, values: _add_into(x.copy(order="C"), index, values), x=lambda grad: grad, values=lambda grad, index: pick(grad, index))
 
 
 def _extremes(x: Array, index: Index, values: Array, choose: np.ufunc) -> Array:
@@ -62,7 +57,7 @@ def _share_among_ties(
     return _where(kept, share, 0), None, _where(won, pick(share, index), 0), None
 
 
-_extreme_at = Joint("ScatterReduceBackward0", _extremes, _share_among_ties)
+_extreme_at = Primitive("extreme_at", _extremes, grad_fn="ScatterReduceBackward0", vjp=_share_among_ties)
 
 
 def _multiply_at(input: Tensor, index: Index, values: Tensor) -> Tensor:
@@ -90,7 +85,7 @@ def _neutral(like: Array, reduce: str) -> Tensor:
     return wrap(filled((), {"prod": 1, "amax": lowest, "amin": highest}.get(reduce, 0), like))
 
 
-_floor_divide = Pointwise("FloorDivide", lambda x, y: (x // y).astype(x.dtype))
+_floor_divide = Primitive("whole_mean", lambda x, y: (x // y).astype(x.dtype), Trait.ELEMENTWISE)
 
 
 def _combined(input: Tensor, index: Index, values: Tensor, reduce: str, include_self: bool, name: str) -> Tensor:
@@ -106,7 +101,7 @@ def _combined(input: Tensor, index: Index, values: Tensor, reduce: str, include_
         counts = np.full_like(input._array, include_self, np.int64, order="C")
         divisor = wrap(np.maximum(_add_into(counts, index, np.ones_like(values._array, np.int64)), 1))
         result = _floor_divide(result, divisor) if input._array.dtype.kind in "biu" else result / divisor
-    return label(result, name)
+    return named(result, name)
 
 
 def combine_(target: Tensor, index: Index, values: Tensor, reduce: str, name: str, include_self: bool = True) -> None:

@@ -18,7 +18,7 @@ from ...backend.devices import device_of, move, on_host
 from ...backend.formats import address, blocks_overlap
 from ...core import basics
 from ...core.graph import label
-from ...core.indexed import Rows, pick, spread
+from ...core.indexed import Rows, IndexedGradient, pick
 from ...core.mutation import EVERYTHING, write
 from ...core.state import TensorState, is_tensor, wrap
 from ...core.views import ViewPrimitive
@@ -35,9 +35,7 @@ ALL = slice(None)
 _BOUNDS = {int, type(None)}
 
 # An index that ends in `...` gives a 0-d view where NumPy would give a copy of one element.
-_slice = ViewPrimitive(
-    "SliceBackward0", lambda x, index: x[index], x=lambda grad, index, x_shape: spread(grad, index, x_shape)
-)
+_slice = Primitive("slice", lambda x, index: x[index], Trait.VIEW | Trait.LINEAR, x=lambda grad, index, x_shape: IndexedGradient(grad, index, x_shape))
 
 
 # From about this many elements on, adding up a gradient row by row beats adding each element on its own.
@@ -46,18 +44,16 @@ _MANY_ELEMENTS = 2**12
 
 def getitem(input: Tensor, key: Any) -> Tensor:
     """`input[key]`."""
-    if devices.several_gpus and devices.is_elsewhere(input._array):
-        return devices.run_beside(input._array, getitem, input, key)
     if simple := _simple(key, input._array.shape):
         try:
-            return label(_slice(input, simple[0]), simple[1])
+            return _slice.named(simple[1])(input, simple[0])
         except OverflowError:  # CuPy wants bounds that fit in 64 bits, and `_parse` sees to that
             pass
     if positions := _only_positions(key, input._array):
         return _picked(input, positions)
     basic, positions, name = _parse(key, input._array)
     if not positions:
-        return label(_slice(input, basic), name)
+        return _slice.named(name)(input, basic)
     return _picked(input if name == "AliasBackward0" else _slice(input, basic), positions)
 
 
@@ -65,15 +61,12 @@ def _picked(input: Tensor, positions: Index) -> Tensor:
     """`input[positions]`, for positions that have been checked."""
     array, rows = input._array, positions[0]
     if len(positions) == 1 and array.ndim > 1 and rows.size * array.size > _MANY_ELEMENTS * len(array):
-        return label(take_rows(input, rows.astype(np.int64) % len(array), Rows), "IndexBackward0")
+        return take_rows.named("IndexBackward0")(input, rows.astype(np.int64) % len(array), Rows)
     return pick(input, positions)
 
 
 def setitem(input: Tensor, key: Any, value: Any) -> None:
     """`input[key] = value`."""
-    if devices.several_gpus and devices.is_elsewhere(input._array):
-        devices.run_beside(input._array, setitem, input, key, value)
-        return
     value = _as_value(value, input)
     if simple := _simple(key, input._array.shape):
         _overwrite(input, value, simple[0], "CopySlices")
@@ -140,13 +133,13 @@ def fill_(input: Tensor, value: Tensor | Number | str) -> Tensor:
     filling = _as_value(value, input)
     if filling._array.ndim:
         raise RuntimeError(f"fill_() takes one number, but got shape {filling._array.shape}. Use copy_().")
-    return write(input, filling, name="FillBackward2")
+    return write(input, filling, EVERYTHING, "FillBackward2")
 
 
 @op
 def zero_(input: Tensor) -> Tensor:
     """Set every element to zero."""
-    return write(input, _as_value(0, input), name="ZeroBackward0")
+    return write(input, _as_value(0, input), EVERYTHING, "ZeroBackward0")
 
 
 def _as_value(value: Any, target: Tensor) -> Tensor:

@@ -74,14 +74,14 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     if sparse_grad:
         raise NotImplementedError("gather() has no sparse_grad. For sparse gradients use Embedding(sparse=True).")
     source = _at_least(input, 1)
-    return label(_shaped(pick(source, _along("gather", source, dim, index)), index._array.shape), "GatherBackward0")
+    return named(_shaped(pick(source, _along("gather", source, dim, index)), index._array.shape), "GatherBackward0")
 
 
 @op
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at positions `index` of the flattened input, in the shape of `index`."""
     positions = _checked("take", input, index, input._array.size, IndexError, wrap=True)
-    return label(pick(flatten(input), (positions,)), "TakeBackward0")
+    return pick.named("TakeBackward0")(flatten(input), (positions,))
 
 
 @op
@@ -100,7 +100,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
     common = _common_shape([(*sizes[:axis], 1, *sizes[axis + 1 :]) for sizes in (shape, found)])
     positions = _checked("take_along_dim", input, indices, shape[axis], RuntimeError, wrap=True)
     source = expand(input, (*common[:axis], shape[axis], *common[axis + 1 :]))
-    return label(pick(source, _grid(positions, axis, common)), "GatherBackward0")
+    return pick.named("GatherBackward0")(source, _grid(positions, axis, common))
 
 
 def _require_vector(function: str, index: Tensor, error: type[Exception] = IndexError) -> None:
@@ -120,7 +120,7 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
         raise RuntimeError(f"index_select() takes one position from a 0-d tensor, but got {index._array.size}.")
     positions = _checked("index_select", input, index, size, IndexError if size and axis != 1 else RuntimeError)
     result = _picked(source, (*[ALL] * axis, positions.reshape(positions.size)))
-    return label(result if source is input else _reshape(result, ()), "IndexSelectBackward0")
+    return named(result if source is input else _reshape(result, ()), "IndexSelectBackward0")
 
 
 def _require_mask(function: str, input: Tensor, mask: Tensor) -> None:
@@ -134,11 +134,11 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """A vector of the elements where `mask` is true. The two broadcast."""
     _require_mask("masked_select", input, mask)
     source, mask = broadcast_tensors(_at_least(input, 1), mask)
-    return label(pick(source, np.nonzero(mask._array)), "MaskedSelectBackward0")
+    return pick.named("MaskedSelectBackward0")(source, np.nonzero(mask._array))
 
 
-_argwhere = Primitive("Nonzero", lambda x: np.argwhere(x).astype(np.int64, copy=False))
-_nonzero = Joint("Nonzero", lambda x: np.nonzero(x), lambda grad, needs: (None,))
+_argwhere = Primitive("argwhere", lambda x: np.argwhere(x).astype(np.int64, copy=False))
+_nonzero = Primitive("nonzero", lambda x: np.nonzero(x), vjp=lambda grad, needs: (None,))
 
 
 @op
@@ -157,7 +157,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, 
     return _nonzero.several(_at_least(input, 1)) if as_tuple else _argwhere(input)
 
 
-_coordinate = Primitive("UnravelIndex", lambda x, stride, size: x.astype(np.int64) // stride % size)
+_coordinate = Primitive("coordinate", lambda x, stride, size: x.astype(np.int64) // stride % size)
 
 
 @op

@@ -334,7 +334,7 @@ def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     """A copy with `src` in place of `select(input, dim, index)`."""
     result = _copy(input)
     _replace("select_scatter", select(result, dim, index), src)
-    return label(result, "SelectScatterBackward0")
+    return named(result, "SelectScatterBackward0")
 
 
 @op
@@ -346,4 +346,4 @@ def slice_scatter(
         raise RuntimeError(f"slice_scatter() needs a positive step, but got {step}.")
     result = _copy(input)
     _replace("slice_scatter", result[(*[ALL] * axis_of(dim, input._array.ndim), slice(start, end, step))], src)
-    return label(result, "SliceScatterBackward0")
+    return named(result, "SliceScatterBackward0")

@@ -56,7 +56,7 @@ def _cholesky_rule(grad: Value, out: Value) -> Value:
     return divided_by_triangle(_solve_triangular(adjoint(out), middle, True, False), out, upper=False)
 
 
-_cholesky = Primitive("LinalgCholeskyExBackward0", _lower_factor, holomorphic=False, x=_cholesky_rule)
+_cholesky = Primitive("cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_rule)
 
 
 @op
@@ -66,7 +66,7 @@ def cholesky(input: Tensor, upper: bool = False) -> Tensor:
     Only that triangle of `input` is read. Raises `LinAlgError` unless the matrix is positive-definite.
     """
     require_factorable("cholesky", input, square=True)
-    return label(adjoint(_cholesky(adjoint(input))), _cholesky.name) if upper else _cholesky(input)
+    return named(adjoint(_cholesky(adjoint(input))), _cholesky.name) if upper else _cholesky(input)
 
 
 def _first_failure(x: Array) -> int:
@@ -87,7 +87,7 @@ def _failures_among(x: Array) -> Array:
     return np.asarray(found, np.int32, like=x).reshape(x.shape[:-2])
 
 
-_failures = Primitive("CholeskyInfo", _failures_among)
+_failures = Primitive("failures", _failures_among)
 
 
 @op
@@ -136,7 +136,7 @@ def _qr_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
     return _cat(q.ndim - 1, (rows, columns - rows), square, chain(q, by_rest)), None
 
 
-_qr = Joint("LinalgQrBackward0", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), _qr_rule)
+_qr = Primitive("qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_rule)
 
 
 @op
@@ -185,7 +185,7 @@ def _svd_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence
     return total, None
 
 
-_svd = Joint("LinalgSvdBackward0", _decomposed, _svd_rule)
+_svd = Primitive("svd", _decomposed, grad_fn="LinalgSvdBackward0", vjp=_svd_rule)
 
 
 def _singular_values(x: Array) -> Array:
@@ -199,7 +199,7 @@ def _svdvals_rule(grad: Value, x: Value) -> Value:
     return chain(u * grad[..., None, :], vh)
 
 
-_svdvals = Primitive("LinalgSvdBackward0", _singular_values, holomorphic=False, x=_svdvals_rule)
+_svdvals = Primitive("svdvals", _singular_values, grad_fn="LinalgSvdBackward0", holomorphic=False, x=_svdvals_rule)
 
 
 def _require_svd(function: str, A: Tensor, driver: str | None) -> None:

@@ -45,12 +45,8 @@ def _cofactors_rule(grad: Value, x: Value, out: Value) -> Value:
     return _sum(grad * out, (x.ndim - 2, x.ndim - 1), True) * inverse - chain(out, _transpose(grad, -1, -2), inverse)
 
 
-_cofactors = Primitive("CofactorsBackward0", _cofactors_of, x=_cofactors_rule)
-_det = Primitive(
-    "LinalgDetBackward0",
-    lambda x: on_one_thread(np.linalg.det, x),
-    x=lambda grad, x: grad[..., None, None] * _cofactors(x),
-)
+_cofactors = Primitive("cofactors", _cofactors_of, x=_cofactors_rule)
+_det = Primitive("det", lambda x: on_one_thread(np.linalg.det, x), grad_fn="LinalgDetBackward0", x=lambda grad, x: grad[..., None, None] * _cofactors(x))
 
 
 @op
@@ -72,7 +68,7 @@ def _slogdet_rule(
     return [None if weight is None else weight[..., None, None] * adjoint(inverse)]
 
 
-_slogdet = Joint("LinalgSlogdetBackward0", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), _slogdet_rule)
+_slogdet = Primitive("slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_rule)
 
 
 @op

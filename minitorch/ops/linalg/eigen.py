@@ -47,7 +47,7 @@ def _eigh_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequenc
     return chain(total, adjoint(vectors)), None
 
 
-_eigh = Joint("LinalgEighBackward0", _hermitian_pairs, _eigh_rule)
+_eigh = Primitive("eigh", _hermitian_pairs, grad_fn="LinalgEighBackward0", vjp=_eigh_rule)
 
 
 def _hermitian_values(x: Array, side: Side) -> Array:
@@ -55,12 +55,7 @@ def _hermitian_values(x: Array, side: Side) -> Array:
         return on_one_thread(np.linalg.eigvalsh, x, side)
 
 
-_eigvalsh = Primitive(
-    "LinalgEighBackward0",
-    _hermitian_values,
-    holomorphic=False,
-    x=lambda grad, x, side: _eigh_rule((grad, None), (), _eigh.several(x, side))[0],
-)
+_eigvalsh = Primitive("eigvalsh", _hermitian_values, grad_fn="LinalgEighBackward0", holomorphic=False, x=lambda grad, x, side: _eigh_rule((grad, None), (), _eigh.several(x, side))[0])
 
 
 def _side(function: str, input: Tensor, UPLO: str) -> str:
@@ -103,7 +98,7 @@ def _eig_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence
     return [_solve(adjoint(vectors), chain(middle, adjoint(vectors)))]
 
 
-_eig = Joint("LinalgEigBackward0", _general_pairs, _eig_rule)
+_eig = Primitive("eig", _general_pairs, grad_fn="LinalgEigBackward0", vjp=_eig_rule)
 
 
 @op

@@ -207,7 +207,7 @@ def _summed_over(function: str, a: Tensor, b: Tensor, partners: dict[int, int]) 
     right = _Term(b, [partners.get(axis, a.ndim + axis) for axis in range(b.ndim)])
     (left, right), sizes = _broadcast([left, right])
     free = [name for name in sizes if name not in partners.values()]
-    return label(_contract(function, left, right, free).tensor, "ViewBackward0")
+    return named(_contract(function, left, right, free).tensor, "ViewBackward0")
 
 
 @op

@@ -50,7 +50,7 @@ def _permutation_matrix(pivots: Array, packed: Array) -> Array:
     return matrices.reshape(*batch, rows, rows)
 
 
-_permutation = Primitive("Permutation", _permutation_matrix)
+_permutation = Primitive("permutation", _permutation_matrix)
 
 
 def _elimination_rule(grad: Sequence[Value], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
@@ -68,7 +68,7 @@ def _elimination_rule(grad: Sequence[Value], needs: Sequence[bool], out: Sequenc
     return (chain(_permutation(pivots, packed), share),)
 
 
-_eliminate = Joint("LinalgLuFactorExBackward0", _eliminated, _elimination_rule)
+_eliminate = Primitive("eliminate", _eliminated, grad_fn="LinalgLuFactorExBackward0", vjp=_elimination_rule)
 
 
 def _first_zero_on_diagonal(x: Array) -> Array:
@@ -78,7 +78,7 @@ def _first_zero_on_diagonal(x: Array) -> Array:
     return place.astype(np.int32)
 
 
-_first_zero = Primitive("LuInfo", _first_zero_on_diagonal)
+_first_zero = Primitive("first_zero", _first_zero_on_diagonal)
 
 
 @op

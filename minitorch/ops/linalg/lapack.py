@@ -72,12 +72,12 @@ def _offsets(x: Array) -> Array:
     return columns - rows[:, None]
 
 
-offsets = Primitive("Offsets", _offsets)
+offsets = Primitive("offsets", _offsets)
 """For each place in a matrix, how far it lies above the diagonal."""
 
-identity = Primitive("Identity", lambda x: (_offsets(x) == 0).astype(x.dtype))
+identity = Primitive("identity_like", lambda x: (_offsets(x) == 0).astype(x.dtype))
 
-nothing_like = Primitive("Nothing", lambda x: np.zeros_like(x, shape=(0,)))
+nothing_like = Primitive("nothing_like", lambda x: np.zeros_like(x, shape=(0,)))
 """The empty vector that stands for a result which was not asked for."""
 
 

@@ -46,8 +46,8 @@ def _pinv_rule(grad: Value, x: Value, out: Value) -> Value:
     return columns - chain(x, chain(out, columns)) + rows - chain(rows, chain(out, x)) - chain(back, chain(grad, back))
 
 
-_pinv = Primitive("LinalgPinvBackward0", _pseudoinverse, holomorphic=False, x=_pinv_rule)
-_rank = Primitive("MatrixRank", lambda s, shape, atol, rtol: _significant(s, shape, atol, rtol).sum(-1, np.int64))
+_pinv = Primitive("pinv", _pseudoinverse, grad_fn="LinalgPinvBackward0", holomorphic=False, x=_pinv_rule)
+_rank = Primitive("rank", lambda s, shape, atol, rtol: _significant(s, shape, atol, rtol).sum(-1, np.int64))
 
 
 @op
@@ -104,7 +104,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     rank, (rows, columns) = _rank(values, A._array.shape, None, rcond), A._array.shape[-2:]
     fits = rows > columns and driver != "gelsy" and (driver == "gels" or (rank._array == columns).all())
     return results.linalg_lstsq(
-        label(_reshape(solution, solution._array.shape[:-1]) if vectors else solution, "LinalgLstsqBackward0"),
+        named(_reshape(solution, solution._array.shape[:-1]) if vectors else solution, "LinalgLstsqBackward0"),
         vector_norm(chain(A, solution) - targets, dim=-2) ** 2 if fits else nothing_like(values),
         nothing_like(rank) if driver == "gels" else rank,
         values if driver in ("gelsd", "gelss") else nothing_like(values),

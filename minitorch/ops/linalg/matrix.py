@@ -32,12 +32,7 @@ __all__ = ["addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "dot", "ger", "
 
 
 # Both operands have at least two dimensions here. `matmul` makes vectors into matrices first.
-_matmul: Primitive = Primitive(
-    "MmBackward0",
-    product,
-    x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
-    y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),
-)
+_matmul: Primitive = Primitive("matmul", product, grad_fn="MmBackward0", x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)), y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad))
 _NAMES = {(1, 1): "DotBackward0", (2, 1): "MvBackward0", (1, 2): "SqueezeBackward4"}
 
 
@@ -55,14 +50,14 @@ def _multiply(input: Tensor, other: Tensor, function: str) -> Tensor:
         return _matmul(input, other)
     if len(left) > 2 and len(right) > 2:
         batch_shape(function, left, right)
-        return label(_matmul(input, other), "UnsafeViewBackward0")
+        return _matmul.named("UnsafeViewBackward0")(input, other)
     matrix = other if len(right) > 1 else _reshape(other, (*right, 1))
     if len(right) <= 2:  # one tall product is faster than a batch of short ones
         batch, rows = left[:-2], _reshape(input, (math.prod(left[:-1]), left[-1]))
     else:
         batch, rows = right[:-2], input if len(left) > 1 else _reshape(input, (1, *left))
     shape = (*batch, *left[-2:-1], *(right[-1:] if len(right) > 1 else ()))
-    return label(_reshape(_matmul(rows, matrix), shape), _NAMES.get((len(left), len(right)), "UnsafeViewBackward0"))
+    return _reshape.named(_NAMES.get((len(left), len(right)), "UnsafeViewBackward0"))(_matmul(rows, matrix), shape)
 
 
 def batch_shape(function: str, left: Shape, right: Shape) -> Shape:
@@ -115,7 +110,7 @@ def mm(input: Tensor, mat2: Tensor) -> Tensor:
 @op
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two equally long batches of matrices: `(b, n, m)` and `(b, m, p)` give `(b, n, p)`."""
-    return label(_exactly("bmm", (3, 3), input, mat2), "BmmBackward0")
+    return named(_exactly("bmm", (3, 3), input, mat2), "BmmBackward0")
 
 
 @op
@@ -133,7 +128,7 @@ def dot(input: Tensor, tensor: Tensor) -> Tensor:
 @op
 def vdot(input: Tensor, other: Tensor) -> Tensor:
     """`sum(conj(input) * other)` of two vectors."""
-    return label(_exactly("vdot", (1, 1), conj(input), other), "VdotBackward0")
+    return named(_exactly("vdot", (1, 1), conj(input), other), "VdotBackward0")
 
 
 @op
@@ -164,7 +159,7 @@ def _plus(function: str, input: Tensor, product: Value, beta: Number, alpha: Num
         input = _where(zeros_like(input) != 0, input, zeros_like(input))
     elif beta != 1:
         input = as_dtype(mul(input, beta), input.dtype)
-    return label(add(input, product, alpha=alpha), f"{function.capitalize()}Backward0")
+    return named(add(input, product, alpha=alpha), f"{function.capitalize()}Backward0")
 
 
 @op

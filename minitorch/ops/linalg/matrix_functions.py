@@ -79,7 +79,7 @@ def _count_halvings(x: Array) -> Array:
     return np.where(np.isfinite(size), np.ceil(np.log2(np.maximum(4 * size, 1))), 0)
 
 
-_halvings = Primitive("Halvings", _count_halvings)
+_halvings = Primitive("halvings", _count_halvings)
 _TERMS = 12  # of the series, after which its remainder at 1/4 is below float64's rounding error
 
 
@@ -98,4 +98,4 @@ def matrix_exp(input: Tensor) -> Tensor:
         result = one + matmul(small, result) / term
     for done in range(int(halvings._array.max())):
         result = _where(halvings > done, matmul(result, result), result)
-    return label(as_dtype(result, input.dtype), "LinalgMatrixExpBackward0")
+    return named(as_dtype(result, input.dtype), "LinalgMatrixExpBackward0")

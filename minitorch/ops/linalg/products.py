@@ -32,7 +32,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     require_same_dtype("cross", input, other)
     a, b = _pieces(input, axis, (1, 1, 1)), _pieces(other, axis, (1, 1, 1))
     components = [sub(mul(a[i], b[j]), mul(a[j], b[i])) for i, j in ((1, 2), (2, 0), (0, 1))]
-    return label(_cat(axis, (1, 1, 1), *components), "LinalgCrossBackward0")
+    return _cat.named("LinalgCrossBackward0")(axis, (1, 1, 1), *components)
 
 
 @op
@@ -42,4 +42,4 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     left, right = ((1,) * (ndim - x.ndim) + x._array.shape for x in (input, other))
     blocks = _reshape(input, tuple([size for count in left for size in (count, 1)]))
     within = _reshape(other, tuple([size for count in right for size in (1, count)]))
-    return label(_reshape(mul(blocks, within), tuple([m * n for m, n in zip(left, right)])), "UnsafeViewBackward0")
+    return _reshape.named("UnsafeViewBackward0")(mul(blocks, within), tuple([m * n for m, n in zip(left, right)]))

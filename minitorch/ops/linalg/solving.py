@@ -29,9 +29,7 @@ def _inverted(x: Array) -> Array:
         return on_one_thread(np.linalg.inv, x)
 
 
-_inv = Primitive(
-    "LinalgInvExBackward0", _inverted, holomorphic=False, x=lambda grad, out: -chain(adjoint(out), grad, adjoint(out))
-)
+_inv = Primitive("inv", _inverted, grad_fn="LinalgInvExBackward0", holomorphic=False, x=lambda grad, out: -chain(adjoint(out), grad, adjoint(out)))
 
 
 @op
@@ -57,7 +55,7 @@ def _solve_rule(grad: Value, needs: Sequence[bool], a: Value, out: Value) -> Seq
     return -chain(share, adjoint(out)) if needs[0] else None, share
 
 
-_solve: Joint = Joint("LinalgSolveExBackward0", _solved, _solve_rule)
+_solve: Primitive = Primitive("solve", _solved, grad_fn="LinalgSolveExBackward0", vjp=_solve_rule)
 
 
 def holds_vectors(A: Tensor, B: Tensor) -> bool:
@@ -89,9 +87,9 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
         columns = _reshape(B, (*B.shape, 1))
         require_system("linalg.solve", A, columns)
         solution = _solve(A, columns)
-        return label(_reshape(solution, solution._array.shape[:-1]), _solve.name)
+        return _reshape.named(_solve.name)(solution, solution._array.shape[:-1])
     require_system("linalg.solve", A, B, left)
-    return _solve(A, B) if left else label(adjoint(_solve(adjoint(A), adjoint(B))).contiguous(), _solve.name)
+    return _solve(A, B) if left else named(adjoint(_solve(adjoint(A), adjoint(B))).contiguous(), _solve.name)
 
 
 def _substitute(a: Array, x: Array, upper: bool, unit: bool) -> None:
@@ -119,7 +117,7 @@ def _triangular_rule(
     return triangle(-chain(share, adjoint(out)), upper, strict=unit) if needs[0] else None, share, None, None
 
 
-_solve_triangular: Joint = Joint("LinalgSolveTriangularBackward0", _substituted, _triangular_rule)
+_solve_triangular: Primitive = Primitive("solve_triangular", _substituted, grad_fn="LinalgSolveTriangularBackward0", vjp=_triangular_rule)
 
 
 def divided_by_triangle(b: Value, a: Value, upper: bool, unit: bool = False) -> Value:
@@ -136,7 +134,7 @@ def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, un
     require_system("linalg.solve_triangular", A, B, left)
     if left:
         return _solve_triangular(A, B, upper, unitriangular)
-    return label(divided_by_triangle(B, A, upper, unitriangular), _solve_triangular.name)
+    return named(divided_by_triangle(B, A, upper, unitriangular), _solve_triangular.name)
 
 
 @op
@@ -145,14 +143,14 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
     require_system("cholesky_solve", input2, input)
     lower = adjoint(input2) if upper else input2
     halfway = _solve_triangular(lower, input, False, False)
-    return label(_solve_triangular(adjoint(lower), halfway, True, False), "CholeskySolveBackward0")
+    return _solve_triangular.named("CholeskySolveBackward0")(adjoint(lower), halfway, True, False)
 
 
 @op
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """The inverse of the matrix whose Cholesky factor is `input`."""
     require_factorable("cholesky_inverse", input, square=True)
-    return label(cholesky_solve(identity(input), input, upper), "CholeskyInverseBackward0")
+    return named(cholesky_solve(identity(input), input, upper), "CholeskyInverseBackward0")
 
 
 @op

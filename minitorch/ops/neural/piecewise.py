@@ -14,7 +14,7 @@ from ...core.mutation import update
 from ...core.primitive import Pointwise
 from ...core.state import wrap
 from ...kernels.elementwise import activations as kernels
-from ..api import elementwise, op
+from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..elementwise import pointwise
 from ..elementwise.compare import _where
@@ -30,28 +30,23 @@ __all__ = [
 ]  # fmt: skip
 
 # `x` is what the condition was computed from. Passing it makes a second derivative zero, where it would be missing.
-_zero_where: Pointwise = Pointwise(
-    "MaskedFillBackward0",
-    lambda values, condition, x: kernels.zero_where(values, condition),
-    values=lambda grad, condition: _zero_where(grad, condition, None),
-    x=zero_gradient,
-)
+_zero_where: Primitive = Primitive("zero_where", lambda values, condition, x: kernels.zero_where(values, condition), Trait.ELEMENTWISE, grad_fn="MaskedFillBackward0", values=lambda grad, condition: _zero_where(grad, condition, None), x=zero_gradient)
 
 
 def _applied(
-    formula: Formula, inplace: bool, input: Tensor, *settings: Any, names: tuple[str, str] | None = None
+    formula: Primitive, inplace: bool, input: Tensor, *settings: Any, names: tuple[str, str] | None = None
 ) -> Tensor:
     """The formula of `input` and `settings`, in place if asked. `names` are its `grad_fn` without and with that."""
     if input.dtype._category not in formula.categories:  # here, since a float among the settings would promote it
         raise formula.refusal(input.dtype)
-    result = update(input, formula.of, *settings) if inplace else formula.of(input, *settings)
-    return result if names is None or result._view is not None else label(result, names[bool(inplace)])
+    result = update(input, formula.of, *settings) if inplace else apply(formula, input, *settings)
+    return result if names is None or result._view is not None else named(result, names[bool(inplace)])
 
 
-@elementwise
+@elementwise_op
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """`max(input, 0)`."""
-    return update(input, pointwise.relu) if inplace else pointwise._relu.of(input)
+    return update(input, pointwise.relu) if inplace else apply(pointwise._relu, input)
 
 
 def _one_or(x: Array, slope: Any) -> Array:
@@ -61,17 +56,11 @@ def _one_or(x: Array, slope: Any) -> Array:
     return slopes
 
 
-_slopes = Pointwise("WhereBackward0", _one_or, x=zero_gradient, slope=lambda grad, x: _zero_where(grad, x > 0, x))
-_leaky = Formula(
-    "LeakyReluBackward0",
-    Domain.FLOATS,
-    lambda x, slope: _one_or(x, slope) * x,
-    x=lambda grad, x, slope: _slopes(x, slope) * grad,
-    slope=lambda grad, x: _zero_where(grad * x, x > 0, x),
-)
+_slopes = Primitive("slopes", _one_or, Trait.ELEMENTWISE, grad_fn="WhereBackward0", x=zero_gradient, slope=lambda grad, x: _zero_where(grad, x > 0, x))
+_leaky = elementwise("leaky", Domain.FLOATS, lambda x, slope: _one_or(x, slope) * x, grad_fn="LeakyReluBackward0", x=lambda grad, x, slope: _slopes(x, slope) * grad, slope=lambda grad, x: _zero_where(grad * x, x > 0, x))
 
 
-@elementwise
+@elementwise_op
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """`input` where it is positive, and elsewhere `negative_slope * input`."""
     return _applied(_leaky, inplace, input, negative_slope, names=("LeakyReluBackward0", "LeakyReluBackward1"))
@@ -88,10 +77,10 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
             f"got a weight of shape {weight._array.shape}."
         )
     slopes = weight.reshape(() if weight.numel() == 1 else (channels, *[1] * (input.ndim - 2)))
-    return label(_leaky.of(input, slopes), "PreluKernelBackward0")
+    return apply(_leaky.named("PreluKernelBackward0"), input, slopes)
 
 
-@elementwise
+@elementwise_op
 def rrelu(
     input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
 ) -> Tensor:
@@ -108,12 +97,7 @@ def rrelu(
     return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
 
 
-_hardtanh = Formula(
-    "HardtanhBackward0",
-    Domain.REAL,
-    lambda x, low, high: x.clip(low, high),
-    x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x),
-)
+_hardtanh = elementwise("hardtanh", Domain.REAL, lambda x, low, high: x.clip(low, high), x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x))
 
 
 def _like(input: Tensor, *numbers: float) -> list[float]:
@@ -121,7 +105,7 @@ def _like(input: Tensor, *numbers: float) -> list[float]:
     return list(numbers if input.dtype.is_floating_point else map(int, numbers))
 
 
-@elementwise
+@elementwise_op
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
     """`input`, limited to [min_val, max_val]."""
     if min_val > max_val:
@@ -131,56 +115,41 @@ def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace
     return _applied(_hardtanh, inplace, input, *_like(input, min_val, max_val))
 
 
-@elementwise
+@elementwise_op
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     """`input`, limited to [0, 6]."""
     return hardtanh(input, 0, 6, inplace)
 
 
-_threshold = Formula(
-    "ThresholdBackward0",
-    Domain.REAL,
-    lambda x, limit, value: np.where(x <= limit, value, x),
-    x=lambda grad, x, limit: _zero_where(grad, x <= limit, x),
-)
+_threshold = elementwise("threshold", Domain.REAL, lambda x, limit, value: np.where(x <= limit, value, x), x=lambda grad, x, limit: _zero_where(grad, x <= limit, x))
 
 
-@elementwise
+@elementwise_op
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """`input` where it exceeds `threshold`, and elsewhere `value`."""
     names = "ThresholdBackward0", "ThresholdBackward1"
     return _applied(_threshold, inplace, input, *_like(input, threshold, value), names=names)
 
 
-_hardsigmoid = Formula(
-    "HardsigmoidBackward0",
-    Domain.FLOATS,
-    lambda x: (x + 3).clip(0, 6) / 6,
-    x=lambda grad, x: _zero_where(grad / 6, ~(abs(x) < 3), x),
-)
+_hardsigmoid = elementwise("hardsigmoid", Domain.FLOATS, lambda x: (x + 3).clip(0, 6) / 6, x=lambda grad, x: _zero_where(grad / 6, ~(abs(x) < 3), x))
 
 
-@elementwise
+@elementwise_op
 def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
     """`input / 6 + 1 / 2`, limited to [0, 1]."""
     return _applied(_hardsigmoid, inplace, input)
 
 
-_hardswish = Formula(
-    "HardswishBackward0",
-    Domain.FLOATS,
-    lambda x: x * (x + 3).clip(0, 6) / 6,
-    x=lambda grad, x: _zero_where(_where(x < 3, grad * (x / 3 + 0.5), grad), x <= -3, x),
-)
+_hardswish = elementwise("hardswish", Domain.FLOATS, lambda x: x * (x + 3).clip(0, 6) / 6, x=lambda grad, x: _zero_where(_where(x < 3, grad * (x / 3 + 0.5), grad), x <= -3, x))
 
 
-@elementwise
+@elementwise_op
 def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     """`input * hardsigmoid(input)`."""
     return _applied(_hardswish, inplace, input)
 
 
-def _shrink(name: str, forward: Callable[..., Array]) -> Formula:
+def _shrink(name: str, forward: Callable[..., Array]) -> Primitive:
     return Formula(name, Domain.FLOATS, forward, x=lambda grad, x, lambd: _zero_where(grad, abs(x) <= lambd, x))
 
 
@@ -188,13 +157,13 @@ _hardshrink = _shrink("HardshrinkBackward0", lambda x, lambd: kernels.zero_where
 _softshrink = _shrink("SoftshrinkBackward0", lambda x, lambd: x - x.clip(-lambd, lambd))
 
 
-@elementwise
+@elementwise_op
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """`input`, but 0 within `lambd` of 0."""
     return _applied(_hardshrink, False, input, lambd)
 
 
-@elementwise
+@elementwise_op
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """`input` moved towards 0 by `lambd`, and no further than 0."""
     if lambd < 0:

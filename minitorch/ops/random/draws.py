@@ -16,7 +16,7 @@ from ...backend.limits import finfo, iinfo
 from ...backend.stream import Stream
 from ...core import basics
 from ...core.graph import label
-from ...core.mutation import write
+from ...core.mutation import EVERYTHING, write
 from ...core.primitive import Pointwise
 from ...core.state import is_tensor, wrap
 from ..api import op
@@ -56,20 +56,15 @@ def stream_for(generator: Generator | None, options: Options) -> Stream:
 def refill(input: Tensor, draws: Array, name: str) -> Tensor:
     """Overwrite `input` with `draws`, which go into its memory in order."""
     order = formats.axis_order(input._array, formats.preserve_format)
-    return write(input, wrap(formats.in_order(draws, input._array.shape, order)), name=name)
+    return write(input, wrap(formats.in_order(draws, input._array.shape, order)), EVERYTHING, name)
 
 
-_noise = Pointwise(
-    "NoiseBackward0",
-    lambda draws, x, y: draws,
-    x=lambda grad: basics.zeros_like(grad),
-    y=lambda grad: basics.zeros_like(grad),
-)
+_noise = Primitive("noise", lambda draws, x, y: draws, Trait.ELEMENTWISE, x=lambda grad: basics.zeros_like(grad), y=lambda grad: basics.zeros_like(grad))
 
 
 def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) -> Tensor:
     """`draws` as a tensor on the device of their distribution's parameters, whose gradient is zero."""
-    return label(_noise(wrap(move(draws, device_of(first._array))), first, second), name)
+    return _noise.named(name)(wrap(move(draws, device_of(first._array))), first, second)
 
 
 def _uniform(count: int, storage: dtypes.Storage, stream: Stream, low: float = 0, high: float = 1) -> Array:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = ["bincount", "histc", "histogram", "unique", "unique_consecutive"]
 
-_runs = Joint("Unique", ranks.runs, lambda grad, needs: ())
+_runs = Primitive("runs", ranks.runs, vjp=lambda grad, needs: ())
 
 
 def _distinct(input: Tensor, sort: bool, return_inverse: bool, return_counts: bool, dim: int | None) -> Any:
@@ -42,7 +42,7 @@ def _distinct(input: Tensor, sort: bool, return_inverse: bool, return_counts: bo
         raise RuntimeError(f"unique() cannot compare the empty slices along dim={dim} of shape {input._array.shape}.")
     slices = detach(source).permute(axis, *(other for other in range(source.ndim) if other != axis))
     firsts, inverse, counts = _runs.several(slices.reshape(length, source.numel() // (length or 1)), sort)
-    results = [label(pick(source, (*[ALL] * axis, firsts._array)), "Unique2Backward0")]
+    results = [pick.named("Unique2Backward0")(source, (*[ALL] * axis, firsts._array))]
     if return_inverse:
         results.append(inverse.reshape(input.shape) if dim is None else inverse)
     if return_counts:
@@ -81,7 +81,7 @@ def _tally(bins: Array, weights: Array | None, length: int) -> Array:
     return np.bincount(bins.astype(np.intp), None if weights is None else weights.astype(np.float64), length)
 
 
-_bincount = Primitive("Bincount", _tally)
+_bincount = Primitive("bincount", _tally)
 
 
 @op
@@ -133,7 +133,7 @@ def _in_equal_bins(x: Array, bins: int, low: float, high: float) -> Array:
     return _tally(np.minimum(((inside - low) * bins / (high - low)).astype(np.int64), bins - 1), None, bins)
 
 
-_histc = Primitive("Histc", _in_equal_bins)
+_histc = Primitive("histc", _in_equal_bins)
 
 
 @op
@@ -150,7 +150,7 @@ def _between_edges(x: Array, edges: Array, weights: Array | None) -> Array:
     return _tally(places, None if weights is None else weights[inside], bins)
 
 
-_histogram = Primitive("Histogram", _between_edges)
+_histogram = Primitive("histogram", _between_edges)
 
 
 @op

@@ -30,7 +30,7 @@ def _equal_shares(x: Array, chosen: Array, axes: Shape) -> Array:
     return ties / total(ties, axes, True)
 
 
-_shares = Primitive("Shares", _equal_shares)
+_shares = Primitive("shares", _equal_shares)
 
 
 def _among_ties(grad: Value, x: Value, axes: Shape, out: Value) -> Value:
@@ -39,8 +39,8 @@ def _among_ties(grad: Value, x: Value, axes: Shape, out: Value) -> Value:
     return _where(shares == 0, 0, _kept(grad, axes, x.shape) * shares)
 
 
-_amax = Primitive("AmaxBackward0", lambda x, axes, keepdim: x.max(axes, keepdims=keepdim), x=_among_ties)
-_amin = Primitive("AminBackward0", lambda x, axes, keepdim: x.min(axes, keepdims=keepdim), x=_among_ties)
+_amax = Primitive("amax", lambda x, axes, keepdim: x.max(axes, keepdims=keepdim), x=_among_ties)
+_amin = Primitive("amin", lambda x, axes, keepdim: x.min(axes, keepdims=keepdim), x=_among_ties)
 
 
 def _extreme(primitive: Primitive, function: str, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
@@ -68,7 +68,7 @@ def amin(input: Tensor, dim: Dims = (), keepdim: bool = False) -> Tensor:
 def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> return_types.aminmax:
     """The smallest and the largest value, as `(min, max)`."""
     ends = (_extreme(primitive, "aminmax", input, dim, keepdim) for primitive in (_amin, _amax))
-    return return_types.aminmax(*(label(end, "AminmaxBackward0") for end in ends))
+    return return_types.aminmax(*(named(end, "AminmaxBackward0") for end in ends))
 
 
 def _position(function: str, input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> Tensor:
@@ -102,7 +102,7 @@ def _max_or_min(
     if dim is None and not keepdim:
         if other is not None:
             return (maximum if largest else minimum)(input, other)
-        return label(
+        return named(
             _extreme(_amax if largest else _amin, function, input, None, False), f"{function.title()}Backward1"
         )
     if dim is None or other is not None or isinstance(dim, list | tuple):

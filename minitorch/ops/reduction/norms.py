@@ -61,7 +61,7 @@ def _length_gradient(grad: Value, x: Value, p: float, axes: Shape, out: Value) -
     return _where(flat, 0, sign * grad * _where(flat, 1, _ratio(sign * x, out)) ** (p - 1))
 
 
-_norm = Primitive("LinalgVectorNormBackward0", _length, x=_length_gradient)
+_norm = Primitive("norm", _length, grad_fn="LinalgVectorNormBackward0", x=_length_gradient)
 
 
 def _in_dtype(input: Tensor, dtype: dtypes.dtype | None, function: str) -> Tensor:
@@ -125,7 +125,7 @@ def norm(
 @op
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     """The norm of order `p` of `input - other`."""
-    return label(vector_norm(input - other, p), "DistBackward0")
+    return named(vector_norm(input - other, p), "DistBackward0")
 
 
 _ROWS_BEFORE_PRODUCT = {

@@ -39,7 +39,7 @@ def _position(rank: Array, rounding: np.ufunc, length: int) -> Array:
     return positions
 
 
-_rounded = Primitive("Rank", _position)
+_rounded = Primitive("rounded", _position)
 
 
 def _fractions(q: float | Tensor, input: Tensor) -> Tensor:
@@ -78,7 +78,7 @@ def _quantile(
         weight = rank - below if interpolation == "linear" else 0.5
         result = result.lerp(values_at(columns, above, 0, "GatherBackward0"), weight)
     shape = list(kept_shape(input._array.shape, axes)) if keepdim else shape
-    return label(result.reshape((*q.shape, *shape)), "SqueezeBackward4")
+    return named(result.reshape((*q.shape, *shape)), "SqueezeBackward4")
 
 
 @op

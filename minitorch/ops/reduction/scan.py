@@ -46,9 +46,7 @@ __all__ = [
     "trapz",
 ]
 
-_shifted: Primitive = Primitive(
-    "ShiftBackward0", scans.shifted, x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0)
-)
+_shifted: Primitive = Primitive("shifted", scans.shifted, grad_fn="ShiftBackward0", x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0))
 
 
 def _reversed(x: Value, axis: int) -> Value:
@@ -67,12 +65,10 @@ def _carried_back(grad: Value, factors: Value, axis: int) -> Value:
 
 def _scan(primitive: Primitive, input: Tensor, dim: int) -> Tensor:
     axis = axis_of(dim, input._array.ndim)
-    return primitive(input, axis) if input._array.ndim else label(basics.copy(input, "C"), primitive.name)
+    return primitive(input, axis) if input._array.ndim else basics.copy.named(primitive.name)(input, "C")
 
 
-_cumsum: Primitive = Primitive(
-    "CumsumBackward0", scans.cumsum, x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis)
-)
+_cumsum: Primitive = Primitive("cumsum", scans.cumsum, x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis))
 
 
 @op
@@ -87,11 +83,7 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 
 
 # The rules for products never divide by an element, so they hold where some are zero.
-_cumprod = Primitive(
-    "CumprodBackward0",
-    scans.cumprod,
-    x=lambda grad, x, axis, out: _shifted(out, axis, 1, 1) * _carried_back(grad, _shifted(x, axis, -1, 0), axis),
-)
+_cumprod = Primitive("cumprod", scans.cumprod, x=lambda grad, x, axis, out: _shifted(out, axis, 1, 1) * _carried_back(grad, _shifted(x, axis, -1, 0), axis))
 
 
 @op
@@ -111,11 +103,7 @@ def _product_of_others(x: Value, axis: int) -> Value:
     return before * after
 
 
-_prod = Primitive(
-    "ProdBackward1",
-    widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)),
-    x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis),
-)
+_prod = Primitive("prod", widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)), grad_fn="ProdBackward1", x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis))
 
 
 @op
@@ -128,7 +116,7 @@ def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype:
     else:
         result = _prod(input.reshape(-1), 0, False)
         result = _kept(result, axes, input._array.shape) if keepdim else result
-    return label(result, "ProdBackward0" if dim is None else "ProdBackward1")
+    return named(result, "ProdBackward0" if dim is None else "ProdBackward1")
 
 
 def _share(part: Value, whole: Value) -> Value:
@@ -140,7 +128,7 @@ def _logcumsumexp_gradient(grad: Value, x: Value, axis: int, out: Value) -> Valu
     return _share(x, out) * _carried_back(grad, _share(out, _shifted(out, axis, -1, math.inf)), axis)
 
 
-_logcumsumexp = Primitive("LogcumsumexpBackward0", scans.logcumsumexp, x=_logcumsumexp_gradient)
+_logcumsumexp = Primitive("logcumsumexp", scans.logcumsumexp, x=_logcumsumexp_gradient)
 
 
 @op

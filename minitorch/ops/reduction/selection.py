@@ -45,7 +45,7 @@ def _located(x: Array, kernel: Callable[..., Array], axis: int, keepdim: bool, o
     return positions if keepdim else positions.squeeze(axis)
 
 
-locate = Primitive("Locate", _located)
+locate = Primitive("locate", _located)
 """The positions that `kernel(x, axis, *options)` finds. A 0-d tensor has only the position 0."""
 
 
@@ -64,4 +64,4 @@ def _index(positions: Array, axis: int, ndim: int) -> Index:
 def values_at(input: Tensor, positions: Tensor, axis: int, name: str) -> Tensor:
     """The elements at `positions` along `axis`, an axis that `positions` may lack. They alone get a gradient."""
     source = input if input._array.ndim else _reshape(input, (1,))
-    return label(pick(source, _index(positions._array, axis, source._array.ndim)), name)
+    return pick.named(name)(source, _index(positions._array, axis, source._array.ndim))

@@ -76,7 +76,7 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> ret
     return return_types.kthvalue(values_at(input, positions, axis, "KthvalueBackward0"), positions)
 
 
-_insertion_points = Primitive("Searchsorted", ranks.insertion_points)
+_insertion_points = Primitive("insertion_points", ranks.insertion_points)
 
 
 def _in_order(sequence: Tensor, sorter: Tensor) -> Tensor:

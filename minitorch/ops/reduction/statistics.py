@@ -42,12 +42,8 @@ def _half_slope(grad: Value, x: Value, axes: Shape, freedom: float) -> Value:
     return _kept(grad / freedom, axes, x.shape) * (x - _mean(x, axes, True))
 
 
-_var = Primitive("VarBackward0", _variance, x=lambda grad, x, axes, freedom: _half_slope(2 * grad, x, axes, freedom))
-_std = Primitive(
-    "StdBackward0",
-    lambda x, axes, keepdim, freedom: np.sqrt(_variance(x, axes, keepdim, freedom)),
-    x=lambda grad, x, axes, freedom, out: _half_slope(_ratio(grad, out), x, axes, freedom),
-)
+_var = Primitive("var", _variance, x=lambda grad, x, axes, freedom: _half_slope(2 * grad, x, axes, freedom))
+_std = Primitive("std", lambda x, axes, keepdim, freedom: np.sqrt(_variance(x, axes, keepdim, freedom)), x=lambda grad, x, axes, freedom, out: _half_slope(_ratio(grad, out), x, axes, freedom))
 
 
 def _warn_of_no_freedom(function: str, count: float, correction: float) -> None:
@@ -105,7 +101,7 @@ def std(
 
 
 def _with_mean(spread: Tensor, input: Tensor, dim: Dims, keepdim: bool, name: str) -> tuple[Tensor, Tensor]:
-    return label(spread, name), label(mean(input, None if isinstance(dim, bool) else dim, keepdim), name)
+    return named(spread, name), named(mean(input, None if isinstance(dim, bool) else dim, keepdim), name)
 
 
 @op
@@ -141,7 +137,7 @@ def _middle_value(x: Array, axes: Shape, skip_nan: bool) -> Array:
     return flat[ranks.middle(flat, 0, skip_nan)].reshape(())
 
 
-_middle = Primitive("MedianBackward0", _middle_value, x=_among_ties)
+_middle = Primitive("median", _middle_value, x=_among_ties)
 
 
 def _median(skip_nan: bool, input: Tensor, dim: int | None, keepdim: bool) -> Tensor | return_types.Selection:
@@ -151,7 +147,7 @@ def _median(skip_nan: bool, input: Tensor, dim: int | None, keepdim: bool) -> Te
     if dim is None:
         if keepdim:
             raise TypeError(f"{function}() takes keepdim only together with dim.")
-        return label(_middle(input, _axes(input, None, False), skip_nan), f"{function.title()}Backward0")
+        return _middle.named(f"{function.title()}Backward0")(input, _axes(input, None, False), skip_nan)
     axis = chosen_axis(input, dim, keepdim, function)
     positions = locate(input, ranks.middle, axis, keepdim, (skip_nan,))
     return kind(values_at(input, positions, axis, f"{function.title()}Backward1"), positions)

@@ -68,31 +68,27 @@ def _widened(input: Tensor) -> Tensor:
 
 def _narrowed(result: Tensor, input: Tensor, name: str) -> Tensor:
     """A result computed from `_widened(input)`, back in the input's precision and with `name` as its `grad_fn`."""
-    return label(as_dtype(result, input.dtype) if sums.is_half(input._array) else result, name)
+    return named(as_dtype(result, input.dtype) if sums.is_half(input._array) else result, name)
 
 
-_sum = Primitive("SumBackward1", sums.total, x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape))
+_sum = Primitive("sum", sums.total, grad_fn="SumBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape))
 
 
 @op
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The sum. Integers and booleans add up as int64."""
     result = _sum(_accumulating(input, dtype), _axes(input, dim, keepdim), keepdim)
-    return label(result, "SumBackward0") if dim is None else result
+    return named(result, "SumBackward0") if dim is None else result
 
 
 @op
 def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The sum of the elements that are not NaN."""
     numbers = _where(input == input, input, input._array.dtype.type(0))
-    return label(sum(numbers, dim, keepdim, dtype=dtype), "NansumBackward0")
+    return named(sum(numbers, dim, keepdim, dtype=dtype), "NansumBackward0")
 
 
-_mean = Primitive(
-    "MeanBackward1",
-    lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape),
-    x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
-)
+_mean = Primitive("mean", lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape), grad_fn="MeanBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape))
 
 
 @op
@@ -114,11 +110,7 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
     return _narrowed(nansum(_widened(input), dim, keepdim) / sum(input == input, dim, keepdim), input, "DivBackward0")
 
 
-_logsumexp = Primitive(
-    "LogsumexpBackward0",
-    logsumexp_kernel,
-    x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)),
-)
+_logsumexp = Primitive("logsumexp", logsumexp_kernel, x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)))
 
 
 @op
@@ -127,8 +119,8 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     return _logsumexp(inexact(input), _axes(input, dim, keepdim), keepdim)
 
 
-_all = Primitive("All", lambda x, axes, keepdim: x.all(axes, keepdims=keepdim))
-_any = Primitive("Any", lambda x, axes, keepdim: x.any(axes, keepdims=keepdim))
+_all = Primitive("all", lambda x, axes, keepdim: x.all(axes, keepdims=keepdim))
+_any = Primitive("any", lambda x, axes, keepdim: x.any(axes, keepdims=keepdim))
 
 
 def _truth(primitive: Primitive, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:

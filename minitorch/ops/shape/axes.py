@@ -132,7 +132,7 @@ def _at_least(input: Tensor, ndim: int) -> Tensor:
     shape = input._array.shape
     if len(shape) >= ndim:
         return input
-    return label(_reshape(input, (1,) * (min(ndim, 2) - len(shape)) + shape + (1,) * (ndim - 2)), "UnsqueezeBackward0")
+    return _reshape.named("UnsqueezeBackward0")(input, (1,) * (min(ndim, 2) - len(shape)) + shape + (1,) * (ndim - 2))
 
 
 def _each_at_least(tensors: Sequence[Tensor | Sequence[Tensor]], ndim: int) -> Tensor | tuple[Tensor, ...]:

@@ -60,14 +60,8 @@ def _embedded(x: Array, offset: int, rows: int, columns: int, shape: Shape) -> A
     return result
 
 
-_diagonal: ViewPrimitive = ViewPrimitive(
-    "DiagonalBackward0",
-    _diagonal_of,
-    x=lambda grad, offset, rows, columns, x_shape: _embed(grad, offset, rows, columns, x_shape),
-)
-_embed: Primitive = Primitive(
-    "DiagEmbedBackward0", _embedded, x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns)
-)
+_diagonal: Primitive = Primitive("diagonal", _diagonal_of, Trait.VIEW | Trait.LINEAR, x=lambda grad, offset, rows, columns, x_shape: _embed(grad, offset, rows, columns, x_shape))
+_embed: Primitive = Primitive("diag_embed", _embedded, x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns))
 
 
 def _plane(function: str, dim1: int, dim2: int, ndim: int) -> tuple[int, int]:
@@ -100,7 +94,7 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
         return diag_embed(input, diagonal)
     if input._array.ndim != 2:
         raise RuntimeError(f"diag() needs a vector or a matrix, but got shape {input._array.shape}. Use diagonal().")
-    return label(basics.copy(_diagonal(input, integer(diagonal, "diagonal"), 0, 1), "C"), "DiagonalBackward0_copy")
+    return basics.copy.named("DiagonalBackward0_copy")(_diagonal(input, integer(diagonal, "diagonal"), 0, 1), "C")
 
 
 @op
@@ -114,7 +108,7 @@ def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0,
     """A copy with `src` in place of `diagonal(input, offset, dim1, dim2)`."""
     result = basics.copy(input, "C")
     _replace("diagonal_scatter", diagonal(result, offset, dim1, dim2), src)
-    return label(result, "DiagonalScatterBackward0")
+    return named(result, "DiagonalScatterBackward0")
 
 
 @op
@@ -122,7 +116,7 @@ def trace(input: Tensor) -> Tensor:
     """The sum of a matrix's main diagonal."""
     if input._array.ndim != 2:
         raise RuntimeError(f"trace() needs a matrix, but got shape {input._array.shape}. Use diagonal(...).sum(-1).")
-    return label(_diagonal(input, 0, 0, 1).sum(), "TraceBackward0")
+    return named(_diagonal(input, 0, 0, 1).sum(), "TraceBackward0")
 
 
 @op
@@ -145,9 +139,7 @@ def _triangle_of(x: Array, offset: int, lower: bool) -> Array:
     return np.where(columns <= edge if lower else columns >= edge, x, _zeros(x, ()))
 
 
-_triangle: Primitive = Primitive(
-    "TrilBackward0", _triangle_of, x=lambda grad, offset, lower: _triangle(grad, offset, lower)
-)
+_triangle: Primitive = Primitive("triangle", _triangle_of, grad_fn="TrilBackward0", x=lambda grad, offset, lower: _triangle(grad, offset, lower))
 
 
 @op
@@ -161,7 +153,7 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy of each matrix with zeros below a diagonal. A positive `diagonal` lies above the main one."""
     require_dimensions(input, 2, "triu")
-    return label(_triangle(input, integer(diagonal, "diagonal"), False), "TriuBackward0")
+    return _triangle.named("TriuBackward0")(input, integer(diagonal, "diagonal"), False)
 
 
 def tril_(input: Tensor, diagonal: int = 0) -> Tensor:
@@ -207,4 +199,4 @@ def block_diag(*tensors: Tensor) -> Tensor:
         require_same_device("block_diag", result, block)
         write(result, block, (slice(top, top + height), slice(left, left + width)), "CopySlices")
         top, left = top + height, left + width
-    return label(result, "BlockDiagBackward0")
+    return named(result, "BlockDiagBackward0")

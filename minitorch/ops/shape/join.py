@@ -58,11 +58,7 @@ def _layers(x: Value, axis: int) -> list[Value]:
     return [_slice(x, (*[ALL] * axis, place, ...)) for place in range(x.shape[axis])]
 
 
-_cat = Joint(
-    "CatBackward0",
-    lambda axis, sizes, *parts: np.concatenate(parts, axis),
-    lambda grad, needs, axis, sizes: (None, None, *_pieces(grad, axis, sizes)),
-)
+_cat = Primitive("cat", lambda axis, sizes, *parts: np.concatenate(parts, axis), vjp=lambda grad, needs, axis, sizes: (None, None, *_pieces(grad, axis, sizes)))
 
 
 def _alike(tensors: Sequence[Tensor], function: str) -> Sequence[Tensor]:
@@ -100,11 +96,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 concat = concatenate = cat
 
-_stack = Joint(
-    "StackBackward0",
-    lambda axis, *parts: np.stack(parts, axis),
-    lambda grad, needs, axis: (None, *_layers(grad, axis)),
-)
+_stack = Primitive("stack", lambda axis, *parts: np.stack(parts, axis), vjp=lambda grad, needs, axis: (None, *_layers(grad, axis)))
 
 
 @op
@@ -162,7 +154,7 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int 
         sizes = tuple(min(size, length - start) for start in range(0, length or 1, size)) if size > 0 else (size,)
     if sum(sizes) != length or min(sizes, default=0) < 0:
         raise RuntimeError(f"split() cannot cut dimension {dim}, of size {length}, into pieces of sizes {sizes}.")
-    return tuple([label(piece, name) for piece in _pieces(tensor, axis, sizes)])
+    return tuple([named(piece, name) for piece in _pieces(tensor, axis, sizes)])
 
 
 @op
@@ -197,7 +189,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """A view for each position along `dim`, without that dimension: the reverse of `stack`."""
     if not input._array.ndim:
         raise IndexError("unbind() needs a dimension to remove, but got a 0-d tensor.")
-    return tuple([label(layer, "UnbindBackward0") for layer in _layers(input, axis_of(dim, input._array.ndim))])
+    return tuple([named(layer, "UnbindBackward0") for layer in _layers(input, axis_of(dim, input._array.ndim))])
 
 
 def _cuts(function: str, *forms: int | Sequence[int] | Tensor | None) -> int | Sequence[int]:

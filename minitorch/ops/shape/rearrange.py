@@ -44,11 +44,7 @@ def _sum_of_tiles(grad: Value, counts: Shape, shape: Shape) -> Value:
     return _reshape(basics.sum_to(tiles, tuple(itertools.chain(*[(1, size) for size in sizes]))), shape)
 
 
-_tile = Primitive(
-    "RepeatBackward0",
-    lambda x, counts: np.tile(x, counts),
-    x=lambda grad, counts, x_shape: _sum_of_tiles(grad, counts, x_shape),
-)
+_tile = Primitive("tile", lambda x, counts: np.tile(x, counts), grad_fn="RepeatBackward0", x=lambda grad, counts, x_shape: _sum_of_tiles(grad, counts, x_shape))
 
 
 @op
@@ -107,7 +103,7 @@ def repeat_interleave(
         splits[1:] = np.cumsum(basics.expand(repeats, (size,))._array)
         total = int(splits[-1])
         _require_total(total, output_size)
-        return label(_picked(input, (*[ALL] * axis, segment_ids(splits, total))), "IndexSelectBackward0")
+        return named(_picked(input, (*[ALL] * axis, segment_ids(splits, total))), "IndexSelectBackward0")
     count = integer(repeats, "repeats")
     if count < 0:
         raise RuntimeError(f"repeat_interleave() cannot repeat {count} times.")
@@ -116,11 +112,7 @@ def repeat_interleave(
     return _reshape(basics.copy(copies, "C"), (*before, size * count, *after))
 
 
-_flip: Primitive = Primitive(
-    "FlipBackward0",
-    lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"),
-    x=lambda grad, axes: _flip(grad, axes),
-)
+_flip: Primitive = Primitive("flip", lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"), x=lambda grad, axes: _flip(grad, axes))
 
 
 @op
@@ -144,11 +136,7 @@ def flipud(input: Tensor) -> Tensor:
     return _flip(input, (0,))
 
 
-_roll: Primitive = Primitive(
-    "RollBackward0",
-    lambda x, shifts, axes: np.roll(x, shifts, axes) if axes else np.roll(x.ravel(), shifts[0]).reshape(x.shape),
-    x=lambda grad, shifts, axes: _roll(grad, tuple([-shift for shift in shifts]), axes),
-)
+_roll: Primitive = Primitive("roll", lambda x, shifts, axes: np.roll(x, shifts, axes) if axes else np.roll(x.ravel(), shifts[0]).reshape(x.shape), x=lambda grad, shifts, axes: _roll(grad, tuple([-shift for shift in shifts]), axes))
 
 
 @op
@@ -172,7 +160,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
         result = _flip(_transpose(input, *axes), (axes[turns // 2],))
     else:
         result = _flip(input, axes) if turns else clone(input)
-    return label(result, "Rot90Backward0")
+    return named(result, "Rot90Backward0")
 
 
 def _require_vectors(function: str, tensors: Sequence[Tensor]) -> None:

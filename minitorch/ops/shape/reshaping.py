@@ -12,7 +12,7 @@ from ...backend import dtypes, formats
 from ...backend.arrays import Shape
 from ...core import basics
 from ...core.graph import label
-from ...core.mutation import become, replace_array
+from ...core.mutation import become, set_data
 from ...core.primitive import Pointwise
 from ...core.state import result_class, wrap
 from ...core.views import ViewOrCopy, ViewPrimitive
@@ -37,7 +37,7 @@ __all__ = [
     "unsqueeze",
 ]
 
-_reshape: ViewOrCopy = ViewOrCopy("ViewBackward0", reshaped, x=lambda grad, x_shape: _reshape(grad, x_shape))
+_reshape: Primitive = Primitive("reshape", reshaped, Trait.VIEW | Trait.MAY_COPY | Trait.LINEAR, grad_fn="ViewBackward0", x=lambda grad, x_shape: _reshape(grad, x_shape))
 
 
 def _inferred(shape: Shape, old: Shape) -> Shape:
@@ -58,7 +58,7 @@ def _inferred(shape: Shape, old: Shape) -> Shape:
 def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     """`_reshape`, with PyTorch's name for the node when it had to copy."""
     result = _reshape(input, shape)
-    return label(result, "UnsafeViewBackward0") if result._view is None else result
+    return named(result, "UnsafeViewBackward0") if result._view is None else result
 
 
 @op
@@ -142,7 +142,7 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of size 1 at `dim`."""
     shape = input._array.shape
     axis = axis_of(dim, len(shape) + 1)
-    return label(_reshape(input, (*shape[:axis], 1, *shape[axis:])), "UnsqueezeBackward0")
+    return _reshape.named("UnsqueezeBackward0")(input, (*shape[:axis], 1, *shape[axis:]))
 
 
 @op
@@ -153,17 +153,10 @@ def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
     several = isinstance(dim, list | tuple)
     axes = () if several and not dim else axes_of(dim, input._array.ndim)
     shape = tuple([size for axis, size in enumerate(input._array.shape) if size != 1 or axis not in axes])
-    return label(
-        _reshape(input, shape),
-        "SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1",
-    )
+    return _reshape.named("SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1")(input, shape)
 
 
-_permute: ViewPrimitive = ViewPrimitive(
-    "PermuteBackward0",
-    lambda x, axes: x.transpose(axes),
-    x=lambda grad, axes: _permute(grad, tuple(map(axes.index, range(len(axes))))),
-)
+_permute: Primitive = Primitive("permute", lambda x, axes: x.transpose(axes), Trait.VIEW | Trait.LINEAR, x=lambda grad, axes: _permute(grad, tuple(map(axes.index, range(len(axes))))))
 
 
 @op
@@ -178,11 +171,7 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes = ()) -> Tensor:
     return _permute(input, axes)
 
 
-_transpose: ViewPrimitive = ViewPrimitive(
-    "TransposeBackward0",
-    lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(),
-    x=lambda grad, first, second: _transpose(grad, first, second),
-)
+_transpose: Primitive = Primitive("transpose", lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(), Trait.VIEW | Trait.LINEAR, x=lambda grad, first, second: _transpose(grad, first, second))
 
 
 @op
@@ -196,7 +185,7 @@ def t(input: Tensor) -> Tensor:
     """The transpose of a matrix. A vector or a number is its own."""
     if input._array.ndim > 2:
         raise RuntimeError(f"t() is for matrices, but got shape {input._array.shape}. Use transpose() or .mT.")
-    return label(_transpose(input, 0, -1), "TBackward0")
+    return _transpose.named("TBackward0")(input, 0, -1)
 
 
 @op
@@ -216,7 +205,7 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
     return expand(input, other._array.shape)
 
 
-_formatted = Pointwise("CloneBackward0", formats.formatted, array=lambda grad: grad)
+_formatted = Primitive("formatted", formats.formatted, Trait.ELEMENTWISE, grad_fn="CloneBackward0", array=lambda grad: grad)
 
 
 @op
@@ -265,7 +254,7 @@ def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
             blank = "" if input.dtype is dtypes.string else 0
             flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])
         input._writes.bump()
-        replace_array(input, flat[:count].reshape(shape))
+        set_data(input, wrap(flat[:count].reshape(shape)))
     return input
 
 

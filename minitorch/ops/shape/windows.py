@@ -31,7 +31,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
         raise IndexError("select() needs a dimension to choose from, but got a 0-d tensor.")
     axis, place = axis_of(dim, array.ndim), integer(index, "index")
     _check_position(None if -array.shape[axis] <= place < array.shape[axis] else place, axis, array)
-    return label(_slice(input, (*[ALL] * axis, place, ...)), "SelectBackward0")
+    return _slice.named("SelectBackward0")(input, (*[ALL] * axis, place, ...))
 
 
 @op
@@ -56,7 +56,7 @@ def _folded(x: Array, view: Primitive, options: Sequence[Any], shape: Shape) -> 
     return total.reshape(shape)
 
 
-_fold = Primitive("FoldBackward0", _folded, x=lambda grad, view, options: view(grad, *options))
+_fold = Primitive("fold", _folded, x=lambda grad, view, options: view(grad, *options))
 
 
 def _windows(x: Array, axis: int, size: int, step: int) -> Array:
@@ -66,11 +66,7 @@ def _windows(x: Array, axis: int, size: int, step: int) -> Array:
     return strided(x, (*shape, size), (*strides, x.strides[axis]))
 
 
-_unfold: ViewPrimitive = ViewPrimitive(
-    "UnfoldBackward0",
-    _windows,
-    x=lambda grad, axis, size, step, x_shape: _fold(grad, _unfold, (axis, size, step), x_shape),
-)
+_unfold: Primitive = Primitive("unfold", _windows, Trait.VIEW | Trait.LINEAR, x=lambda grad, axis, size, step, x_shape: _fold(grad, _unfold, (axis, size, step), x_shape))
 
 
 @op
@@ -84,11 +80,7 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     return _unfold(input, axis, size, step) if shape else narrow(_reshape(input, (1,)), 0, 0, size)
 
 
-_restride: ViewPrimitive = ViewPrimitive(
-    "AsStridedBackward0",
-    lambda x, shape, steps, offset: strided(x[offset:], shape, tuple([step * x.strides[0] for step in steps])),
-    x=lambda grad, shape, steps, offset, x_shape: _fold(grad, _restride, (shape, steps, offset), x_shape),
-)
+_restride: Primitive = Primitive("as_strided", lambda x, shape, steps, offset: strided(x[offset:], shape, tuple([step * x.strides[0] for step in steps])), Trait.VIEW | Trait.LINEAR, x=lambda grad, shape, steps, offset, x_shape: _fold(grad, _restride, (shape, steps, offset), x_shape))
 
 
 @op

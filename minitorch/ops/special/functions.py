@@ -11,7 +11,7 @@ from ...backend.arrays import Array
 from ...core.graph import label
 from ...core.state import Value, is_tensor
 from ...kernels.special import bessel, error_function, gamma
-from ..api import elementwise
+from ..api import elementwise_op
 from ..checks import integer
 from ..elementwise.compare import _where
 from ..elementwise.pointwise import _exp, _log, _log1p, _sigmoid
@@ -28,73 +28,60 @@ __all__ = [
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
 
-_erf = Formula(
-    "ErfBackward0", Domain.AS_FLOAT, error_function.erf, x=lambda grad, x: grad * (_ERF_SLOPE * _exp(-x * x))
-)
+_erf = elementwise("erf", Domain.AS_FLOAT, error_function.erf, x=lambda grad, x: grad * (_ERF_SLOPE * _exp(-x * x)))
 
 
-@elementwise
+@elementwise_op
 def erf(input: Tensor) -> Tensor:
     """The error function: `2 / sqrt(π)` times the integral of `exp(-t²)` from 0 to `input`."""
-    return _erf.of(input)
+    return apply(_erf, input)
 
 
-_erfc = Formula(
-    "ErfcBackward0", Domain.AS_FLOAT, error_function.erfc, x=lambda grad, x: grad * (-_ERF_SLOPE * _exp(-x * x))
-)
+_erfc = elementwise("erfc", Domain.AS_FLOAT, error_function.erfc, x=lambda grad, x: grad * (-_ERF_SLOPE * _exp(-x * x)))
 
 
-@elementwise
+@elementwise_op
 def erfc(input: Tensor) -> Tensor:
     """`1 - erf(input)`, accurate however small it is."""
-    return _erfc.of(input)
+    return apply(_erfc, input)
 
 
-_erfinv = Formula(
-    "ErfinvBackward0", Domain.AS_FLOAT, error_function.erfinv, x=lambda grad, out: grad * (_exp(out * out) / _ERF_SLOPE)
-)
+_erfinv = elementwise("erfinv", Domain.AS_FLOAT, error_function.erfinv, x=lambda grad, out: grad * (_exp(out * out) / _ERF_SLOPE))
 
 
-@elementwise
+@elementwise_op
 def erfinv(input: Tensor) -> Tensor:
     """The inverse of `erf`, from -1 to 1."""
-    return _erfinv.of(input)
+    return apply(_erfinv, input)
 
 
-_lgamma = Formula("LgammaBackward0", Domain.AS_FLOAT, gamma.lgamma, x=lambda grad, x: grad * _digamma(x))
+_lgamma = elementwise("lgamma", Domain.AS_FLOAT, gamma.lgamma, x=lambda grad, x: grad * _digamma(x))
 
 
-@elementwise
+@elementwise_op
 def lgamma(input: Tensor) -> Tensor:
     """`log|Γ(input)|`, where `Γ(n + 1)` is the factorial of n."""
-    return _lgamma.of(input)
+    return apply(_lgamma, input)
 
 
-_digamma: Formula = Formula(
-    "DigammaBackward0", Domain.AS_FLOAT, gamma.digamma, x=lambda grad, x: grad * _polygamma(x, 1)
-)
+_digamma: Primitive = elementwise("digamma", Domain.AS_FLOAT, gamma.digamma, x=lambda grad, x: grad * _polygamma(x, 1))
 
 
-@elementwise
+@elementwise_op
 def digamma(input: Tensor) -> Tensor:
     """The derivative of `lgamma`."""
-    return _digamma.of(input)
+    return apply(_digamma, input)
 
 
-_polygamma: Formula = Formula(
-    "PolygammaBackward0",
-    Domain.AS_FLOAT,
-    lambda x, n: gamma.polygamma(x, int(n)),
-    x=lambda grad, x, n: grad * _polygamma(x, n + 1),
-)
+_polygamma: Primitive = elementwise("polygamma", Domain.AS_FLOAT, lambda x, n: gamma.polygamma(x, int(n)), x=lambda grad, x, n: grad * _polygamma(x, n + 1))
 
 
-@elementwise
+@elementwise_op
 def polygamma(n: int, input: Tensor) -> Tensor:
     """Derivative number `n` of `digamma`."""
     if integer(n, "n") < 0:
         raise RuntimeError(f"polygamma() needs an order n of zero or more, but got {n}.")
-    return _polygamma.of(input, int(n))
+    return apply(_polygamma, input, int(n))
 
 
 def polygamma_of(input: Tensor, n: int) -> Tensor:
@@ -102,50 +89,38 @@ def polygamma_of(input: Tensor, n: int) -> Tensor:
     return polygamma(n, input)
 
 
-@elementwise
+@elementwise_op
 def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the multivariate gamma function in `p` dimensions, for `input > (p - 1) / 2`."""
     if integer(p, "p") < 1:
         raise RuntimeError(f"mvlgamma() needs a dimension p of 1 or more, but got {p}.")
     x = inexact(input)
-    total = _lgamma.of(x) + p * (p - 1) / 4 * math.log(math.pi)
+    total = apply(_lgamma, x) + p * (p - 1) / 4 * math.log(math.pi)
     for step in range(1, p):
-        total = total + _lgamma.of(x - step / 2)
-    return label(total, "MvlgammaBackward0")
+        total = total + apply(_lgamma, x - step / 2)
+    return named(total, "MvlgammaBackward0")
 
 
 def _gamma_density(x: Value, y: Value) -> Value:
     return _exp((x - 1) * _log(y) - y - _lgamma(x))
 
 
-_igamma = Formula(
-    "IgammaBackward0",
-    Domain.FLOATS,
-    gamma.lower_gamma,
-    x=no_gradient("igamma's input"),
-    y=lambda grad, x, y: grad * _gamma_density(x, y),
-)
+_igamma = elementwise("igamma", Domain.FLOATS, gamma.lower_gamma, x=no_gradient("igamma's input"), y=lambda grad, x, y: grad * _gamma_density(x, y))
 
 
-@elementwise
+@elementwise_op
 def igamma(input: Tensor, other: Tensor) -> Tensor:
     """The regularised lower incomplete gamma function: how likely a Gamma(`input`) draw is to be below `other`."""
-    return _igamma.of(input, other)
+    return apply(_igamma, input, other)
 
 
-_igammac = Formula(
-    "IgammacBackward0",
-    Domain.FLOATS,
-    gamma.upper_gamma,
-    x=no_gradient("igammac's input"),
-    y=lambda grad, x, y: -grad * _gamma_density(x, y),
-)
+_igammac = elementwise("igammac", Domain.FLOATS, gamma.upper_gamma, x=no_gradient("igammac's input"), y=lambda grad, x, y: -grad * _gamma_density(x, y))
 
 
-@elementwise
+@elementwise_op
 def igammac(input: Tensor, other: Tensor) -> Tensor:
     """`1 - igamma(input, other)`, accurate however small it is."""
-    return _igammac.of(input, other)
+    return apply(_igammac, input, other)
 
 
 def _over(top: Value, x: Value) -> Value:
@@ -153,16 +128,14 @@ def _over(top: Value, x: Value) -> Value:
     return _where(x == 0, 0.5, top / _where(x == 0, 1, x))
 
 
-_i1: Formula = Formula(
-    "SpecialI1Backward0", Domain.AS_FLOAT, bessel.i1, x=lambda grad, x, out: grad * (_i0(x) - _over(out, x))
-)
-_i0: Formula = Formula("I0Backward0", Domain.AS_FLOAT, bessel.i0, x=lambda grad, x: grad * _i1(x))
+_i1: Primitive = elementwise("i1", Domain.AS_FLOAT, bessel.i1, grad_fn="SpecialI1Backward0", x=lambda grad, x, out: grad * (_i0(x) - _over(out, x)))
+_i0: Primitive = elementwise("i0", Domain.AS_FLOAT, bessel.i0, x=lambda grad, x: grad * _i1(x))
 
 
-@elementwise
+@elementwise_op
 def i0(input: Tensor) -> Tensor:
     """The modified Bessel function of the first kind and order 0."""
-    return _i0.of(input)
+    return apply(_i0, input)
 
 
 def _log_odds(x: Array, low: float, high: float) -> Array:
@@ -171,27 +144,17 @@ def _log_odds(x: Array, low: float, high: float) -> Array:
     return odds
 
 
-_logit = Formula(
-    "LogitBackward0",
-    Domain.AS_FLOAT,
-    lambda x: np.log(x / (1 - x)),
-    x=lambda grad, x: _where((x < 0) | (x > 1), math.nan, grad / (x * (1 - x))),
-)
-_limited_logit = Formula(
-    "LogitBackward0",
-    Domain.AS_FLOAT,
-    _log_odds,
-    x=lambda grad, x, low, high: _where((x < low) | (x > high), 0, grad / (x * (1 - x))),
-)
+_logit = elementwise("logit", Domain.AS_FLOAT, lambda x: np.log(x / (1 - x)), x=lambda grad, x: _where((x < 0) | (x > 1), math.nan, grad / (x * (1 - x))))
+_limited_logit = elementwise("limited_logit", Domain.AS_FLOAT, _log_odds, grad_fn="LogitBackward0", x=lambda grad, x, low, high: _where((x < low) | (x > high), 0, grad / (x * (1 - x))))
 
 
-@elementwise
+@elementwise_op
 def logit(input: Tensor, eps: float | None = None) -> Tensor:
     """`log(input / (1 - input))`, the inverse of `sigmoid`. With `eps`, of `input` clamped to `[eps, 1 - eps]`."""
-    return _logit.of(input) if eps is None or eps < 0 else _limited_logit.of(input, float(eps), 1 - float(eps))
+    return apply(_logit, input) if eps is None or eps < 0 else apply(_limited_logit, input, float(eps), 1 - float(eps))
 
 
-def _times_log(name: str, log: Formula, pole: int) -> Formula:
+def _times_log(name: str, log: Primitive, pole: int) -> Primitive:
     """`x * log(y)` for a logarithm that is infinite at `pole`, taken to be 0 wherever x is 0 and y is a number."""
 
     def forward(x: Array, y: Array) -> Array:
@@ -209,43 +172,31 @@ _xlogy = _times_log("XlogyBackward0", _log, 0)
 _xlog1py = _times_log("SpecialXlog1PyBackward0", _log1p, -1)
 
 
-def _numbered(formula: Formula, input: Operand, other: Operand) -> Tensor:
+def _numbered(formula: Primitive, input: Operand, other: Operand) -> Tensor:
     """`formula` under the name that PyTorch prints, whose last digit tells which operand was a number."""
     digit = 2 if not is_tensor(other) else 0 if is_tensor(input) else 1
-    return label(formula.of(input, other), f"{formula.title}Backward{digit}")
+    return apply(formula.named(f"{formula.title}Backward{digit}"), input, other)
 
 
-@elementwise
+@elementwise_op
 def xlogy(input: Operand, other: Operand) -> Tensor:
     """`input * log(other)`, and 0 where `input` is 0, as entropies need."""
     return _numbered(_xlogy, input, other)
 
 
-_logaddexp = Formula(
-    "LogaddexpBackward0",
-    Domain.FLOATS,
-    np.logaddexp,
-    x=lambda grad, x, y: grad * _sigmoid(x - y),
-    y=lambda grad, x, y: grad * _sigmoid(y - x),
-)
+_logaddexp = elementwise("logaddexp", Domain.FLOATS, np.logaddexp, x=lambda grad, x, y: grad * _sigmoid(x - y), y=lambda grad, x, y: grad * _sigmoid(y - x))
 
 
-@elementwise
+@elementwise_op
 def logaddexp(input: Tensor, other: Tensor) -> Tensor:
     """`log(exp(input) + exp(other))`, without overflow."""
-    return _logaddexp.of(input, other)
+    return apply(_logaddexp, input, other)
 
 
-_logaddexp2 = Formula(
-    "Logaddexp2Backward0",
-    Domain.FLOATS,
-    np.logaddexp2,
-    x=lambda grad, x, y: grad * _sigmoid((x - y) * math.log(2)),
-    y=lambda grad, x, y: grad * _sigmoid((y - x) * math.log(2)),
-)
+_logaddexp2 = elementwise("logaddexp2", Domain.FLOATS, np.logaddexp2, x=lambda grad, x, y: grad * _sigmoid((x - y) * math.log(2)), y=lambda grad, x, y: grad * _sigmoid((y - x) * math.log(2)))
 
 
-@elementwise
+@elementwise_op
 def logaddexp2(input: Tensor, other: Tensor) -> Tensor:
     """`log2(2 ** input + 2 ** other)`, without overflow."""
-    return _logaddexp2.of(input, other)
+    return apply(_logaddexp2, input, other)
