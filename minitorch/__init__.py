@@ -15,15 +15,13 @@ from ._tensor.printing import set_printoptions as set_printoptions
 from ._tensor.quantized import *
 from .autograd.anomaly import is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled
 from .autograd.anomaly import is_anomaly_enabled as is_anomaly_enabled
+from .autograd.grad_mode import *
 from .autograd.gradient_tape import GradientTape as GradientTape
 from .backend.devices import device as device
 from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
 from .backend.gpu_memory import OutOfMemoryError as OutOfMemoryError
 from .backend.namespaces import publish as _publish
-from .core.mode import *
-from .core.state import detach as detach
-from .core.state import detach_ as detach_
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.creation.factories import *
 from .ops.creation.ranges import *
@@ -35,6 +33,7 @@ from .ops.elementwise.logic import *
 from .ops.elementwise.pointwise import *
 from .ops.elementwise.rounding import *
 from .ops.elementwise.trigonometry import *
+from .ops.history import *
 from .ops.indexing.brackets import fill_ as fill_
 from .ops.indexing.brackets import zero_ as zero_
 from .ops.indexing.gather import *

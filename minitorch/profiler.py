@@ -8,13 +8,15 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Literal, Self, TypeAlias, TypeVar
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 from . import cuda
 from ._table import tabulate
+from .autograd.evidence import computes
 from .backend.namespaces import publish
-from .core.graph import Gradient, Node, operation_name
-from .core.observers import Observer, observers
+from .core.graph import InputGradients, Node
+from .core.mode import Interpreter, mode
+from .core.primitive import Primitive
 from .core.state import is_tensor
 from .optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
@@ -114,7 +116,7 @@ class profile:
 def record_function(name: str) -> Iterator[None]:
     """A block with a row of its own in any open profile, for the time in it that is no operation's."""
     with contextlib.ExitStack() as rows:
-        for clock in observers:
+        for clock in mode.entered:
             if isinstance(clock, _Clock):
                 clock.begin(name, "forward")
                 rows.callback(clock.end)
@@ -125,8 +127,10 @@ def _total(costs: Sequence[Cost]) -> Cost:
     return Cost(sum(c.calls for c in costs), sum(c.forward for c in costs), sum(c.backward for c in costs))
 
 
-class _Clock(Observer):
+class _Clock(Interpreter):
     """Charges each moment to the innermost piece of work that is under way."""
+
+    passive = True
 
     def __init__(self, costs: dict[str, Cost], record_shapes: bool) -> None:
         self.costs, self.record_shapes = costs, record_shapes
@@ -155,19 +159,19 @@ class _Clock(Observer):
 
     def timed(self, name: str, phase: _Phase, run: Callable[[], R], args: Sequence[object] = ()) -> R:
         shapes = [list(arg.shape) for arg in args if is_tensor(arg)] if self.record_shapes else []
-        self.begin(operation_name(name) + (f" {shapes}" if shapes else ""), phase)
+        self.begin(name + (f" {shapes}" if shapes else ""), phase)
         try:
             return run()
         finally:
             self.end()
 
-    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
-        in_a_gradient_rule = self.under_way[-1][1] == "backward"
-        return run() if in_a_gradient_rule else self.timed(name, "forward", run, args)
+    def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        if not computes(primitive) or self.under_way[-1][1] == "backward":
+            return primitive(*args)
+        return self.timed(primitive.title, "forward", lambda: primitive(*args), args)
 
-    def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
-        called_as = getattr(node, "primitive", node).name  # the node itself may have been renamed since
-        return self.timed(called_as, "backward", run)
+    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+        return self.timed(getattr(node, "primitive", node).title, "backward", run)
 
     def before_step(self, optimizer: Optimizer, *arguments: object) -> None:
         self.begin(f"{type(optimizer).__name__}.step", "forward")

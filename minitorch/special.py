@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .backend.domains import Domain
 from .backend.namespaces import publish as _publish
+from .core.primitive import Primitive
 from .kernels.special import bessel, error_function, gamma
 from .ops.api import elementwise_op
 from .ops.elementwise.pointwise import _exp, _log, _sign, exp2, expm1, log1p
 from .ops.elementwise.pointwise import sigmoid as expit
-from .ops.elementwise.primitives import Domain, Formula, no_gradient
+from .ops.elementwise.primitives import apply, elementwise, no_gradient
 from .ops.elementwise.rounding import round
 from .ops.elementwise.trigonometry import sinc
 from .ops.neural.softmax import log_softmax, softmax
@@ -81,7 +83,13 @@ __all__ = [
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
-_entr = elementwise("entr", Domain.AS_FLOAT, lambda x: np.where(x < 0, -math.inf, np.where(x == 0, 0, -x * np.log(x))), grad_fn="SpecialEntrBackward0", x=lambda grad, x: -grad * (1 + _log(x)))
+_entr = elementwise(
+    "entr",
+    Domain.AS_FLOAT,
+    lambda x: np.where(x < 0, -math.inf, np.where(x == 0, 0, -x * np.log(x))),
+    grad_fn="SpecialEntrBackward0",
+    x=lambda grad, x: -grad * (1 + _log(x)),
+)
 
 
 @elementwise_op
@@ -90,7 +98,13 @@ def entr(input: Tensor) -> Tensor:
     return apply(_entr, input)
 
 
-_erfcx = elementwise("erfcx", Domain.AS_FLOAT, error_function.erfcx, grad_fn="SpecialErfcxBackward0", x=lambda grad, x, out: grad * (2 * x * out - _ERF_SLOPE))
+_erfcx = elementwise(
+    "erfcx",
+    Domain.AS_FLOAT,
+    error_function.erfcx,
+    grad_fn="SpecialErfcxBackward0",
+    x=lambda grad, x, out: grad * (2 * x * out - _ERF_SLOPE),
+)
 
 
 @elementwise_op
@@ -99,7 +113,13 @@ def erfcx(input: Tensor) -> Tensor:
     return apply(_erfcx, input)
 
 
-_ndtr = elementwise("ndtr", Domain.AS_FLOAT, lambda x: error_function.erfc(-x / math.sqrt(2)) / 2, grad_fn="SpecialNdtrBackward0", x=lambda grad, x: grad * (_exp(-x * x / 2) / _ROOT_TWO_PI))
+_ndtr = elementwise(
+    "ndtr",
+    Domain.AS_FLOAT,
+    lambda x: error_function.erfc(-x / math.sqrt(2)) / 2,
+    grad_fn="SpecialNdtrBackward0",
+    x=lambda grad, x: grad * (_exp(-x * x / 2) / _ROOT_TWO_PI),
+)
 
 
 @elementwise_op
@@ -108,7 +128,13 @@ def ndtr(input: Tensor) -> Tensor:
     return apply(_ndtr, input)
 
 
-_ndtri = elementwise("ndtri", Domain.AS_FLOAT, error_function.ndtri, grad_fn="SpecialNdtriBackward0", x=lambda grad, out: grad * (_exp(out * out / 2) * _ROOT_TWO_PI))
+_ndtri = elementwise(
+    "ndtri",
+    Domain.AS_FLOAT,
+    error_function.ndtri,
+    grad_fn="SpecialNdtriBackward0",
+    x=lambda grad, out: grad * (_exp(out * out / 2) * _ROOT_TWO_PI),
+)
 
 
 @elementwise_op
@@ -117,7 +143,13 @@ def ndtri(input: Tensor) -> Tensor:
     return apply(_ndtri, input)
 
 
-_log_ndtr = elementwise("log_ndtr", Domain.AS_FLOAT, error_function.log_ndtr, grad_fn="SpecialLogNdtrBackward0", x=lambda grad, x: grad * (2 / _ROOT_TWO_PI) / _erfcx(-x / math.sqrt(2)))
+_log_ndtr = elementwise(
+    "log_ndtr",
+    Domain.AS_FLOAT,
+    error_function.log_ndtr,
+    grad_fn="SpecialLogNdtrBackward0",
+    x=lambda grad, x: grad * (2 / _ROOT_TWO_PI) / _erfcx(-x / math.sqrt(2)),
+)
 
 
 @elementwise_op
@@ -126,7 +158,13 @@ def log_ndtr(input: Tensor) -> Tensor:
     return apply(_log_ndtr, input)
 
 
-_i0e: Primitive = elementwise("i0e", Domain.AS_FLOAT, bessel.i0e, grad_fn="SpecialI0EBackward0", x=lambda grad, x, out: grad * (_i1e(x) - _sign(x) * out))
+_i0e: Primitive = elementwise(
+    "i0e",
+    Domain.AS_FLOAT,
+    bessel.i0e,
+    grad_fn="SpecialI0EBackward0",
+    x=lambda grad, x, out: grad * (_i1e(x) - _sign(x) * out),
+)
 
 
 @elementwise_op
@@ -135,7 +173,13 @@ def i0e(input: Tensor) -> Tensor:
     return apply(_i0e, input)
 
 
-_i1e: Primitive = elementwise("i1e", Domain.AS_FLOAT, bessel.i1e, grad_fn="SpecialI1EBackward0", x=lambda grad, x, out: grad * (_i0e(x) - _sign(x) * out - _over(out, x)))
+_i1e: Primitive = elementwise(
+    "i1e",
+    Domain.AS_FLOAT,
+    bessel.i1e,
+    grad_fn="SpecialI1EBackward0",
+    x=lambda grad, x, out: grad * (_i0e(x) - _sign(x) * out - _over(out, x)),
+)
 
 
 @elementwise_op
@@ -156,7 +200,14 @@ def xlog1py(input: Operand, other: Operand) -> Tensor:
     return _numbered(_xlog1py, input, other)
 
 
-_zeta: Primitive = elementwise("zeta", Domain.AS_FLOAT, gamma.zeta, grad_fn="SpecialZetaBackward0", x=no_gradient("zeta's input"), q=lambda grad, x, q: -grad * x * _zeta(x + 1, q))
+_zeta: Primitive = elementwise(
+    "zeta",
+    Domain.AS_FLOAT,
+    gamma.zeta,
+    grad_fn="SpecialZetaBackward0",
+    x=no_gradient("zeta's input"),
+    q=lambda grad, x, q: -grad * x * _zeta(x + 1, q),
+)
 
 
 @elementwise_op

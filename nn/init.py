@@ -10,8 +10,8 @@ import math
 
 from minitorch import eye, linalg, randperm, where
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend.namespaces import publish as _publish
-from minitorch.core.mode import no_grad
 from minitorch.ops.random.generator import Generator
 
 __all__ = [

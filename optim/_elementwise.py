@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import QUIET, Array
 from minitorch.core.indexed import SparseRows
-from minitorch.core.mode import enable_grad
 from minitorch.core.mutation import writable
 from minitorch.core.state import wrap
 from minitorch.kernels.optim.updates import flush

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend.arrays import Array
 from minitorch.core.indexed import SparseRows
-from minitorch.core.mode import enable_grad
 from minitorch.core.mutation import writable
 from minitorch.core.state import wrap
 

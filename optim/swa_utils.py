@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend.devices import DeviceLike
 from minitorch.backend.namespaces import publish
-from minitorch.core.mode import no_grad
 from minitorch.nn.modules.batchnorm import _BatchNorm
 from minitorch.nn.modules.module import Module
 from minitorch.ops.creation.factories import tensor

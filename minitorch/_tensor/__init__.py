@@ -13,8 +13,8 @@ from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array
 from ..backend.spelling import PublicClass
 from ..core import basics
-from ..core.mode import mode
-from ..core.state import TensorState, wrap
+from ..core.mode import mode, read
+from ..core.state import TensorState
 from ..ops.api import OPERANDS
 from ..ops.checks import axis_of
 from ..ops.creation import factories
@@ -70,9 +70,7 @@ class Tensor(
 
     def _as_class(self, cls: type[T]) -> T:
         """What takes the place of this tensor, which was only just made, as an instance of `cls`."""
-        instance = wrap(self._array, cls, self._node, self._writes)
-        instance._view = self._view
-        return cast("T", instance)
+        return cast("T", copying.as_class(self, cls))
 
     def as_subclass(self, cls: type[T]) -> T:
         """A view of this tensor, with its history, that is an instance of `cls`."""
@@ -149,7 +147,7 @@ class Tensor(
 
     def item(self) -> Any:
         """The only element, as a Python number or string."""
-        array = self._array
+        array = read(self, "item()")
         if array.size != 1:
             raise RuntimeError(
                 f"item() needs a tensor with one element, but this one has shape {array.shape}. "
@@ -161,7 +159,7 @@ class Tensor(
         """The elements as nested Python lists."""
         if self.is_quantized:
             raise RuntimeError("A quantized tensor has no tolist(). Use .dequantize() or .int_repr() first.")
-        return self._array.tolist()
+        return read(self, "tolist()").tolist()
 
     def numpy(self, *, force: bool = False) -> Array:
         """The tensor's memory as a NumPy array. With `force`, whatever its device and history."""
@@ -172,7 +170,7 @@ class Tensor(
         if self._array.dtype.kind == "V":
             remedy = "dequantize" if self.is_quantized else "float"
             raise TypeError(f"NumPy has no {self.dtype}. Use .{remedy}().numpy().")
-        return devices.move(self._array, devices.CPU).view()
+        return devices.move(read(self, "numpy()"), devices.CPU).view()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.numpy(), dtype, copy=copy)
@@ -187,7 +185,7 @@ class Tensor(
             raise AttributeError("Only a tensor on a GPU has a __cuda_array_interface__.")
         if self.requires_grad:
             raise RuntimeError("Cannot export a tensor that requires grad. Export its .detach().")
-        return dict(self._array.__cuda_array_interface__)  # type: ignore[attr-defined]
+        return dict(read(self, "Exporting a tensor").__cuda_array_interface__)  # type: ignore[attr-defined]
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -205,13 +203,14 @@ class Tensor(
     def __contains__(self, element: Operand) -> bool:
         if not isinstance(element, OPERANDS) or (isinstance(element, str) and self.dtype is not dtypes.string):
             raise RuntimeError(f"Cannot look for a {type(element).__name__} in a {self.dtype} tensor.")
-        return bool(compare.eq(self, element)._array.any())
+        return bool(compare.eq(self, element).any())
 
     def __bool__(self) -> bool:
         if self._array.size != 1:
             raise RuntimeError(
                 f"The truth of a tensor of shape {self._array.shape} is ambiguous. Use .any() or .all()."
             )
+        read(self, "Testing a tensor with `if`, `while` or bool()")
         return bool(self.item())
 
     def _as_number(self, kind: Callable[[Any], N]) -> N:
@@ -220,6 +219,7 @@ class Tensor(
                 f"Only a tensor with one element converts to a Python number, but this one has shape "
                 f"{self._array.shape}. Use .tolist(), or reduce it first."
             )
+        read(self, f"{kind.__name__}()")
         value = self.item()
         if isinstance(value, complex) and kind is not complex:
             if value.imag:
@@ -239,6 +239,7 @@ class Tensor(
     def __index__(self) -> int:
         if self._array.size != 1 or self._array.dtype.kind not in "biu":
             raise TypeError("Only an integer tensor with one element can serve as an index.")
+        read(self, "Using a tensor as a Python integer")
         return int(self.item())
 
     def __format__(self, spec: str) -> str:
@@ -249,7 +250,7 @@ class Tensor(
         return str(self)
 
     def __repr__(self) -> str:
-        array = devices.move((self.dequantize() if self.is_quantized else self)._array, devices.CPU)
+        array = devices.move(read(self.dequantize() if self.is_quantized else self, "Printing a tensor"), devices.CPU)
         default = dtypes.get_default_dtype()
         unsaid = (default, default.to_complex(), dtypes.int64, dtypes.bool_, dtypes.string)
         notes = [f"device='{self.device}'"] if self.is_cuda else []

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..backend import devices, formats, shared
 from ..backend.arrays import Array, strided
-from ..core.graph import set_requires_grad
+from ..core.mode import read
+from ..core.mutation import set_requires_grad
+from ..core.primitive import effect
 from ..core.state import TensorState, Version, wrap
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def rebuild(kind: type[Tensor], array: Array, device: str, requires_grad: bool) 
 
 def pickled(tensor: Tensor) -> tuple[Any, ...]:
     """A recipe for a leaf with this tensor's elements. Its history and its `.grad` stay behind."""
-    array = devices.move(tensor._array, devices.CPU)
+    array = devices.move(read(tensor, "Pickling a tensor"), devices.CPU)
     if not array.flags.writeable:
         array = array.copy()
     elements = shared.Parcel(array) if shared.is_shared(array) else array
@@ -35,24 +37,33 @@ def pickled(tensor: Tensor) -> tuple[Any, ...]:
     return rebuild, recipe, _user_attributes(tensor) or None
 
 
+@effect
+def as_class(tensor: Tensor, kind: type[Tensor]) -> Tensor:
+    """An instance of `kind` to take the place of `tensor`."""
+    instance = wrap(tensor._array, kind, tensor._node, tensor._writes)
+    instance._view = tensor._view
+    return instance
+
+
+@effect
 def shallow_copy(tensor: Tensor) -> Any:
     """A leaf that shares this tensor's memory."""
-    twin = wrap(tensor._array, type(tensor), None, tensor._writes)
-    set_requires_grad(twin, tensor.requires_grad)
-    vars(twin).update(_user_attributes(tensor))
-    return twin
+    duplicate = wrap(tensor._array.view(), type(tensor), None, tensor._writes)
+    set_requires_grad(duplicate, tensor.requires_grad)
+    vars(duplicate).update(_user_attributes(tensor))
+    return duplicate
 
 
 def deep_copy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
     """A leaf in new memory, with a copy of `.grad`. Tensors copied together share memory if they did before."""
     if not tensor.is_leaf:
         raise RuntimeError("Only leaf tensors can be deep-copied. Use .detach() or .clone().")
-    array, writes = _in_copied_memory(tensor._array, memo)
-    twin = memo[id(tensor)] = wrap(array, type(tensor), None, writes)
-    set_requires_grad(twin, tensor.requires_grad)
-    twin._grad = copy.deepcopy(tensor._grad, memo)
-    vars(twin).update(copy.deepcopy(_user_attributes(tensor), memo))
-    return twin
+    array, writes = _in_copied_memory(read(tensor, "deepcopy()"), memo)
+    duplicate = memo[id(tensor)] = wrap(array, type(tensor), None, writes)
+    set_requires_grad(duplicate, tensor.requires_grad)
+    duplicate._grad = copy.deepcopy(tensor._grad, memo)
+    vars(duplicate).update(copy.deepcopy(_user_attributes(tensor), memo))
+    return duplicate
 
 
 def _in_copied_memory(array: Array, memo: dict[Any, Any]) -> tuple[Array, Version]:

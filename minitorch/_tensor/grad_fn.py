@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import weakref
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..backend.spelling import qualified
 from ..core.graph import Leaf, Node, OutputNode
+from ..core.op_nodes import JointNode, OpNode
 
 if TYPE_CHECKING:
     from . import Tensor
@@ -28,7 +30,8 @@ class GradFn:
     def next_functions(self) -> tuple[tuple[GradFn | None, int], ...]:
         """For each input, the operation that computed it and which of that one's outputs it was."""
         return tuple(
-            (grad_fn_of(parent), parent.number if isinstance(parent, OutputNode) else 0) for parent in self._node.operands()
+            (grad_fn_of(parent), parent.number if isinstance(parent, OutputNode) else 0)
+            for parent in _operands(self._node)
         )
 
     @property
@@ -47,6 +50,16 @@ class GradFn:
     def __repr__(self) -> str:
         name = qualified(f"autograd.function.{self.name()}") if hasattr(self._node, "ctx") else self.name()
         return f"<{name} object at {id(self):#x}>"
+
+
+def _operands(node: Node) -> Sequence[Node | None]:
+    """A node's parents, without the places of arguments that could never have a gradient."""
+    if isinstance(node, OpNode):
+        parents = [parent for parent, vjp in zip(node.parents, node.primitive.vjps) if vjp is not None]
+        return [parents[place] for place in node.primitive.shown_order or range(len(parents))]
+    if isinstance(node, JointNode):
+        return [parent for parent, version in zip(node.parents, node.versions) if version is not None]
+    return node.parents
 
 
 @functools.cache

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from ..backend.arrays import filled
-from ..backend.devices import run_beside
 from ..backend.namespaces import awaken
+from ..core import basics
 from ..core.backward import run_backward
 from ..core.graph import Node
 from ..core.indexed import SparseRows
-from ..core.state import TensorState, wrap
+from ..core.state import TensorState
 
 if TYPE_CHECKING:
     from . import Tensor
@@ -120,7 +119,7 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
                 f"A gradient can be implicitly created only for one real number, but the output is "
                 f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        return node, wrap(run_beside(array, filled, array.shape, 1, array))
+        return node, basics.full(array.shape, 1, array.dtype, output.device)
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
     if seed._array.shape != array.shape or seed.device != output.device:

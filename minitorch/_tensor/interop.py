@@ -9,7 +9,9 @@ import numpy as np
 
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array
-from ..core.state import is_tensor, wrap
+from ..core.basics import constant
+from ..core.mode import read
+from ..core.state import is_tensor
 from ..ops.api import op
 from ..ops.creation import factories
 from ..ops.elementwise import convert
@@ -35,7 +37,9 @@ def export(
         raise BufferError("Cannot export a tensor that requires grad. Export its .detach().")
     if input._array.dtype.kind not in "biufc":
         raise BufferError(f"A {input.dtype} tensor cannot be exported through DLPack. Convert it first.")
-    return input._array.__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
+    return read(input, "Exporting a tensor").__dlpack__(
+        stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+    )
 
 
 def export_device(input: Tensor) -> tuple[int, int]:
@@ -94,7 +98,7 @@ def from_dlpack(ext_tensor: Any, *, device: devices.DeviceLike | None = None, co
         shared = factories.from_numpy(_writable(array) if isinstance(exporter, _Capsule) else array)
     else:
         with devices.working_on(devices.resolve(index)) as library:
-            shared = wrap(library.from_dlpack(exporter))
+            shared = constant(library.from_dlpack(exporter))
     return _converted(shared, None, device, copy)
 
 
@@ -111,7 +115,7 @@ def frombuffer(
             f"frombuffer() cannot read {'whole' if count < 0 else count} {kind} values from a buffer of "
             f"{room + offset} bytes at offset {offset}."
         )
-    return wrap(np.frombuffer(buffer, kind._storage, count, offset)).requires_grad_(requires_grad)
+    return constant(np.frombuffer(buffer, kind._storage, count, offset)).requires_grad_(requires_grad)
 
 
 def asarray(

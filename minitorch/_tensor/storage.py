@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..backend import devices, dtypes, formats, shared
 from ..backend.spelling import qualified
+from ..core.mode import read
 from ..core.state import wrap
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ class TypedStorage:
     """All the elements in the memory that a tensor and its views share, in the order in which they lie."""
 
     def __init__(self, tensor: Tensor, kind: dtypes.dtype) -> None:
-        memory = formats.owner(tensor._array).ravel("K").view(kind._storage)
+        memory = formats.owner(read(tensor, "storage()")).ravel("K").view(kind._storage)
         self._elements = wrap(memory, tensor._plain, None, tensor._writes)
         self.dtype, self.device = kind, tensor.device
 
@@ -85,5 +86,5 @@ def share_memory_(input: Tensor) -> Tensor:
     if not devices.on_host(input._array) or input.dtype is dtypes.string:
         raise NotImplementedError(f"Only numbers on the CPU can be shared, but got {input.dtype} on {input.device}.")
     if not is_shared(input):
-        input.data = wrap(shared.shared_copy(input._array))
+        input.data = wrap(shared.shared_copy(read(input, "share_memory_()")))
     return input

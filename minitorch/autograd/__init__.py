@@ -4,8 +4,8 @@ import typing as _typing
 
 from .._tensor.gradients import backward
 from ..backend.namespaces import publish as _publish
-from ..core.mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .anomaly import detect_anomaly, set_detect_anomaly
+from .grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .gradient_tape import GradientTape
 from .gradients import grad
 

@@ -4,40 +4,40 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..core.graph import Gradient, Node, OutputNode, operation_name
-from ..core.observers import Observer, observers
+from ..core.graph import InputGradients, Node, OutputNode
+from ..core.mode import Interpreter, mode
+from ..core.primitive import Primitive
 from ..core.state import Version, is_tensor
-from .evidence import has_nan, results_of, users_line
-
-R = TypeVar("R")
+from .evidence import computes, has_nan, tensors_in, users_line, written_by
 
 
-class _Detector(Observer):
+class _Detector(Interpreter):
     """Notes where each node was made and each write done, and follows each NaN from the line that made it."""
 
-    check_nan = True
+    passive = check_nan = True
 
     def __init__(self) -> None:
         self.lines: WeakKeyDictionary[Node, str] = WeakKeyDictionary()
         self.nan_stories: WeakKeyDictionary[Node | Version, str] = WeakKeyDictionary()
 
-    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
-        results, line = run(), str(users_line())
-        for result in results_of(results):
+    def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        results, line = primitive(*args), str(users_line())
+        for version in written_by(primitive, args):
+            version.writer = version.count, line
+        for result in tensors_in(results) if computes(primitive) else ():
             node = result._node.source if isinstance(result._node, OutputNode) else result._node
             if node is not None:
                 self.lines[node] = line
             if self.check_nan and has_nan(result):
-                self.nan_stories[result._writes] = story = self.story_of_nan(name, args, line)
+                self.nan_stories[result._writes] = story = self.story_of_nan(primitive.title, args, line)
                 if node is not None:
                     self.nan_stories[node] = story
         return results
 
-    def story_of_nan(self, name: str, args: Sequence[object], line: str) -> str:
-        operation = operation_name(name)
+    def story_of_nan(self, operation: str, args: Sequence[object], line: str) -> str:
         carriers = [arg for arg in args if is_tensor(arg) and has_nan(arg)]
         for carrier in carriers:
             for key in (carrier._writes, carrier._node):
@@ -45,44 +45,43 @@ class _Detector(Observer):
                     return self.nan_stories[key]
         return f"The first NaN was {'already in the input of' if carriers else 'made by'} {operation} at {line}"
 
-    def write(self, version: Version) -> None:
-        version.writer = version.count, str(users_line())
-
-    def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
+    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
         origin = f"\nIts forward ran at {self.lines[node]}" if node in self.lines else ""
         try:
-            shares = run()
+            gradients = run()
         except Exception as error:
             error.add_note(f"Raised in {node.name}.{origin}")
             raise
         story = self.nan_stories.get(node, "")
-        if self.check_nan and any(has_nan(share) for _, share in shares):
+        if self.check_nan and any(has_nan(gradient) for _, gradient in gradients):
             raise RuntimeError(f"Function '{node.name}' returned nan values as a gradient.{origin}\n{story}".strip())
         if story and node.shape == ():  # a loss can be NaN while its gradient is not, as that of log(-1) is
             warnings.warn(f"Differentiating a NaN. {story}", stacklevel=1)
-        return shares
+        return gradients
 
 
-_detector = _Detector()
+def _detector() -> _Detector | None:
+    return next((each for each in mode.entered if isinstance(each, _Detector)), None)
 
 
 def is_anomaly_enabled() -> bool:
-    """Whether anomaly detection is on."""
-    return _detector in observers
+    """Whether anomaly detection is on in this thread."""
+    return _detector() is not None
 
 
 def is_anomaly_check_nan_enabled() -> bool:
     """Whether anomaly detection, when on, looks for NaN."""
-    return _detector.check_nan
+    return _Detector.check_nan
 
 
 def _switch(enabled: bool, check_nan: bool) -> tuple[bool, bool]:
-    before = is_anomaly_enabled(), _detector.check_nan
-    _detector.check_nan = check_nan
-    if enabled and not before[0]:
-        _detector.__enter__()
-    elif before[0] and not enabled:
-        _detector.__exit__()
+    detector = _detector()
+    before = detector is not None, _Detector.check_nan
+    _Detector.check_nan = check_nan
+    if enabled and detector is None:
+        _Detector().__enter__()
+    elif detector is not None and not enabled:
+        detector.__exit__()
     return before
 
 

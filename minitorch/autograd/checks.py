@@ -10,9 +10,9 @@ import numpy as np
 
 from ..backend.arrays import Array
 from ..core.graph import is_differentiable
-from ..core.mode import enable_grad
 from ..core.state import is_tensor
 from ..ops.creation.factories import tensor, zeros_like
+from .grad_mode import enable_grad
 from .gradients import dense_gradients, unit_seeds
 
 if TYPE_CHECKING:

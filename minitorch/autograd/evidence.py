@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import inspect
 import linecache
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..backend.nests import Nest, leaves
 from ..core.graph import Gradient, is_differentiable
 from ..core.indexed import IndexedGradient
-from ..core.state import is_tensor
+from ..core.primitive import Primitive, Trait
+from ..core.state import Version, is_tensor, unwrap
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -49,17 +51,24 @@ def called_through(module: str) -> bool:
     return module in [line.module for line in _callers()]
 
 
-def results_of(returned: object) -> list[Tensor]:
-    """The tensors in what a function returned, be that one tensor, or tuples, lists and dicts of them."""
-    if isinstance(returned, dict | tuple | list):
-        parts = returned.values() if isinstance(returned, dict) else returned
-        return [tensor for part in parts for tensor in results_of(part)]
-    return [returned] if is_tensor(returned) else []
+def tensors_in(nest: Nest) -> list[Tensor]:
+    """The tensors among a nest's leaves."""
+    return list(filter(is_tensor, leaves(nest)))
+
+
+def computes(primitive: Primitive) -> bool:
+    """Whether a primitive makes results from operands, as opposed to making data or changing a tensor's state."""
+    return Trait.CUSTOM in primitive.traits or not (primitive.is_effect or primitive.is_factory or primitive.writes)
+
+
+def written_by(primitive: Primitive, args: Sequence[object]) -> list[Version]:
+    """The memory that a call overwrites."""
+    return [tensor._writes for place in primitive.writes for tensor in tensors_in(args[place])]
 
 
 def array_of(value: Gradient) -> Array:
     """The numbers that a tensor or a gradient stores."""
-    array: Array = value._array if is_tensor(value) else value.values if isinstance(value, IndexedGradient) else value
+    array: Array = unwrap(value.values if isinstance(value, IndexedGradient) else value)
     return array
 
 

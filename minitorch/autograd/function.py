@@ -8,17 +8,19 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..backend.arrays import filled
 from ..backend.devices import device_of
+from ..backend.errors import changed_error, released_error
 from ..backend.namespaces import publish
 from ..core import basics
-from ..core.graph import Gradient, Leaf, Node, Options, InputGradients, is_differentiable
-from ..core.mode import mode, no_grad
+from ..core.backward import own_copy
+from ..core.graph import Gradient, InputGradients, Leaf, Node, Options, is_differentiable
+from ..core.mode import mode
 from ..core.mutation import credit_write
-from ..core.observers import observed_call
-from ..backend.errors import changed_error, released_error
-from ..core.state import detach, is_tensor, result_class, wrap
+from ..core.op_nodes import JointNode
+from ..core.primitive import Primitive, Trait
+from ..core.state import is_tensor, result_class, wrap
 from ..core.views import View
+from .grad_mode import no_grad
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -100,6 +102,15 @@ class Function:
     vjp: ClassVar[Callable[..., Any]]  # another name for backward
     setup_context: ClassVar[Callable[..., object]]
 
+    _forward: ClassVar[Primitive]
+    _backward: ClassVar[Primitive]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        name, grad_fn = cls.__name__, f"{cls.__name__}Backward"
+        cls._forward = _custom(f"{name}.apply", grad_fn, functools.partial(_forward, cls))
+        cls._backward = _custom(f"{name}.backward", grad_fn, functools.partial(_backward, cls))
+
     def __call__(self, *args: object, **kwargs: object) -> None:
         raise RuntimeError(f"A Function is not called through an instance. Write {type(self).__name__}.apply(...).")
 
@@ -112,10 +123,24 @@ class Function:
             bound = inspect.signature(cls.forward).bind(*args, **kwargs)
             bound.apply_defaults()
             args, kwargs = bound.args, bound.kwargs
-        return observed_call(f"{cls.__name__}Backward", args, lambda: _apply(cls, args, kwargs))
+        returned, _ = cls._forward.several(kwargs, *args)
+        return returned
 
 
-def _apply(function: type[Function], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _custom(name: str, grad_fn: str, function: Callable[..., Any]) -> Primitive:
+    """A primitive for the user's own code, which a trace keeps whole and a profiler looks into."""
+
+    def implementation(*args: Any) -> Any:
+        outside, mode.interpreters = mode.interpreters, tuple(each for each in mode.entered if each.passive)
+        try:
+            return function(*args)
+        finally:
+            mode.interpreters = outside
+
+    return Primitive(name, implementation, Trait.EFFECT | Trait.CUSTOM, grad_fn=grad_fn)
+
+
+def _forward(function: type[Function], kwargs: dict[str, Any], *args: Any) -> tuple[Any, FunctionCtx]:
     parents = [arg._history() if is_tensor(arg) else None for arg in args]
     ctx = FunctionCtx(f"{function.__name__}Backward", tuple(parent is not None for parent in parents))
     for name, value in kwargs.items():
@@ -131,13 +156,21 @@ def _apply(function: type[Function], args: tuple[Any, ...], kwargs: dict[str, An
     if not all(_among(tensor, outputs) for tensor in ctx._dirty):
         raise RuntimeError(f"{function.__name__}.forward() must return every tensor that it passes to mark_dirty().")
     if mode.recording and any(parents):
-        results = _FunctionStep(function, ctx, args, parents, outputs).adopt(args, outputs)
+        results = _FunctionNode(function, ctx, args, parents, outputs).adopt(args, outputs)
     else:
         for tensor in ctx._dirty:
             tensor._writes.bump()
-        results = [detach(x) if is_tensor(x) and not _among(x, ctx._dirty) else x for x in outputs]
+        results = [basics.detach(x) if is_tensor(x) and not _among(x, ctx._dirty) else x for x in outputs]
     ctx._to_save = ctx._dirty = ctx._constant = ()
-    return getattr(returned, "_make", tuple)(results) if isinstance(returned, tuple) else results[0]
+    return getattr(returned, "_make", tuple)(results) if isinstance(returned, tuple) else results[0], ctx
+
+
+def _backward(function: type[Function], ctx: FunctionCtx, *grads: Tensor | None) -> tuple[Any, ...]:
+    vjp = getattr(function, "backward", None) or getattr(function, "vjp", None)
+    if vjp is None:
+        raise NotImplementedError(f"{function.__name__} needs a static method backward(ctx, ...).")
+    returned = vjp(ctx, *grads)
+    return returned if isinstance(returned, tuple) else (returned,)
 
 
 def _among(tensor: object, others: Sequence[object]) -> bool:
@@ -147,23 +180,23 @@ def _among(tensor: object, others: Sequence[object]) -> bool:
 class _Saved:
     """A saved tensor. If it is an output, its node is held weakly, since that node holds this."""
 
-    def __init__(self, tensor: Tensor, step: _FunctionStep, number: int | None) -> None:
+    def __init__(self, tensor: Tensor, owner: _FunctionNode, number: int | None) -> None:
         self.count = tensor._writes.count
-        self.step, self.number = weakref.ref(step), number
+        self.owner, self.number = weakref.ref(owner), number
         node = tensor._history() if number is None else None
         self.tensor = tensor if isinstance(node, Leaf) else wrap(tensor._array, type(tensor), node, tensor._writes)
 
     def restore(self, name: str, place: int) -> Tensor:
-        tensor, step = self.tensor, self.step()
+        tensor, owner = self.tensor, self.owner()
         if tensor._writes.count != self.count:
             raise changed_error(name, f"its saved tensor number {place + 1}", tensor._writes)
-        if self.number is None or step is None:
+        if self.number is None or owner is None:
             return tensor
-        return wrap(tensor._array, type(tensor), step.node_of_output(self.number, tensor._array), tensor._writes)
+        return wrap(tensor._array, type(tensor), owner.node_of_output(self.number, tensor._array), tensor._writes)
 
 
-class _FunctionStep(JointNode):
-    """A joint step whose rule is the user's `backward`, and whose saved values are on `ctx`."""
+class _FunctionNode(JointNode):
+    """A node whose vjp is the user's `backward`, and whose saved values are on `ctx`."""
 
     def __init__(
         self,
@@ -176,11 +209,11 @@ class _FunctionStep(JointNode):
         alone = len(outputs) == 1 and is_tensor(outputs[0])
         Node.__init__(self, ctx._name, parents, outputs[0]._array if alone else None)
         self.function, self.ctx = function, ctx
-        self.saved, self.ports = (), {}
+        self.saved, self.outputs = (), {}
         self.versions = [arg._writes if is_tensor(arg) else None for arg in args]
         self.output_count = len(outputs)
         self.devices = [device_of(arg._array) if is_tensor(arg) else None for arg in args]
-        self.layouts = [(x.shape, filled((), 0, x._array)) if is_tensor(x) else None for x in outputs]
+        self.layouts = [(x._array.shape, x._array.dtype, x.device) if is_tensor(x) else None for x in outputs]
 
     def adopt(self, args: Sequence[object], outputs: Sequence[Any]) -> list[Any]:
         """What `apply` returns for each of `forward`'s outputs."""
@@ -192,7 +225,7 @@ class _FunctionStep(JointNode):
             if _among(output, ctx._dirty):
                 credit_write(output, node)
             else:
-                results[number] = result = wrap(output._array, result_class(output), node, output._writes)
+                results[number] = result = wrap(output._array.view(), result_class(output), node, output._writes)
                 if node is not None and any(output._writes is version for version in self.versions):
                     # A write to this would change an input behind the back of that input's history.
                     result._view = View(output, basics.alias, ())
@@ -202,47 +235,43 @@ class _FunctionStep(JointNode):
         ctx._saved = [None if x is None else _Saved(x, self, numbers.get(id(x))) for x in ctx._to_save]
         return results
 
-    def apply_rule(
-        self, grad: Gradient, needs: list[bool], values: Sequence[Any], create_graph: bool
-    ) -> Sequence[Gradient]:
-        rule = getattr(self.function, "backward", None) or getattr(self.function, "vjp", None)
-        if rule is None:
-            raise NotImplementedError(f"{self.function.__name__} needs a static method backward(ctx, ...).")
+    def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
         grads = grad if isinstance(grad, tuple) else (grad,)
-        returned = rule(self.ctx, *(self.incoming(number, grad) for number, grad in enumerate(grads)))
-        shares = returned if isinstance(returned, tuple) else (returned,)
+        gradients = self.function._backward.several(self.ctx, *(self.incoming(*each) for each in enumerate(grads)))
         count = len(self.parents)
-        if len(shares) < count or any(share is not None for share in shares[count:]):
+        if len(gradients) < count or any(gradient is not None for gradient in gradients[count:]):
             raise RuntimeError(
-                f"{self.name} returned {len(shares)} gradients, but forward() took {count} arguments. "
+                f"{self.name} returned {len(gradients)} gradients, but forward() took {count} arguments. "
                 "Return one for each, with None for those that need none."
             )
-        return [self.outgoing(place, share, create_graph) for place, share in enumerate(shares[:count])]
+        return [self.outgoing(place, gradient) for place, gradient in enumerate(gradients[:count])]
 
     def incoming(self, number: int, grad: Gradient) -> Tensor | None:
         """An output's gradient, in memory that the user's code is free to change."""
         if grad is not None:
-            return basics.copy(grad, "C") if is_tensor(grad) else wrap(grad.copy())
+            return own_copy(grad)
         layout = self.layouts[number]
-        return wrap(filled(layout[0], 0, layout[1])) if layout and self.ctx._materialize else None
+        return basics.full(layout[0], 0, *layout[1:]) if layout and self.ctx._materialize else None
 
-    def outgoing(self, place: int, share: object, create_graph: bool) -> Gradient:
-        """An argument's gradient, checked. The user may still hold it, so the engine gets only a view."""
+    def outgoing(self, place: int, gradient: object) -> Gradient:
+        """An argument's gradient, checked."""
         parent = self.parents[place]
-        if share is not None and self.versions[place] is None:
+        if gradient is not None and self.versions[place] is None:
             raise RuntimeError(f"{self.name} returned a gradient for argument {place}, which is not a tensor.")
-        if share is None or parent is None:
+        if gradient is None or parent is None:
             return None
-        if not is_tensor(share):
-            raise TypeError(f"{self.name} must return tensors or None, but gradient {place} is {type(share).__name__}.")
-        wanted, found = parent.shape or (), share._array.shape
+        if not is_tensor(gradient):
+            raise TypeError(
+                f"{self.name} must return tensors or None, but gradient {place} is {type(gradient).__name__}."
+            )
+        wanted, found = parent.shape or (), gradient._array.shape
         fits = len(found) >= len(wanted) and all(size in (1, other) for size, other in zip(wanted[::-1], found[::-1]))
-        if not fits or share.device is not self.devices[place]:
+        if not fits or gradient.device is not self.devices[place]:
             raise RuntimeError(
-                f"{self.name} returned a gradient of shape {found} on {share.device} for argument {place}, which "
+                f"{self.name} returned a gradient of shape {found} on {gradient.device} for argument {place}, which "
                 f"has shape {wanted} on {self.devices[place]}."
             )
-        return share if create_graph else share._array.view()
+        return gradient
 
     def saves_tensors(self) -> bool:
         return bool(self.ctx._saved)
@@ -271,10 +300,10 @@ def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
             return returned
         parents = [x._history() for x in (*grads, *ctx.saved_tensors) if x is not None]
         return tuple(
-            wrap(share._array, None, _DeadEnd("Error", parents, share._array), share._writes)
-            if any(parents) and is_tensor(share) and is_differentiable(share._array)
-            else share
-            for share in (returned if isinstance(returned, tuple) else (returned,))
+            wrap(gradient._array, None, _DeadEnd("Error", parents, gradient._array), gradient._writes)
+            if any(parents) and is_tensor(gradient) and is_differentiable(gradient._array)
+            else gradient
+            for gradient in (returned if isinstance(returned, tuple) else (returned,))
         )
 
     return backward

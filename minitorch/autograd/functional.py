@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..backend.namespaces import publish
 from ..core import basics
-from ..core.mode import enable_grad
 from ..core.state import is_tensor
 from ..ops.creation.factories import ones_like, zeros, zeros_like
 from ..ops.shape.join import stack
+from .grad_mode import enable_grad
 from .gradients import dense_gradients, unit_seeds
 
 if TYPE_CHECKING:

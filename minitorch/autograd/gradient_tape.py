@@ -17,10 +17,11 @@ from .._tensor.gradients import published
 from ..core.backward import run_backward
 from ..core.graph import Node, is_differentiable
 from ..core.indexed import SparseRows
-from ..core.mode import mode, set_grad_enabled
+from ..core.mode import mode
 from ..core.state import is_tensor, tick
 from ..ops.creation.factories import ones_like, tensor, zeros_like
 from ..ops.shape.join import stack
+from .grad_mode import set_grad_enabled
 from .gradients import as_dense, unit_seeds
 from .watching import VariablesUsed, is_variable, lend_node, recall_node
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, cast, overload
 from .._tensor.gradients import Seeds, Tensors, listed, nodes_of, published, seeds_of
 from ..backend.devices import working_on
 from ..core.backward import run_backward
+from ..core.basics import constant
 from ..core.indexed import SparseRows
-from ..core.mode import set_grad_enabled
-from ..core.state import wrap
 from ..ops.creation.factories import zeros_like
 from ..ops.shape.join import stack
+from .grad_mode import set_grad_enabled
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -88,7 +88,7 @@ def dense_gradients(
 
 def as_dense(gradient: Tensor | SparseRows) -> Tensor:
     """A gradient with all its rows."""
-    return wrap(gradient.dense()) if isinstance(gradient, SparseRows) else gradient
+    return constant(gradient.dense()) if isinstance(gradient, SparseRows) else gradient
 
 
 def unit_seeds(output: Tensor) -> Iterator[Tensor]:
@@ -97,7 +97,7 @@ def unit_seeds(output: Tensor) -> Iterator[Tensor]:
         with working_on(output.device) as library:
             seed = library.zeros(output.numel(), output._array.dtype)
             seed[place] = 1
-        yield wrap(seed.reshape(output._array.shape))
+        yield constant(seed.reshape(output._array.shape))
 
 
 def _gradients(

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from ..core.graph import Leaf, Node, set_requires_grad
-from ..core.observers import Observer
+from ..core.graph import Leaf, Node
+from ..core.mode import Interpreter
+from ..core.mutation import set_requires_grad
+from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
     from ..core.views import View
-
-R = TypeVar("R")
 
 _loans: dict[Node, tuple[set[object], View | None]] = {}  # the tapes that need the node, and the view set aside
 _lending = threading.Lock()
@@ -52,18 +52,20 @@ def is_variable(node: Node) -> bool:
     return node not in _loans and (tensor is None or tensor._node is node)
 
 
-class VariablesUsed(Observer):
-    """Collects the leaves that require gradients as one thread computes with them."""
+class VariablesUsed(Interpreter):
+    """Collects the leaves that require gradients as they are computed with."""
+
+    passive = True
 
     def __init__(self) -> None:
-        self.thread = threading.get_ident()
         self.found: dict[Node, Tensor] = {}
 
-    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
-        for arg in args:
-            if is_tensor(arg) and (leaf := arg._leaf) and leaf is arg._node and threading.get_ident() == self.thread:
-                self.note(leaf, arg)
-        return run()
+    def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        if primitive.differentiable or Trait.CUSTOM in primitive.traits:
+            for arg in args:
+                if is_tensor(arg) and (leaf := arg._leaf) and leaf is arg._node:
+                    self.note(leaf, arg)
+        return primitive(*args)
 
     def note(self, node: Node, tensor: Tensor) -> None:
         if isinstance(node, Leaf) and node not in _loans:

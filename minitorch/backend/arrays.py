@@ -36,7 +36,9 @@ def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None
 def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
     """A contiguous array of `value` on the device `place`."""
     with working_on(place) as library:
-        array: Array = library.zeros(shape, dtype) if type(value) is int and not value else library.full(shape, value, dtype)
+        array: Array = (
+            library.zeros(shape, dtype) if type(value) is int and not value else library.full(shape, value, dtype)
+        )
     return array
 
 

@@ -21,7 +21,11 @@ _identity = Primitive("identity", lambda x: x.view(), Trait.ALIAS | Trait.LINEAR
 
 detach = Primitive("detach", lambda x: x.view(), Trait.ALIAS)
 sum_to = Primitive(
-    "sum_to", sums.sum_to, Trait.LINEAR, grad_fn="SumBackward1", array=lambda grad, array_shape: expand(grad, array_shape)
+    "sum_to",
+    sums.sum_to,
+    Trait.LINEAR,
+    grad_fn="SumBackward1",
+    array=lambda grad, array_shape: expand(grad, array_shape),
 )
 zeros_like = Primitive("zeros_like", lambda x: np.zeros_like(x), Trait.ELEMENTWISE)
 full = Primitive("full", filled_on, Trait.FACTORY)

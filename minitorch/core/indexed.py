@@ -75,4 +75,6 @@ pick: Primitive = Primitive(
 spread = Primitive(
     "spread", kernels.spread, _INDEXED, grad_fn="IndexPutBackward0", values=lambda grad, index: pick(grad, index)
 )
-add_at = Primitive("add_at", lambda total, index, values, add: add(total, index, values), Trait.NESTED, writes=["total"])
+add_at = Primitive(
+    "add_at", lambda total, index, values, add: add(total, index, values), Trait.NESTED, writes=["total"]
+)

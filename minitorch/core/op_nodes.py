@@ -46,7 +46,9 @@ class SavingNode(Node):
                 outputs = [self.output_as_tensor(*each) for each in enumerate(value if self.shape is None else [value])]
                 restored[slot] = tuple(outputs) if self.shape is None else outputs[0]
             elif place >= 0 and self.versions[place] is not None:
-                restored[slot] = wrap(value, None, self.parents[place] if mode.recording else None, self.versions[place])
+                restored[slot] = wrap(
+                    value, None, self.parents[place] if mode.recording else None, self.versions[place]
+                )
         return restored
 
     def output_as_tensor(self, number: int, output: Array) -> Tensor:
@@ -153,7 +155,9 @@ class JointNode(SavingNode):
         if not options.retain_graph and self.saves_tensors():
             self.release()
         triples = zip(self.parents, found, needs)
-        return _unshared([(parent, x) for parent, x, needed in triples if parent and needed and x is not None], incoming)
+        return _unshared(
+            [(parent, x) for parent, x, needed in triples if parent and needed and x is not None], incoming
+        )
 
     def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
         if Version.latest_write[0] > self.order:

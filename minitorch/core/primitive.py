@@ -45,6 +45,7 @@ class Trait(enum.Flag):
     NESTED = enum.auto()  # an argument may be a tuple with tensors in it, such as an index
     RESIDUALS = enum.auto()  # it returns its result, and what its vjp reads as `residuals`
     EFFECT = enum.auto()  # its implementation takes the tensors themselves, to reach their history or `.grad`
+    CUSTOM = enum.auto()  # with EFFECT: it runs the user's code, whose primitives only passive interpreters see
 
 
 class Primitive:
@@ -226,8 +227,12 @@ def _flattened(args: Sequence[Any]) -> list[Any]:
 
 
 def effect(function: Function) -> Function:
-    """Make a function that changes or looks up the state of tensors a primitive, so that interpreters see it."""
-    return cast("Function", Primitive(function.__name__.strip("_"), function, Trait.EFFECT))
+    """Make a function that changes or looks up the state of tensors a primitive, so that interpreters see it.
+
+    If it overwrites a tensor, that is its parameter `target`.
+    """
+    writes = [name for name in parameters(function) if name == "target"]
+    return cast("Function", Primitive(function.__name__.strip("_"), function, Trait.EFFECT, writes=writes))
 
 
 def writable(tensor: Tensor) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.devices import CPU, move
-from ..core.graph import Leaf, Node, OutputNode, operation_name
+from ..core.graph import Leaf, Node, OutputNode
 from ..core.op_nodes import SavingNode
 
 _MOST_NUMBERS = 6
@@ -70,9 +70,7 @@ def _box(item: Node | Tensor, name: str, tensor: Tensor | None) -> Box:
     if isinstance(item, Node):
         tensor = item.holder() if tensor is None and item.holder else tensor
         if box.kind == "result":
-            box.operation = _printable(operation_name(item.name)) + (
-                f"[{item.number}]" if isinstance(item, OutputNode) else ""
-            )
+            box.operation = _printable(item.title) + (f"[{item.number}]" if isinstance(item, OutputNode) else "")
     box.facts.append(f"shape {tuple(item.shape or ())}")
     for label, value in (("value", tensor), ("grad", None if tensor is None else tensor._grad)):
         if isinstance(value, Tensor) and value.numel() <= _MOST_NUMBERS:

@@ -5,23 +5,23 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any
 
-from .._tensor import Tensor
-from ..autograd.evidence import results_of
-from ..core.graph import Gradient, Node, operation_name
-from ..core.observers import Observer, observers
-from ..core.state import Version
+from ..autograd.evidence import computes, tensors_in, written_by
+from ..core import basics
+from ..core.backward import accumulate_grad
+from ..core.graph import InputGradients, Node
+from ..core.mode import Interpreter, mode
+from ..core.primitive import Primitive
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
+from ..ops.history import get_data
 from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from ._evaluation import TrainingMode
 from ._gradients import NoGradient, StaleGradient
 from ._losses import Broadcast, Softmax
 from ._nan import FirstNaN
 from ._registration import UnregisteredLayer
-from ._watcher import Watcher
-
-R = TypeVar("R")
+from ._watcher import Marks, Watcher
 
 _WATCHERS = (FirstNaN, StaleGradient, Softmax, Broadcast, TrainingMode, UnregisteredLayer, NoGradient)
 
@@ -33,7 +33,7 @@ def check() -> Iterator[None]:
     Put the whole of training and evaluation inside. Some verdicts, such as that a parameter never got a gradient,
     come when the block ends. The program runs more slowly, with the same results. Only this thread is watched.
     """
-    if any(isinstance(observer, _Listener) and observer.thread == threading.get_ident() for observer in observers):
+    if any(isinstance(interpreter, _Listener) for interpreter in mode.entered):
         yield  # an outer block is watching already
         return
     listener = _Listener()
@@ -52,8 +52,10 @@ def check() -> Iterator[None]:
         listener.finish()
 
 
-class _Listener(Observer):
-    """Turns the hooks of the tape, of modules and of optimizers into the watchers' events."""
+class _Listener(Interpreter):
+    """Turns primitives, and the hooks of modules and of optimizers, into the watchers' events."""
+
+    passive = True
 
     def __init__(self) -> None:
         self.thread = threading.get_ident()
@@ -64,37 +66,40 @@ class _Listener(Observer):
         here = threading.get_ident() == self.thread
         return [watcher for watcher in self.watchers if not watcher.has_warned] if here else []
 
-    def call(self, name: str, args: Sequence[object], run: Callable[[], R]) -> R:
-        returned = run()
-        if results := results_of(returned):
-            for watcher in self.audience():
-                watcher.computed(operation_name(name), args, results)
+    def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        accumulates = primitive is accumulate_grad
+        for watcher in self.audience() if accumulates else ():
+            watcher.accumulating(args[0])
+        returned = primitive(*args)
+        results = tensors_in(returned)
+        if primitive in (basics.detach, get_data):
+            Marks.share(args[0], returned)
+            return returned
+        for watcher in self.audience():
+            if accumulates:
+                watcher.accumulated(args[0])
+            for version in written_by(primitive, args):
+                watcher.written(version)
+            if results and computes(primitive):
+                watcher.computed(primitive.title, args, results)
         return returned
 
-    def write(self, version: Version) -> None:
+    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+        gradients = run()
         for watcher in self.audience():
-            watcher.written(version)
-
-    def backward(self, node: Node, run: Callable[[], list[tuple[Node, Gradient]]]) -> list[tuple[Node, Gradient]]:
-        shares = run()
-        for watcher in self.audience():
-            watcher.differentiated(node, shares)
-        return shares
-
-    def deposit(self, tensor: Tensor, done: bool) -> None:
-        for watcher in self.audience():
-            (watcher.deposited if done else watcher.depositing)(tensor)
+            watcher.differentiated(node, gradients)
+        return gradients
 
     def before_module(self, module: Module, args: tuple[object, ...]) -> None:
         if threading.get_ident() == self.thread:
             self.running.append(module)
-            inputs = results_of(args)
+            inputs = tensors_in(args)
             for watcher in self.audience():
                 watcher.entered(module, inputs)
 
     def after_module(self, module: Module, args: tuple[object, ...], output: object) -> None:
         if threading.get_ident() == self.thread and self.running and self.running[-1] is module:
-            outputs = results_of(output)
+            outputs = tensors_in(output)
             try:
                 for watcher in self.audience():
                     watcher.left(module, outputs)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from .._tensor import Tensor
 from ..autograd.evidence import Line, called_through, users_line
 from ..backend.arrays import Array
-from ..core.graph import Node, InputGradients
+from ..core.graph import InputGradients, Node
 from ..core.mode import mode
 from ..nn import Module
 from ..nn.functional import dropouts
@@ -119,11 +119,11 @@ class TrainingMode(Watcher):
             run.scored |= (operation == "Eq" and against_targets) or (is_loss and not run.recorded)
             run.excused |= not run.recorded and results[0]._node is not None
 
-    def differentiated(self, node: Node, shares: InputGradients) -> None:
+    def differentiated(self, node: Node, gradients: InputGradients) -> None:
         for run in self.open:
             run.excused |= node in run.nodes
 
-    def deposited(self, tensor: Tensor) -> None:
+    def accumulated(self, tensor: Tensor) -> None:
         """Training goes on, so the runs before now are judged, but for those that may yet be differentiated."""
         self.judge([run for run in self.open if not run.nodes], at_the_end=False)
         self.open = [run for run in self.open if run.nodes and not run.excused]

@@ -54,7 +54,7 @@ class StaleGradient(Watcher):
         self.sums: WeakKeyDictionary[Node, _Sum] = WeakKeyDictionary()
         self.gradients: Marks[_Sum] = Marks()
 
-    def depositing(self, tensor: Tensor) -> None:
+    def accumulating(self, tensor: Tensor) -> None:
         if tensor._leaf is None:
             return
         past, now = self.sums.get(tensor._leaf), _Sum(weakref.ref(tensor))
@@ -66,7 +66,7 @@ class StaleGradient(Watcher):
         if now.stale and past.stale and updated and past.first_read is not None:
             self.complain("Set each .grad to None, or call .grad.zero_(), after every update.", past.first_read[1])
 
-    def deposited(self, tensor: Tensor) -> None:
+    def accumulated(self, tensor: Tensor) -> None:
         if tensor._leaf is not None and tensor._grad is not None and (total := self.sums.get(tensor._leaf)):
             total.grad = weakref.ref(tensor._grad)
             if isinstance(tensor._grad, Tensor):

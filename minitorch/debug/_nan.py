@@ -11,7 +11,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, has_nan, users_line
-from ..core.graph import Node, OutputNode, InputGradients, is_differentiable, operation_name
+from ..core.graph import InputGradients, Node, OutputNode, is_differentiable
 from ..core.state import Version
 from ..nn import Module
 from ._warnings import NaNWarning
@@ -91,12 +91,12 @@ class FirstNaN(Watcher):
     def written(self, version: Version) -> None:
         self.untreated = [birth for birth in self.untreated if version not in birth.carriers]
 
-    def differentiated(self, node: Node, shares: InputGradients) -> None:
-        if self.first_gradient is None and any(has_nan(share) for _, share in shares):
-            story = _SUPPLIED if node in self.supplied else f"The gradient of {_story(operation_name(node.name))}"
+    def differentiated(self, node: Node, gradients: InputGradients) -> None:
+        if self.first_gradient is None and any(has_nan(gradient) for _, gradient in gradients):
+            story = _SUPPLIED if node in self.supplied else f"The gradient of {_story(node.title)}"
             self.first_gradient = f"{story} {_MASKING}", self.lines.get(node) or users_line()
 
-    def deposited(self, tensor: Tensor) -> None:
+    def accumulated(self, tensor: Tensor) -> None:
         if self.first_gradient is not None and tensor._grad is not None and has_nan(tensor._grad):
             self.finished()
             self.warn(*self.first_gradient)

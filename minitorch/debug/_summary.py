@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._table import tabulate
-from ..autograd.evidence import results_of
-from ..core.mode import no_grad
+from ..autograd.evidence import tensors_in
+from ..autograd.grad_mode import no_grad
 from ..nn import Module
 from ..random import fork_rng
 
@@ -58,7 +58,7 @@ def summary(model: Module, *inputs: object, **keywords: object) -> Summary:
     outputs: defaultdict[Module, list[list[tuple[int, ...]]]] = defaultdict(list)
 
     def note(module: Module, args: object, output: object) -> None:
-        outputs[module].append([tuple(tensor.shape) for tensor in results_of(output)])
+        outputs[module].append([tuple(tensor.shape) for tensor in tensors_in(output)])
 
     for module in twin.modules():
         module.register_forward_hook(note)
@@ -66,7 +66,7 @@ def summary(model: Module, *inputs: object, **keywords: object) -> Summary:
         try:
             twin(*inputs, **keywords)
         except Exception as error:
-            if not results_of([inputs, keywords]):
+            if not tensors_in([inputs, keywords]):
                 error.add_note("summary() takes an example batch, not its shape: summary(model, zeros(1, 3, 32, 32)).")
             raise
     layers = [
@@ -84,7 +84,7 @@ def _size(module: Module) -> int:
 def _copy_of(model: Module) -> Module:
     """A deep copy, even if the model has kept results with a history, or things like open files, which are shared."""
     attributes = [value for module in model.modules() for value in vars(module).values()]
-    copies: dict[int, object] = {id(kept): kept.detach().clone() for kept in results_of(attributes) if not kept.is_leaf}
+    copies: dict[int, object] = {id(kept): kept.detach().clone() for kept in tensors_in(attributes) if not kept.is_leaf}
     for value in attributes:
         if not isinstance(value, Module):
             try:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import warnings
 import weakref
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from .._tensor import Tensor
 from ..autograd.evidence import Line, users_line
 from ..backend.arrays import Array
-from ..core.graph import Node, InputGradients
+from ..core.graph import InputGradients, Node
 from ..core.state import Version
 from ..nn import Module
 from ..optim import Optimizer
@@ -40,13 +40,13 @@ class Watcher:
     def written(self, version: Version) -> None:
         """A tensor's memory is being changed in place."""
 
-    def differentiated(self, node: Node, shares: InputGradients) -> None:
+    def differentiated(self, node: Node, gradients: InputGradients) -> None:
         """A node passed its gradient on."""
 
-    def depositing(self, tensor: Tensor) -> None:
+    def accumulating(self, tensor: Tensor) -> None:
         """A gradient is about to be added to `tensor.grad`."""
 
-    def deposited(self, tensor: Tensor) -> None:
+    def accumulated(self, tensor: Tensor) -> None:
         """A gradient was added to `tensor.grad`."""
 
     def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
@@ -68,8 +68,18 @@ class Watcher:
 class Marks(Generic[Note]):
     """Notes on tensors, which go when the tensors do. A tensor shares its note with its `detach()` and `.data`."""
 
+    _all: ClassVar[weakref.WeakSet[Marks[Any]]] = weakref.WeakSet()
+
     def __init__(self) -> None:
         self._notes: dict[int, tuple[weakref.ref[Array], Note]] = {}
+        self._all.add(self)
+
+    @classmethod
+    def share(cls, source: Tensor, alias: Tensor) -> None:
+        """Give `alias` every note that `source` has."""
+        for marks in cls._all:
+            if (note := marks.get(source)) is not None:
+                marks.put([alias], note)
 
     def put(self, tensors: Iterable[Tensor], note: Note) -> None:
         for tensor in tensors:

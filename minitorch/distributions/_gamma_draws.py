@@ -48,8 +48,12 @@ def _slopes(concentration: Array, draws: Array) -> Array:
     return (fall / (2 * step) * (x + a.lgamma() - (a - 1) * x.log()).exp())._array
 
 
-_slope = Primitive("slope", _slopes, grad_fn="StandardGammaGradBackward0", concentration=no_gradient("a gamma draw's gradient"))
-_standard_gamma = Primitive("standard_gamma", _draws, concentration=lambda grad, concentration, out: grad * _slope(concentration, out))
+_slope = Primitive(
+    "slope", _slopes, grad_fn="StandardGammaGradBackward0", concentration=no_gradient("a gamma draw's gradient")
+)
+_standard_gamma = Primitive(
+    "standard_gamma", _draws, concentration=lambda grad, concentration, out: grad * _slope(concentration, out)
+)
 
 
 def standard_gamma(concentration: Tensor) -> Tensor:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ..backend import devices
 from ..backend.promotion import can_cast
+from ..core import basics
 from ..core.mode import mode
 from ..core.mutation import set_data, write
 from ..core.state import TensorState

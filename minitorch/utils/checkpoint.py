@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._tensor import Tensor
-from ..backend.namespaces import publish
-from ..core.backward import run_backward
-from ..core.graph import Gradient, Leaf, Node, Options, OutputNode, InputGradients
-from ..core.mode import enable_grad, mode
+from ..autograd.evidence import tensors_in
+from ..autograd.grad_mode import enable_grad
 from ..backend.errors import changed_error, released_error
+from ..backend.namespaces import publish
+from ..backend.nests import map_leaves
+from ..core.backward import run_backward
+from ..core.graph import Gradient, InputGradients, Leaf, Node, Options, OutputNode
+from ..core.mode import mode
 from ..core.state import is_tensor, tick, wrap
 from ..ops.random.generator import bookmark
 from ..random import fork_rng
@@ -43,14 +46,14 @@ def checkpoint(
     if debug:
         raise NotImplementedError("checkpoint(debug=True) is not supported. Use autograd.detect_anomaly().")
     first, second = context_fn() if context_fn else (contextlib.nullcontext(), contextlib.nullcontext())
-    inputs = _tensors_in((args, kwargs))
+    inputs = tensors_in((args, kwargs))
     for tensor in inputs:
         tensor._history()  # a stale view gets its new node now, so that it does not count as made inside
     rewind = bookmark() if preserve_rng_state and mode.recording else None
     start = tick()
     with first:
         result = function(*args, **kwargs)
-    outputs = [tensor._history() for tensor in _tensors_in(result)]
+    outputs = [tensor._history() for tensor in tensors_in(result)]
     inner, sources = _walk(outputs, start)
     if not sources:
         return result
@@ -70,7 +73,7 @@ def checkpoint(
             return tensor
         return wrap(tensor._array, type(tensor), OutputNode(step, number, tensor._array), tensor._writes)
 
-    replaced: R = _map_tensors(detached_from_the_inside, result)
+    replaced: R = map_leaves(lambda leaf: detached_from_the_inside(leaf) if is_tensor(leaf) else leaf, result)
     return replaced
 
 
@@ -114,7 +117,7 @@ class _Recomputation(Node):
             if version.written_at > self.start:
                 raise changed_error(self.name, "an input", version)
         start = tick()
-        outputs = dict(enumerate(tensor._history() for tensor in _tensors_in(self.again())))
+        outputs = dict(enumerate(tensor._history() for tensor in tensors_in(self.again())))
         inner, sources = _walk(outputs.values(), start)
         seeds = [
             (node, share if is_tensor(share) else wrap(share))
@@ -169,22 +172,6 @@ def _walk(outputs: Iterable[Node | None], start: int) -> tuple[set[Node], list[N
                 inner.add(parent)
                 stack.append(parent)
     return inner, list(sources)
-
-
-def _map_tensors(function: Callable[[Tensor], object], value: Any) -> Any:
-    if isinstance(value, Tensor):
-        return function(value)
-    if type(value) is dict:
-        return {key: _map_tensors(function, item) for key, item in value.items()}
-    if type(value) in (list, tuple) or hasattr(value, "_make"):
-        return getattr(value, "_make", type(value))([_map_tensors(function, item) for item in value])
-    return value
-
-
-def _tensors_in(value: object) -> list[Tensor]:
-    found: list[Tensor] = []
-    _map_tensors(found.append, value)
-    return found
 
 
 publish(__name__)

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.core.mode import mode
 from minitorch.kernels.loss.losses import Slopes
 from minitorch.kernels.reduction.sums import is_half
-from minitorch.ops.fused import Fused
+from minitorch.ops.fused import fused
 
 OldFlag: TypeAlias = bool | None
 """`size_average` or `reduce`, which together were the older way to choose a reduction."""
@@ -57,7 +57,13 @@ class ElementwiseLoss:
 
     def __init__(self, name: str, kernel: Callable[..., tuple[Array, Slopes]], formula: Callable[..., Tensor]) -> None:
         self.formula = formula
-        self.fused = Fused(name, kernel, lambda grad, needs, work: [work.times(grad)], self.definition)
+        self.fused = fused(
+            kernel.__name__,
+            kernel,
+            lambda grad, needs, residuals: [residuals.times(grad)],
+            self.definition,
+            grad_fn=name,
+        )
 
     def definition(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
         return reduced(self.formula(input, target, *options), reduction)
@@ -67,7 +73,7 @@ class ElementwiseLoss:
             return self.named(self(input.float(), target.float(), reduction, *options).to(input.dtype))
         if is_learned(target) or any(map(is_learned, options)):
             return self.named(self.definition(input, target, reduction, *options))
-        return self.fused(input, target, reduction, *options)
+        return self.fused(input, target, reduction, *options)[0]
 
     def weighted(self, input: Tensor, target: Tensor, weight: Tensor | None, reduction: str, *options: Any) -> Tensor:
         """The same, with each element's loss multiplied by `weight` before they are reduced."""
@@ -76,4 +82,4 @@ class ElementwiseLoss:
         return self.named(reduced(self(input, target, "none", *options) * weight, reduction))
 
     def named(self, loss: Tensor) -> Tensor:
-        return named(loss, self.fused.name)
+        return named(loss, self.fused.grad_fn)

@@ -10,7 +10,8 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes, pool
 from minitorch.backend.arrays import Array
-from minitorch.core.graph import label
+from minitorch.backend.domains import Domain
+from minitorch.core.basics import named
 from minitorch.core.mode import mode
 from minitorch.core.mutation import update
 from minitorch.core.state import Value
@@ -20,8 +21,8 @@ from minitorch.ops.api import elementwise_op, op
 from minitorch.ops.checks import axis_of, require_dimensions
 from minitorch.ops.elementwise.compare import _where
 from minitorch.ops.elementwise.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
-from minitorch.ops.elementwise.primitives import Domain, Formula
-from minitorch.ops.fused import Fused
+from minitorch.ops.elementwise.primitives import apply, elementwise
+from minitorch.ops.fused import fused
 from minitorch.ops.neural.piecewise import _applied, _zero_where
 from minitorch.ops.operands import as_dtype
 from minitorch.ragged.tensor import applies_along_values
@@ -39,7 +40,12 @@ def _elu_gradient(grad: Value, x: Value, alpha: float, scale: float, rate: float
     return grad * _where(x <= 0, _exp(left * rate) * (alpha * scale * rate), scale)
 
 
-_elu = elementwise("elu", Domain.FLOATS, lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale, x=_elu_gradient)
+_elu = elementwise(
+    "elu",
+    Domain.FLOATS,
+    lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale,
+    x=_elu_gradient,
+)
 
 
 @elementwise_op
@@ -86,16 +92,16 @@ def _gated(
         out, slope = kernel(x.ravel(), with_slope)
         return out.reshape(x.shape), slope
 
-    def backward(grad: Array, needs: list[bool], work: Array, x: Array) -> list[Array]:
-        return [combine(grad, work.reshape(x.shape), np.multiply, pool.empty(x.shape, x))]
+    def backward(grad: Array, needs: list[bool], residuals: Array, x: Array) -> list[Array]:
+        return [combine(grad, residuals.reshape(x.shape), np.multiply, pool.empty(x.shape, x))]
 
-    fused = Fused(name, forward, backward, definition=lambda x, with_slope: x * gate(x))
+    primitive = fused(kernel.__name__, forward, backward, lambda x, with_slope: x * gate(x), grad_fn=name)
 
     def activation(input: Tensor) -> Tensor:
         if input._array.dtype.char in "fd":
-            return fused(input, mode.recording and input.requires_grad)
+            return primitive(input, mode.recording and input.requires_grad)[0]
         if not input.dtype.is_floating_point:
-            raise NotImplementedError(f"{fused.title} needs a floating-point tensor, but got {input.dtype}.")
+            raise NotImplementedError(f"{primitive.title} needs a floating-point tensor, but got {input.dtype}.")
         return named(as_dtype(activation(as_dtype(input, dtypes.float32)), input.dtype), name)
 
     return activation
@@ -136,7 +142,12 @@ def _log_one_plus_exp(x: Array) -> Array:
     return result
 
 
-_softplus = elementwise("softplus", Domain.FLOATS, lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta), x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)))
+_softplus = elementwise(
+    "softplus",
+    Domain.FLOATS,
+    lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta),
+    x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)),
+)
 
 
 @elementwise_op
@@ -145,7 +156,13 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
     return _applied(_softplus, False, input, beta, threshold)
 
 
-_logsigmoid = elementwise("logsigmoid", Domain.FLOATS, lambda x: -_log_one_plus_exp(-x), grad_fn="LogSigmoidBackward0", x=lambda grad, x: grad * _sigmoid(-x))
+_logsigmoid = elementwise(
+    "logsigmoid",
+    Domain.FLOATS,
+    lambda x: -_log_one_plus_exp(-x),
+    grad_fn="LogSigmoidBackward0",
+    x=lambda grad, x: grad * _sigmoid(-x),
+)
 
 
 @elementwise_op

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
-from minitorch.core.basics import expand
-from minitorch.core.graph import label
+from minitorch.core.basics import expand, named
 from minitorch.core.primitive import Primitive
 from minitorch.kernels.linear import products as kernels
 from minitorch.ops.api import op
@@ -16,10 +15,25 @@ from minitorch.ragged.tensor import implements
 __all__ = ["bilinear", "linear"]
 
 
-_linear: Primitive = Primitive("linear", kernels.affine, grad_fn="AddmmBackward0", x=lambda grad, weight: _linear(grad, weight.T, None), weight=lambda grad, x: _outer_sum(grad, x), bias=lambda grad: _vector_sum(grad))
+_linear: Primitive = Primitive(
+    "linear",
+    kernels.affine,
+    grad_fn="AddmmBackward0",
+    x=lambda grad, weight: _linear(grad, weight.T, None),
+    weight=lambda grad, x: _outer_sum(grad, x),
+    bias=lambda grad: _vector_sum(grad),
+)
 _linear.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
-_outer_sum: Primitive = Primitive("outer_sum", kernels.outer_sum, grad_fn="MmBackward0", x=lambda grad, y: _linear(y, grad, None), y=lambda grad, x: _linear(x, grad.T, None))
-_vector_sum: Primitive = Primitive("vector_sum", kernels.vector_sum, grad_fn="SumBackward1", x=lambda grad, x_shape: expand(grad, x_shape))
+_outer_sum: Primitive = Primitive(
+    "outer_sum",
+    kernels.outer_sum,
+    grad_fn="MmBackward0",
+    x=lambda grad, y: _linear(y, grad, None),
+    y=lambda grad, x: _linear(x, grad.T, None),
+)
+_vector_sum: Primitive = Primitive(
+    "vector_sum", kernels.vector_sum, grad_fn="SumBackward1", x=lambda grad, x_shape: expand(grad, x_shape)
+)
 
 
 @op
@@ -39,7 +53,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if bias._array.shape == sizes[:1]:
         output = _linear(input, weight, bias)
     elif broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
-        output = named(_linear(input, weight, None) + bias, _linear.name)
+        output = named(_linear(input, weight, None) + bias, _linear.grad_fn)
     else:
         raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
     return output if len(shape) == 2 else named(output, "ViewBackward0")

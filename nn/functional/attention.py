@@ -11,11 +11,12 @@ from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.core.mode import mode
+from minitorch.core.primitive import Trait
 from minitorch.kernels.attention import dot_product as kernels
 from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
-from minitorch.ops.fused import Fused
+from minitorch.ops.fused import fused
 
 from .dropouts import dropout
 
@@ -51,8 +52,14 @@ def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: float, caus
     return where(blind, 0, softmax(where(blind, 0, scores), -1))
 
 
-_attend = fused("attend", kernels.forward, kernels.backward, lambda query, key, value, mask, scale, causal, keep: _weights(query, key, mask, scale, causal) @ value, grad_fn="ScaledDotProductAttentionBackward0")
-_attend.keeps_layout = True
+_attend = fused(
+    "attend",
+    kernels.forward,
+    kernels.backward,
+    lambda query, key, value, mask, scale, causal, keep: _weights(query, key, mask, scale, causal) @ value,
+    Trait.KEEPS_LAYOUT,
+    grad_fn="ScaledDotProductAttentionBackward0",
+)
 
 
 def _shared_heads(x: Tensor, query: Tensor) -> Tensor:
@@ -134,5 +141,5 @@ def _attention(
         return dropout(_weights(query, key, mask, scale, causal), p) @ value
     leading = batch or (1,)
     expanded = [x if x._array.shape[:-2] == leading else x.expand(*leading, -1, -1) for x in inputs]
-    output: Tensor = _attend(*expanded, mask, scale, causal, mode.recording)
+    output: Tensor = _attend(*expanded, mask, scale, causal, mode.recording)[0]
     return output if batch else output[0]

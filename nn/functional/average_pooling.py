@@ -11,7 +11,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import move
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.core.state import wrap
 from minitorch.kernels.conv.im2col import Window
 from minitorch.kernels.conv.resampling import Resampling

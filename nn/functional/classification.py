@@ -7,12 +7,13 @@ from typing import Any
 from minitorch import arange, log_softmax, where, zeros
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
-from minitorch.core.graph import label
+from minitorch.core.basics import named
+from minitorch.core.primitive import Primitive
 from minitorch.kernels.loss import cross_entropy as kernels
 from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import integer, outside, require_same_dtype
-from minitorch.ops.fused import Fused
+from minitorch.ops.fused import fused
 from minitorch.ragged.tensor import applies_to_flat_values
 
 from ._losses import OldFlag, chosen, is_learned
@@ -36,8 +37,20 @@ def _surprise(
     return losses.sum() if reduction == "sum" else losses.sum() / where(counted, weight[classes], 0).sum()
 
 
-_nll = fused("nll", kernels.nll, lambda grad, needs, work, logs: [kernels.nll_gradient(grad, work, logs)], _surprise, grad_fn="NllLossBackward0")
-_cross_entropy = fused("cross_entropy", kernels.cross_entropy, lambda grad, needs, work, smoothing: [kernels.cross_entropy_gradient(grad, work, smoothing)], lambda scores, *others: _surprise(log_softmax(scores, 1), *others), grad_fn="NllLossBackward0")
+_nll = fused(
+    "nll",
+    kernels.nll,
+    lambda grad, needs, residuals, logs: [kernels.nll_gradient(grad, residuals, logs)],
+    _surprise,
+    grad_fn="NllLossBackward0",
+)
+_cross_entropy = fused(
+    "cross_entropy",
+    kernels.cross_entropy,
+    lambda grad, needs, residuals, smoothing: [kernels.cross_entropy_gradient(grad, residuals, smoothing)],
+    lambda scores, *others: _surprise(log_softmax(scores, 1), *others),
+    grad_fn="NllLossBackward0",
+)
 
 
 def _check_shapes(function: str, input: Tensor, target: Tensor) -> None:
@@ -82,7 +95,7 @@ def _by_class(
         result = _by_class(loss, function, rows, target.flatten(), weight, ignore_index, reduction, *options)
         if reduction == "none":
             result = result.reshape(classes.shape if scores.ndim > 1 else ())
-        return named(result, "NllLoss2DBackward0" if scores.ndim > 2 else loss.name)
+        return named(result, "NllLoss2DBackward0" if scores.ndim > 2 else loss.grad_fn)
     if scores.dtype.kind in "biucO":
         raise NotImplementedError(f"{function}() needs floating-point scores, but got {input.dtype}. Use .float().")
     if target.dtype is not dtypes.int64:
@@ -103,9 +116,9 @@ def _by_class(
     elif (stray := outside(classes[target._array != ignore_index], 0, count)) is not None:
         raise IndexError(f"Target {stray} is out of bounds: {count} scores a row allow classes 0 to {count - 1}.")
     if is_half(scores):
-        wide = loss(input.float(), target, None if weight is None else weight.float(), ignored, reduction, *options)
-        return named(wide.to(input.dtype), loss.name)
-    return loss(input, target, weight, ignored, reduction, *options)
+        wide = loss(input.float(), target, None if weight is None else weight.float(), ignored, reduction, *options)[0]
+        return named(wide.to(input.dtype), loss.grad_fn)
+    return loss(input, target, weight, ignored, reduction, *options)[0]
 
 
 def _soft_cross_entropy(

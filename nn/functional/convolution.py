@@ -25,9 +25,29 @@ def _channel_sums(grad: Value) -> Value | Array:
     return _sum(grad, (0, *range(2, grad.ndim)), False) if isinstance(grad, Tensor) else kernels.channel_sums(grad)
 
 
-_convolve: Primitive = Primitive("convolve", kernels.convolve, grad_fn="ConvolutionBackward0", x=lambda grad, weight, window, groups: _convolve_back(grad, weight, None, window, groups), weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups), bias=_channel_sums)
-_convolve_back: Primitive = Primitive("convolve_back", kernels.convolve_back, grad_fn="ConvolutionBackward0", y=lambda grad, weight, window, groups: _convolve(grad, weight, None, window, groups), weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups), bias=_channel_sums)
-_filter_gradient: Primitive = Primitive("filter_gradient", kernels.filter_gradient, grad_fn="ConvolutionBackwardBackward0", x=lambda grad, y, window, groups: _convolve_back(y, grad, None, window, groups), y=lambda grad, x, window, groups: _convolve(x, grad, None, window, groups))
+_convolve: Primitive = Primitive(
+    "convolve",
+    kernels.convolve,
+    grad_fn="ConvolutionBackward0",
+    x=lambda grad, weight, window, groups: _convolve_back(grad, weight, None, window, groups),
+    weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups),
+    bias=_channel_sums,
+)
+_convolve_back: Primitive = Primitive(
+    "convolve_back",
+    kernels.convolve_back,
+    grad_fn="ConvolutionBackward0",
+    y=lambda grad, weight, window, groups: _convolve(grad, weight, None, window, groups),
+    weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups),
+    bias=_channel_sums,
+)
+_filter_gradient: Primitive = Primitive(
+    "filter_gradient",
+    kernels.filter_gradient,
+    grad_fn="ConvolutionBackwardBackward0",
+    x=lambda grad, y, window, groups: _convolve_back(y, grad, None, window, groups),
+    y=lambda grad, x, window, groups: _convolve(x, grad, None, window, groups),
+)
 
 
 def _check(

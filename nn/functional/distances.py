@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minitorch import broadcast_tensors, triu_indices
 from minitorch._tensor import Tensor
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.linalg import vector_norm
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_inexact

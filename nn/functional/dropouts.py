@@ -11,7 +11,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import formats
 from minitorch.backend.devices import device_of
 from minitorch.core.mutation import update
-from minitorch.core.primitive import Pointwise
+from minitorch.core.primitive import Primitive, Trait
 from minitorch.core.state import wrap
 from minitorch.kernels.random import dropout as kernels
 from minitorch.ops.api import op
@@ -25,7 +25,13 @@ __all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "f
 
 _SELU_FLOOR = -SELU_ALPHA * SELU_SCALE  # what `selu` tends to on the left
 
-_keep: Primitive = Primitive("dropout", kernels.keep, Trait.ELEMENTWISE, grad_fn="MulBackward0", x=lambda grad, kept, scale: _keep(grad, kept, scale))
+_keep: Primitive = Primitive(
+    "dropout",
+    kernels.keep,
+    Trait.ELEMENTWISE,
+    grad_fn="MulBackward0",
+    x=lambda grad, kept, scale: _keep(grad, kept, scale),
+)
 
 
 def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:

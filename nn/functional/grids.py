@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from minitorch import arange, linspace, meshgrid, ones_like, stack
 from minitorch._tensor import Tensor
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_same_dtype
 

@@ -10,7 +10,7 @@ import numpy as np
 from minitorch import logaddexp, where, xlogy, zeros_like
 from minitorch._tensor import Tensor
 from minitorch.backend.devices import on_host
-from minitorch.core.primitive import Pointwise
+from minitorch.core.primitive import Primitive, Trait
 from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
@@ -27,7 +27,13 @@ __all__ = [
     "poisson_nll_loss",
 ]
 
-_bounded_log = Primitive("bounded_log", lambda x: np.maximum(np.log(x), kernels.LOWEST_LOG), Trait.ELEMENTWISE, grad_fn="LogBackward0", x=lambda grad, x: grad / _where(x > kernels.LEAST_VARIANCE, x, kernels.LEAST_VARIANCE))
+_bounded_log = Primitive(
+    "bounded_log",
+    lambda x: np.maximum(np.log(x), kernels.LOWEST_LOG),
+    Trait.ELEMENTWISE,
+    grad_fn="LogBackward0",
+    x=lambda grad, x: grad / _where(x > kernels.LEAST_VARIANCE, x, kernels.LEAST_VARIANCE),
+)
 
 
 def _logistic_formula(input: Tensor, target: Tensor, pos_weight: Tensor | None) -> Tensor:

@@ -10,8 +10,8 @@ from minitorch import no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import working_on
-from minitorch.core.graph import label
-from minitorch.core.indexed import IndexedGradient, Rows, SparseRows, spread
+from minitorch.core.basics import named
+from minitorch.core.indexed import IndexedGradient, Rows, SparseRows
 from minitorch.core.primitive import Primitive
 from minitorch.core.state import Value, wrap
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
@@ -33,7 +33,9 @@ class _Learning(NamedTuple):
     by_frequency: bool  # whether a row gets the mean over its uses, not the sum
 
 
-def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape) -> Value | IndexedGradient:
+def _lookup_gradient(
+    grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape
+) -> Value | IndexedGradient:
     """Each row of the table gets the gradients of the places where it was used."""
     ids = ids.ravel()
     grad = grad.reshape(len(ids), table_shape[1])
@@ -44,7 +46,7 @@ def _lookup_gradient(grad: Value | Array, ids: Array, learning: _Learning, table
         uses = np.bincount(ids)[ids, None]
         grad = grad / wrap(uses) if isinstance(grad, Tensor) else grad / uses.astype(grad.dtype)
     if isinstance(grad, Tensor):
-        return spread(grad, (ids,), table_shape)
+        return Rows(grad, ids, table_shape)
     return (SparseRows if learning.sparse else Rows)(grad, ids, table_shape)
 
 
@@ -105,16 +107,23 @@ def embedding(
 implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
 
 
-def _bag_gradient(grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape) -> Value | IndexedGradient:
+def _bag_gradient(
+    grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape
+) -> Value | IndexedGradient:
     """Each row of the table gets the gradients of the bags that it is in."""
     if isinstance(grad, Tensor):
-        return spread(repeat_runs(grad, splits, len(ids)), (ids,), table_shape)
+        return Rows(repeat_runs(grad, splits, len(ids)), ids, table_shape)
     rows, order, row_splits = group(ids)
     totals = sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits)
     return (SparseRows if sparse else Rows)(totals, rows, table_shape, distinct=True)
 
 
-_bag_sums = Primitive("bag_sums", lambda table, ids, splits, sparse: sum_rows(table, ids, splits), grad_fn="EmbeddingBagBackward0", table=_bag_gradient)
+_bag_sums = Primitive(
+    "bag_sums",
+    lambda table, ids, splits, sparse: sum_rows(table, ids, splits),
+    grad_fn="EmbeddingBagBackward0",
+    table=_bag_gradient,
+)
 
 
 def _bag_maxima(vectors: Tensor, bags: Partition) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from minitorch import arange, logaddexp, minimum, where, zeros_like
 from minitorch._tensor import Tensor
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside
 

@@ -12,8 +12,8 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import device, move
-from minitorch.core.graph import label
-from minitorch.core.primitive import Joint, Primitive
+from minitorch.core.basics import named
+from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv import pooling as kernels
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
@@ -55,9 +55,18 @@ def _placed(x: Array, places: Array, shape: Shape, dims: int) -> Array:
     return kernels.add_to_places(_rows(x, dims), _rows(places, dims), math.prod(shape[-dims:])).reshape(shape)
 
 
-_pool = Primitive("max_pool", _maxima, vjp=lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))])
-_place: Primitive = Primitive("place_winners", _placed, grad_fn="PlaceBackward0", x=lambda grad, places, dims: _take(grad, places, dims))
-_take: Primitive = Primitive("take_winners", lambda x, places, dims: kernels.take_places(_rows(x, dims), _rows(places, dims)).reshape(places.shape), grad_fn="TakeBackward0", x=lambda grad, places, dims, x_shape: _place(grad, places, x_shape, dims))
+_pool = Primitive(
+    "max_pool", _maxima, vjp=lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))]
+)
+_place: Primitive = Primitive(
+    "place_winners", _placed, grad_fn="PlaceBackward0", x=lambda grad, places, dims: _take(grad, places, dims)
+)
+_take: Primitive = Primitive(
+    "take_winners",
+    lambda x, places, dims: kernels.take_places(_rows(x, dims), _rows(places, dims)).reshape(places.shape),
+    grad_fn="TakeBackward0",
+    x=lambda grad, places, dims, x_shape: _place(grad, places, x_shape, dims),
+)
 
 
 def _table(positions: Sequence[Array], lengths: Shape, place: device) -> Array:
@@ -124,7 +133,9 @@ def _unpooled(x: Array, places: Array, shape: Shape, dims: int) -> Array:
     return out
 
 
-_unpool = Primitive("unpool", _unpooled, grad_fn="MaxUnpool2DBackward0", x=lambda grad, places, dims: _take(grad, places, dims))
+_unpool = Primitive(
+    "unpool", _unpooled, grad_fn="MaxUnpool2DBackward0", x=lambda grad, places, dims: _take(grad, places, dims)
+)
 
 
 def _max_unpool(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
 from minitorch.backend.limits import finfo
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.core.mutation import writable
 from minitorch.kernels.norm.normalization import Plan
 from minitorch.ops.api import op
@@ -65,7 +65,7 @@ def _channel_norm(
         scale = (as_dtype(variance, working) + eps).rsqrt()
         scale = scale if weight is None else scale * weight
         shift = -mean * scale if bias is None else bias - mean * scale
-        return named(as_dtype(rescale(as_dtype(input, working), scale, shift, block), input.dtype), _BATCH_NORM)
+        return named(as_dtype(rescale(as_dtype(input, working), scale, shift, block)[0], input.dtype), _BATCH_NORM)
     if (mean is None) != (variance is None):
         raise ValueError(f"{function}() needs both running_mean and running_var or neither, but got only one.")
     if function == "instance_norm":  # each sample's channel is a group of its own

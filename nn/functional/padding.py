@@ -10,7 +10,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import pool
 from minitorch.backend.arrays import Array
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op
@@ -44,7 +44,12 @@ def _filled(x: Array, margins: _Margins, value: float) -> Array:
     return out
 
 
-_fill: Primitive = Primitive("constant_pad", _filled, grad_fn="ConstantPadNdBackward0", x=lambda grad, margins: _fill(grad, [(-before, -after) for before, after in margins], 0))
+_fill: Primitive = Primitive(
+    "constant_pad",
+    _filled,
+    grad_fn="ConstantPadNdBackward0",
+    x=lambda grad, margins: _fill(grad, [(-before, -after) for before, after in margins], 0),
+)
 
 
 @functools.lru_cache(64)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from minitorch import cat, relu, sigmoid, tanh
 from minitorch._tensor import Tensor
 from minitorch.core.mode import mode
+from minitorch.core.primitive import Primitive
 from minitorch.kernels.rnn import recurrence as kernels
 from minitorch.kernels.rnn.cells import CELLS, Cell
-from minitorch.ops.fused import Fused
+from minitorch.ops.fused import fused
 
 from .affine import linear
 
@@ -82,10 +83,13 @@ _step = fused("recurrent_step", kernels.step_forward, kernels.step_backward, _on
 _recurrence = fused("recurrence", kernels.forward, kernels.backward, _unrolled)
 
 
+def _run(primitive: Primitive, x: Tensor, *args: Any) -> Any:
+    return primitive(*args)[0] if x._array.dtype.char in "fd" else primitive.decomposition(*args)
+
+
 def advance(kind: str, x: Tensor, state: State, weights: Sequence[Tensor | None]) -> State:
     """The state after one step. `weights` are `weight_ih`, `weight_hh`, `bias_ih` and `bias_hh`."""
-    run: Callable[..., Tensor | State] = _step if x._array.dtype.char in "fd" else _one_step
-    after = run(CELLS[kind], x, *weights, state[0], state[1] if len(state) > 1 else None)
+    after = _run(_step, x, CELLS[kind], x, *weights, state[0], state[1] if len(state) > 1 else None)
     return (after,) if isinstance(after, Tensor) else after
 
 
@@ -97,6 +101,7 @@ def recur(
     `weights` are `weight_ih`, `weight_hh`, `bias_ih`, `bias_hh` and `weight_hr`. The result is the packed output,
     followed by each sequence's last state.
     """
-    run: Callable[..., Sequence[Tensor]] = _recurrence.several if rows._array.dtype.char in "fd" else _unrolled
     schedule = kernels.Schedule(sizes, reverse, mode.recording)
-    return run(CELLS[kind], schedule, rows, *weights, state[0], state[1] if len(state) > 1 else None)
+    return _run(
+        _recurrence, rows, CELLS[kind], schedule, rows, *weights, state[0], state[1] if len(state) > 1 else None
+    )

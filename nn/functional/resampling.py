@@ -12,8 +12,15 @@ from minitorch.kernels.conv.resampling import Resampling
 
 __all__: list[str] = []
 
-_resample: Primitive = Primitive("resample", kernels.resample, x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed))
-_copy = Primitive("resample_copy", lambda x, axis, matrix: x.take(move(matrix.sources, device_of(x)), axis), grad_fn="ResampleBackward0", x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed))
+_resample: Primitive = Primitive(
+    "resample", kernels.resample, x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed)
+)
+_copy = Primitive(
+    "resample_copy",
+    lambda x, axis, matrix: x.take(move(matrix.sources, device_of(x)), axis),
+    grad_fn="ResampleBackward0",
+    x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed),
+)
 
 
 def resample(input: Tensor, matrices: Sequence[Resampling], copying: bool = False) -> Tensor:

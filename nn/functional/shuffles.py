@@ -5,7 +5,7 @@ from __future__ import annotations
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
 from minitorch.backend.formats import contiguous_format
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.ops.api import op
 from minitorch.ops.checks import integer, require_dimensions
 

@@ -9,10 +9,10 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.backend.arrays import Array, Shape
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.kernels.norm import normalization as kernels
-from minitorch.kernels.norm.normalization import Plan, Work
-from minitorch.ops.fused import Fused
+from minitorch.kernels.norm.normalization import Plan, Residuals
+from minitorch.ops.fused import fused
 from minitorch.ops.operands import as_dtype
 
 
@@ -46,18 +46,18 @@ def _definition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Pla
 
 def _forward(
     x: Array, weight: Array | None, bias: Array | None, plan: Plan, running: Running | None
-) -> tuple[Array, Work]:
-    out, work = kernels.normalize(x.ravel().reshape(plan.block), weight, bias, plan)
-    if running is not None and work.mean is not None and x.size:
+) -> tuple[Array, Residuals]:
+    out, residuals = kernels.normalize(x.ravel().reshape(plan.block), weight, bias, plan)
+    if running is not None and residuals.mean is not None and x.size:
         count = plan.block[0] * plan.block[2]
-        running.update(work.mean, work.variance * (count / (count - 1)))
-    return out.reshape(x.shape), work
+        running.update(residuals.mean, residuals.variance * (count / (count - 1)))
+    return out.reshape(x.shape), residuals
 
 
 def _backward(
-    grad: Array, needs: list[bool], work: Work, weight: Array | None, plan: Plan, x: Array
+    grad: Array, needs: list[bool], residuals: Residuals, weight: Array | None, plan: Plan, x: Array
 ) -> list[Array | None]:
-    found = kernels.normalize_gradients(grad.ravel().reshape(plan.block), work, weight, plan, needs[0])
+    found = kernels.normalize_gradients(grad.ravel().reshape(plan.block), residuals, weight, plan, needs[0])
     if not x.size:  # the statistics of nothing are NaN, but nothing depends on them
         found = found[0], np.zeros_like(found[1]), np.zeros_like(found[2])
     return [None if found[0] is None else found[0].reshape(x.shape), *found[1:]]
@@ -79,7 +79,13 @@ def _rescale_backward(grad: Array, needs: list[bool], x: Array, scale: Array, bl
     ]
 
 
-rescale = fused("rescale", _rescale_forward, _rescale_backward, lambda x, scale, shift, block: (x.reshape(block) * scale[:, None] + shift[:, None]).reshape(x.shape), grad_fn="NativeBatchNormBackward0")
+rescale = fused(
+    "rescale",
+    _rescale_forward,
+    _rescale_backward,
+    lambda x, scale, shift, block: (x.reshape(block) * scale[:, None] + shift[:, None]).reshape(x.shape),
+    grad_fn="NativeBatchNormBackward0",
+)
 """`x * scale + shift`, with a scale and a shift for each group of the block."""
 
 
@@ -113,6 +119,6 @@ def standardize(
         and (weight is None or weight._array.ndim == 1)
         and (bias is None or bias._array.ndim == 1)
     ):
-        return named(_standardize(input, weight, bias, plan, running), name)
+        return _standardize.named(name)(input, weight, bias, plan, running)[0]
     weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
-    return named(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running), input.dtype), name)
+    return named(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running)[0], input.dtype), name)

@@ -11,7 +11,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.kernels.conv import interpolation
 from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import ClassVar
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes
-from minitorch.core.mode import no_grad
 from minitorch.ops.creation.factories import empty
 
 from .. import functional as F

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes, formats
-from minitorch.core.mode import no_grad
 from minitorch.ops.elementwise.convert import destination
 
 from .error_context import name_the_layer

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes
-from minitorch.core.mode import no_grad
 from minitorch.ops.checks import integers
 from minitorch.ops.creation.factories import ones, zeros
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from minitorch import cat, stack
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.kernels.rnn.cells import CELLS
 from minitorch.ops.checks import integer, require_same_dtype
 from minitorch.ops.creation.factories import empty

@@ -8,7 +8,7 @@ from typing import Any
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.core.graph import label
+from minitorch.core.basics import named
 from minitorch.ops.checks import require_same_dtype
 from minitorch.ops.creation.factories import empty
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from minitorch._tensor import Tensor
-from minitorch.core.mode import no_grad
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.ops.api import Structured
 
 from ..parameter import Parameter, Uninitialized

@@ -7,8 +7,8 @@ from typing import Any
 from minitorch import distributed
 from minitorch._tensor import Tensor
 from minitorch.autograd.function import Function
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes
-from minitorch.core.mode import no_grad
 from minitorch.distributed._job import Job
 from minitorch.ops.operands import as_dtype
 

@@ -10,8 +10,8 @@ from typing import Any
 from minitorch._tensor import Tensor
 from minitorch._tensor.gradients import after_backward
 from minitorch._tensor.hooks import RemovableHandle
+from minitorch.autograd.grad_mode import is_grad_enabled
 from minitorch.backend.devices import DeviceLike, resolve
-from minitorch.core.mode import is_grad_enabled
 from minitorch.distributed._job import Job
 from minitorch.distributed.process_group import current
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend.namespaces import publish
-from minitorch.core.mode import no_grad
 
 from ..functional import normalize
 from ..modules import Module

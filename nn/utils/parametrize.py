@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend.namespaces import publish
-from minitorch.core.mode import no_grad
 
 from ..modules import Module, ModuleDict, ModuleList
 from ..parameter import Parameter

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypeVar
 
 from minitorch._tensor import Tensor
-from minitorch.core.mode import no_grad
+from minitorch.autograd.grad_mode import no_grad
 from minitorch.ops.reduction.norms import vector_norm
 
 from ..functional import normalize

@@ -9,8 +9,7 @@ import pytest
 import minitorch
 from minitorch.autograd import Variable, detect_anomaly, functional, grad, set_detect_anomaly
 from minitorch.core.indexed import SparseRows
-from minitorch.core.observers import Observer
-from minitorch.core.primitive import Joint, Primitive
+from minitorch.core.primitive import Primitive
 
 from ..oracle import assert_agrees
 
@@ -185,7 +184,7 @@ def test_sparse_gradients_do_not_share_the_seed():
 
 
 def test_a_joint_rule_that_reads_only_shapes_can_run_twice():
-    flat = Joint("Flat", lambda x: x.flatten(), lambda grad, needs, x_shape: [grad.reshape(x_shape)])
+    flat = Primitive("flat", lambda x: x.flatten(), vjp=lambda grad, needs, x_shape: [grad.reshape(x_shape)])
     x = leaf([[1.0]])
     y = flat(x)
     y.backward()
@@ -226,30 +225,6 @@ def test_anomaly_detection_names_the_line_that_changed_a_saved_tensor():
         y[0] += 1
         with pytest.raises(RuntimeError, match=f"changed at .*{line}"):
             y.backward()
-
-
-def test_an_observer_sees_everything_and_leaves_no_trace():
-    events, plain = [], Primitive.__call__
-
-    class Log(Observer):
-        def call(self, name, args, run):
-            events.append(name)
-            return run()
-
-        def write(self, version):
-            events.append("write")
-
-        def backward(self, node, run):
-            events.append(f"back {node.name}")
-            return run()
-
-    x = leaf([1.0])
-    with Log():
-        x.sin().backward()
-        minitorch.ones(1).zero_()
-    x.cos()
-    assert events == ["SinBackward0", "back SinBackward0", "write"]
-    assert Primitive.__call__ is plain
 
 
 def test_named_inputs_get_named_gradients_and_grad_can_be_deleted():

@@ -7,7 +7,7 @@ import pytest
 
 import minitorch
 from minitorch.core import state
-from minitorch.core.primitive import Joint
+from minitorch.core.primitive import Primitive
 from minitorch.core.state import wrap
 
 
@@ -96,7 +96,7 @@ def test_a_node_with_several_outputs_differentiates_twice():
         sine, cosine = out
         return [(0 if grad[0] is None else grad[0] * cosine) - (0 if grad[1] is None else grad[1] * sine)]
 
-    sin_cos = Joint("SinCos", lambda x: (np.sin(x), np.cos(x)), rule)
+    sin_cos = Primitive("sin_cos", lambda x: (np.sin(x), np.cos(x)), vjp=rule)
     x = leaf([0.3])
     sine, cosine = sin_cos(x)
     assert sine.grad_fn is cosine.grad_fn

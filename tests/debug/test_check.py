@@ -8,7 +8,7 @@ import pytest
 
 import minitorch
 from minitorch import debug, nn
-from minitorch.core.observers import observers
+from minitorch.core.mode import mode
 from tests.mistakes import PROGRAMS, SETUP
 
 
@@ -90,6 +90,6 @@ def test_nothing_is_kept_alive():
 def test_an_error_passes_through_and_leaves_no_hooks():
     with pytest.raises(RuntimeError, match="Linear"), debug.check():
         nn.Linear(2, 2)(minitorch.ones(3))
-    assert not observers
+    assert not mode.entered
     assert not nn.modules.hooks.before_every_module
     assert not nn.modules.hooks.after_every_module

@@ -4,7 +4,7 @@ import pytest
 
 import minitorch
 from minitorch import optim, profiler
-from minitorch.core.observers import observers
+from minitorch.core.mode import mode
 from minitorch.profiler import Cost
 
 
@@ -62,7 +62,7 @@ def test_the_table_ranks_by_time(profiled):
 def test_an_error_ends_the_profile():
     with pytest.raises(RuntimeError, match="broadcast"), profiler.profile() as profile:
         minitorch.ones(2) + minitorch.ones(3)
-    assert not observers
+    assert not mode.entered
     optim.SGD([minitorch.ones(1, requires_grad=True)], 0.1).step()
     assert profile.costs.keys() == {"Add", "(everything else)"}
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, cast
 
 from ...backend.devices import device_of
-from ...core.graph import Hook, Leaf, Node, OutputNode, set_requires_grad
-from ...core.indexed import SparseRows
-from ...core.mutation import replace_array
-from ...core.state import TensorState, detach, detach_, wrap
+from ...core.graph import Hook, Leaf, Node, OutputNode
+from ...core.mutation import set_data, set_requires_grad
+from ...core.primitive import effect
+from ...core.state import TensorState
+from ...ops import history
 from .. import gradients
 from ..grad_fn import GradFn, grad_fn_of
 from ..hooks import RemovableHandle, add_hook
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
 
 class GraphMethods(TensorState):
-    detach = detach
-    detach_ = detach_
+    detach = history.detach
+    detach_ = history.detach_
 
     @property
     def requires_grad(self) -> bool:
@@ -58,14 +59,14 @@ class GraphMethods(TensorState):
                 "first, or read the .grad of the leaf that it was computed from.",
                 stacklevel=2,
             )
-        return gradients.published(self._grad)
+        return gradients.published(history.get_grad(cast("Tensor", self)))
 
     @grad.setter
     def grad(self, grad: Tensor | None) -> None:
         if grad is not None and not isinstance(grad, TensorState):
             if not hasattr(grad, "_as_rows"):
                 raise TypeError(f".grad must be a tensor or None, but got {type(grad).__name__}.")
-            self._grad = cast(SparseRows, grad._as_rows())
+            history.set_grad(self, grad._as_rows())
             return
         if grad is self:
             raise RuntimeError("A tensor cannot be its own .grad. Assign a .clone() of it.")
@@ -73,22 +74,22 @@ class GraphMethods(TensorState):
             ours, theirs = ((x.shape, str(x.dtype), str(device_of(x))) for x in (self._array, grad._array))
             if ours != theirs:
                 raise RuntimeError(f".grad must match its tensor, which is {ours}, but got {theirs}.")
-        self._grad = grad
+        history.set_grad(cast("Tensor", self), grad)
 
     @grad.deleter
     def grad(self) -> None:
-        self._grad = None
+        self.grad = None
 
     @property
     def data(self) -> Tensor:
         """The same memory outside the graph. Unlike with `detach`, writes through it go unnoticed."""
-        return wrap(self._array)
+        return history.get_data(cast("Tensor", self))
 
     @data.setter
     def data(self, source: Tensor) -> None:
         if not isinstance(source, TensorState):
             raise TypeError(f".data must be a tensor, but got {type(source).__name__}.")
-        replace_array(cast("Tensor", self), source._array)
+        set_data(cast("Tensor", self), source)
 
     @property
     def _version(self) -> int:
@@ -121,16 +122,11 @@ class GraphMethods(TensorState):
 
     def retain_grad(self) -> None:
         """Have `backward` fill this tensor's `.grad` although it is not a leaf."""
-        node = _node_for(self, "retain_grad")
-        if not isinstance(node, Leaf):
-            node.holder = weakref.ref(cast("Tensor", self))
+        _retain_grad(cast("Tensor", self))
 
     def register_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook(grad)` once a pass, with this tensor's whole gradient. A tensor it returns replaces that."""
-        node = _node_for(self, "register_hook")
-        if node.hooks is None:
-            node.hooks = {}
-        return add_hook(node.hooks, hook)
+        return _register_hook(self, hook)
 
     def register_post_accumulate_grad_hook(self, hook: Callable[[Tensor], None]) -> RemovableHandle:
         """Call `hook(tensor)` each time that `backward` has added to this leaf's `.grad`."""
@@ -150,6 +146,21 @@ class GraphMethods(TensorState):
     ) -> None:
         """Add this tensor's gradient to the `.grad` of every leaf that it depends on, or only of `inputs`."""
         gradients.backward(cast("Tensor", self), gradient, retain_graph, create_graph, inputs=inputs)
+
+
+@effect
+def _retain_grad(tensor: Tensor) -> None:
+    node = _node_for(tensor, "retain_grad")
+    if not isinstance(node, Leaf):
+        node.holder = weakref.ref(tensor)
+
+
+@effect
+def _register_hook(tensor: TensorState, hook: Hook) -> RemovableHandle:
+    node = _node_for(tensor, "register_hook")
+    if node.hooks is None:
+        node.hooks = {}
+    return add_hook(node.hooks, hook)
 
 
 def _node_for(tensor: TensorState, method: str) -> Node:

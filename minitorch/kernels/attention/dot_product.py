@@ -24,7 +24,7 @@ TILE_QUERIES = 64
 TILE_SCORES = 2**16
 
 
-class Work(NamedTuple):
+class Residuals(NamedTuple):
     """What the backward pass needs. A twin keeps only the mask, and finds the weights again."""
 
     weights: list[Array]  # of each tile, before they are divided by their sums
@@ -93,7 +93,7 @@ def _is_large(query: Array, key: Array, *_: object) -> bool:
 @kernel(numba=".dot_product_numba", when=_is_large)
 def forward(
     query: Array, key: Array, value: Array, mask: Array | None, scale: float, causal: bool, keep: bool
-) -> tuple[Array, Work]:
+) -> tuple[Array, Residuals]:
     """The arrays have the same leading dimensions, at least one, and are not empty. Only `mask` may broadcast."""
     output = laid_out_like(query, (*query.shape[:-1], value.shape[-1]))
     sums, kept = laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
@@ -112,14 +112,14 @@ def forward(
             kept.append(weights)
     np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
     output /= sums
-    return output, Work(kept, sums, None)
+    return output, Residuals(kept, sums, None)
 
 
-@kernel(numba=".dot_product_numba", when=lambda grad, needs, work, *_: work.sums is None)
+@kernel(numba=".dot_product_numba", when=lambda grad, needs, residuals, *_: residuals.sums is None)
 def backward(
     grad: Array,
     needs: Sequence[bool],
-    work: Work,
+    residuals: Residuals,
     query: Array,
     key: Array,
     value: Array,
@@ -128,7 +128,7 @@ def backward(
     out: Array,
 ) -> list[Array]:
     """A score's gradient is its weight times `grad · (value - out)`."""
-    kept, sums, mask = work
+    kept, sums, mask = residuals
     if sums is None:  # the twins were switched off after the forward pass
         mask = None if mask is None else mask.swapaxes(-1, -2)
         redone = forward.reference(query, key, value, mask, scale, causal, True)[1]

@@ -16,7 +16,7 @@ from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
 from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store
 from ..machine.small_gemm import NO_ROWS, multiply
-from .dot_product import Work, by_key, laid_out_like
+from .dot_product import Residuals, by_key, laid_out_like
 
 _TILE = 16
 _HIDDEN = np.where(np.tri(_TILE, k=-1), -np.inf, 0).astype(np.float32)  # from each query, the keys after it
@@ -44,7 +44,7 @@ def forward(
     out, (parts, room) = laid_out_like(query, (*heads, queries, value.shape[-1])), _room(query, key, value)
     offsets = None if mask is None else by_key(mask, query, key)
     _forward(parts, *_stacked(query, key, value, out), _stacked_mask(offsets), room, np.float32(scale), causal)
-    return out, Work([], None, offsets)
+    return out, Residuals([], None, offsets)
 
 
 def _stacked_mask(mask: Array | None) -> Array | None:
@@ -54,7 +54,7 @@ def _stacked_mask(mask: Array | None) -> Array | None:
 def backward(
     grad: Array,
     needs: Sequence[bool],
-    work: Work,
+    residuals: Residuals,
     query: Array,
     key: Array,
     value: Array,
@@ -68,7 +68,7 @@ def backward(
     if causal and key.shape[-2] > query.shape[-2]:  # no query sees the last keys
         grads[1][...] = grads[2][...] = 0
     arrays = _stacked(query, key, value, grad if in_lanes(grad) else grad.copy(), *grads)
-    _backward(parts, *arrays, _stacked_mask(work.mask), room, np.float32(scale), causal)
+    _backward(parts, *arrays, _stacked_mask(residuals.mask), room, np.float32(scale), causal)
     return grads
 
 

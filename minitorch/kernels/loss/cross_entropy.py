@@ -97,9 +97,9 @@ def _is_moderate(scores: Array) -> bool:
     return bool(scores.max() < _MODERATE and scores.min() > -_MODERATE)
 
 
-def cross_entropy_gradient(grad: Array, work: tuple[Targets, Array, Array], smoothing: float) -> Array:
+def cross_entropy_gradient(grad: Array, residuals: tuple[Targets, Array, Array], smoothing: float) -> Array:
     """`probabilities * sum(target) - target`, for the weighted and smoothed target of each row."""
-    targets, powers, totals = work
+    targets, powers, totals = residuals
     slopes = targets.gradients(grad)
     mass = at_class = targets.weighted(slopes)
     if smoothing:

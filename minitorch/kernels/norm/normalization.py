@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     pooled: int = 1  # how many neighbouring groups share their statistics
 
 
-class Work(NamedTuple):
+class Residuals(NamedTuple):
     """What the forward pass found."""
 
     values: Array
@@ -47,7 +47,7 @@ def _is_large(block: Array, *_: object) -> bool:
 
 
 @kernel(numba=".normalization_numba", cuda=".normalization_cuda", when=_is_large)
-def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Work]:
+def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Residuals]:
     """`(x - mean) / sqrt(variance + eps) * weight + bias`, for a contiguous block."""
     mean = None
     if plan.centre:
@@ -63,18 +63,18 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
         out = rescale(x, inverse_std if weight is None else inverse_std * weight, bias, None, None)
     else:
         out = rescale(x, inverse_std, None, weight, bias)
-    return out, Work(x, mean, variance, inverse_std)
+    return out, Residuals(x, mean, variance, inverse_std)
 
 
 @kernel(numba=".normalization_numba", cuda=".normalization_cuda", when=_is_large)
 def normalize_gradients(
-    grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool
+    grad: Array, residuals: Residuals, weight: Array | None, plan: Plan, for_input: bool
 ) -> tuple[Array | None, Array, Array]:
     """The gradients of the input, the weight and the bias.
 
     With `g = grad * weight` and `n` the normalized input, the first is `(g - mean(g) - n * mean(g * n)) / std`.
     """
-    deviations, mean, _, inverse_std, centred = work
+    deviations, mean, _, inverse_std, centred = residuals
     if not centred and mean is not None:
         deviations = subtract_means(deviations, mean)
     if plan.per_group:

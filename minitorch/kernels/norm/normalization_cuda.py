@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...backend.arrays import Array
 from ..machine.launching import Grid, blank, each_row, launch
 from ..reduction.sums import sum_down
-from .normalization import Plan, Work
+from .normalization import Plan, Residuals
 
 _SOURCE = "norm/normalization.cu"
 
@@ -23,16 +23,16 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
     settings = plan.eps, plan.per_group, plan.centre, plan.pooled
     if not launch(_SOURCE, "normalize", _grid(plan), *arrays, *plan.block, *settings):
         return NotImplemented
-    return out, Work(x, mean if plan.centre else None, variance, inverse_std, centred=False)
+    return out, Residuals(x, mean if plan.centre else None, variance, inverse_std, centred=False)
 
 
-def normalize_gradients(grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool) -> object:
+def normalize_gradients(grad: Array, residuals: Residuals, weight: Array | None, plan: Plan, for_input: bool) -> object:
     if not grad.size:
         return NotImplemented
-    given = grad, work.values, None if work.centred else work.mean, work.inverse_std, weight
+    given = grad, residuals.values, None if residuals.centred else residuals.mean, residuals.inverse_std, weight
     out = blank(grad) if for_input else None
-    for_weight = blank(work.inverse_std if plan.per_group else grad)
-    for_bias = blank(work.inverse_std) if plan.per_group else None
+    for_weight = blank(residuals.inverse_std if plan.per_group else grad)
+    for_bias = blank(residuals.inverse_std) if plan.per_group else None
     settings = *plan.block, plan.per_group, plan.centre, plan.pooled
     if not launch(_SOURCE, "normalize_gradients", _grid(plan), *given, out, for_weight, for_bias, *settings):
         return NotImplemented

@@ -12,7 +12,7 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..machine.compiling import alike, plain
 from ..machine.parallel import forked, parts_for, portion, shared, shared_sum
-from .normalization import SHORTEST, Plan, Work
+from .normalization import SHORTEST, Plan, Residuals
 
 _BATCH = 64  # rows, whose sums down the columns are kept apart from those of the others
 
@@ -43,15 +43,15 @@ def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) ->
     out, statistics, parts = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype), parts_for(x.size)
     _measure(parts, x, np.empty((*x.shape[:2], 2)), statistics, float(plan.eps), plan.centre, plan.pooled)
     _standardize(parts, x, statistics, _entries(x, plan, weight, 1), _entries(x, plan, bias, 0), plan.per_group, out)
-    return out, Work(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], not plan.centre)
+    return out, Residuals(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], not plan.centre)
 
 
-def normalize_gradients(grad: Array, work: Work, weight: Array | None, plan: Plan, for_input: bool) -> object:
-    if not (alike(grad, work.values) and _suits(grad, plan, weight)):
+def normalize_gradients(grad: Array, residuals: Residuals, weight: Array | None, plan: Plan, for_input: bool) -> object:
+    if not (alike(grad, residuals.values) and _suits(grad, plan, weight)):
         return NotImplemented
     (outers, groups, _), parts, weight = grad.shape, parts_for(grad.size), _entries(grad, plan, weight, 1)
-    mean = np.zeros_like(work.variance) if work.centred or work.mean is None else work.mean
-    given = grad, work.values, mean, work.inverse_std, weight, plan.per_group
+    mean = np.zeros_like(residuals.variance) if residuals.centred or residuals.mean is None else residuals.mean
+    given = grad, residuals.values, mean, residuals.inverse_std, weight, plan.per_group
     sums, trends = np.empty((outers, groups, 2)), np.empty((groups, 2), grad.dtype)
     totals = np.zeros((outers if plan.per_group else -(-outers * groups // _BATCH), 2, len(weight)), grad.dtype)
     _find_trends(parts, *given, sums, totals, trends, plan.centre, plan.pooled)

@@ -1,6 +1,6 @@
 """The steps of the recurrent cells in float32, with tanh inside the loops.
 
-The loops work on the rows from `first` to `last`. They take no slices, which are slow to compile.
+The loops residuals on the rows from `first` to `last`. They take no slices, which are slow to compile.
 No inner one writes to two gates of a row, because the compiler vectorises only where it can check cheaply that
 the writes do not overlap.
 """

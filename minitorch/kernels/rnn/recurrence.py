@@ -34,7 +34,7 @@ class Schedule(NamedTuple):
         return steps[::-1] if self.reverse else steps
 
 
-class Work(NamedTuple):
+class Residuals(NamedTuple):
     notes: Array  # the cell's own, step after step
     before: Array  # the hidden state that went into each packed row
     unprojected: Array | None
@@ -64,16 +64,16 @@ def forward(
     weight_hr: Array | None,
     hidden: Array,
     memory: Array | None,
-) -> tuple[tuple[Array, ...], Work]:
+) -> tuple[tuple[Array, ...], Residuals]:
     """The output of every step and the last state. `memory` is an LSTM's cell state, and `weight_hr` its projection."""
     (batch, width), size = hidden.shape, len(weight_hh) // cell.gates
     states = (hidden.copy(),) if memory is None else (hidden.copy(), memory.copy())
     output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
     notes = pool.empty(((len(x) if schedule.keep else batch) * cell.slots, size), x)
-    work = Work(notes, before, None if weight_hr is None else pool.empty((len(x), size), x))
+    residuals = Residuals(notes, before, None if weight_hr is None else pool.empty((len(x), size), x))
     fed, biases = tall_affine(x, weight_ih, None), _stacked(bias_ih, bias_hh, weight_hh)
-    run_steps(fed, cell, schedule, weight_hh, weight_hr, work, biases, states, output)
-    return (output, *states), work
+    run_steps(fed, cell, schedule, weight_hh, weight_hr, residuals, biases, states, output)
+    return (output, *states), residuals
 
 
 def _suits_registers(
@@ -91,13 +91,13 @@ def run_steps(
     schedule: Schedule,
     weight_hh: Array,
     weight_hr: Array | None,
-    work: Work,
+    residuals: Residuals,
     biases: Array,
     states: Sequence[Array],
     output: Array,
 ) -> None:
-    """Advance the `states`, and fill in `output` and `work`."""
-    notes, before, unprojected = work
+    """Advance the `states`, and fill in `output` and `residuals`."""
+    notes, before, unprojected = residuals
     scratch = pool.empty((len(weight_hh) * len(states[0]),), fed)
     for start, count in schedule.steps():
         rows, first = slice(start, start + count), start * cell.slots if schedule.keep else 0
@@ -116,7 +116,7 @@ def run_steps(
 def backward(
     grad: Sequence[Array | None],
     needs: Sequence[bool],
-    work: Work,
+    residuals: Residuals,
     cell: Cell,
     schedule: Schedule,
     x: Array,
@@ -126,7 +126,7 @@ def backward(
     hidden_shape: tuple[int, int],
 ) -> list[Array | None]:
     """The gradient of each argument of `forward`."""
-    (batch, width), size = hidden_shape, work.notes.shape[1]
+    (batch, width), size = hidden_shape, residuals.notes.shape[1]
     grad_states = [
         np.zeros_like(x, shape=(batch, columns), order="C") if last is None else last.copy()
         for last, columns in zip(grad[1:], (width, size))
@@ -135,18 +135,26 @@ def backward(
     grad_recurrent = pool.empty(grad_fed.shape, x) if cell.mixes else grad_fed
     grad_projected = pool.empty((0 if weight_hr is None else len(x), width), x)
     grads = Grads(grad[0], grad_states, grad_recurrent, grad_projected)
-    run_steps_back(grad_fed, cell, schedule, weight_hh, weight_hr, work, grads)
-    affine = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, work.before, weight_ih)
-    grad_weight_hr = tall_outer_sum(grad_projected, work.unprojected) if work.unprojected is not None else None
+    run_steps_back(grad_fed, cell, schedule, weight_hh, weight_hr, residuals, grads)
+    affine = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, residuals.before, weight_ih)
+    grad_weight_hr = (
+        tall_outer_sum(grad_projected, residuals.unprojected) if residuals.unprojected is not None else None
+    )
     return [None, None, *affine, grad_weight_hr, *grad_states]
 
 
 @kernel(numba=".recurrence_numba", when=_suits_registers)
 def run_steps_back(
-    grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, work: Work, grads: Grads
+    grad_fed: Array,
+    cell: Cell,
+    schedule: Schedule,
+    weight_hh: Array,
+    weight_hr: Array | None,
+    residuals: Residuals,
+    grads: Grads,
 ) -> None:
     """Carry the gradients of the states back to the first step, and fill in the others on the way."""
-    slots, size = cell.slots, work.notes.shape[1]
+    slots, size = cell.slots, residuals.notes.shape[1]
     for start, count in reversed(schedule.steps()):
         rows = slice(start, start + count)
         grad_hidden = grad_emitted = grads.states[0][:count]
@@ -155,7 +163,7 @@ def run_steps_back(
         if weight_hr is not None:
             grads.projected[rows] = grad_hidden
             grad_emitted = matmul(grad_hidden, weight_hr)
-        note = work.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
+        note = residuals.notes[start * slots : (start + count) * slots].reshape(slots, count, size)
         cell.backward(note, grad_fed[rows], grads.recurrent[rows], grad_emitted, grads.states[-1][:count])
         _pass_back(cell, grad_hidden, grads.recurrent[rows], weight_hh)
 
@@ -195,7 +203,7 @@ def step_forward(
 def step_backward(
     grad: Array | tuple[Array | None, Array | None],
     needs: Sequence[bool],
-    work: Array,
+    residuals: Array,
     cell: Cell,
     x: Array,
     weight_ih: Array,
@@ -207,7 +215,7 @@ def step_backward(
     grad_states = [np.zeros_like(hidden, order="C") if part is None else part.copy() for part in parts]
     grad_fed = pool.empty((len(x), len(weight_hh)), x)
     grad_recurrent = pool.empty(grad_fed.shape, x) if cell.mixes else grad_fed
-    cell.backward(work, grad_fed, grad_recurrent, grad_states[0], grad_states[-1])
+    cell.backward(residuals, grad_fed, grad_recurrent, grad_states[0], grad_states[-1])
     _pass_back(cell, grad_states[0], grad_recurrent, weight_hh)
     return [None, *_affine_gradients(needs[1:6], grad_fed, grad_recurrent, x, hidden, weight_ih), *grad_states]
 

@@ -14,7 +14,7 @@ from ..machine.simd import NARROW, filled, store, whole_lanes
 from ..machine.small_gemm import NO_ROWS, multiply
 from .cells import Cell
 from .cells_numba import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
-from .recurrence import Grads, Schedule, Work
+from .recurrence import Grads, Residuals, Schedule
 
 
 def _fits(fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, states: Sequence[Array]) -> bool:
@@ -50,7 +50,7 @@ def run_steps(
     schedule: Schedule,
     weight_hh: Array,
     _: None,
-    work: Work,
+    residuals: Residuals,
     biases: Array,
     states: Sequence[Array],
     output: Array,
@@ -58,20 +58,22 @@ def run_steps(
     if not (_fits(fed, cell, schedule, weight_hh, states) and plain(fed, biases)):
         return NotImplemented
     hidden, parts = states[0], _parts(fed, len(states[0]))
-    notes, rooms = work.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
-    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, *_own_state(cell, states), work.before, output
+    notes, rooms = residuals.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
+    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, *_own_state(cell, states), residuals.before, output
     _run(parts, np.array(schedule.steps()), schedule.keep, *arrays)
     return None
 
 
 def run_steps_back(
-    grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, _: None, work: Work, grads: Grads
+    grad_fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, _: None, residuals: Residuals, grads: Grads
 ) -> object:
     if not _fits(grad_fed, cell, schedule, weight_hh, grads.states):
         return NotImplemented
     grad_hidden, own = grads.states[0], _own_state(cell, grads.states)
-    notes, parts = work.notes.reshape(-1, cell.slots, grad_hidden.shape[1]), _parts(grad_fed, len(grad_hidden))
-    grad_output = np.zeros_like(work.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
+    notes, parts = residuals.notes.reshape(-1, cell.slots, grad_hidden.shape[1]), _parts(grad_fed, len(grad_hidden))
+    grad_output = (
+        np.zeros_like(residuals.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
+    )
     arrays = weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), notes, grad_hidden, *own, grad_output
     _run_back(parts, np.array(schedule.steps()[::-1]), grad_fed, grads.recurrent, *arrays)
     return None

@@ -13,7 +13,7 @@ from ...backend.arrays import Array, Shape, strided
 from ...backend.data import adopt, converted, to_array
 from ...backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
 from ...backend.promotion import scalar_dtype
-from ...core.graph import set_requires_grad
+from ...core.mutation import set_requires_grad
 from ...core.state import TensorState, is_tensor, result_class, wrap
 from ..api import _store, op
 from ..checks import Sizes, integer, integers

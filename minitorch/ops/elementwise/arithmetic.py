@@ -8,8 +8,10 @@ import numpy as np
 
 from ...backend import dtypes
 from ...backend.arrays import Array
+from ...backend.domains import Domain
 from ...backend.dtypes import Category
-from ...core.graph import label
+from ...core.basics import named
+from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
 from ...kernels.elementwise import arithmetic
 from ..api import elementwise_op
@@ -17,7 +19,7 @@ from ..checks import require_same_dtype
 from ..operands import Number, Operand, as_dtype, common_dtype, convert, plain
 from .compare import _where
 from .pointwise import _log
-from .primitives import Domain, Formula, as_array_like, no_gradient, zero_gradient
+from .primitives import apply, as_array_like, elementwise, no_gradient, zero_gradient
 from .rounding import _trunc
 
 if TYPE_CHECKING:
@@ -68,7 +70,9 @@ def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     return named(sub(other, input, alpha=alpha), "RsubBackward0" if is_tensor(other) else "RsubBackward1")
 
 
-_mul = elementwise("mul", Domain.NUMBERS_OR_BOOL, arithmetic.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x)
+_mul = elementwise(
+    "mul", Domain.NUMBERS_OR_BOOL, arithmetic.multiply, x=lambda grad, y: grad * y, y=lambda grad, x: grad * x
+)
 
 
 @elementwise_op
@@ -118,11 +122,17 @@ def _rest_toward_zero(x: Array, y: Array) -> tuple[Array, Array]:
     return rest, (rest != 0) & ((rest < 0) != (y < 0))
 
 
-_div = elementwise("div", Domain.AS_FLOAT_OR_COMPLEX, np.divide, x=lambda grad, y: grad / y, y=lambda grad, x, y: -grad * (x / y / y))
+_div = elementwise(
+    "div", Domain.AS_FLOAT_OR_COMPLEX, np.divide, x=lambda grad, y: grad / y, y=lambda grad, x, y: -grad * (x / y / y)
+)
 _DIVISIONS = {
     None: _div,
-    "floor": Formula("DivBackward2", Domain.REAL, _floored_quotient, x=zero_gradient, y=zero_gradient),
-    "trunc": Formula("DivBackward2", Domain.REAL, _truncated_quotient, x=zero_gradient, y=zero_gradient),
+    "floor": elementwise(
+        "div_floor", Domain.REAL, _floored_quotient, grad_fn="DivBackward2", x=zero_gradient, y=zero_gradient
+    ),
+    "trunc": elementwise(
+        "div_trunc", Domain.REAL, _truncated_quotient, grad_fn="DivBackward2", x=zero_gradient, y=zero_gradient
+    ),
 }
 
 
@@ -148,7 +158,9 @@ def true_divide(input: Operand, other: Operand) -> Tensor:
     return apply(_div, input, other)
 
 
-_floor_divide = elementwise("floor_divide", Domain.REAL, _floored_quotient, x=no_gradient("floor_divide"), y=no_gradient("floor_divide"))
+_floor_divide = elementwise(
+    "floor_divide", Domain.REAL, _floored_quotient, x=no_gradient("floor_divide"), y=no_gradient("floor_divide")
+)
 
 
 @elementwise_op
@@ -157,7 +169,9 @@ def floor_divide(input: Operand, other: Operand) -> Tensor:
     return apply(_floor_divide, input, other)
 
 
-_remainder = elementwise("remainder", Domain.REAL, _floored_rest, x=lambda grad: grad, y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y))
+_remainder = elementwise(
+    "remainder", Domain.REAL, _floored_rest, x=lambda grad: grad, y=lambda grad, x, y: -grad * _DIVISIONS["floor"](x, y)
+)
 
 
 @elementwise_op
@@ -166,7 +180,13 @@ def remainder(input: Operand, other: Operand) -> Tensor:
     return apply(_remainder.named(f"RemainderBackward{is_tensor(other):d}"), input, other)
 
 
-_fmod = elementwise("fmod", Domain.REAL, lambda x, y: np.fmod(x, _divisor(x, y)), x=lambda grad: grad, y=lambda grad, x, y: -grad * _trunc(x / y))
+_fmod = elementwise(
+    "fmod",
+    Domain.REAL,
+    lambda x, y: np.fmod(x, _divisor(x, y)),
+    x=lambda grad: grad,
+    y=lambda grad, x, y: -grad * _trunc(x / y),
+)
 
 
 @elementwise_op
@@ -227,8 +247,17 @@ def _exponent_gradient(grad: Value, x: Value, y: Value, out: Value) -> Value:
     return grad * _where((base == 0) & (y.real >= 0), 0, out * _log(base))
 
 
-_pow_by_number = elementwise("pow_by_number", Domain.NUMBERS_OR_BOOL, _fixed_power, grad_fn="PowBackward0", x=_fixed_power_gradient)
-_pow: Primitive = elementwise("pow", Domain.NUMBERS, _power, grad_fn="PowBackward1", x=lambda grad, x, y: _where(y == 0, 0, grad * (y * _pow(x, y - 1))), y=_exponent_gradient)
+_pow_by_number = elementwise(
+    "pow_by_number", Domain.NUMBERS_OR_BOOL, _fixed_power, grad_fn="PowBackward0", x=_fixed_power_gradient
+)
+_pow: Primitive = elementwise(
+    "pow",
+    Domain.NUMBERS,
+    _power,
+    grad_fn="PowBackward1",
+    x=lambda grad, x, y: _where(y == 0, 0, grad * (y * _pow(x, y - 1))),
+    y=_exponent_gradient,
+)
 
 
 @elementwise_op
@@ -255,7 +284,15 @@ def float_power(input: Operand, exponent: Operand) -> Tensor:
     return pow(*convert((input, exponent), kind))
 
 
-_addcmul = elementwise("addcmul", Domain.NUMBERS, lambda x, a, b, value: x + value * a * b, x=lambda grad: grad, a=lambda grad, b, value: grad * (b * value), b=lambda grad, a, value: grad * (a * value), value=lambda grad, a, b: grad * a * b)
+_addcmul = elementwise(
+    "addcmul",
+    Domain.NUMBERS,
+    lambda x, a, b, value: x + value * a * b,
+    x=lambda grad: grad,
+    a=lambda grad, b, value: grad * (b * value),
+    b=lambda grad, a, value: grad * (a * value),
+    value=lambda grad, a, b: grad * a * b,
+)
 
 
 @elementwise_op
@@ -266,7 +303,15 @@ def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 
     return apply(_addcmul, input, tensor1, tensor2, value)
 
 
-_addcdiv = elementwise("addcdiv", Domain.FLOATS_OR_COMPLEX, lambda x, a, b, value: x + value * a / b, x=lambda grad: grad, a=lambda grad, b, value: grad * (value / b), b=lambda grad, a, b, value: -grad * (value * a / b / b), value=lambda grad, a, b: grad * a / b)
+_addcdiv = elementwise(
+    "addcdiv",
+    Domain.FLOATS_OR_COMPLEX,
+    lambda x, a, b, value: x + value * a / b,
+    x=lambda grad: grad,
+    a=lambda grad, b, value: grad * (value / b),
+    b=lambda grad, a, b, value: -grad * (value * a / b / b),
+    value=lambda grad, a, b: grad * a / b,
+)
 
 
 @elementwise_op
@@ -288,13 +333,19 @@ def _between(x: Array, end: Array, weight: Array) -> Array:
     return point
 
 
-_lerp = elementwise("lerp", Domain.FLOATS_OR_COMPLEX, _between, x=lambda grad, weight: grad * (1 - weight), end=lambda grad, weight: grad * weight, weight=lambda grad, x, end: grad * (end - x))
+_lerp = elementwise(
+    "lerp",
+    Domain.FLOATS_OR_COMPLEX,
+    _between,
+    x=lambda grad, weight: grad * (1 - weight),
+    end=lambda grad, weight: grad * weight,
+    weight=lambda grad, x, end: grad * (end - x),
+)
 
 
 @elementwise_op
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """`input + weight * (end - input)`: the point that lies `weight` of the way to `end`."""
     require_same_dtype("lerp", input, end)
-    if input.dtype._category < Category.FLOAT:
-        raise _lerp.refusal(input.dtype)
+    Domain.FLOATS_OR_COMPLEX.require(input._array.dtype, "Lerp")
     return apply(_lerp.named("LerpBackward1" if is_tensor(weight) else "LerpBackward0"), input, end, weight)

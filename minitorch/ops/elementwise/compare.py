@@ -9,13 +9,14 @@ import numpy as np
 
 from ...backend import dtypes
 from ...backend.arrays import Array
-from ...core.graph import label
-from ...core.primitive import Pointwise, Primitive
+from ...backend.domains import Domain
+from ...core.basics import named
+from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor, wrap
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..operands import Operand, as_dtype, common_dtype, convert, require_fit, unify
-from .primitives import Domain, Formula
+from .primitives import apply, elementwise
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -202,7 +203,13 @@ def result_type(tensor: Operand, other: Operand) -> dtypes.dtype:
     return common_dtype((tensor, other))
 
 
-_where: Primitive = Primitive("where", lambda condition, x, y: np.where(condition, x, y), Trait.ELEMENTWISE, x=lambda grad, condition: _where(condition, grad, 0), y=lambda grad, condition: _where(condition, 0, grad))
+_where: Primitive = Primitive(
+    "where",
+    lambda condition, x, y: np.where(condition, x, y),
+    Trait.ELEMENTWISE,
+    x=lambda grad, condition: _where(condition, grad, 0),
+    y=lambda grad, condition: _where(condition, 0, grad),
+)
 
 
 @overload
@@ -230,7 +237,13 @@ def keep_where(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
     return where(condition, input, other)
 
 
-_masked_fill = Primitive("masked_fill", lambda x, mask, value: np.where(mask, value, x), Trait.ELEMENTWISE, x=lambda grad, mask: _where(mask, 0, grad), value=lambda grad, mask: _where(mask, grad, 0))
+_masked_fill = Primitive(
+    "masked_fill",
+    lambda x, mask, value: np.where(mask, value, x),
+    Trait.ELEMENTWISE,
+    x=lambda grad, mask: _where(mask, 0, grad),
+    value=lambda grad, mask: _where(mask, grad, 0),
+)
 
 
 @elementwise_op

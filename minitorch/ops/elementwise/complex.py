@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...backend.arrays import Array, filled
-from ...core.primitive import Pointwise
+from ...backend.domains import Domain
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value, is_tensor
-from ...core.views import ViewPrimitive
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from .compare import _where
-from .primitives import Domain, Formula, zero_gradient
+from .primitives import apply, elementwise, zero_gradient
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -57,7 +57,9 @@ def resolve_neg(input: Tensor) -> Tensor:
     return input
 
 
-_real = Primitive("real", lambda x: x.real, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(grad, 0))
+_real = Primitive(
+    "real", lambda x: x.real, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(grad, 0)
+)
 
 
 @elementwise_op
@@ -66,7 +68,9 @@ def real(input: Tensor) -> Tensor:
     return _real(input) if _is_complex(input) else input
 
 
-_imag = Primitive("imag", lambda x: x.imag, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(0, grad))
+_imag = Primitive(
+    "imag", lambda x: x.imag, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(0, grad)
+)
 
 
 @elementwise_op
@@ -85,7 +89,9 @@ def _joined(x: Array, y: Array) -> Array:
     return joined
 
 
-_complex: Primitive = Primitive("complex", _joined, Trait.ELEMENTWISE, holomorphic=False, x=lambda grad: _real(grad), y=lambda grad: _imag(grad))
+_complex: Primitive = Primitive(
+    "complex", _joined, Trait.ELEMENTWISE, holomorphic=False, x=lambda grad: _real(grad), y=lambda grad: _imag(grad)
+)
 
 
 @elementwise_op
@@ -95,7 +101,12 @@ def complex(real: Tensor, imag: Tensor) -> Tensor:
     return _complex(real, imag)
 
 
-_angle = elementwise("angle", Domain.AS_FLOAT_OR_COMPLEX, lambda x: np.arctan2(x.imag, x.real) if x.dtype.kind == "c" else np.arctan2(np.zeros_like(x), x + 0), x=lambda grad, x: _where(x == 0, 0, grad * 1j / _conj(x)) if _is_complex(x) else zero_gradient(grad))
+_angle = elementwise(
+    "angle",
+    Domain.AS_FLOAT_OR_COMPLEX,
+    lambda x: np.arctan2(x.imag, x.real) if x.dtype.kind == "c" else np.arctan2(np.zeros_like(x), x + 0),
+    x=lambda grad, x: _where(x == 0, 0, grad * 1j / _conj(x)) if _is_complex(x) else zero_gradient(grad),
+)
 
 
 @elementwise_op
@@ -104,7 +115,12 @@ def angle(input: Tensor) -> Tensor:
     return apply(_angle, input)
 
 
-_view_as_real: Primitive = Primitive("view_as_real", lambda x: x[..., None].view(x.real.dtype), Trait.VIEW | Trait.LINEAR, x=lambda grad: _complex(grad[..., 0], grad[..., 1]))
+_view_as_real: Primitive = Primitive(
+    "view_as_real",
+    lambda x: x[..., None].view(x.real.dtype),
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad: _complex(grad[..., 0], grad[..., 1]),
+)
 
 
 @op
@@ -119,7 +135,9 @@ def _paired(x: Array) -> Array:
     return adjacent.view(np.promote_types(x.dtype, np.complex64))[..., 0]
 
 
-_view_as_complex = Primitive("view_as_complex", _paired, Trait.VIEW | Trait.LINEAR, x=lambda grad: _view_as_real(grad), holomorphic=False)
+_view_as_complex = Primitive(
+    "view_as_complex", _paired, Trait.VIEW | Trait.LINEAR, x=lambda grad: _view_as_real(grad), holomorphic=False
+)
 
 
 @op

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...backend import devices, dtypes, formats
 from ...backend.spelling import qualified
 from ...core import basics
-from ...core.primitive import Pointwise, transfer
+from ...core.primitive import Primitive, Trait, transfer
 from ...core.state import TensorState
 from ..api import op
 from ..operands import as_dtype
@@ -15,7 +15,9 @@ from ..operands import as_dtype
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-_reformat = Primitive("reformat", formats.formatted, Trait.ELEMENTWISE, grad_fn="ToCopyBackward0", array=lambda grad: grad)
+_reformat = Primitive(
+    "reformat", formats.formatted, Trait.ELEMENTWISE, grad_fn="ToCopyBackward0", array=lambda grad: grad
+)
 
 
 def cast(input: Tensor, kind: dtypes.dtype, memory_format: formats.memory_format | None = None) -> Tensor:

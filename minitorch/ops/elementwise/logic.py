@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...backend.domains import Domain
 from ..api import elementwise_op
 from ..operands import Operand
-from .primitives import Domain, Formula
+from .primitives import apply, elementwise
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor

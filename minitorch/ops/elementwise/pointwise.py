@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.arrays import Array
-from ...core.primitive import Pointwise
+from ...backend.domains import Domain
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.elementwise import activations
 from ..api import elementwise_op
 from .compare import _where
 from .complex import _conj, _imag, _is_complex
-from .primitives import Domain, Formula, zero_gradient
+from .primitives import apply, elementwise, zero_gradient
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -165,7 +166,9 @@ def sqrt(input: Tensor) -> Tensor:
     return apply(_sqrt, input)
 
 
-_rsqrt = elementwise("rsqrt", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / np.sqrt(x), x=lambda grad, out: -0.5 * grad * (out * out * out))
+_rsqrt = elementwise(
+    "rsqrt", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / np.sqrt(x), x=lambda grad, out: -0.5 * grad * (out * out * out)
+)
 
 
 @elementwise_op
@@ -174,7 +177,9 @@ def rsqrt(input: Tensor) -> Tensor:
     return apply(_rsqrt, input)
 
 
-_reciprocal = elementwise("reciprocal", Domain.AS_FLOAT_OR_COMPLEX, np.reciprocal, x=lambda grad, out: -grad * (out * out))
+_reciprocal = elementwise(
+    "reciprocal", Domain.AS_FLOAT_OR_COMPLEX, np.reciprocal, x=lambda grad, out: -grad * (out * out)
+)
 
 
 @elementwise_op
@@ -211,7 +216,9 @@ def tanh(input: Tensor) -> Tensor:
 
 
 # Where exp(-x) overflows the result is 0, as it should be, and the rule reads only the result.
-_sigmoid = elementwise("sigmoid", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / (1 + np.exp(-x)), x=lambda grad, out: grad * (1 - out) * out)
+_sigmoid = elementwise(
+    "sigmoid", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / (1 + np.exp(-x)), x=lambda grad, out: grad * (1 - out) * out
+)
 
 
 @elementwise_op
@@ -220,7 +227,14 @@ def sigmoid(input: Tensor) -> Tensor:
     return apply(_sigmoid, input)
 
 
-_relu_gradient: Primitive = Primitive("relu_gradient", activations.relu_gradient, Trait.ELEMENTWISE, grad_fn="ThresholdBackwardBackward0", x=lambda grad, y: _relu_gradient(grad, y), y=zero_gradient)
+_relu_gradient: Primitive = Primitive(
+    "relu_gradient",
+    activations.relu_gradient,
+    Trait.ELEMENTWISE,
+    grad_fn="ThresholdBackwardBackward0",
+    x=lambda grad, y: _relu_gradient(grad, y),
+    y=zero_gradient,
+)
 _relu = elementwise("relu", Domain.REAL, activations.relu, x=lambda grad, out: _relu_gradient(grad, out))
 
 

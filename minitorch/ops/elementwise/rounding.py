@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...backend.arrays import Array
-from ...core.graph import label
-from ...core.primitive import Pointwise
+from ...backend.domains import Domain
+from ...core.basics import named
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value, is_tensor
 from ..api import elementwise_op, op
 from ..checks import integer, require_same_dtype
@@ -18,7 +19,7 @@ from ..operands import Operand, common_dtype, require_fit
 from .compare import _isfinite, _isnan, _where
 from .complex import view_as_complex, view_as_real
 from .pointwise import _exp2
-from .primitives import Domain, Formula, no_gradient, zero_gradient
+from .primitives import apply, elementwise, no_gradient, zero_gradient
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -73,8 +74,20 @@ def frac(input: Tensor) -> Tensor:
 
 
 _round = elementwise("round", Domain.REAL, _whole(np.rint), x=zero_gradient)
-_round_up_scale = elementwise("round_up_scale", Domain.FLOATS, lambda x, scale: np.rint(x * scale) / scale, grad_fn="RoundBackward1", x=zero_gradient)
-_round_down_scale = elementwise("round_down_scale", Domain.FLOATS, lambda x, scale: np.rint(x / scale) * scale, grad_fn="RoundBackward1", x=zero_gradient)
+_round_up_scale = elementwise(
+    "round_up_scale",
+    Domain.FLOATS,
+    lambda x, scale: np.rint(x * scale) / scale,
+    grad_fn="RoundBackward1",
+    x=zero_gradient,
+)
+_round_down_scale = elementwise(
+    "round_down_scale",
+    Domain.FLOATS,
+    lambda x, scale: np.rint(x / scale) * scale,
+    grad_fn="RoundBackward1",
+    x=zero_gradient,
+)
 
 
 @elementwise_op
@@ -82,8 +95,7 @@ def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """`input` rounded to `decimals` places, or to tens, hundreds... if that is negative. Ties go to the even digit."""
     if not integer(decimals, "decimals"):
         return apply(_round, input)
-    if not input.dtype.is_floating_point:
-        raise _round_up_scale.refusal(input.dtype)
+    Domain.FLOATS.require(input._array.dtype, "Round")
     return apply(_round_up_scale if decimals > 0 else _round_down_scale, input, 10.0 ** abs(decimals))
 
 
@@ -92,7 +104,13 @@ def _winner(grad: Value, ours: Value, theirs: Value, lost: Value) -> Value:
     return _where(lost, 0, _where(ours == theirs, grad / 2, grad))
 
 
-_maximum = elementwise("maximum", Domain.REAL_OR_BOOL, np.maximum, x=lambda grad, x, y: _winner(grad, x, y, x < y), y=lambda grad, x, y: _winner(grad, y, x, y < x))
+_maximum = elementwise(
+    "maximum",
+    Domain.REAL_OR_BOOL,
+    np.maximum,
+    x=lambda grad, x, y: _winner(grad, x, y, x < y),
+    y=lambda grad, x, y: _winner(grad, y, x, y < x),
+)
 
 
 @elementwise_op
@@ -101,7 +119,13 @@ def maximum(input: Tensor, other: Tensor) -> Tensor:
     return apply(_maximum, input, other)
 
 
-_minimum = elementwise("minimum", Domain.REAL_OR_BOOL, np.minimum, x=lambda grad, x, y: _winner(grad, x, y, x > y), y=lambda grad, x, y: _winner(grad, y, x, y > x))
+_minimum = elementwise(
+    "minimum",
+    Domain.REAL_OR_BOOL,
+    np.minimum,
+    x=lambda grad, x, y: _winner(grad, x, y, x > y),
+    y=lambda grad, x, y: _winner(grad, y, x, y > x),
+)
 
 
 @elementwise_op
@@ -110,7 +134,13 @@ def minimum(input: Tensor, other: Tensor) -> Tensor:
     return apply(_minimum, input, other)
 
 
-_fmax = elementwise("fmax", Domain.REAL_OR_BOOL, np.fmax, x=lambda grad, x, y: _where((x >= y) | _isnan(y), grad, 0), y=lambda grad, x, y: _where((x >= y) | _isnan(y), 0, grad))
+_fmax = elementwise(
+    "fmax",
+    Domain.REAL_OR_BOOL,
+    np.fmax,
+    x=lambda grad, x, y: _where((x >= y) | _isnan(y), grad, 0),
+    y=lambda grad, x, y: _where((x >= y) | _isnan(y), 0, grad),
+)
 
 
 @elementwise_op
@@ -119,7 +149,13 @@ def fmax(input: Tensor, other: Tensor) -> Tensor:
     return apply(_fmax, input, other)
 
 
-_fmin = elementwise("fmin", Domain.REAL_OR_BOOL, np.fmin, x=lambda grad, x, y: _where((x <= y) | _isnan(y), grad, 0), y=lambda grad, x, y: _where((x <= y) | _isnan(y), 0, grad))
+_fmin = elementwise(
+    "fmin",
+    Domain.REAL_OR_BOOL,
+    np.fmin,
+    x=lambda grad, x, y: _where((x <= y) | _isnan(y), grad, 0),
+    y=lambda grad, x, y: _where((x <= y) | _isnan(y), 0, grad),
+)
 
 
 @elementwise_op
@@ -128,9 +164,28 @@ def fmin(input: Tensor, other: Tensor) -> Tensor:
     return apply(_fmin, input, other)
 
 
-_clamp_min = elementwise("clamp_min", Domain.REAL_OR_BOOL, np.maximum, x=lambda grad, x, y: _where(x >= y, grad, 0), y=lambda grad, x, y: _where(x < y, grad, 0))
-_clamp_max = elementwise("clamp_max", Domain.REAL_OR_BOOL, np.minimum, x=lambda grad, x, y: _where(x <= y, grad, 0), y=lambda grad, x, y: _where(x > y, grad, 0))
-_clamp = elementwise("clamp", Domain.REAL_OR_BOOL, lambda x, low, high: np.minimum(np.maximum(x, low), high), x=lambda grad, x, low, high: _where((x >= low) & (x <= high), grad, 0), low=lambda grad, x, low, high: _where((x < low) & (low < high), grad, 0), high=lambda grad, x, low, high: _where((x > high) | (high < low), grad, 0))
+_clamp_min = elementwise(
+    "clamp_min",
+    Domain.REAL_OR_BOOL,
+    np.maximum,
+    x=lambda grad, x, y: _where(x >= y, grad, 0),
+    y=lambda grad, x, y: _where(x < y, grad, 0),
+)
+_clamp_max = elementwise(
+    "clamp_max",
+    Domain.REAL_OR_BOOL,
+    np.minimum,
+    x=lambda grad, x, y: _where(x <= y, grad, 0),
+    y=lambda grad, x, y: _where(x > y, grad, 0),
+)
+_clamp = elementwise(
+    "clamp",
+    Domain.REAL_OR_BOOL,
+    lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    x=lambda grad, x, low, high: _where((x >= low) & (x <= high), grad, 0),
+    low=lambda grad, x, low, high: _where((x < low) & (low < high), grad, 0),
+    high=lambda grad, x, low, high: _where((x > high) | (high < low), grad, 0),
+)
 
 
 def _limited(formula: Primitive, input: Tensor, *bounds: Operand) -> Tensor:
@@ -196,7 +251,9 @@ def signbit(input: Tensor) -> Tensor:
     return apply(_signbit, input)
 
 
-_copysign = elementwise("copysign", Domain.AS_FLOAT, np.copysign, x=lambda grad, x, out: grad * _where(x == 0, 0, out / x), y=zero_gradient)
+_copysign = elementwise(
+    "copysign", Domain.AS_FLOAT, np.copysign, x=lambda grad, x, out: grad * _where(x == 0, 0, out / x), y=zero_gradient
+)
 
 
 @elementwise_op
@@ -205,7 +262,13 @@ def copysign(input: Tensor, other: Operand) -> Tensor:
     return apply(_copysign.named(f"CopysignBackward{not is_tensor(other):d}"), input, other)
 
 
-_heaviside = elementwise("heaviside", Domain.REAL_OR_BOOL, lambda x, y: np.where(x == 0, y, (x > 0).astype(x.dtype)), x=no_gradient("heaviside"), y=no_gradient("heaviside"))
+_heaviside = elementwise(
+    "heaviside",
+    Domain.REAL_OR_BOOL,
+    lambda x, y: np.where(x == 0, y, (x > 0).astype(x.dtype)),
+    x=no_gradient("heaviside"),
+    y=no_gradient("heaviside"),
+)
 
 
 @elementwise_op
@@ -215,7 +278,9 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
     return apply(_heaviside, input, values)
 
 
-_nextafter = elementwise("nextafter", Domain.FLOATS, np.nextafter, x=lambda grad, x, y: _where(x != y, grad, 0), y=zero_gradient)
+_nextafter = elementwise(
+    "nextafter", Domain.FLOATS, np.nextafter, x=lambda grad, x, y: _where(x != y, grad, 0), y=zero_gradient
+)
 
 
 @elementwise_op
@@ -224,7 +289,13 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
     return apply(_nextafter, input, other)
 
 
-_ldexp = elementwise("ldexp", Domain.AS_FLOAT_OR_COMPLEX, lambda x, y: x * np.exp2(y), x=lambda grad, y: grad * _exp2(y), y=lambda grad, out: grad * out * math.log(2))
+_ldexp = elementwise(
+    "ldexp",
+    Domain.AS_FLOAT_OR_COMPLEX,
+    lambda x, y: x * np.exp2(y),
+    x=lambda grad, y: grad * _exp2(y),
+    y=lambda grad, out: grad * out * math.log(2),
+)
 
 
 @elementwise_op
@@ -238,7 +309,13 @@ class _Parts(NamedTuple):
     exponent: Tensor
 
 
-_mantissa = elementwise("mantissa", Domain.FLOATS, lambda x: np.frexp(x)[0], grad_fn="FrexpBackward0", x=lambda grad, x: grad / _exp2(_exponent(x)))
+_mantissa = elementwise(
+    "mantissa",
+    Domain.FLOATS,
+    lambda x: np.frexp(x)[0],
+    grad_fn="FrexpBackward0",
+    x=lambda grad, x: grad / _exp2(_exponent(x)),
+)
 _exponent: Primitive = elementwise("exponent", Domain.FLOATS, lambda x: np.frexp(x)[1])
 
 

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.graph import label
+from ...backend.domains import Domain
+from ...core.primitive import Primitive
 from ...core.state import Value
 from ..api import elementwise_op
 from .compare import _where
 from .complex import _complex, _require_parts
 from .pointwise import _cos, _rsqrt, _sin
-from .primitives import Domain, Formula
+from .primitives import apply, elementwise
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -87,7 +88,9 @@ def asinh(input: Tensor) -> Tensor:
     return apply(_asinh, input)
 
 
-_acosh = elementwise("acosh", Domain.AS_FLOAT_OR_COMPLEX, np.arccosh, x=lambda grad, x: grad * _rsqrt(x - 1) * _rsqrt(x + 1))
+_acosh = elementwise(
+    "acosh", Domain.AS_FLOAT_OR_COMPLEX, np.arccosh, x=lambda grad, x: grad * _rsqrt(x - 1) * _rsqrt(x + 1)
+)
 
 
 @elementwise_op
@@ -105,7 +108,12 @@ def atanh(input: Tensor) -> Tensor:
     return apply(_atanh, input)
 
 
-_sinc = elementwise("sinc", Domain.AS_FLOAT_OR_COMPLEX, lambda x: np.where(x == 0, 1, np.sin(math.pi * x) / (math.pi * x)), x=lambda grad, x, out: _where(x == 0, 0, grad * (_cos(math.pi * x) - out) / x))
+_sinc = elementwise(
+    "sinc",
+    Domain.AS_FLOAT_OR_COMPLEX,
+    lambda x: np.where(x == 0, 1, np.sin(math.pi * x) / (math.pi * x)),
+    x=lambda grad, x, out: _where(x == 0, 0, grad * (_cos(math.pi * x) - out) / x),
+)
 
 
 @elementwise_op
@@ -138,7 +146,13 @@ def _over_square(top: Value, x: Value, y: Value) -> Value:
     return _where(square == 0, 0, top / square)
 
 
-_atan2 = elementwise("atan2", Domain.AS_FLOAT, np.arctan2, x=lambda grad, x, y: _over_square(grad * y, x, y), y=lambda grad, x, y: _over_square(-grad * x, x, y))
+_atan2 = elementwise(
+    "atan2",
+    Domain.AS_FLOAT,
+    np.arctan2,
+    x=lambda grad, x, y: _over_square(grad * y, x, y),
+    y=lambda grad, x, y: _over_square(-grad * x, x, y),
+)
 
 
 @elementwise_op
@@ -147,7 +161,9 @@ def atan2(input: Tensor, other: Tensor) -> Tensor:
     return apply(_atan2, input, other)
 
 
-_hypot = elementwise("hypot", Domain.FLOATS, np.hypot, x=lambda grad, x, out: grad * (x / out), y=lambda grad, y, out: grad * (y / out))
+_hypot = elementwise(
+    "hypot", Domain.FLOATS, np.hypot, x=lambda grad, x, out: grad * (x / out), y=lambda grad, y, out: grad * (y / out)
+)
 
 
 @elementwise_op

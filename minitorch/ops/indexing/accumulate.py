@@ -9,11 +9,11 @@ import numpy as np
 from ...backend.arrays import QUIET, Array, Index, Shape, add_at, choose_at, filled
 from ...backend.devices import device_of, working_on
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.indexed import pick
 from ...core.mode import mode
 from ...core.mutation import update, writable, write
-from ...core.primitive import Joint, Pointwise, Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value, wrap
 from ...kernels.segments.runs import group
 from ..elementwise.compare import _where
@@ -40,7 +40,12 @@ def _add_into(total: Array, index: Index, values: Array) -> Array:
     return total
 
 
-_add_at = Primitive("scatter_add", lambda x, index, values: _add_into(x.copy(order="C"), index, values), x=lambda grad: grad, values=lambda grad, index: pick(grad, index))
+_add_at = Primitive(
+    "scatter_add",
+    lambda x, index, values: _add_into(x.copy(order="C"), index, values),
+    x=lambda grad: grad,
+    values=lambda grad, index: pick(grad, index),
+)
 
 
 def _extremes(x: Array, index: Index, values: Array, choose: np.ufunc) -> Array:

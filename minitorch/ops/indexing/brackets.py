@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from ...backend import devices, dtypes
+from ...backend import dtypes
 from ...backend.arrays import Array, Index, Shape
 from ...backend.data import to_array
 from ...backend.devices import device_of, move, on_host
 from ...backend.formats import address, blocks_overlap
 from ...core import basics
-from ...core.graph import label
-from ...core.indexed import Rows, IndexedGradient, pick
+from ...core.indexed import IndexedGradient, Rows, pick
 from ...core.mutation import EVERYTHING, write
+from ...core.primitive import Primitive, Trait
 from ...core.state import TensorState, is_tensor, wrap
-from ...core.views import ViewPrimitive
 from ..api import op
 from ..checks import broadcasts_to, integer, outside
 from ..operands import Number, Operand
@@ -35,7 +34,12 @@ ALL = slice(None)
 _BOUNDS = {int, type(None)}
 
 # An index that ends in `...` gives a 0-d view where NumPy would give a copy of one element.
-_slice = Primitive("slice", lambda x, index: x[index], Trait.VIEW | Trait.LINEAR, x=lambda grad, index, x_shape: IndexedGradient(grad, index, x_shape))
+_slice = Primitive(
+    "slice",
+    lambda x, index: x[index],
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, index, x_shape: IndexedGradient(grad, index, x_shape),
+)
 
 
 # From about this many elements on, adding up a gradient row by row beats adding each element on its own.

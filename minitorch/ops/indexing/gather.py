@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal, overload
 import numpy as np
 
 from ...backend.arrays import Array, Index, Shape, filled
-from ...core.graph import label
+from ...core.basics import named
 from ...core.indexed import pick
-from ...core.primitive import Joint, Primitive
+from ...core.primitive import Primitive
 from ..api import op
 from ..checks import Sizes, axis_of, integers, outside, require_positions, require_same_device
 from ..shape.axes import _at_least, _common_shape, broadcast_tensors

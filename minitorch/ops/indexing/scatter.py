@@ -13,7 +13,7 @@ import numpy as np
 from ...backend.arrays import Index
 from ...backend.devices import device_of
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.mutation import write
 from ...core.state import is_tensor
 from ..api import op

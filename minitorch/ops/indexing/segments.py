@@ -10,31 +10,44 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array, Shape
 from ...backend.devices import on_host
-from ...core.indexed import IndexedGradient, Rows, spread
-from ...core.primitive import Joint, Primitive
-from ...core.state import TensorState, Value
+from ...core.indexed import IndexedGradient, Rows
+from ...core.primitive import Primitive
+from ...core.state import Value
 from ...kernels.segments import runs as kernels
 from ..elementwise.compare import _where
-from ..fused import Fused
+from ..fused import fused
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 
 def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Rows]) -> Value | IndexedGradient:
-    if isinstance(grad, TensorState):
-        return spread(grad, (rows,), shape)
     return kind(grad.reshape((rows.size, *shape[1:])), rows.ravel(), shape)
 
 
 # x[rows], for rows that are known to be in range. `kind` is Rows, or SparseRows for a sparse gradient.
-take_rows = Primitive("take_rows", lambda x, rows, kind: kernels.rows_at(x, rows), grad_fn="IndexSelectBackward0", x=lambda grad, rows, kind, x_shape: _row_gradient(grad, rows, x_shape, kind))
+take_rows = Primitive(
+    "take_rows",
+    lambda x, rows, kind: kernels.rows_at(x, rows),
+    grad_fn="IndexSelectBackward0",
+    x=lambda grad, rows, kind, x_shape: _row_gradient(grad, rows, x_shape, kind),
+)
 
 # Row i of the result is the sum of x[splits[i]:splits[i + 1]]. The splits run from 0 to len(x).
-sum_runs: Primitive = Primitive("sum_runs", lambda x, splits: kernels.sum_rows(x, None, splits), grad_fn="SegmentSumBackward0", x=lambda grad, splits, x_shape: repeat_runs(grad, splits, x_shape[0]))
+sum_runs: Primitive = Primitive(
+    "sum_runs",
+    lambda x, splits: kernels.sum_rows(x, None, splits),
+    grad_fn="SegmentSumBackward0",
+    x=lambda grad, splits, x_shape: repeat_runs(grad, splits, x_shape[0]),
+)
 
 # Row i of x, repeated to fill the rows from splits[i] to splits[i + 1] of a result with `total` rows.
-repeat_runs: Primitive = Primitive("repeat_runs", lambda x, splits, total: kernels.repeat_rows(x, splits, total), grad_fn="RepeatInterleaveBackward0", x=lambda grad, splits: sum_runs(grad, splits))
+repeat_runs: Primitive = Primitive(
+    "repeat_runs",
+    lambda x, splits, total: kernels.repeat_rows(x, splits, total),
+    grad_fn="RepeatInterleaveBackward0",
+    x=lambda grad, splits: sum_runs(grad, splits),
+)
 
 
 def _assembled(total: int, filling: object, places: Sequence[Array], *parts: Array) -> Array:
@@ -48,13 +61,23 @@ def _assembled(total: int, filling: object, places: Sequence[Array], *parts: Arr
 
 # `total` rows, of which those at places[i] come from parts[i]. No place is named twice. The rest hold `filling`,
 # which is None if there is no rest.
-assemble: Primitive = Primitive("assemble", _assembled, grad_fn="IndexPutBackward0", vjp=lambda grad, needs, places: (
+assemble: Primitive = Primitive(
+    "assemble",
+    _assembled,
+    grad_fn="IndexPutBackward0",
+    vjp=lambda grad, needs, places: (
         *(None, None, None),
         *(take_distinct(grad, rows) if needed else None for rows, needed in zip(places, needs[3:])),
-    ))
+    ),
+)
 
 # x[rows], for rows in range of which none repeats, so that the gradient has nothing to add up.
-take_distinct: Primitive = Primitive("take_distinct", lambda x, rows: kernels.rows_at(x, rows), grad_fn="IndexSelectBackward0", x=lambda grad, rows, x_shape: assemble(x_shape[0], 0, (rows,), grad))
+take_distinct: Primitive = Primitive(
+    "take_distinct",
+    lambda x, rows: kernels.rows_at(x, rows),
+    grad_fn="IndexSelectBackward0",
+    x=lambda grad, rows, x_shape: assemble(x_shape[0], 0, (rows,), grad),
+)
 
 
 def _unpadded(grad: Value, splits: Array, width: int, x_shape: Shape) -> Value:
@@ -64,7 +87,12 @@ def _unpadded(grad: Value, splits: Array, width: int, x_shape: Shape) -> Value:
 
 
 # Each run as one row of the result, made up to `width` with `filling`.
-pad_runs = Primitive("pad_runs", lambda x, splits, width, filling: kernels.pad_rows(x, splits, width, filling), grad_fn="PadBackward0", x=_unpadded)
+pad_runs = Primitive(
+    "pad_runs",
+    lambda x, splits, width, filling: kernels.pad_rows(x, splits, width, filling),
+    grad_fn="PadBackward0",
+    x=_unpadded,
+)
 
 
 def _hits(x: Array, extremes: Array, splits: Array) -> Array:
@@ -90,11 +118,24 @@ def _extreme_gradient(grad: Value, x: Value, splits: Array, out: Value) -> Value
 
 # The largest and the smallest element of each run, column by column. Ties share the gradient equally. An empty
 # run gives the dtype's lowest, or highest, finite value.
-max_runs = Primitive("max_runs", lambda x, splits: kernels.extreme_rows(x, splits, True), grad_fn="SegmentMaxBackward0", x=_extreme_gradient)
-min_runs = Primitive("min_runs", lambda x, splits: kernels.extreme_rows(x, splits, False), grad_fn="SegmentMinBackward0", x=_extreme_gradient)
+max_runs = Primitive(
+    "max_runs",
+    lambda x, splits: kernels.extreme_rows(x, splits, True),
+    grad_fn="SegmentMaxBackward0",
+    x=_extreme_gradient,
+)
+min_runs = Primitive(
+    "min_runs",
+    lambda x, splits: kernels.extreme_rows(x, splits, False),
+    grad_fn="SegmentMinBackward0",
+    x=_extreme_gradient,
+)
 
 # How far into each run its first largest (or else smallest) element is, column by column. -1 for an empty run.
-arg_extreme_runs = Primitive("arg_extreme_runs", lambda x, splits, largest: kernels.first_hits(_hits(x, kernels.extreme_rows(x, splits, largest), splits), splits))
+arg_extreme_runs = Primitive(
+    "arg_extreme_runs",
+    lambda x, splits, largest: kernels.first_hits(_hits(x, kernels.extreme_rows(x, splits, largest), splits), splits),
+)
 
 
 def _multiply_in_pairs(x: Tensor, splits: Array) -> Tensor:
@@ -117,10 +158,16 @@ def _product_gradient(grad: Array, needs: Sequence[bool], x: Array, splits: Arra
     return others, None
 
 
-_multiply_runs = fused("multiply_runs", lambda x, splits: (kernels.multiply_rows(x, splits), None), _product_gradient, _multiply_in_pairs, grad_fn="SegmentProdBackward0")
+_multiply_runs = fused(
+    "multiply_runs",
+    lambda x, splits: (kernels.multiply_rows(x, splits), None),
+    _product_gradient,
+    _multiply_in_pairs,
+    grad_fn="SegmentProdBackward0",
+)
 
 
 def prod_runs(x: Tensor, splits: Array) -> Tensor:
     """The product of each run, which is 1 for an empty one."""
-    product: Tensor = _multiply_runs(x, splits) if on_host(x._array) else _multiply_in_pairs(x, splits)
+    product: Tensor = _multiply_runs(x, splits)[0] if on_host(x._array) else _multiply_in_pairs(x, splits)
     return product

@@ -11,9 +11,8 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array, filled
-from ...core.basics import zeros_like
-from ...core.graph import label
-from ...core.primitive import Joint, Primitive
+from ...core.basics import named, zeros_like
+from ...core.primitive import Primitive
 from ...core.state import Value, wrap
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -56,7 +55,9 @@ def _cholesky_rule(grad: Value, out: Value) -> Value:
     return divided_by_triangle(_solve_triangular(adjoint(out), middle, True, False), out, upper=False)
 
 
-_cholesky = Primitive("cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_rule)
+_cholesky = Primitive(
+    "cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_rule
+)
 
 
 @op
@@ -66,7 +67,7 @@ def cholesky(input: Tensor, upper: bool = False) -> Tensor:
     Only that triangle of `input` is read. Raises `LinAlgError` unless the matrix is positive-definite.
     """
     require_factorable("cholesky", input, square=True)
-    return named(adjoint(_cholesky(adjoint(input))), _cholesky.name) if upper else _cholesky(input)
+    return named(adjoint(_cholesky(adjoint(input))), _cholesky.grad_fn) if upper else _cholesky(input)
 
 
 def _first_failure(x: Array) -> int:
@@ -136,7 +137,9 @@ def _qr_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
     return _cat(q.ndim - 1, (rows, columns - rows), square, chain(q, by_rest)), None
 
 
-_qr = Primitive("qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_rule)
+_qr = Primitive(
+    "qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_rule
+)
 
 
 @op

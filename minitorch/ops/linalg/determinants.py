@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array
-from ...core.primitive import Joint, Primitive
+from ...core.primitive import Primitive
 from ...core.state import Value
 from ...kernels.linear.matmul import matmul
 from ...kernels.machine.blas import on_one_thread
@@ -29,13 +29,13 @@ if TYPE_CHECKING:
 
 def _cofactors_of(x: Array) -> Array:
     """The derivative of the determinant: `det(x) x⁻ᵀ`, which has a finite limit at singular matrices too."""
-    determinant, one = _det.forward(x)[..., None, None], identity.forward(x)
+    determinant, one = _det.implementation(x)[..., None, None], identity.implementation(x)
     singular = determinant == 0
     cofactors: Array = determinant * _inverted(np.where(singular, one, x)).swapaxes(-1, -2)
     if singular.any():
         u, s, vh = _decomposed(np.where(singular, x, one), False)
         all_but_one = np.where(one == 1, 1, s[..., None, :]).prod(-1)
-        limit = _det.forward(matmul(u, vh))[..., None, None] * matmul(u * all_but_one[..., None, :], vh).conj()
+        limit = _det.implementation(matmul(u, vh))[..., None, None] * matmul(u * all_but_one[..., None, :], vh).conj()
         cofactors = np.where(singular, limit, cofactors)
     return cofactors
 
@@ -46,7 +46,12 @@ def _cofactors_rule(grad: Value, x: Value, out: Value) -> Value:
 
 
 _cofactors = Primitive("cofactors", _cofactors_of, x=_cofactors_rule)
-_det = Primitive("det", lambda x: on_one_thread(np.linalg.det, x), grad_fn="LinalgDetBackward0", x=lambda grad, x: grad[..., None, None] * _cofactors(x))
+_det = Primitive(
+    "det",
+    lambda x: on_one_thread(np.linalg.det, x),
+    grad_fn="LinalgDetBackward0",
+    x=lambda grad, x: grad[..., None, None] * _cofactors(x),
+)
 
 
 @op
@@ -68,7 +73,9 @@ def _slogdet_rule(
     return [None if weight is None else weight[..., None, None] * adjoint(inverse)]
 
 
-_slogdet = Primitive("slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_rule)
+_slogdet = Primitive(
+    "slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_rule
+)
 
 
 @op

@@ -10,7 +10,7 @@ import numpy as np
 from ... import return_types as results
 from ...backend.arrays import Array
 from ...core.basics import zeros_like
-from ...core.primitive import Joint, Primitive
+from ...core.primitive import Primitive
 from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -55,7 +55,13 @@ def _hermitian_values(x: Array, side: Side) -> Array:
         return on_one_thread(np.linalg.eigvalsh, x, side)
 
 
-_eigvalsh = Primitive("eigvalsh", _hermitian_values, grad_fn="LinalgEighBackward0", holomorphic=False, x=lambda grad, x, side: _eigh_rule((grad, None), (), _eigh.several(x, side))[0])
+_eigvalsh = Primitive(
+    "eigvalsh",
+    _hermitian_values,
+    grad_fn="LinalgEighBackward0",
+    holomorphic=False,
+    x=lambda grad, x, side: _eigh_rule((grad, None), (), _eigh.several(x, side))[0],
+)
 
 
 def _side(function: str, input: Tensor, UPLO: str) -> str:

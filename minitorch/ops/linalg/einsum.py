@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ...core.graph import label
+from ...core.basics import named
 from ...core.state import is_tensor
 from ..api import op
 from ..checks import axis_of, integer, integers, require_same_dtype

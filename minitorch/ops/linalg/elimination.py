@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array
-from ...core.primitive import Joint, Primitive
+from ...core.primitive import Primitive
 from ...core.state import Value
 from ..api import op
 from .lapack import adjoint, chain, identity, nothing_like, require_factorable, require_matrices, triangle

@@ -31,7 +31,13 @@ def _transformed(x: Array, axis: int, inverse: bool, norm: Norm) -> Array:
 
 
 # The conjugate transpose of a transform is the opposite transform with the same scale.
-_transform: Primitive = Primitive("fft", _transformed, grad_fn="FftC2CBackward0", holomorphic=False, x=lambda grad, axis, inverse, norm: _transform(grad, axis, not inverse, _ADJOINT[norm]))
+_transform: Primitive = Primitive(
+    "fft",
+    _transformed,
+    grad_fn="FftC2CBackward0",
+    holomorphic=False,
+    x=lambda grad, axis, inverse, norm: _transform(grad, axis, not inverse, _ADJOINT[norm]),
+)
 
 
 def _resized(x: Tensor, n: int | None, dim: int) -> Tensor:

@@ -8,9 +8,9 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array, Shape
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
-from ...core.state import Value, detach
+from ...core.state import Value
 from ..api import op
 from ..reduction.norms import vector_norm
 from ..shape.reshaping import _reshape
@@ -34,7 +34,7 @@ def _significant(s: Array, shape: Shape, atol: float | Array | None, rtol: float
 
 
 def _pseudoinverse(x: Array, atol: float | Array | None, rtol: float | Array | None, hermitian: bool) -> Array:
-    u, s, vh = _svd.forward(mirrored(cast("Value", x), upper=False) if hermitian else x, False)
+    u, s, vh = _svd.implementation(mirrored(cast("Value", x), upper=False) if hermitian else x, False)
     reciprocals = np.where(_significant(s, x.shape, atol, rtol), 1 / s, 0)
     return cast("Array", chain(adjoint(vh) * reciprocals[..., None, :], adjoint(u)))
 
@@ -82,7 +82,7 @@ def matrix_rank(
             raise TypeError("linalg.matrix_rank() takes either tol, or atol and rtol.")
         atol, rtol = tol, 0.0
     return _rank(
-        _svdvals(mirrored(detach(input), upper=False) if hermitian else detach(input)), input._array.shape, atol, rtol
+        _svdvals(mirrored(input.detach(), upper=False) if hermitian else input.detach()), input._array.shape, atol, rtol
     )
 
 
@@ -100,7 +100,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     vectors = A.ndim > 1 and holds_vectors(A, B)
     targets = _reshape(B, (*B.shape, 1)) if vectors else B
     require_system("linalg.lstsq", A, targets, square=False)
-    solution, values = chain(_pinv(A, None, rcond, False), targets), _svdvals(detach(A))
+    solution, values = chain(_pinv(A, None, rcond, False), targets), _svdvals(A.detach())
     rank, (rows, columns) = _rank(values, A._array.shape, None, rcond), A._array.shape[-2:]
     fits = rows > columns and driver != "gelsy" and (driver == "gels" or (rank._array == columns).all())
     return results.linalg_lstsq(

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...backend.arrays import Array, Shape
-from ...core.basics import zeros_like
-from ...core.graph import label
+from ...core.basics import named, zeros_like
 from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import TensorState, Value
@@ -32,7 +31,13 @@ __all__ = ["addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "dot", "ger", "
 
 
 # Both operands have at least two dimensions here. `matmul` makes vectors into matrices first.
-_matmul: Primitive = Primitive("matmul", product, grad_fn="MmBackward0", x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)), y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad))
+_matmul: Primitive = Primitive(
+    "matmul",
+    product,
+    grad_fn="MmBackward0",
+    x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
+    y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),
+)
 _NAMES = {(1, 1): "DotBackward0", (2, 1): "MvBackward0", (1, 2): "SqueezeBackward4"}
 
 

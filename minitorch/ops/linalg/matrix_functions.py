@@ -12,7 +12,7 @@ from ...backend import dtypes
 from ...backend.arrays import Array
 from ...backend.promotion import promote_types
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
 from ..api import op
 from ..checks import integer, require_inexact

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.graph import label
 from ..api import op
 from ..checks import axis_of, require_same_dtype
 from ..elementwise.arithmetic import mul, sub

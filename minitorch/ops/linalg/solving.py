@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.arrays import Array
-from ...core.graph import label
-from ...core.primitive import Joint, Primitive
+from ...core.basics import named
+from ...core.primitive import Primitive
 from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -29,7 +29,13 @@ def _inverted(x: Array) -> Array:
         return on_one_thread(np.linalg.inv, x)
 
 
-_inv = Primitive("inv", _inverted, grad_fn="LinalgInvExBackward0", holomorphic=False, x=lambda grad, out: -chain(adjoint(out), grad, adjoint(out)))
+_inv = Primitive(
+    "inv",
+    _inverted,
+    grad_fn="LinalgInvExBackward0",
+    holomorphic=False,
+    x=lambda grad, out: -chain(adjoint(out), grad, adjoint(out)),
+)
 
 
 @op
@@ -87,9 +93,9 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
         columns = _reshape(B, (*B.shape, 1))
         require_system("linalg.solve", A, columns)
         solution = _solve(A, columns)
-        return _reshape.named(_solve.name)(solution, solution._array.shape[:-1])
+        return _reshape.named(_solve.grad_fn)(solution, solution._array.shape[:-1])
     require_system("linalg.solve", A, B, left)
-    return _solve(A, B) if left else named(adjoint(_solve(adjoint(A), adjoint(B))).contiguous(), _solve.name)
+    return _solve(A, B) if left else named(adjoint(_solve(adjoint(A), adjoint(B))).contiguous(), _solve.grad_fn)
 
 
 def _substitute(a: Array, x: Array, upper: bool, unit: bool) -> None:
@@ -117,7 +123,9 @@ def _triangular_rule(
     return triangle(-chain(share, adjoint(out)), upper, strict=unit) if needs[0] else None, share, None, None
 
 
-_solve_triangular: Primitive = Primitive("solve_triangular", _substituted, grad_fn="LinalgSolveTriangularBackward0", vjp=_triangular_rule)
+_solve_triangular: Primitive = Primitive(
+    "solve_triangular", _substituted, grad_fn="LinalgSolveTriangularBackward0", vjp=_triangular_rule
+)
 
 
 def divided_by_triangle(b: Value, a: Value, upper: bool, unit: bool = False) -> Value:
@@ -134,7 +142,7 @@ def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, un
     require_system("linalg.solve_triangular", A, B, left)
     if left:
         return _solve_triangular(A, B, upper, unitriangular)
-    return named(divided_by_triangle(B, A, upper, unitriangular), _solve_triangular.name)
+    return named(divided_by_triangle(B, A, upper, unitriangular), _solve_triangular.grad_fn)
 
 
 @op

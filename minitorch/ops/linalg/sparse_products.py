@@ -53,7 +53,19 @@ def _sampled_product(left: Array, right: Array, pattern: Pattern) -> Array:
 
 
 # Row i of the result is the sum of `value * dense[j]` over the values at (i, j).
-sparse_product: Primitive = Primitive("sparse_product", _sparse_product, grad_fn="SparseAddmmBackward0", values=lambda grad, dense, pattern: _sampled(grad, dense, pattern), dense=lambda grad, values, pattern: sparse_product(values, grad, pattern.transposed))
+sparse_product: Primitive = Primitive(
+    "sparse_product",
+    _sparse_product,
+    grad_fn="SparseAddmmBackward0",
+    values=lambda grad, dense, pattern: _sampled(grad, dense, pattern),
+    dense=lambda grad, values, pattern: sparse_product(values, grad, pattern.transposed),
+)
 
 # The dot product of left[i] and right[j], for each (i, j) of the pattern.
-_sampled: Primitive = Primitive("sampled", _sampled_product, grad_fn="SparseSampledAddmmBackward0", left=lambda grad, right, pattern: sparse_product(grad, right, pattern), right=lambda grad, left, pattern: sparse_product(grad, left, pattern.transposed))
+_sampled: Primitive = Primitive(
+    "sampled",
+    _sampled_product,
+    grad_fn="SparseSampledAddmmBackward0",
+    left=lambda grad, right, pattern: sparse_product(grad, right, pattern),
+    right=lambda grad, left, pattern: sparse_product(grad, left, pattern.transposed),
+)

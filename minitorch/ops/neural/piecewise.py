@@ -9,16 +9,16 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ...backend.devices import move
-from ...core.graph import label
+from ...backend.domains import Domain
 from ...core.mutation import update
-from ...core.primitive import Pointwise
+from ...core.primitive import Primitive, Trait
 from ...core.state import wrap
 from ...kernels.elementwise import activations as kernels
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..elementwise import pointwise
 from ..elementwise.compare import _where
-from ..elementwise.primitives import Domain, Formula, zero_gradient
+from ..elementwise.primitives import apply, elementwise, zero_gradient
 from ..random.generator import stream_of
 
 if TYPE_CHECKING:
@@ -30,17 +30,28 @@ __all__ = [
 ]  # fmt: skip
 
 # `x` is what the condition was computed from. Passing it makes a second derivative zero, where it would be missing.
-_zero_where: Primitive = Primitive("zero_where", lambda values, condition, x: kernels.zero_where(values, condition), Trait.ELEMENTWISE, grad_fn="MaskedFillBackward0", values=lambda grad, condition: _zero_where(grad, condition, None), x=zero_gradient)
+_zero_where: Primitive = Primitive(
+    "zero_where",
+    lambda values, condition, x: kernels.zero_where(values, condition),
+    Trait.ELEMENTWISE,
+    grad_fn="MaskedFillBackward0",
+    values=lambda grad, condition: _zero_where(grad, condition, None),
+    x=zero_gradient,
+)
 
 
 def _applied(
     formula: Primitive, inplace: bool, input: Tensor, *settings: Any, names: tuple[str, str] | None = None
 ) -> Tensor:
     """The formula of `input` and `settings`, in place if asked. `names` are its `grad_fn` without and with that."""
-    if input.dtype._category not in formula.categories:  # here, since a float among the settings would promote it
-        raise formula.refusal(input.dtype)
-    result = update(input, formula.of, *settings) if inplace else apply(formula, input, *settings)
-    return result if names is None or result._view is not None else named(result, names[bool(inplace)])
+    # The input is checked alone, since a float among the settings would promote it.
+    (formula.domain or Domain.ANYTHING).require(input._array.dtype, formula.title)
+    primitive = formula if names is None else formula.named(names[bool(inplace)])
+
+    def activation(input: Tensor) -> Tensor:
+        return apply(primitive, input, *settings)
+
+    return update(input, activation) if inplace else activation(input)
 
 
 @elementwise_op
@@ -56,8 +67,22 @@ def _one_or(x: Array, slope: Any) -> Array:
     return slopes
 
 
-_slopes = Primitive("slopes", _one_or, Trait.ELEMENTWISE, grad_fn="WhereBackward0", x=zero_gradient, slope=lambda grad, x: _zero_where(grad, x > 0, x))
-_leaky = elementwise("leaky", Domain.FLOATS, lambda x, slope: _one_or(x, slope) * x, grad_fn="LeakyReluBackward0", x=lambda grad, x, slope: _slopes(x, slope) * grad, slope=lambda grad, x: _zero_where(grad * x, x > 0, x))
+_slopes = Primitive(
+    "slopes",
+    _one_or,
+    Trait.ELEMENTWISE,
+    grad_fn="WhereBackward0",
+    x=zero_gradient,
+    slope=lambda grad, x: _zero_where(grad, x > 0, x),
+)
+_leaky = elementwise(
+    "leaky",
+    Domain.FLOATS,
+    lambda x, slope: _one_or(x, slope) * x,
+    grad_fn="LeakyReluBackward0",
+    x=lambda grad, x, slope: _slopes(x, slope) * grad,
+    slope=lambda grad, x: _zero_where(grad * x, x > 0, x),
+)
 
 
 @elementwise_op
@@ -97,7 +122,12 @@ def rrelu(
     return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
 
 
-_hardtanh = elementwise("hardtanh", Domain.REAL, lambda x, low, high: x.clip(low, high), x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x))
+_hardtanh = elementwise(
+    "hardtanh",
+    Domain.REAL,
+    lambda x, low, high: x.clip(low, high),
+    x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x),
+)
 
 
 def _like(input: Tensor, *numbers: float) -> list[float]:
@@ -121,7 +151,12 @@ def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     return hardtanh(input, 0, 6, inplace)
 
 
-_threshold = elementwise("threshold", Domain.REAL, lambda x, limit, value: np.where(x <= limit, value, x), x=lambda grad, x, limit: _zero_where(grad, x <= limit, x))
+_threshold = elementwise(
+    "threshold",
+    Domain.REAL,
+    lambda x, limit, value: np.where(x <= limit, value, x),
+    x=lambda grad, x, limit: _zero_where(grad, x <= limit, x),
+)
 
 
 @elementwise_op
@@ -131,7 +166,12 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
     return _applied(_threshold, inplace, input, *_like(input, threshold, value), names=names)
 
 
-_hardsigmoid = elementwise("hardsigmoid", Domain.FLOATS, lambda x: (x + 3).clip(0, 6) / 6, x=lambda grad, x: _zero_where(grad / 6, ~(abs(x) < 3), x))
+_hardsigmoid = elementwise(
+    "hardsigmoid",
+    Domain.FLOATS,
+    lambda x: (x + 3).clip(0, 6) / 6,
+    x=lambda grad, x: _zero_where(grad / 6, ~(abs(x) < 3), x),
+)
 
 
 @elementwise_op
@@ -140,7 +180,12 @@ def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
     return _applied(_hardsigmoid, inplace, input)
 
 
-_hardswish = elementwise("hardswish", Domain.FLOATS, lambda x: x * (x + 3).clip(0, 6) / 6, x=lambda grad, x: _zero_where(_where(x < 3, grad * (x / 3 + 0.5), grad), x <= -3, x))
+_hardswish = elementwise(
+    "hardswish",
+    Domain.FLOATS,
+    lambda x: x * (x + 3).clip(0, 6) / 6,
+    x=lambda grad, x: _zero_where(_where(x < 3, grad * (x / 3 + 0.5), grad), x <= -3, x),
+)
 
 
 @elementwise_op
@@ -150,11 +195,11 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
 
 
 def _shrink(name: str, forward: Callable[..., Array]) -> Primitive:
-    return Formula(name, Domain.FLOATS, forward, x=lambda grad, x, lambd: _zero_where(grad, abs(x) <= lambd, x))
+    return elementwise(name, Domain.FLOATS, forward, x=lambda grad, x, lambd: _zero_where(grad, abs(x) <= lambd, x))
 
 
-_hardshrink = _shrink("HardshrinkBackward0", lambda x, lambd: kernels.zero_where(x, abs(x) <= lambd))
-_softshrink = _shrink("SoftshrinkBackward0", lambda x, lambd: x - x.clip(-lambd, lambd))
+_hardshrink = _shrink("hardshrink", lambda x, lambd: kernels.zero_where(x, abs(x) <= lambd))
+_softshrink = _shrink("softshrink", lambda x, lambd: x - x.clip(-lambd, lambd))
 
 
 @elementwise_op

@@ -18,9 +18,17 @@ if TYPE_CHECKING:
 
 __all__ = ["log_softmax", "softmax"]
 
-_softmax_gradient: Primitive = Primitive("softmax_gradient", kernels.softmax_gradient, grad_fn="SoftmaxBackwardDataBackward0", x=lambda grad, y, axes: _softmax_gradient(grad, y, axes), y=lambda grad, x, y, axes: grad * (x - _sum(x * y, axes, True)) - x * _sum(grad * y, axes, True))
+_softmax_gradient: Primitive = Primitive(
+    "softmax_gradient",
+    kernels.softmax_gradient,
+    grad_fn="SoftmaxBackwardDataBackward0",
+    x=lambda grad, y, axes: _softmax_gradient(grad, y, axes),
+    y=lambda grad, x, y, axes: grad * (x - _sum(x * y, axes, True)) - x * _sum(grad * y, axes, True),
+)
 _softmax = Primitive("softmax", kernels.softmax, x=lambda grad, axes, out: _softmax_gradient(grad, out, axes))
-_log_softmax = Primitive("log_softmax", kernels.log_softmax, x=lambda grad, axes, out: grad - _exp(out) * _sum(grad, axes, True))
+_log_softmax = Primitive(
+    "log_softmax", kernels.log_softmax, x=lambda grad, axes, out: grad - _exp(out) * _sum(grad, axes, True)
+)
 
 
 def _along(primitive: Primitive, name: str, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:

@@ -15,9 +15,8 @@ from ...backend.devices import device_of, move, resolve
 from ...backend.limits import finfo, iinfo
 from ...backend.stream import Stream
 from ...core import basics
-from ...core.graph import label
 from ...core.mutation import EVERYTHING, write
-from ...core.primitive import Pointwise
+from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor, wrap
 from ..api import op
 from ..checks import Sizes, broadcasts_to, integer
@@ -59,7 +58,13 @@ def refill(input: Tensor, draws: Array, name: str) -> Tensor:
     return write(input, wrap(formats.in_order(draws, input._array.shape, order)), EVERYTHING, name)
 
 
-_noise = Primitive("noise", lambda draws, x, y: draws, Trait.ELEMENTWISE, x=lambda grad: basics.zeros_like(grad), y=lambda grad: basics.zeros_like(grad))
+_noise = Primitive(
+    "noise",
+    lambda draws, x, y: draws,
+    Trait.ELEMENTWISE,
+    x=lambda grad: basics.zeros_like(grad),
+    y=lambda grad: basics.zeros_like(grad),
+)
 
 
 def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) -> Tensor:

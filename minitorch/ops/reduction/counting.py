@@ -11,10 +11,9 @@ import numpy as np
 from ... import return_types
 from ...backend import dtypes
 from ...backend.arrays import Array
-from ...core.graph import label
 from ...core.indexed import pick
-from ...core.primitive import Joint, Primitive
-from ...core.state import detach, is_tensor, wrap
+from ...core.primitive import Primitive
+from ...core.state import is_tensor, wrap
 from ...kernels.reduction import ranks
 from ..api import op
 from ..checks import axis_of, integer, outside, require_same_dtype
@@ -40,7 +39,7 @@ def _distinct(input: Tensor, sort: bool, return_inverse: bool, return_counts: bo
     length = source.shape[axis]
     if length and not source.numel():
         raise RuntimeError(f"unique() cannot compare the empty slices along dim={dim} of shape {input._array.shape}.")
-    slices = detach(source).permute(axis, *(other for other in range(source.ndim) if other != axis))
+    slices = source.detach().permute(axis, *(other for other in range(source.ndim) if other != axis))
     firsts, inverse, counts = _runs.several(slices.reshape(length, source.numel() // (length or 1)), sort)
     results = [pick.named("Unique2Backward0")(source, (*[ALL] * axis, firsts._array))]
     if return_inverse:
@@ -119,7 +118,7 @@ def _span(input: Tensor, given: Sequence[float] | None, margin: float, function:
 def _samples(input: Tensor, function: str) -> Tensor:
     if not input.dtype.is_floating_point:
         raise NotImplementedError(f"{function}() needs real floats, but got {input.dtype}. Convert it with .float().")
-    return detach(input).reshape(-1)
+    return input.detach().reshape(-1)
 
 
 def _number_of_bins(bins: object, function: str) -> int:
@@ -177,7 +176,7 @@ def histogram(
     elif bins.ndim != 1 or len(bins) < 2 or (bins.diff() < 0).any():
         raise RuntimeError(f"histogram() needs a vector of two or more ascending edges, but got {bins.tolist()}.")
     else:
-        edges = detach(bins).clone()
+        edges = bins.detach().clone()
     require_same_dtype("histogram", input, edges, weight)
     if weight is not None and weight.shape != input.shape:
         raise RuntimeError(f"histogram() needs weight of shape {input._array.shape}, but got {weight._array.shape}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, overload
 
 from ... import return_types
 from ...backend.arrays import Array, Shape
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
 from ...kernels.reduction import ranks

@@ -10,8 +10,7 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array, Shape
 from ...backend.promotion import promote_types
-from ...core.basics import zeros_like
-from ...core.graph import label
+from ...core.basics import named, zeros_like
 from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import Value
@@ -86,7 +85,7 @@ def vector_norm(
     if (p < 0 or p == math.inf) and not _count(axes, x._array.shape):
         raise RuntimeError(f"A norm of order {ord} needs at least one element, but got shape {x._array.shape}.")
     real = x.abs() if x._array.dtype.kind == "c" else _widened(x)
-    return _narrowed(_norm(real, p, axes, keepdim), x, _norm.name)
+    return _narrowed(_norm(real, p, axes, keepdim), x, _norm.grad_fn)
 
 
 def _nuclear(input: Tensor, dim: Dims, keepdim: bool) -> Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...backend import dtypes
 from ...backend.arrays import Array, filled
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import is_tensor, wrap
 from ...kernels.reduction.sums import kept_shape

@@ -11,7 +11,7 @@ from ... import return_types
 from ...backend import dtypes
 from ...backend.arrays import Array
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.indexed import pick
 from ...core.mutation import update
 from ...core.primitive import Primitive
@@ -46,7 +46,9 @@ __all__ = [
     "trapz",
 ]
 
-_shifted: Primitive = Primitive("shifted", scans.shifted, grad_fn="ShiftBackward0", x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0))
+_shifted: Primitive = Primitive(
+    "shifted", scans.shifted, grad_fn="ShiftBackward0", x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0)
+)
 
 
 def _reversed(x: Value, axis: int) -> Value:
@@ -65,10 +67,12 @@ def _carried_back(grad: Value, factors: Value, axis: int) -> Value:
 
 def _scan(primitive: Primitive, input: Tensor, dim: int) -> Tensor:
     axis = axis_of(dim, input._array.ndim)
-    return primitive(input, axis) if input._array.ndim else basics.copy.named(primitive.name)(input, "C")
+    return primitive(input, axis) if input._array.ndim else basics.copy.named(primitive.grad_fn)(input, "C")
 
 
-_cumsum: Primitive = Primitive("cumsum", scans.cumsum, x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis))
+_cumsum: Primitive = Primitive(
+    "cumsum", scans.cumsum, x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis)
+)
 
 
 @op
@@ -83,7 +87,11 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 
 
 # The rules for products never divide by an element, so they hold where some are zero.
-_cumprod = Primitive("cumprod", scans.cumprod, x=lambda grad, x, axis, out: _shifted(out, axis, 1, 1) * _carried_back(grad, _shifted(x, axis, -1, 0), axis))
+_cumprod = Primitive(
+    "cumprod",
+    scans.cumprod,
+    x=lambda grad, x, axis, out: _shifted(out, axis, 1, 1) * _carried_back(grad, _shifted(x, axis, -1, 0), axis),
+)
 
 
 @op
@@ -103,7 +111,12 @@ def _product_of_others(x: Value, axis: int) -> Value:
     return before * after
 
 
-_prod = Primitive("prod", widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)), grad_fn="ProdBackward1", x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis))
+_prod = Primitive(
+    "prod",
+    widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)),
+    grad_fn="ProdBackward1",
+    x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis),
+)
 
 
 @op

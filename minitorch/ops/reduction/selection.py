@@ -9,7 +9,6 @@ import numpy as np
 
 from ...backend.arrays import Array, Index
 from ...backend.devices import device_of, working_on
-from ...core.graph import label
 from ...core.indexed import pick
 from ...core.primitive import Primitive
 from ..checks import integer

@@ -11,7 +11,7 @@ import numpy as np
 from ... import return_types
 from ...backend.arrays import Array, Shape, filled
 from ...backend.promotion import promote_types
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value, wrap
 from ...kernels.reduction import ranks
@@ -43,7 +43,11 @@ def _half_slope(grad: Value, x: Value, axes: Shape, freedom: float) -> Value:
 
 
 _var = Primitive("var", _variance, x=lambda grad, x, axes, freedom: _half_slope(2 * grad, x, axes, freedom))
-_std = Primitive("std", lambda x, axes, keepdim, freedom: np.sqrt(_variance(x, axes, keepdim, freedom)), x=lambda grad, x, axes, freedom, out: _half_slope(_ratio(grad, out), x, axes, freedom))
+_std = Primitive(
+    "std",
+    lambda x, axes, keepdim, freedom: np.sqrt(_variance(x, axes, keepdim, freedom)),
+    x=lambda grad, x, axes, freedom, out: _half_slope(_ratio(grad, out), x, axes, freedom),
+)
 
 
 def _warn_of_no_freedom(function: str, count: float, correction: float) -> None:
@@ -71,7 +75,7 @@ def _spread(
     if count <= correction:
         _warn_of_no_freedom(function, count, correction)
     result = primitive(_widened(input), axes, keepdim, max(count - float(correction), 0.0))
-    return _narrowed(result, input, primitive.name)
+    return _narrowed(result, input, primitive.grad_fn)
 
 
 @op

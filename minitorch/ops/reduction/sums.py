@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...backend import dtypes
 from ...backend.arrays import Shape
-from ...core.basics import expand
-from ...core.graph import label
+from ...core.basics import expand, named
 from ...core.primitive import Primitive
 from ...core.state import Value
 from ...kernels.attention.softmax import logsumexp as logsumexp_kernel
@@ -71,7 +70,9 @@ def _narrowed(result: Tensor, input: Tensor, name: str) -> Tensor:
     return named(as_dtype(result, input.dtype) if sums.is_half(input._array) else result, name)
 
 
-_sum = Primitive("sum", sums.total, grad_fn="SumBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape))
+_sum = Primitive(
+    "sum", sums.total, grad_fn="SumBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape)
+)
 
 
 @op
@@ -88,7 +89,12 @@ def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dty
     return named(sum(numbers, dim, keepdim, dtype=dtype), "NansumBackward0")
 
 
-_mean = Primitive("mean", lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape), grad_fn="MeanBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape))
+_mean = Primitive(
+    "mean",
+    lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape),
+    grad_fn="MeanBackward1",
+    x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
+)
 
 
 @op
@@ -110,7 +116,11 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
     return _narrowed(nansum(_widened(input), dim, keepdim) / sum(input == input, dim, keepdim), input, "DivBackward0")
 
 
-_logsumexp = Primitive("logsumexp", logsumexp_kernel, x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)))
+_logsumexp = Primitive(
+    "logsumexp",
+    logsumexp_kernel,
+    x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)),
+)
 
 
 @op

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from ..._size import Size
 from ...backend.arrays import Shape
 from ...core import basics
-from ...core.graph import label
 from ...core.mutation import become
 from ..api import op
 from ..checks import Sizes, axis_of, integers, listed, require_same_device, require_same_dtype

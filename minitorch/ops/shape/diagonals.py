@@ -9,11 +9,10 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array, Shape, filled, strided
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.mutation import update, write
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import wrap
-from ...core.views import ViewPrimitive
 from ..api import op
 from ..checks import axis_of, integer, listed, require_dimensions, require_same_device
 from ..creation.factories import Options, made, storage_of
@@ -60,8 +59,15 @@ def _embedded(x: Array, offset: int, rows: int, columns: int, shape: Shape) -> A
     return result
 
 
-_diagonal: Primitive = Primitive("diagonal", _diagonal_of, Trait.VIEW | Trait.LINEAR, x=lambda grad, offset, rows, columns, x_shape: _embed(grad, offset, rows, columns, x_shape))
-_embed: Primitive = Primitive("diag_embed", _embedded, x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns))
+_diagonal: Primitive = Primitive(
+    "diagonal",
+    _diagonal_of,
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, offset, rows, columns, x_shape: _embed(grad, offset, rows, columns, x_shape),
+)
+_embed: Primitive = Primitive(
+    "diag_embed", _embedded, x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns)
+)
 
 
 def _plane(function: str, dim1: int, dim2: int, ndim: int) -> tuple[int, int]:
@@ -139,7 +145,9 @@ def _triangle_of(x: Array, offset: int, lower: bool) -> Array:
     return np.where(columns <= edge if lower else columns >= edge, x, _zeros(x, ()))
 
 
-_triangle: Primitive = Primitive("triangle", _triangle_of, grad_fn="TrilBackward0", x=lambda grad, offset, lower: _triangle(grad, offset, lower))
+_triangle: Primitive = Primitive(
+    "triangle", _triangle_of, grad_fn="TrilBackward0", x=lambda grad, offset, lower: _triangle(grad, offset, lower)
+)
 
 
 @op

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.promotion import promote_types
-from ...core.graph import label
-from ...core.primitive import Joint
+from ...core.basics import named
+from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
 from ..api import op
 from ..checks import axis_of, integer, integers, require_dimensions
@@ -58,7 +58,11 @@ def _layers(x: Value, axis: int) -> list[Value]:
     return [_slice(x, (*[ALL] * axis, place, ...)) for place in range(x.shape[axis])]
 
 
-_cat = Primitive("cat", lambda axis, sizes, *parts: np.concatenate(parts, axis), vjp=lambda grad, needs, axis, sizes: (None, None, *_pieces(grad, axis, sizes)))
+_cat = Primitive(
+    "cat",
+    lambda axis, sizes, *parts: np.concatenate(parts, axis),
+    vjp=lambda grad, needs, axis, sizes: (None, None, *_pieces(grad, axis, sizes)),
+)
 
 
 def _alike(tensors: Sequence[Tensor], function: str) -> Sequence[Tensor]:
@@ -96,7 +100,9 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 concat = concatenate = cat
 
-_stack = Primitive("stack", lambda axis, *parts: np.stack(parts, axis), vjp=lambda grad, needs, axis: (None, *_layers(grad, axis)))
+_stack = Primitive(
+    "stack", lambda axis, *parts: np.stack(parts, axis), vjp=lambda grad, needs, axis: (None, *_layers(grad, axis))
+)
 
 
 @op

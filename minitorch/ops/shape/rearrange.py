@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backend.arrays import Shape
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor, wrap
 from ...kernels.segments.runs import segment_ids
@@ -44,7 +44,12 @@ def _sum_of_tiles(grad: Value, counts: Shape, shape: Shape) -> Value:
     return _reshape(basics.sum_to(tiles, tuple(itertools.chain(*[(1, size) for size in sizes]))), shape)
 
 
-_tile = Primitive("tile", lambda x, counts: np.tile(x, counts), grad_fn="RepeatBackward0", x=lambda grad, counts, x_shape: _sum_of_tiles(grad, counts, x_shape))
+_tile = Primitive(
+    "tile",
+    lambda x, counts: np.tile(x, counts),
+    grad_fn="RepeatBackward0",
+    x=lambda grad, counts, x_shape: _sum_of_tiles(grad, counts, x_shape),
+)
 
 
 @op
@@ -112,7 +117,9 @@ def repeat_interleave(
     return _reshape(basics.copy(copies, "C"), (*before, size * count, *after))
 
 
-_flip: Primitive = Primitive("flip", lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"), x=lambda grad, axes: _flip(grad, axes))
+_flip: Primitive = Primitive(
+    "flip", lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"), x=lambda grad, axes: _flip(grad, axes)
+)
 
 
 @op
@@ -136,7 +143,11 @@ def flipud(input: Tensor) -> Tensor:
     return _flip(input, (0,))
 
 
-_roll: Primitive = Primitive("roll", lambda x, shifts, axes: np.roll(x, shifts, axes) if axes else np.roll(x.ravel(), shifts[0]).reshape(x.shape), x=lambda grad, shifts, axes: _roll(grad, tuple([-shift for shift in shifts]), axes))
+_roll: Primitive = Primitive(
+    "roll",
+    lambda x, shifts, axes: np.roll(x, shifts, axes) if axes else np.roll(x.ravel(), shifts[0]).reshape(x.shape),
+    x=lambda grad, shifts, axes: _roll(grad, tuple([-shift for shift in shifts]), axes),
+)
 
 
 @op

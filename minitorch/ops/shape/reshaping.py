@@ -11,11 +11,10 @@ import numpy as np
 from ...backend import dtypes, formats
 from ...backend.arrays import Shape
 from ...core import basics
-from ...core.graph import label
+from ...core.basics import named
 from ...core.mutation import become, set_data
-from ...core.primitive import Pointwise
+from ...core.primitive import Primitive, Trait
 from ...core.state import result_class, wrap
-from ...core.views import ViewOrCopy, ViewPrimitive
 from ...kernels.elementwise.arithmetic import reshaped
 from ..api import op
 from ..checks import Dims, Sizes, axes_of, axis_of, broadcasts_to, integers
@@ -37,7 +36,13 @@ __all__ = [
     "unsqueeze",
 ]
 
-_reshape: Primitive = Primitive("reshape", reshaped, Trait.VIEW | Trait.MAY_COPY | Trait.LINEAR, grad_fn="ViewBackward0", x=lambda grad, x_shape: _reshape(grad, x_shape))
+_reshape: Primitive = Primitive(
+    "reshape",
+    reshaped,
+    Trait.VIEW | Trait.MAY_COPY | Trait.LINEAR,
+    grad_fn="ViewBackward0",
+    x=lambda grad, x_shape: _reshape(grad, x_shape),
+)
 
 
 def _inferred(shape: Shape, old: Shape) -> Shape:
@@ -153,10 +158,17 @@ def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
     several = isinstance(dim, list | tuple)
     axes = () if several and not dim else axes_of(dim, input._array.ndim)
     shape = tuple([size for axis, size in enumerate(input._array.shape) if size != 1 or axis not in axes])
-    return _reshape.named("SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1")(input, shape)
+    return _reshape.named("SqueezeBackward0" if dim is None else "SqueezeBackward2" if several else "SqueezeBackward1")(
+        input, shape
+    )
 
 
-_permute: Primitive = Primitive("permute", lambda x, axes: x.transpose(axes), Trait.VIEW | Trait.LINEAR, x=lambda grad, axes: _permute(grad, tuple(map(axes.index, range(len(axes))))))
+_permute: Primitive = Primitive(
+    "permute",
+    lambda x, axes: x.transpose(axes),
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, axes: _permute(grad, tuple(map(axes.index, range(len(axes))))),
+)
 
 
 @op
@@ -171,7 +183,12 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes = ()) -> Tensor:
     return _permute(input, axes)
 
 
-_transpose: Primitive = Primitive("transpose", lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(), Trait.VIEW | Trait.LINEAR, x=lambda grad, first, second: _transpose(grad, first, second))
+_transpose: Primitive = Primitive(
+    "transpose",
+    lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(),
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, first, second: _transpose(grad, first, second),
+)
 
 
 @op
@@ -205,7 +222,9 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
     return expand(input, other._array.shape)
 
 
-_formatted = Primitive("formatted", formats.formatted, Trait.ELEMENTWISE, grad_fn="CloneBackward0", array=lambda grad: grad)
+_formatted = Primitive(
+    "formatted", formats.formatted, Trait.ELEMENTWISE, grad_fn="CloneBackward0", array=lambda grad: grad
+)
 
 
 @op

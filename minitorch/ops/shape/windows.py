@@ -10,10 +10,8 @@ import numpy as np
 
 from ...backend.arrays import Array, Shape, add_at, strided
 from ...backend.formats import address, in_memory_order, is_dense
-from ...core.graph import label
 from ...core.mutation import become
-from ...core.primitive import Primitive
-from ...core.views import ViewPrimitive
+from ...core.primitive import Primitive, Trait
 from ..api import op
 from ..checks import axis_of, integer, integers, require_dimensions
 from ..indexing.brackets import ALL, _check_position, _slice
@@ -51,7 +49,7 @@ def narrow(input: Tensor, dim: int, start: int | Tensor, length: int) -> Tensor:
 def _folded(x: Array, view: Primitive, options: Sequence[Any], shape: Shape) -> Array:
     """Zeros of `shape`, with each element of `x` added where `view` reads it from. Windows may overlap."""
     total = np.zeros_like(x, shape=(math.prod(shape),))
-    sources = view.forward(np.arange(total.size, like=x).reshape(shape), *options)
+    sources = view.implementation(np.arange(total.size, like=x).reshape(shape), *options)
     add_at(total, (sources.ravel(),), x.ravel())
     return total.reshape(shape)
 
@@ -66,7 +64,12 @@ def _windows(x: Array, axis: int, size: int, step: int) -> Array:
     return strided(x, (*shape, size), (*strides, x.strides[axis]))
 
 
-_unfold: Primitive = Primitive("unfold", _windows, Trait.VIEW | Trait.LINEAR, x=lambda grad, axis, size, step, x_shape: _fold(grad, _unfold, (axis, size, step), x_shape))
+_unfold: Primitive = Primitive(
+    "unfold",
+    _windows,
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, axis, size, step, x_shape: _fold(grad, _unfold, (axis, size, step), x_shape),
+)
 
 
 @op
@@ -80,7 +83,12 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     return _unfold(input, axis, size, step) if shape else narrow(_reshape(input, (1,)), 0, 0, size)
 
 
-_restride: Primitive = Primitive("as_strided", lambda x, shape, steps, offset: strided(x[offset:], shape, tuple([step * x.strides[0] for step in steps])), Trait.VIEW | Trait.LINEAR, x=lambda grad, shape, steps, offset, x_shape: _fold(grad, _restride, (shape, steps, offset), x_shape))
+_restride: Primitive = Primitive(
+    "as_strided",
+    lambda x, shape, steps, offset: strided(x[offset:], shape, tuple([step * x.strides[0] for step in steps])),
+    Trait.VIEW | Trait.LINEAR,
+    x=lambda grad, shape, steps, offset, x_shape: _fold(grad, _restride, (shape, steps, offset), x_shape),
+)
 
 
 @op

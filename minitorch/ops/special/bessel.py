@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.arrays import Array
+from ...backend.domains import Domain
 from ...kernels.special import bessel, polynomials
 from ..api import elementwise_op
-from ..elementwise.primitives import Domain, Formula
+from ..elementwise.primitives import apply, elementwise
 from ..operands import Operand
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _evaluate(name: str, routine: Callable[..., Array], *operands: Operand) -> Tensor:
-    return Formula(name, Domain.AS_FLOAT, routine).of(*operands)
+    return apply(elementwise(name, Domain.AS_FLOAT, routine), *operands)
 
 
 @elementwise_op

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.arrays import Array
-from ...core.graph import label
+from ...backend.domains import Domain
+from ...core.basics import named
+from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
 from ...kernels.special import bessel, error_function, gamma
 from ..api import elementwise_op
 from ..checks import integer
 from ..elementwise.compare import _where
 from ..elementwise.pointwise import _exp, _log, _log1p, _sigmoid
-from ..elementwise.primitives import Domain, Formula, as_array_like, no_gradient
+from ..elementwise.primitives import apply, as_array_like, elementwise, no_gradient
 from ..operands import Operand, inexact
 
 if TYPE_CHECKING:
@@ -46,7 +48,9 @@ def erfc(input: Tensor) -> Tensor:
     return apply(_erfc, input)
 
 
-_erfinv = elementwise("erfinv", Domain.AS_FLOAT, error_function.erfinv, x=lambda grad, out: grad * (_exp(out * out) / _ERF_SLOPE))
+_erfinv = elementwise(
+    "erfinv", Domain.AS_FLOAT, error_function.erfinv, x=lambda grad, out: grad * (_exp(out * out) / _ERF_SLOPE)
+)
 
 
 @elementwise_op
@@ -73,7 +77,12 @@ def digamma(input: Tensor) -> Tensor:
     return apply(_digamma, input)
 
 
-_polygamma: Primitive = elementwise("polygamma", Domain.AS_FLOAT, lambda x, n: gamma.polygamma(x, int(n)), x=lambda grad, x, n: grad * _polygamma(x, n + 1))
+_polygamma: Primitive = elementwise(
+    "polygamma",
+    Domain.AS_FLOAT,
+    lambda x, n: gamma.polygamma(x, int(n)),
+    x=lambda grad, x, n: grad * _polygamma(x, n + 1),
+)
 
 
 @elementwise_op
@@ -105,7 +114,13 @@ def _gamma_density(x: Value, y: Value) -> Value:
     return _exp((x - 1) * _log(y) - y - _lgamma(x))
 
 
-_igamma = elementwise("igamma", Domain.FLOATS, gamma.lower_gamma, x=no_gradient("igamma's input"), y=lambda grad, x, y: grad * _gamma_density(x, y))
+_igamma = elementwise(
+    "igamma",
+    Domain.FLOATS,
+    gamma.lower_gamma,
+    x=no_gradient("igamma's input"),
+    y=lambda grad, x, y: grad * _gamma_density(x, y),
+)
 
 
 @elementwise_op
@@ -114,7 +129,13 @@ def igamma(input: Tensor, other: Tensor) -> Tensor:
     return apply(_igamma, input, other)
 
 
-_igammac = elementwise("igammac", Domain.FLOATS, gamma.upper_gamma, x=no_gradient("igammac's input"), y=lambda grad, x, y: -grad * _gamma_density(x, y))
+_igammac = elementwise(
+    "igammac",
+    Domain.FLOATS,
+    gamma.upper_gamma,
+    x=no_gradient("igammac's input"),
+    y=lambda grad, x, y: -grad * _gamma_density(x, y),
+)
 
 
 @elementwise_op
@@ -128,7 +149,13 @@ def _over(top: Value, x: Value) -> Value:
     return _where(x == 0, 0.5, top / _where(x == 0, 1, x))
 
 
-_i1: Primitive = elementwise("i1", Domain.AS_FLOAT, bessel.i1, grad_fn="SpecialI1Backward0", x=lambda grad, x, out: grad * (_i0(x) - _over(out, x)))
+_i1: Primitive = elementwise(
+    "i1",
+    Domain.AS_FLOAT,
+    bessel.i1,
+    grad_fn="SpecialI1Backward0",
+    x=lambda grad, x, out: grad * (_i0(x) - _over(out, x)),
+)
 _i0: Primitive = elementwise("i0", Domain.AS_FLOAT, bessel.i0, x=lambda grad, x: grad * _i1(x))
 
 
@@ -144,8 +171,19 @@ def _log_odds(x: Array, low: float, high: float) -> Array:
     return odds
 
 
-_logit = elementwise("logit", Domain.AS_FLOAT, lambda x: np.log(x / (1 - x)), x=lambda grad, x: _where((x < 0) | (x > 1), math.nan, grad / (x * (1 - x))))
-_limited_logit = elementwise("limited_logit", Domain.AS_FLOAT, _log_odds, grad_fn="LogitBackward0", x=lambda grad, x, low, high: _where((x < low) | (x > high), 0, grad / (x * (1 - x))))
+_logit = elementwise(
+    "logit",
+    Domain.AS_FLOAT,
+    lambda x: np.log(x / (1 - x)),
+    x=lambda grad, x: _where((x < 0) | (x > 1), math.nan, grad / (x * (1 - x))),
+)
+_limited_logit = elementwise(
+    "limited_logit",
+    Domain.AS_FLOAT,
+    _log_odds,
+    grad_fn="LogitBackward0",
+    x=lambda grad, x, low, high: _where((x < low) | (x > high), 0, grad / (x * (1 - x))),
+)
 
 
 @elementwise_op
@@ -159,17 +197,17 @@ def _times_log(name: str, log: Primitive, pole: int) -> Primitive:
 
     def forward(x: Array, y: Array) -> Array:
         y = as_array_like(y, x)
-        return np.where((x == 0) & ~np.isnan(y), 0, x * log.forward(y))
+        return np.where((x == 0) & ~np.isnan(y), 0, x * log.implementation(y))
 
     def x_gradient(grad: Value, x: Value, y: Value) -> Value:
         y = as_array_like(y, x)
         return _where((x == 0) & (y <= pole), 0, grad * log(y))
 
-    return Formula(name, Domain.AS_FLOAT, forward, x=x_gradient, y=lambda grad, x, y: grad * x / (y - pole))
+    return elementwise(name, Domain.AS_FLOAT, forward, x=x_gradient, y=lambda grad, x, y: grad * x / (y - pole))
 
 
-_xlogy = _times_log("XlogyBackward0", _log, 0)
-_xlog1py = _times_log("SpecialXlog1PyBackward0", _log1p, -1)
+_xlogy = _times_log("xlogy", _log, 0)
+_xlog1py = _times_log("special_xlog1py", _log1p, -1)
 
 
 def _numbered(formula: Primitive, input: Operand, other: Operand) -> Tensor:
@@ -184,7 +222,13 @@ def xlogy(input: Operand, other: Operand) -> Tensor:
     return _numbered(_xlogy, input, other)
 
 
-_logaddexp = elementwise("logaddexp", Domain.FLOATS, np.logaddexp, x=lambda grad, x, y: grad * _sigmoid(x - y), y=lambda grad, x, y: grad * _sigmoid(y - x))
+_logaddexp = elementwise(
+    "logaddexp",
+    Domain.FLOATS,
+    np.logaddexp,
+    x=lambda grad, x, y: grad * _sigmoid(x - y),
+    y=lambda grad, x, y: grad * _sigmoid(y - x),
+)
 
 
 @elementwise_op
@@ -193,7 +237,13 @@ def logaddexp(input: Tensor, other: Tensor) -> Tensor:
     return apply(_logaddexp, input, other)
 
 
-_logaddexp2 = elementwise("logaddexp2", Domain.FLOATS, np.logaddexp2, x=lambda grad, x, y: grad * _sigmoid((x - y) * math.log(2)), y=lambda grad, x, y: grad * _sigmoid((y - x) * math.log(2)))
+_logaddexp2 = elementwise(
+    "logaddexp2",
+    Domain.FLOATS,
+    np.logaddexp2,
+    x=lambda grad, x, y: grad * _sigmoid((x - y) * math.log(2)),
+    y=lambda grad, x, y: grad * _sigmoid((y - x) * math.log(2)),
+)
 
 
 @elementwise_op

@@ -1,0 +1,31 @@
+"""Walking nests: lists, tuples and mappings of things, to any depth. What is none of those is a leaf."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+Nest: TypeAlias = Any
+
+
+def map_leaves(function: Callable[..., Any], nest: Nest, *others: Nest) -> Nest:
+    """A nest of the same form, with `function` of each leaf and of what `others` have in its place."""
+    if isinstance(nest, Mapping):
+        return {key: map_leaves(function, nest[key], *(other[key] for other in others)) for key in nest}
+    if isinstance(nest, list | tuple):
+        parts = [map_leaves(function, *items) for items in zip(nest, *others, strict=True)]
+        return getattr(nest, "_make", type(nest))(parts)
+    return function(nest, *others)
+
+
+def leaves(nest: Nest) -> list[Any]:
+    """The leaves, in the order in which `map_leaves` visits them."""
+    if isinstance(nest, Mapping | list | tuple):
+        return [leaf for part in (nest.values() if isinstance(nest, Mapping) else nest) for leaf in leaves(part)]
+    return [nest]
+
+
+def with_leaves(nest: Nest, new: Iterable[Any]) -> Nest:
+    """A nest of the same form, with the leaves `new`."""
+    supply = iter(new)
+    return map_leaves(lambda _: next(supply), nest)
