@@ -68,7 +68,8 @@ if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
 
 # The floors above autograd load on first use, which keeps `import minitorch` quick.
 _PACKAGES = (
-    "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "linalg", "nn", "optim",
+    "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "jit",
+    "linalg", "nn", "optim",
     "profiler", "ragged", "random", "return_types", "serialization", "sparse", "special", "strings", "testing", "tf",
     "utils", "vision",
 )  # fmt: skip
@@ -82,7 +83,6 @@ _STAND_INS = {
     "compiler": "compat.compiler",
     "functional": "compat.functional",
     "hub": "compat.hub",
-    "jit": "compat.jit",
     "mps": "compat.absent",
     "multiprocessing": "compat.multiprocessing",
     "onnx": "compat.onnx",
@@ -131,6 +131,7 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import distributions as distributions
     from . import fft as fft
     from . import func as func
+    from . import jit as jit
     from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim

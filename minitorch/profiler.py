@@ -14,7 +14,7 @@ from . import cuda
 from ._table import tabulate
 from .autograd.evidence import computes
 from .backend.namespaces import publish
-from .core.graph import InputGradients, Node
+from .core.graph import Gradient, InputGradients, Node
 from .core.mode import Interpreter, mode
 from .core.primitive import Primitive
 from .core.state import is_tensor
@@ -170,7 +170,7 @@ class _Clock(Interpreter):
             return primitive(*args)
         return self.timed(primitive.title, "forward", lambda: primitive(*args), args)
 
-    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+    def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
         return self.timed(getattr(node, "primitive", node).title, "backward", run)
 
     def before_step(self, optimizer: Optimizer, *arguments: object) -> None:

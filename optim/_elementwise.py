@@ -2,126 +2,165 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import functools
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend import devices, dtypes
-from minitorch.backend.arrays import QUIET, Array
+from minitorch.backend.arrays import Array
 from minitorch.core.indexed import SparseRows
-from minitorch.core.mutation import writable
+from minitorch.core.primitive import Primitive, effect
 from minitorch.core.state import wrap
+from minitorch.core.vjp import parameters
 from minitorch.kernels.optim.updates import flush
 from minitorch.ops.creation.factories import tensor
 
-from ._groups import Group, State, plain_numbers
+from ._groups import State, plain_numbers
 from .optimizer import Optimizer
 
+_ONLY_READ = ("rows", "grad", "step", "is_first", "settings")
 
-class ElementwiseOptimizer(Optimizer):
-    """A subclass defines `_update`, which sees only float32 or float64 arrays and a gradient to go down."""
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
-        loss = None if closure is None else enable_grad()(closure)()
-        for group in self.param_groups:
-            QUIET.copy().run(self._update_group, plain_numbers(group))
-        return loss
+class Settings(SimpleNamespace):
+    """A group's hyper-parameters as they are at one step, in plain numbers."""
 
-    def _update_group(self, group: Group) -> None:
-        for param in group["params"]:
-            if (grad := param._grad) is not None:
-                devices.run_beside(param._array, self._update_parameter, param, grad, group)
 
-    def _update_parameter(self, param: Tensor, grad: Tensor | SparseRows, group: Group) -> None:
-        rows, values = (None, grad._array) if isinstance(grad, Tensor) else grad.coalesced()
-        array, state = writable(param), self.state.get(param, {})
-        if group["maximize"]:
-            values = -values
-        if array.dtype.char in "fd":
-            self._update_real(array, rows, values, state, group)
-        else:
-            self._update_converted(array, rows, values, state, group)
-        if state:
-            self.state[param] = state
+def update(
+    name: str, fused: Callable[..., None] | None = None, averages: Sequence[str] = ()
+) -> Callable[[Callable[..., None]], Primitive]:
+    """Make a primitive of `formula(param, grad, *state, settings)`, which changes the parameter and its state in place.
 
-    def _update_real(self, param: Array, rows: Array | None, grad: Array, state: State, group: Group) -> None:
-        if rows is None:
-            self._update(param, grad, state, group)
-        else:
-            self._update_rows(param, rows, grad, state, group)
+    The formula holds for arrays and for tensors, and is the primitive's decomposition. `fused` does the same with a
+    kernel. Both see only float32 or float64, and the count `step` as a number. The running `averages` are flushed now
+    and then, unless `eps` is so small that their last specks could matter.
+    """
 
-    def _update_converted(self, param: Array, rows: Array | None, grad: Array, state: State, group: Group) -> None:
-        """Update a half-precision parameter in float32, or a complex one as pairs of real numbers."""
-        kept = {name: state[name] for name in self._shaped_state if state.get(name) is not None}
-        real_param, real_state = _to_real(param), state | {name: wrap(_to_real(kept[name]._array)) for name in kept}
-        self._update_real(real_param, rows, _to_real(grad), real_state, group)
-        _from_real(real_param, param)
-        for name, value in real_state.items():
-            if name in self._shaped_state:
-                _from_real(value._array, buffer(state, name, param))
+    def as_primitive(formula: Callable[..., None]) -> Primitive:
+        names, run = parameters(formula), fused or formula
+        counter = names.index("step") if "step" in names else None
+
+        @functools.wraps(formula)
+        def implementation(*operands: Any) -> None:
+            args = list(operands)
+            if counter is not None:
+                args[counter] = args[counter].item()
+            if args[0].dtype.char in "fd":
+                run(*args)
             else:
-                state[name] = value
+                _run_converted(run, args, names)
+            if counter is not None and averages and args[counter] % 64 == 0 and args[-1].eps >= 1e-10:
+                for name in averages:
+                    if (average := args[names.index(name)]) is not None and average.dtype.char in "fdFD":
+                        flush(average)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        """Change one parameter in place."""
-        raise NotImplementedError
+        writes = [each for each in names if each not in _ONLY_READ]
+        return Primitive(name, implementation, writes=writes, decomposition=formula)
 
-    def _update_rows(self, param: Array, rows: Array, grad: Array, state: State, group: Group) -> None:
-        """Change some distinct rows of one parameter in place."""
-        raise RuntimeError(
-            f"{type(self).__name__} does not take sparse gradients. Use SparseAdam, Adagrad or SGD, or sparse=False."
-        )
+    return as_primitive
+
+
+def _run_converted(run: Callable[..., None], args: Sequence[Any], names: Sequence[str]) -> None:
+    """Update a half-precision parameter in float32, or a complex one as pairs of real numbers."""
+    converted = [_to_real(x) if getattr(x, "dtype", None) == args[0].dtype else x for x in args]
+    run(*converted)
+    for name, array, real in zip(names, args, converted):
+        if real is not array and name not in _ONLY_READ:
+            array[...] = real.view(array.dtype)[..., 0] if array.dtype.kind == "c" else real
 
 
 def _to_real(array: Array) -> Array:
     return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array.astype(np.float32)
 
 
-def _from_real(real: Array, array: Array) -> None:
-    array[...] = real.view(array.dtype)[..., 0] if array.dtype.kind == "c" else real
+class ElementwiseOptimizer(Optimizer):
+    """A subclass says what it keeps in `_advance`, and gives its paper's formula as `_update`."""
+
+    _update: ClassVar[Primitive]
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
+        loss = None if closure is None else enable_grad()(closure)()
+        for number, group in enumerate(self.param_groups):
+            settings = _settings_of(self, number)
+            for param in group["params"]:
+                grad = _gradient_of(param, settings)
+                if isinstance(grad, SparseRows):
+                    self._step_rows(param, grad, settings)
+                elif grad is not None:
+                    self._update(param, grad, *state_of(self, param, settings), settings)
+        return loss
+
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        """Count a step in one parameter's `state`, make what is missing from it, and list it for `_update`."""
+        raise NotImplementedError
+
+    def _step_rows(self, param: Tensor, grad: SparseRows, settings: Settings) -> None:
+        """Update one parameter from a sparse gradient."""
+        raise RuntimeError(
+            f"{type(self).__name__} does not take sparse gradients. Use SparseAdam, Adagrad or SGD, or sparse=False."
+        )
 
 
-def buffer(state: State, name: str, like: Array, fill: float = 0) -> Array:
-    """The array that `state` keeps under `name`, made on first use."""
-    if (kept := state.get(name)) is None:
+# A step looks everything up through these effects, so that a trace of it follows schedulers and `load_state_dict`.
+
+
+@effect
+def _settings_of(optimizer: Optimizer, group: int) -> Settings:
+    settings = Settings()
+    vars(settings).update(plain_numbers(optimizer.param_groups[group]))
+    return settings
+
+
+@effect
+def _gradient_of(param: Tensor, settings: Settings) -> Tensor | SparseRows | None:
+    """The gradient to go down."""
+    grad = param._grad
+    if grad is None or not settings.maximize:
+        return grad
+    if isinstance(grad, SparseRows):
+        values = devices.run_beside(grad.values, np.negative, grad.values)
+        return SparseRows(values, grad.rows, grad.shape, grad.distinct)
+    return -grad.detach()
+
+
+@effect
+def state_of(optimizer: ElementwiseOptimizer, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+    """What the optimizer keeps for `param`, ready for one more step."""
+    state = optimizer.state.get(param, {})
+    operands = optimizer._advance(state, param, settings)
+    if state:
+        optimizer.state[param] = state
+    return operands
+
+
+def buffer(state: State, name: str, param: Tensor, fill: float = 0) -> Tensor:
+    """The tensor like `param` that `state` keeps under `name`, made on first use."""
+    if state.get(name) is None:
         # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
-        with devices.working_on(devices.device_of(like)) as library:
-            kept = state[name] = wrap(library.zeros(like.shape, like.dtype))
-            if fill:
-                kept._array[...] = complex(fill, fill) if like.dtype.kind == "c" else fill
-    array: Array = kept._array
-    return array
+        with devices.working_on(param.device) as library:
+            state[name] = wrap(library.zeros(param.shape, param._array.dtype))
+        if fill:
+            state[name].fill_(complex(fill, fill) if param.is_complex() else fill)
+    kept: Tensor = state[name]
+    return kept
 
 
-def scalar(state: State, name: str, first: float) -> Array:
-    """The 0-d array that `state` keeps under `name`. It is on the host, so reading it never waits for a GPU."""
+def scalar(state: State, name: str, first: float) -> Tensor:
+    """The 0-d tensor that `state` keeps under `name`. It is on the host, so reading it never waits for a GPU."""
     kept = state.get(name, first)
     if not isinstance(kept, Tensor):  # a plain number, as older checkpoints have it too
         dtype = dtypes.float64 if dtypes.get_default_dtype() is dtypes.float64 else dtypes.float32
         kept = state[name] = tensor(kept, dtype=dtype, device="cpu")
-    array: Array = kept._array
-    return array
+    return kept
 
 
-def count_step(state: State) -> float:
-    """Count one more step in `state`, and return the total."""
-    counter = scalar(state, "step", 0)
-    counter[()] = count = counter.item() + 1
-    return float(count)
-
-
-def tidy(count: float, eps: float, *averages: Array) -> None:
-    """Now and then `flush` running averages, unless `eps` is so small that their last specks could matter."""
-    if count % 64 == 0 and eps >= 1e-10:
-        for average in averages:
-            flush(average)
-
-
-def blend(average: Array, value: Array, keep: float) -> None:
-    """`average = keep * average + (1 - keep) * value`, in place."""
-    average *= keep
-    average += (1 - keep) * value
+def counted(state: State) -> Tensor:
+    """The count of steps in `state`, after one more."""
+    step = scalar(state, "step", 0)
+    step._array[()] = step._array.item() + 1
+    return step

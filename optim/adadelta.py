@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from minitorch.backend.arrays import Array
-from minitorch.kernels.optim.updates import decayed
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
 
-from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, tidy
-from ._groups import Group, Params, Rate, State, checked
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["Adadelta"]
 
@@ -45,12 +45,16 @@ class Adadelta(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count, rho, eps = count_step(state), group["rho"], group["eps"]
-        square, step_square = buffer(state, "square_avg", param), buffer(state, "acc_delta", param)
-        grad = decayed(param, grad, group["weight_decay"])
-        blend(square, grad * grad, rho)
-        step = np.sqrt((step_square + eps) / (square + eps)) * grad
-        blend(step_square, step * step, rho)
-        param -= group["lr"] * step
-        tidy(count, eps, square, step_square)
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), buffer(state, "square_avg", param), buffer(state, "acc_delta", param)
+
+    @update("adadelta", averages=("square", "delta_square"))
+    @staticmethod
+    def _update(param: Value, grad: Value, step: float, square: Value, delta_square: Value, settings: Settings) -> None:
+        """Zeiler (2012)."""
+        rho, eps = settings.rho, settings.eps
+        grad = grad + settings.weight_decay * param
+        square[...] = rho * square + (1 - rho) * grad**2
+        delta = ((delta_square + eps) / (square + eps)) ** 0.5 * grad
+        delta_square[...] = rho * delta_square + (1 - rho) * delta**2
+        param -= settings.lr * delta

@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
+from minitorch.core.indexed import SparseRows
+from minitorch.core.state import Value
 from minitorch.kernels.optim.updates import adagrad_rows_step, scaled_step
 
-from ._elementwise import ElementwiseOptimizer, buffer, count_step, scalar
-from ._groups import Group, Params, Rate, State, checked
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, scalar, state_of, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["Adagrad"]
+
+
+def _rate(step: float, settings: Settings) -> float:
+    return float(settings.lr / (1 + (step - 1) * settings.lr_decay))
+
+
+def _fused(param: Array, grad: Array, step: float, squares: Array, settings: Settings) -> None:
+    scaled_step(param, grad, squares, _rate(step, settings), settings.weight_decay, 1, 1, settings.eps)
+
+
+@update("adagrad_rows")
+def _update_rows(param: Array, rows: Array, grad: Array, step: float, squares: Array, settings: Settings) -> None:
+    adagrad_rows_step(param, rows, grad, squares, _rate(step, settings), settings.eps)
 
 
 class Adagrad(ElementwiseOptimizer):
@@ -45,22 +63,22 @@ class Adagrad(ElementwiseOptimizer):
         for group in self.param_groups:
             for param in group["params"]:
                 scalar(self.state[param], "step", 0)
-                buffer(self.state[param], "sum", param._array, initial_accumulator_value)
+                buffer(self.state[param], "sum", param, initial_accumulator_value)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        lr, squares = _advance(param, state, group)
-        scaled_step(param, grad, squares, lr, group["weight_decay"], 1, 1, group["eps"])
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), buffer(state, "sum", param, settings.initial_accumulator_value)
 
-    def _update_rows(self, param: Array, rows: Array, grad: Array, state: State, group: Group) -> None:
-        if group["weight_decay"]:
+    @update("adagrad", fused=_fused)
+    @staticmethod
+    def _update(param: Value, grad: Value, step: float, squares: Value, settings: Settings) -> None:
+        """Duchi, Hazan and Singer (2011)."""
+        grad = grad + settings.weight_decay * param
+        squares += grad**2
+        param -= _rate(step, settings) * grad / (squares**0.5 + settings.eps)
+
+    def _step_rows(self, param: Tensor, grad: SparseRows, settings: Settings) -> None:
+        if settings.weight_decay:
             raise RuntimeError(
                 "Adagrad cannot apply weight_decay to a sparse gradient. Leave it 0, or use sparse=False."
             )
-        lr, squares = _advance(param, state, group)
-        adagrad_rows_step(param, rows, grad, squares, lr, group["eps"])
-
-
-def _advance(param: Array, state: State, group: Group) -> tuple[float, Array]:
-    """This step's learning rate, and the sums of squares."""
-    lr = group["lr"] / (1 + (count_step(state) - 1) * group["lr_decay"])
-    return lr, buffer(state, "sum", param, group["initial_accumulator_value"])
+        _update_rows(param, *grad.coalesced(), *state_of(self, param, settings), settings)

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from minitorch.backend.arrays import Array
-from minitorch.kernels.optim.updates import adam_step, decayed
+from collections.abc import Sequence
 
-from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, tidy
-from ._groups import Group, Params, Rate, State, checked
+from minitorch._tensor import Tensor
+from minitorch.backend.arrays import Array
+from minitorch.core.state import Value
+from minitorch.kernels.optim.updates import adam_step
+
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["Adam"]
+
+
+def _fused(
+    param: Array, grad: Array, step: float, mean: Array, square: Array, peak: Array | None, settings: Settings
+) -> None:
+    """`Adam._update` by a kernel. Correcting `lr` and `eps` for the means' bias saves two passes over the arrays."""
+    (beta1, beta2), decay = settings.betas, settings.weight_decay
+    decay, shrink = (0, 1 - settings.lr * decay) if settings.decoupled_weight_decay else (decay, 1)
+    correction = (1 - beta2**step) ** 0.5
+    lr = settings.lr * correction / (1 - beta1**step)
+    adam_step(param, grad, mean, square, peak, lr, decay, shrink, beta1, beta2, settings.eps * correction)
 
 
 class Adam(ElementwiseOptimizer):
@@ -47,33 +62,24 @@ class Adam(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count = count_step(state)
-        mean, square = buffer(state, "exp_avg", param), buffer(state, "exp_avg_sq", param)
-        peak = buffer(state, "max_exp_avg_sq", param) if group["amsgrad"] else None
-        beta1, beta2 = group["betas"]
-        decay, shrink = split_decay(group)
-        # Both means start at zero, so each must be divided by `1 - beta ** count`. Scaling `lr` and `eps` instead
-        # saves two passes over the arrays.
-        correction = (1 - beta2**count) ** 0.5
-        lr = group["lr"] * correction / (1 - beta1**count)
-        adam_step(param, grad, mean, square, peak, lr, decay, shrink, beta1, beta2, group["eps"] * correction)
-        tidy(count, group["eps"], mean, square)
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        step, mean, square = counted(state), buffer(state, "exp_avg", param), buffer(state, "exp_avg_sq", param)
+        return step, mean, square, buffer(state, "max_exp_avg_sq", param) if settings.amsgrad else None
 
-
-def split_decay(group: Group) -> tuple[float, float]:
-    """Weight decay as the share of the parameter to add to its gradient, and the factor to shrink it by."""
-    decay = group["weight_decay"]
-    return (0, 1 - group["lr"] * decay) if group["decoupled_weight_decay"] else (decay, 1)
-
-
-def update_means(param: Array, grad: Array, state: State, group: Group, count: float) -> tuple[Array, Array, Array]:
-    """For Adam's variants: apply weight decay, and return the gradient and the new means of it and its square."""
-    decay, shrink = split_decay(group)
-    grad = decayed(param, grad, decay)
-    param *= shrink
-    mean, square = buffer(state, "exp_avg", param), buffer(state, "exp_avg_sq", param)
-    blend(mean, grad, group["betas"][0])
-    blend(square, grad * grad, group["betas"][1])
-    tidy(count, group["eps"], mean, square)
-    return grad, mean, square
+    @update("adam", fused=_fused, averages=("mean", "square"))
+    @staticmethod
+    def _update(
+        param: Value, grad: Value, step: float, mean: Value, square: Value, peak: Value | None, settings: Settings
+    ) -> None:
+        """Kingma and Ba (2015), with the weight decay of AdamW and the running maximum of AMSGrad as options."""
+        beta1, beta2 = settings.betas
+        if settings.decoupled_weight_decay:
+            param *= 1 - settings.lr * settings.weight_decay
+        else:
+            grad = grad + settings.weight_decay * param
+        mean[...] = beta1 * mean + (1 - beta1) * grad
+        square[...] = beta2 * square + (1 - beta2) * grad**2
+        if peak is not None:
+            peak[...] = square = peak.clip(square, None)
+        unbiased_mean, unbiased_square = mean / (1 - beta1**step), square / (1 - beta2**step)
+        param -= settings.lr * unbiased_mean / (unbiased_square**0.5 + settings.eps)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from minitorch.backend.arrays import Array
-from minitorch.kernels.optim.updates import decayed
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
 
-from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, tidy
-from ._groups import Group, Params, Rate, State, checked
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["Adamax"]
 
@@ -43,11 +43,15 @@ class Adamax(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count, (beta1, beta2) = count_step(state), group["betas"]
-        mean, peak = buffer(state, "exp_avg", param), buffer(state, "exp_inf", param)
-        grad = decayed(param, grad, group["weight_decay"])
-        blend(mean, grad, beta1)
-        np.maximum(beta2 * peak, abs(grad) + group["eps"], out=peak)
-        param -= group["lr"] / (1 - beta1**count) * mean / peak
-        tidy(count, group["eps"], mean)
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), buffer(state, "exp_avg", param), buffer(state, "exp_inf", param)
+
+    @update("adamax", averages=("mean",))
+    @staticmethod
+    def _update(param: Value, grad: Value, step: float, mean: Value, peak: Value, settings: Settings) -> None:
+        """Kingma and Ba (2015), section 7."""
+        beta1, beta2 = settings.betas
+        grad = grad + settings.weight_decay * param
+        mean[...] = beta1 * mean + (1 - beta1) * grad
+        peak[...] = (beta2 * peak).clip(abs(grad) + settings.eps, None)
+        param -= settings.lr / (1 - beta1**step) * mean / peak

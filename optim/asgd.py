@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from minitorch.backend.arrays import Array
-from minitorch.kernels.optim.updates import sgd_step
+from collections.abc import Sequence
 
-from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, scalar
-from ._groups import Group, Params, Rate, State, checked
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
+
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, scalar, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["ASGD"]
 
@@ -42,10 +44,16 @@ class ASGD(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count, lr = count_step(state), group["lr"]
-        rate, share = scalar(state, "eta", lr), scalar(state, "mu", 1)
-        sgd_step(param, grad, rate.item(), group["weight_decay"] + group["lambd"])
-        blend(buffer(state, "ax", param), param, 1 - share.item())
-        rate[()] = lr / (1 + group["lambd"] * lr * count) ** group["alpha"]
-        share[()] = 1 / max(1, count - group["t0"])
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), scalar(state, "eta", settings.lr), scalar(state, "mu", 1), buffer(state, "ax", param)
+
+    @update("asgd")
+    @staticmethod
+    def _update(
+        param: Value, grad: Value, step: float, eta: Value, mu: Value, average: Value, settings: Settings
+    ) -> None:
+        """Polyak and Juditsky (1992). `eta` is this step's rate, and `mu` its weight in the average."""
+        param -= float(eta) * (grad + (settings.weight_decay + settings.lambd) * param)
+        average[...] = (1 - float(mu)) * average + float(mu) * param
+        eta[...] = settings.lr / (1 + settings.lambd * settings.lr * step) ** settings.alpha
+        mu[...] = 1 / max(1, step - settings.t0)

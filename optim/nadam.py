@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from minitorch.backend.arrays import Array
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
 
-from ._elementwise import ElementwiseOptimizer, count_step, scalar
-from ._groups import Group, Params, Rate, State, checked
-from .adam import update_means
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, scalar, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["NAdam"]
 
@@ -47,11 +47,24 @@ class NAdam(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count, (beta1, beta2) = count_step(state), group["betas"]
-        momentum, upcoming = (beta1 * (1 - 0.96 ** (t * group["momentum_decay"]) / 2) for t in (count, count + 1))
-        product = scalar(state, "mu_product", 1)  # of all the momenta so far
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        step, product = counted(state), scalar(state, "mu_product", 1)
+        return step, product, buffer(state, "exp_avg", param), buffer(state, "exp_avg_sq", param)
+
+    @update("nadam", averages=("mean", "square"))
+    @staticmethod
+    def _update(
+        param: Value, grad: Value, step: float, product: Value, mean: Value, square: Value, settings: Settings
+    ) -> None:
+        """Dozat (2016). `product` is that of all the momenta so far."""
+        beta1, beta2 = settings.betas
+        if settings.decoupled_weight_decay:
+            param *= 1 - settings.lr * settings.weight_decay
+        else:
+            grad = grad + settings.weight_decay * param
+        mean[...] = beta1 * mean + (1 - beta1) * grad
+        square[...] = beta2 * square + (1 - beta2) * grad**2
+        momentum, upcoming = (beta1 * (1 - 0.96 ** (t * settings.momentum_decay) / 2) for t in (step, step + 1))
         product *= momentum
-        grad, mean, square = update_means(param, grad, state, group, count)
-        direction = (1 - momentum) / (1 - product.item()) * grad + upcoming / (1 - product.item() * upcoming) * mean
-        param -= group["lr"] * direction / (np.sqrt(square / (1 - beta2**count)) + group["eps"])
+        direction = (1 - momentum) / (1 - float(product)) * grad + upcoming / (1 - float(product) * upcoming) * mean
+        param -= settings.lr * direction / ((square / (1 - beta2**step)) ** 0.5 + settings.eps)

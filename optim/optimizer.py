@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle, add_hook
-from minitorch.core.indexed import SparseRows
+from minitorch.ops.history import clear_grads
 
 from . import _state_dicts
 from ._groups import Group, Params, State, complete, required
@@ -66,11 +66,7 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradients, which `backward` would otherwise add to."""
         for group in self.param_groups:
-            for param in group["params"]:
-                if set_to_none or isinstance(param._grad, SparseRows):
-                    param._grad = None
-                elif param._grad is not None:
-                    param._grad = (param._grad.detach() if param._grad.requires_grad else param._grad).zero_()
+            clear_grads(group["params"], set_to_none)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from minitorch.backend.arrays import Array
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
 
-from ._elementwise import ElementwiseOptimizer, count_step
-from ._groups import Group, Params, Rate, State, checked
-from .adam import update_means
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["RAdam"]
 
@@ -45,14 +45,25 @@ class RAdam(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count, (beta1, beta2) = count_step(state), group["betas"]
-        _, mean, square = update_means(param, grad, state, group, count)
-        step = group["lr"] / (1 - beta1**count) * mean
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), buffer(state, "exp_avg", param), buffer(state, "exp_avg_sq", param)
+
+    @update("radam", averages=("mean", "square"))
+    @staticmethod
+    def _update(param: Value, grad: Value, step: float, mean: Value, square: Value, settings: Settings) -> None:
+        """Liu and others (2020)."""
+        beta1, beta2 = settings.betas
+        if settings.decoupled_weight_decay:
+            param *= 1 - settings.lr * settings.weight_decay
+        else:
+            grad = grad + settings.weight_decay * param
+        mean[...] = beta1 * mean + (1 - beta1) * grad
+        square[...] = beta2 * square + (1 - beta2) * grad**2
+        direction = mean / (1 - beta1**step)
         # The length of a plain moving average with the same centre of mass as `square`: in the end, and now.
         limit = 2 / (1 - beta2) - 1
-        length = limit - 2 * count * beta2**count / (1 - beta2**count)
+        length = limit - 2 * step * beta2**step / (1 - beta2**step)
         if length > 5:
             trust = (length - 4) * (length - 2) * limit / ((limit - 4) * (limit - 2) * length)
-            step *= (trust * (1 - beta2**count)) ** 0.5 / (np.sqrt(square) + group["eps"])
-        param -= step
+            direction *= (trust * (1 - beta2**step)) ** 0.5 / (square**0.5 + settings.eps)
+        param -= settings.lr * direction

@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
+from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.kernels.optim.updates import decayed, momentum_step, scaled_step
+from minitorch.core.state import Value
+from minitorch.kernels.optim.updates import scaled_step
 
-from ._elementwise import ElementwiseOptimizer, blend, buffer, count_step, tidy
-from ._groups import Group, Params, Rate, State, checked
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["RMSprop"]
+
+
+def _fused(
+    param: Array,
+    grad: Array,
+    step: float,
+    square: Array,
+    velocity: Array | None,
+    mean: Array | None,
+    settings: Settings,
+) -> None:
+    """`RMSprop._update` by a kernel, which only the plain form has."""
+    if velocity is None and mean is None:
+        alpha = settings.alpha
+        scaled_step(param, grad, square, settings.lr, settings.weight_decay, alpha, 1 - alpha, settings.eps)
+    else:
+        RMSprop._update.decomposition(param, grad, step, square, velocity, mean, settings)
 
 
 class RMSprop(ElementwiseOptimizer):
@@ -48,23 +67,30 @@ class RMSprop(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        lr, decay, alpha, eps = group["lr"], group["weight_decay"], group["alpha"], group["eps"]
-        count, square = count_step(state), buffer(state, "square_avg", param)
-        tidy(count, eps, square)
-        if not (group["momentum"] or group["centered"]):
-            scaled_step(param, grad, square, lr, decay, alpha, 1 - alpha, eps)
-            return
-        velocity = buffer(state, "momentum_buffer", param) if group["momentum"] else None
-        grad = decayed(param, grad, decay)
-        blend(square, grad * grad, alpha)
-        if group["centered"]:
-            mean = buffer(state, "grad_avg", param)
-            blend(mean, grad, alpha)
-            tidy(count, eps, mean)
-            square = square - mean * mean
-        step = grad / (np.sqrt(square) + eps)
-        if velocity is None:
-            param -= lr * step
-        else:
-            momentum_step(param, step, velocity, lr, 0, group["momentum"], 1, False)
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        step, square = counted(state), buffer(state, "square_avg", param)
+        velocity = buffer(state, "momentum_buffer", param) if settings.momentum else None
+        return step, square, velocity, buffer(state, "grad_avg", param) if settings.centered else None
+
+    @update("rmsprop", fused=_fused, averages=("square", "velocity", "mean"))
+    @staticmethod
+    def _update(
+        param: Value,
+        grad: Value,
+        step: float,
+        square: Value,
+        velocity: Value | None,
+        mean: Value | None,
+        settings: Settings,
+    ) -> None:
+        """Tieleman and Hinton (2012), and with `mean` the centred form of Graves (2013)."""
+        alpha = settings.alpha
+        grad = grad + settings.weight_decay * param
+        square[...] = alpha * square + (1 - alpha) * grad**2
+        if mean is not None:
+            mean[...] = alpha * mean + (1 - alpha) * grad
+            square = square - mean**2
+        direction = grad / (square**0.5 + settings.eps)
+        if velocity is not None:
+            velocity[...] = direction = settings.momentum * velocity + direction
+        param -= settings.lr * direction

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from minitorch.backend.arrays import Array
+from minitorch._tensor import Tensor
+from minitorch.core.state import Value
 
-from ._elementwise import ElementwiseOptimizer, buffer, count_step
-from ._groups import Group, Params, Rate, State, checked
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, counted, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["Rprop"]
 
@@ -42,12 +43,16 @@ class Rprop(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        count_step(state)
-        previous, size = buffer(state, "prev", param), buffer(state, "step_size", param, group["lr"])
-        agreement = grad * previous
-        shrink, grow = group["etas"]
-        resized = np.where(agreement > 0, size * grow, np.where(agreement < 0, size * shrink, size))
-        size[...] = resized.clip(*group["step_sizes"])
-        previous[...] = np.where(agreement < 0, 0, grad)  # after a flip, rest for one step
-        param -= np.sign(previous) * size
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        return counted(state), buffer(state, "prev", param), buffer(state, "step_size", param, settings.lr)
+
+    @update("rprop")
+    @staticmethod
+    def _update(param: Value, grad: Value, step: float, previous: Value, size: Value, settings: Settings) -> None:
+        """Riedmiller and Braun (1993)."""
+        shrink, grow = settings.etas
+        agrees, flips = grad * previous > 0, grad * previous < 0
+        size[...] = (size * grow * agrees + size * shrink * flips + size * ~(agrees | flips)).clip(*settings.step_sizes)
+        previous[...] = grad
+        previous[flips] = 0  # after a flip, rest for one step
+        param -= size * (previous > 0) - size * (previous < 0)

@@ -2,14 +2,38 @@
 
 from __future__ import annotations
 
-from minitorch.backend.arrays import Array
-from minitorch.core.indexed import Rows
-from minitorch.kernels.optim.updates import momentum_step, sgd_step
+from collections.abc import Sequence
 
-from ._elementwise import ElementwiseOptimizer, buffer
-from ._groups import Group, Params, Rate, State, checked
+from minitorch._tensor import Tensor
+from minitorch.backend.arrays import Array
+from minitorch.core.indexed import SparseRows
+from minitorch.core.state import Value
+from minitorch.kernels.optim.updates import momentum_step, sgd_step
+from minitorch.ops.creation.factories import tensor
+
+from ._elementwise import ElementwiseOptimizer, Settings, buffer, state_of, update
+from ._groups import Params, Rate, State, checked
 
 __all__ = ["SGD"]
+
+
+_FLAGS = tensor(False, device="cpu"), tensor(True, device="cpu")  # as tensors, which a trace does not freeze
+
+
+def _fused(param: Array, grad: Array, velocity: Array | None, is_first: Array | None, settings: Settings) -> None:
+    """`SGD._update` by a kernel."""
+    if velocity is None:
+        sgd_step(param, grad, settings.lr, settings.weight_decay)
+    else:
+        gain = 1 if is_first else 1 - settings.dampening
+        momentum_step(
+            param, grad, velocity, settings.lr, settings.weight_decay, settings.momentum, gain, settings.nesterov
+        )
+
+
+@update("sgd_rows")
+def _update_rows(param: Value, rows: Value, grad: Value, settings: Settings) -> None:
+    param[rows] -= settings.lr * grad
 
 
 class SGD(ElementwiseOptimizer):
@@ -46,18 +70,24 @@ class SGD(ElementwiseOptimizer):
         )
         super().__init__(params, defaults)
 
-    def _update(self, param: Array, grad: Array, state: State, group: Group) -> None:
-        lr, decay, momentum = group["lr"], group["weight_decay"], group["momentum"]
-        if not momentum:
-            sgd_step(param, grad, lr, decay)
-            return
-        gain = 1 if state.get("momentum_buffer") is None else 1 - group["dampening"]  # the first counts in full
-        momentum_step(
-            param, grad, buffer(state, "momentum_buffer", param), lr, decay, momentum, gain, group["nesterov"]
-        )
+    def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
+        if not settings.momentum:
+            return None, None
+        is_first = _FLAGS[state.get("momentum_buffer") is None]
+        return buffer(state, "momentum_buffer", param), is_first
 
-    def _update_rows(self, param: Array, rows: Array, grad: Array, state: State, group: Group) -> None:
-        if group["momentum"] or group["weight_decay"]:  # either moves every row
-            self._update(param, Rows(grad, rows, param.shape, distinct=True).dense(), state, group)
+    @update("sgd", fused=_fused)
+    @staticmethod
+    def _update(param: Value, grad: Value, velocity: Value | None, is_first: Value | None, settings: Settings) -> None:
+        """Gradient descent, with momentum as in Sutskever and others (2013), but with the rate applied last."""
+        grad = grad + settings.weight_decay * param
+        if velocity is not None:
+            velocity[...] = grad if is_first else settings.momentum * velocity + (1 - settings.dampening) * grad
+            grad = grad + settings.momentum * velocity if settings.nesterov else velocity
+        param -= settings.lr * grad
+
+    def _step_rows(self, param: Tensor, grad: SparseRows, settings: Settings) -> None:
+        if settings.momentum or settings.weight_decay:  # either moves every row
+            self._update(param, grad.dense(), *state_of(self, param, settings), settings)
         else:
-            param[rows] -= group["lr"] * grad
+            _update_rows(param, *grad.coalesced(), settings)

@@ -52,8 +52,16 @@ class GradFn:
         return f"<{name} object at {id(self):#x}>"
 
 
+def worker_of(node: Node) -> Node:
+    """The node that does the work of `node`, which may only stand for an output or give an operation its name."""
+    while isinstance(node, OutputNode) or (isinstance(node, OpNode) and node.primitive.name == "identity"):
+        node = node.parents[0] or node
+    return node
+
+
 def _operands(node: Node) -> Sequence[Node | None]:
     """A node's parents, without the places of arguments that could never have a gradient."""
+    node = worker_of(node)
     if isinstance(node, OpNode):
         parents = [parent for parent, vjp in zip(node.parents, node.primitive.vjps) if vjp is not None]
         return [parents[place] for place in node.primitive.shown_order or range(len(parents))]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..core.graph import InputGradients, Node, OutputNode
+from ..core.graph import Gradient, InputGradients, Node, OutputNode
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
 from ..core.state import Version, is_tensor
@@ -45,7 +45,7 @@ class _Detector(Interpreter):
                     return self.nan_stories[key]
         return f"The first NaN was {'already in the input of' if carriers else 'made by'} {operation} at {line}"
 
-    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+    def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
         origin = f"\nIts forward ran at {self.lines[node]}" if node in self.lines else ""
         try:
             gradients = run()

@@ -17,4 +17,4 @@ def install() -> None:
     take_names()
 
 
-_publish(__name__)
+_publish(__name__, modules={"jit": "jit"})

@@ -1,7 +1,7 @@
 """PyTorch's model hub, which minitorch does without. It also stands for `utils.model_zoo`."""
 
 from ..backend.namespaces import publish
-from ._unsupported import unsupported
+from ..backend.unsupported import unsupported
 
 __all__ = ["download_url_to_file", "load", "load_state_dict_from_url", "load_url"]
 

@@ -1,7 +1,7 @@
 """Export to ONNX, which minitorch does without."""
 
 from ..backend.namespaces import publish
-from ._unsupported import unsupported
+from ..backend.unsupported import unsupported
 
 __all__ = ["export", "is_in_onnx_export"]
 

@@ -81,7 +81,7 @@ def _step(node: Node, grad: Gradient, options: Options, follows: Edges | None) -
         options = options._replace(wanted=wanted)
     run = functools.partial(node.backward, grad, options)
     for interpreter in mode.interpreters:
-        run = functools.partial(interpreter.backward, node, run)
+        run = functools.partial(interpreter.backward, node, grad, run)
     return run()
 
 

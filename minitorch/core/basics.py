@@ -17,7 +17,7 @@ cast = Primitive("cast", converted, _COPY, grad_fn="ToCopyBackward0", array=lamb
 copy = Primitive("clone", lambda x, order: x.copy(order=order), _COPY, x=lambda grad: grad)
 alias = Primitive("alias", lambda x: x.view(), _VIEW, x=lambda grad: grad)
 expand = Primitive("expand", lambda x, shape: broadcast(x, shape), _VIEW, x=lambda grad: grad)
-_identity = Primitive("identity", lambda x: x.view(), Trait.ALIAS | Trait.LINEAR, x=lambda grad: grad)
+identity = Primitive("identity", lambda x: x.view(), Trait.ALIAS | Trait.LINEAR, x=lambda grad: grad)
 
 detach = Primitive("detach", lambda x: x.view(), Trait.ALIAS)
 sum_to = Primitive(
@@ -37,4 +37,4 @@ def named(result: Value, grad_fn: str) -> Value:
     """The result of several primitives, behind one more node that has PyTorch's name for the whole operation."""
     if result._node is None or result._node is result._leaf or result._node.name == grad_fn:
         return result
-    return (_identity if result._view is None else alias).named(grad_fn)(result)
+    return (identity if result._view is None else alias).named(grad_fn)(result)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 if TYPE_CHECKING:
     from .._tensor import Tensor
     from ..backend.arrays import Array
-    from .graph import InputGradients, Node
+    from .graph import Gradient, InputGradients, Node
     from .primitive import Primitive
 
 
@@ -55,8 +55,8 @@ class Interpreter:
     def read(self, tensor: Tensor, how: str) -> None:
         """A tensor's values are about to leave for Python."""
 
-    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
-        """`run()` takes a node's gradient back to its inputs."""
+    def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
+        """`run()` takes a node's gradient, `grad`, back to its inputs."""
         return run()
 
     def __enter__(self) -> Self:

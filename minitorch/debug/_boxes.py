@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from .._tensor import Tensor
+from .._tensor.grad_fn import worker_of
 from ..backend.devices import CPU, move
 from ..core.graph import Leaf, Node, OutputNode
 from ..core.op_nodes import SavingNode
@@ -54,7 +55,7 @@ def boxes_of(root: Tensor, names: Mapping[str, Tensor], limit: int) -> list[Box]
 
 def _inputs(node: Node, constants: Sequence[Tensor]) -> list[Node | Tensor]:
     """The node's parents. A constant has no node, but a named one is known by its memory."""
-    node = node.source if isinstance(node, OutputNode) else node
+    node = worker_of(node)
     versions = node.versions if isinstance(node, SavingNode) else [None] * len(node.parents)
     found = (
         parent or next((constant for constant in constants if constant._writes is version), None)

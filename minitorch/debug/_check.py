@@ -10,7 +10,7 @@ from typing import Any
 from ..autograd.evidence import computes, tensors_in, written_by
 from ..core import basics
 from ..core.backward import accumulate_grad
-from ..core.graph import InputGradients, Node
+from ..core.graph import Gradient, InputGradients, Node
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
@@ -84,7 +84,7 @@ class _Listener(Interpreter):
                 watcher.computed(primitive.title, args, results)
         return returned
 
-    def backward(self, node: Node, run: Callable[[], InputGradients]) -> InputGradients:
+    def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
         gradients = run()
         for watcher in self.audience():
             watcher.differentiated(node, gradients)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from ..backend.arrays import Array, Shape
 from ..backend.devices import device_of
+from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
 
 if TYPE_CHECKING:
@@ -87,6 +90,16 @@ def outside(positions: Array, low: int, high: int) -> int | None:
     else:
         least, greatest = int(positions.min()), int(positions.max())
     return least if least < low else greatest if greatest >= high else None
+
+
+def _checked_positions(positions: Array, low: int, high: int, error: Callable[[int], Exception]) -> Array:
+    if (stray := outside(positions, low, high)) is not None:
+        raise error(stray)
+    return positions.astype(np.int64)
+
+
+checked_positions = Primitive("checked_positions", _checked_positions, Trait.CHECK)
+"""An int64 copy of positions, which a vjp may keep whatever happens to the original. Raises `error(stray)`."""
 
 
 def require_dimensions(input: Tensor, least: int, function: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core import basics
@@ -51,3 +52,14 @@ def get_grad(tensor: Tensor) -> Tensor | SparseRows | None:
 def set_grad(tensor: Tensor, grad: Tensor | SparseRows | None) -> None:
     """`tensor.grad = grad`, unchecked."""
     tensor._grad = grad
+
+
+@effect
+def clear_grads(tensors: Sequence[Tensor], set_to_none: bool) -> None:
+    """Drop each tensor's `.grad`, or else zero it. A sparse one is always dropped."""
+    for tensor in tensors:
+        grad = tensor._grad
+        if set_to_none or grad is None or isinstance(grad, SparseRows):
+            tensor._grad = None
+        else:
+            tensor._grad = (grad.detach() if grad.requires_grad else grad).zero_()

@@ -10,6 +10,7 @@ from minitorch._tensor.hooks import RemovableHandle
 from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes, formats
 from minitorch.ops.elementwise.convert import destination
+from minitorch.ops.history import clear_grads
 
 from .error_context import name_the_layer
 from .hooks import Callback, Hooked, after_every_module, attach, before_every_module
@@ -72,9 +73,7 @@ class Module(Stateful, Hooked):
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the parameters' gradients, which `backward` would otherwise add to."""
-        for parameter in self.parameters():
-            grad = parameter._grad
-            parameter._grad = grad.detach().zero_() if isinstance(grad, Tensor) and not set_to_none else None
+        clear_grads(list(self.parameters()), set_to_none)
 
     def _apply(self, fn: Callable[[Tensor], Tensor]) -> Self:
         """Replace each tensor's contents with `fn` of them. Parameters stay the objects that an optimizer holds."""
@@ -82,8 +81,7 @@ class Module(Stateful, Hooked):
             child._apply(fn)
         with no_grad():
             for parameter in self.parameters(recurse=False):
-                converted = fn(parameter.data)
-                if converted._array is not parameter._array:
+                if (converted := fn(data := parameter.data)) is not data:
                     grad, parameter.data = parameter.grad, converted
                     parameter.grad = None if grad is None else fn(grad)
         for name, buffer in self.named_buffers(recurse=False, remove_duplicate=False):

@@ -93,7 +93,7 @@ def test_switches_keep_what_is_set():
         assert minitorch.get_float32_matmul_precision() == precision
 
 
-@pytest.mark.parametrize("name", ["jit.script", "jit.trace", "onnx.export", "hub.load"])
+@pytest.mark.parametrize("name", ["jit.save", "jit.load", "onnx.export", "hub.load"])
 def test_unsupported_functions_say_so(name):
     module, function = name.split(".")
     with pytest.raises(NotImplementedError, match=f"{name} is not supported"):

@@ -16,8 +16,8 @@ each_row = pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 each_pytorch_row = pytest.mark.parametrize("row", [row for row in ROWS if row.in_pytorch], ids=lambda row: row.name)
 
 
-def draw(row, variant, dtype=None):
-    rng, dtype = np.random.default_rng(0), np.dtype(dtype or row.dtype)
+def draw(row, variant, dtype=None, seed=0):
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype or row.dtype)
     sizes = SIZES | ({row.shapes[0]: 0} if variant == "empty" and row.shapes else {})
     arrays = []
     for letters in row.shapes.split(",") if row.shapes else ():

@@ -10,8 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
-# From the ground up. A module may import from its own floor and those below.
-FLOORS = [
+# From the ground up. A module may import from its own layer and those below.
+LAYERS = [
     "backend _moved",
     "kernels",
     "core",
@@ -23,7 +23,7 @@ FLOORS = [
     "nn optim func utils distributed distributions serialization _download _table jit",
     "examples compat tf debug vision profiler __main__",
 ]
-FLOOR_OF = {name: height for height, names in enumerate(FLOORS) for name in names.split()}
+LAYER_OF = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
 
 
 def sources():
@@ -56,7 +56,7 @@ def test_imports_run_downward():
     upward = [
         (".".join(parts), ".".join(name))
         for parts, name in all_imports()
-        if name[0] == "minitorch" and FLOOR_OF.get("".join(name[1:2]), FLOOR_OF["__init__"]) > FLOOR_OF[parts[0]]
+        if name[0] == "minitorch" and LAYER_OF.get("".join(name[1:2]), LAYER_OF["__init__"]) > LAYER_OF[parts[0]]
     ]
     assert upward == []
 

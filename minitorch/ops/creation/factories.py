@@ -13,6 +13,7 @@ from ...backend.arrays import Array, Shape, strided
 from ...backend.data import adopt, converted, to_array
 from ...backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
 from ...backend.promotion import scalar_dtype
+from ...core import basics
 from ...core.mutation import set_requires_grad
 from ...core.state import TensorState, is_tensor, result_class, wrap
 from ..api import _store, op
@@ -59,7 +60,12 @@ def storage_of(options: Options, default: dtypes.dtype | None = None) -> dtypes.
 
 def made(array: Array, options: Options, kind: type[Tensor] | None = None) -> Tensor:
     """A new leaf tensor around `array`, on the device and with the `requires_grad` that `options` ask for."""
-    result = wrap(move(array, resolve(options.get("device"))), kind)
+    result = basics.constant(move(array, resolve(options.get("device"))))
+    return finished(result if kind in (None, type(result)) else result._as_class(kind), options)
+
+
+def finished(result: Tensor, options: Options) -> Tensor:
+    """A factory's new tensor, with the rest of what `options` ask for, such as `requires_grad`."""
     if not options.keys() <= _EVERYDAY:
         result = _with_rare_options(result, options)
     if options.get("requires_grad"):

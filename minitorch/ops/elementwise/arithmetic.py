@@ -37,7 +37,7 @@ def _scaled(formula: Primitive, input: Operand, other: Operand, alpha: Number) -
     if factor._category > max(kind._category, Category.INTEGER) or kind is dtypes.string:
         raise RuntimeError(f"alpha={alpha} cannot scale {kind} tensors. Convert them first, or leave alpha out.")
     x, y, scale = convert((input, other, alpha), dtypes.float32 if kind in (dtypes.float16, dtypes.bfloat16) else kind)
-    return named(as_dtype(apply(formula, x, apply(_mul, y, scale)), kind), formula.name)
+    return named(as_dtype(apply(formula, x, apply(_mul, y, scale)), kind), formula.grad_fn)
 
 
 _add = elementwise("add", Domain.ANYTHING, arithmetic.add, x=lambda grad: grad, y=lambda grad: grad)

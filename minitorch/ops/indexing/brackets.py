@@ -6,6 +6,7 @@ positions then pick from that view, and give a copy.
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -20,9 +21,9 @@ from ...core import basics
 from ...core.indexed import IndexedGradient, Rows, pick
 from ...core.mutation import EVERYTHING, write
 from ...core.primitive import Primitive, Trait
-from ...core.state import TensorState, is_tensor, wrap
+from ...core.state import TensorState, is_tensor
 from ..api import op
-from ..checks import broadcasts_to, integer, outside
+from ..checks import broadcasts_to, checked_positions, integer, outside
 from ..operands import Number, Operand
 from ..shape.reshaping import _reshape
 from .segments import take_rows
@@ -64,8 +65,8 @@ def getitem(input: Tensor, key: Any) -> Tensor:
 def _picked(input: Tensor, positions: Index) -> Tensor:
     """`input[positions]`, for positions that have been checked."""
     array, rows = input._array, positions[0]
-    if len(positions) == 1 and array.ndim > 1 and rows.size * array.size > _MANY_ELEMENTS * len(array):
-        return take_rows.named("IndexBackward0")(input, rows.astype(np.int64) % len(array), Rows)
+    if len(positions) == 1 and array.ndim > 1 and math.prod(rows.shape) * array.size > _MANY_ELEMENTS * len(array):
+        return take_rows.named("IndexBackward0")(input, rows % len(array), Rows)
     return pick(input, positions)
 
 
@@ -151,7 +152,7 @@ def _as_value(value: Any, target: Tensor) -> Tensor:
         return value
     storage = target._array.dtype
     if value.__class__ in (float, int) and storage.char in "fd" and abs(value) < 2**63:
-        return wrap(np.array(value, storage))
+        return basics.constant(np.array(value, storage))
     if storage.char == "f" and isinstance(value, float) and float(np.finfo(storage).max) < abs(value) < np.inf:
         raise RuntimeError(f"{value} cannot be converted to {target.dtype} without overflow.")
     if storage.char == "B" and isinstance(value, int) and -256 < value < 0:
@@ -160,7 +161,7 @@ def _as_value(value: Any, target: Tensor) -> Tensor:
         raise RuntimeError(f"Cannot store the complex number {value} in a {target.dtype} tensor. Use its .real.")
     if not isinstance(value, bool | int | float | complex | str | np.generic):
         raise TypeError(f"Cannot assign a {type(value).__name__} to a tensor. Convert it with minitorch.tensor(...).")
-    return wrap(to_array(value, dtypes.from_storage(storage)))
+    return basics.constant(to_array(value, dtypes.from_storage(storage)))
 
 
 def _fitted(value: Tensor, shape: Shape) -> Tensor:
@@ -195,14 +196,19 @@ def _only_positions(key: Any, array: Array) -> Index:
     parts = key if type(key) is tuple else (key,)
     if len(parts) > array.ndim or not all(isinstance(part, TensorState) for part in parts):
         return ()
-    positions = tuple([part._array.copy() for part in parts])
-    for axis, part in enumerate(positions):
-        if part.dtype != np.int64 or not part.ndim or part.shape != positions[0].shape:
+    for part in parts:
+        if part._array.dtype != np.int64 or not part._array.ndim or part._array.shape != parts[0]._array.shape:
             return ()
-        if device_of(part) is not device_of(array):
+        if device_of(part._array) is not device_of(array):
             return ()
-        _positions(part, axis, array)
-    return positions
+    return tuple([_in_bounds(part, axis, array.shape[axis]) for axis, part in enumerate(parts)])
+
+
+def _in_bounds(positions: Tensor, axis: int, size: int) -> Tensor:
+    def out_of_bounds(stray: int) -> IndexError:
+        return IndexError(f"Index {stray} is out of bounds for dimension {axis} with size {size}.")
+
+    return checked_positions(positions, -size, size, out_of_bounds)
 
 
 def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
@@ -289,7 +295,7 @@ def _positions(part: Array, axis: int, array: Array) -> tuple[Array, ...]:
     """An array of positions for each axis, from `axis` on, that `part` indexes."""
     if not _is_mask(part):
         _check_position(outside(part, -array.shape[axis], array.shape[axis]), axis, array)
-        return (part,)
+        return (part.astype(np.int64),)
     if part.shape != array.shape[axis : axis + part.ndim]:
         raise IndexError(f"A mask of shape {part.shape} does not match shape {array.shape} from dimension {axis} on.")
     return np.nonzero(part)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Rows]) -> Value | IndexedGradient:
-    return kind(grad.reshape((rows.size, *shape[1:])), rows.ravel(), shape)
+    return kind(grad.reshape((math.prod(rows.shape), *shape[1:])), rows.reshape(-1), shape)
 
 
 # x[rows], for rows that are known to be in range. `kind` is Rows, or SparseRows for a sparse gradient.

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
 from ...backend import dtypes, formats
 from ...backend.arrays import Array, Shape
 from ...backend.data import converted
-from ...backend.devices import device_of, move, resolve
+from ...backend.devices import device, device_of, move, resolve
 from ...backend.limits import finfo, iinfo
 from ...backend.stream import Stream
 from ...core import basics
@@ -20,7 +20,7 @@ from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor, wrap
 from ..api import op
 from ..checks import Sizes, broadcasts_to, integer
-from ..creation.factories import Options, like, made, made_like, shape_from, storage_of
+from ..creation.factories import Options, finished, like, made, made_like, shape_from, storage_of
 from .generator import Generator, stream_of
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ __all__ = [
 ]
 
 
+Sampler: TypeAlias = Callable[..., Array]
+
+
 def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
     if not (kind := dtypes.from_storage(storage)).is_floating_point:
         raise NotImplementedError(
@@ -50,6 +53,14 @@ def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
 def stream_for(generator: Generator | None, options: Options) -> Stream:
     """The stream from which a factory draws."""
     return stream_of(generator, resolve(options.get("device")))
+
+
+def _drawn(sampler: Sampler, shape: Shape, generator: Generator | None, place: device, *settings: Any) -> Array:
+    return move(sampler(math.prod(shape), stream_of(generator, place), *settings).reshape(shape), place)
+
+
+draw = Primitive("draw", _drawn, Trait.RANDOM | Trait.FACTORY)
+"""A tensor of `sampler(count, stream, *settings)`. The stream is looked up here, so each run has new numbers."""
 
 
 def refill(input: Tensor, draws: Array, name: str) -> Tensor:
@@ -72,9 +83,9 @@ def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) 
     return _noise.named(name)(wrap(move(draws, device_of(first._array))), first, second)
 
 
-def _uniform(count: int, storage: dtypes.Storage, stream: Stream, low: float = 0, high: float = 1) -> Array:
+def _uniform(count: int, stream: Stream, storage: dtypes.Storage, low: float = 0, high: float = 1) -> Array:
     if storage.kind == "c":
-        return _uniform(2 * count, np.finfo(storage).dtype, stream, low, high).view(storage)
+        return _uniform(2 * count, stream, np.finfo(storage).dtype, low, high).view(storage)
     return stream.uniform(count, _floats(storage, "uniform_"), low, high)
 
 
@@ -119,9 +130,8 @@ def rand(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
-    shape = shape_from(sizes, size)
-    draws = _uniform(math.prod(shape), storage_of(options), stream_for(generator, options))
-    return made(draws.reshape(shape), options)
+    place = resolve(options.get("device"))
+    return finished(draw(_uniform, shape_from(sizes, size), generator, place, storage_of(options)), options)
 
 
 def randn(
@@ -183,7 +193,7 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
 def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """Uniform draws from [0, 1), with the shape, dtype and device of `input`."""
     options = like(input, options)
-    draws = _uniform(input._array.size, storage_of(options), stream_for(generator, options))
+    draws = _uniform(input._array.size, stream_for(generator, options), storage_of(options))
     return made_like(input, draws, options)
 
 
@@ -220,7 +230,7 @@ def uniform_(
 ) -> Tensor:
     """Fill with numbers drawn uniformly from [a, to). The lower end may also be passed as `**{"from": a}`."""
     stream = stream_of(generator, input.device)
-    draws = _uniform(input._array.size, input._array.dtype, stream, float(_lower_end(a, others)), float(to))
+    draws = _uniform(input._array.size, stream, input._array.dtype, float(_lower_end(a, others)), float(to))
     return refill(input, draws, "UniformBackward0")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...backend import dtypes
 from ...backend.arrays import Shape
 from ...core.basics import expand, named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.attention.softmax import logsumexp as logsumexp_kernel
 from ...kernels.reduction import sums
@@ -71,15 +71,19 @@ def _narrowed(result: Tensor, input: Tensor, name: str) -> Tensor:
 
 
 _sum = Primitive(
-    "sum", sums.total, grad_fn="SumBackward1", x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape)
+    "sum",
+    sums.total,
+    Trait.LINEAR,
+    grad_fn="SumBackward1",
+    x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape),
 )
+_sum_of_all = _sum.named("SumBackward0")
 
 
 @op
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The sum. Integers and booleans add up as int64."""
-    result = _sum(_accumulating(input, dtype), _axes(input, dim, keepdim), keepdim)
-    return named(result, "SumBackward0") if dim is None else result
+    return (_sum_of_all if dim is None else _sum)(_accumulating(input, dtype), _axes(input, dim, keepdim), keepdim)
 
 
 @op

@@ -1,0 +1,1 @@
+"""Transforms of whole functions, each built on an interpreter. Internal."""
