@@ -13,9 +13,9 @@ from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Array
+from minitorch.core.basics import constant
 from minitorch.core.indexed import SparseRows
 from minitorch.core.primitive import Primitive, effect
-from minitorch.core.state import wrap
 from minitorch.core.vjp import parameters
 from minitorch.kernels.optim.updates import flush
 from minitorch.ops.creation.factories import tensor
@@ -143,7 +143,7 @@ def buffer(state: State, name: str, param: Tensor, fill: float = 0) -> Tensor:
     if state.get(name) is None:
         # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
         with devices.working_on(param.device) as library:
-            state[name] = wrap(library.zeros(param.shape, param._array.dtype))
+            state[name] = constant(library.zeros(param.shape, param._array.dtype))
         if fill:
             state[name].fill_(complex(fill, fill) if param.is_complex() else fill)
     kept: Tensor = state[name]
@@ -159,6 +159,7 @@ def scalar(state: State, name: str, first: float) -> Tensor:
     return kept
 
 
+@effect
 def counted(state: State) -> Tensor:
     """The count of steps in `state`, after one more."""
     step = scalar(state, "step", 0)

@@ -28,8 +28,8 @@ def _fused(
     if velocity is None and mean is None:
         alpha = settings.alpha
         scaled_step(param, grad, square, settings.lr, settings.weight_decay, alpha, 1 - alpha, settings.eps)
-    else:
-        RMSprop._update.decomposition(param, grad, step, square, velocity, mean, settings)
+    elif formula := RMSprop._update.decomposition:
+        formula(param, grad, step, square, velocity, mean, settings)
 
 
 class RMSprop(ElementwiseOptimizer):

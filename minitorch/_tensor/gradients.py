@@ -106,7 +106,7 @@ def seeds_of(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
 
 
 def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
-    node, array = output._history(), output._array
+    node, shape, storage = output._history(), output._array.shape, output._array.dtype
     if node is None:
         raise RuntimeError(
             "This tensor does not require grad and has no grad_fn, so there is nothing to differentiate. It "
@@ -114,19 +114,19 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
             "without requires_grad=True."
         )
     if seed is None:
-        if array.size != 1 or array.dtype.kind == "c":
+        if output._array.size != 1 or storage.kind == "c":
             raise RuntimeError(
                 f"A gradient can be implicitly created only for one real number, but the output is "
-                f"{output.dtype} of shape {array.shape}. Reduce it with .sum() or .mean(), or pass a gradient."
+                f"{output.dtype} of shape {shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        return node, basics.full(array.shape, 1, array.dtype, output.device)
+        return node, basics.full(shape, 1, storage, output.device)
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
-    if seed._array.shape != array.shape or seed.device != output.device:
+    if seed._array.shape != shape or seed.device != output.device:
         raise RuntimeError(
             f"The starting gradient has shape {seed._array.shape} on {seed.device}, but the output has "
-            f"shape {array.shape} on {output.device}."
+            f"shape {shape} on {output.device}."
         )
-    if (seed._array.dtype.kind == "c") != (array.dtype.kind == "c"):
+    if (seed._array.dtype.kind == "c") != (storage.kind == "c"):
         raise RuntimeError(f"The starting gradient is {seed.dtype} and the output {output.dtype}: only one is complex.")
     return node, seed

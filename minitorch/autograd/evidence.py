@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from ..backend.arrays import Array
 
 
+_LIBRARIES = {"minitorch", "copy", "contextlib", "functools"}  # and what a call of ours may pass through
+
+
 class Line(NamedTuple):
     """A line of a program."""
 
@@ -37,8 +40,8 @@ def _callers() -> Iterator[Line]:
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
         yield Line(frame.f_code.co_filename, frame.f_lineno, module)
-        is_ours = module.partition(".")[0] == "minitorch" and not module.startswith("minitorch.examples")
-        frame = frame.f_back if is_ours else None
+        is_library = module.partition(".")[0] in _LIBRARIES and not module.startswith("minitorch.examples")
+        frame = frame.f_back if is_library else None
 
 
 def users_line() -> Line:

@@ -46,7 +46,7 @@ def as_array(output: Any, any_layout: bool) -> Array:
     """What NumPy returned, as a 0-d array if it was a scalar, and contiguous unless `any_layout` will do."""
     if isinstance(output, (np.generic, str)):
         return np.array(output, object if isinstance(output, str) else None)
-    return output if any_layout else contiguous(output)  # type: ignore[no-any-return]
+    return output if any_layout else contiguous(output)
 
 
 def strided(array: Array, shape: Shape, strides: Shape) -> Array:

@@ -259,6 +259,6 @@ _restride: Primitive = Primitive(
     holomorphic=False,
     x=lambda grad, placement: _unstride(grad, placement),
 )
-_unstride = Primitive(
+_unstride: Primitive = Primitive(
     "unstride", strides.unstride, Trait.LINEAR, holomorphic=False, x=lambda grad, placement: _restride(grad, placement)
 )

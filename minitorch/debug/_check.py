@@ -8,13 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..autograd.evidence import computes, tensors_in, written_by
-from ..core import basics
-from ..core.backward import accumulate_grad
 from ..core.graph import Gradient, InputGradients, Node
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
-from ..ops.history import get_data
 from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from ._evaluation import TrainingMode
 from ._gradients import NoGradient, StaleGradient
@@ -67,12 +64,12 @@ class _Listener(Interpreter):
         return [watcher for watcher in self.watchers if not watcher.has_warned] if here else []
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        accumulates = primitive is accumulate_grad
+        accumulates = primitive.name == "accumulate_grad"
         for watcher in self.audience() if accumulates else ():
             watcher.accumulating(args[0])
         returned = primitive(*args)
         results = tensors_in(returned)
-        if primitive in (basics.detach, get_data):
+        if primitive.name in ("detach", "get_data"):
             Marks.share(args[0], returned)
             return returned
         for watcher in self.audience():

@@ -38,11 +38,11 @@ class Instruction:
     last_reads: list[Variable] = field(default_factory=list)
 
     def run(self, values: dict[Variable, Any]) -> None:
-        def value_of(leaf: object) -> object:
+        def value_of(leaf: Any) -> object:
             if isinstance(leaf, Variable):
                 return values[leaf]
             is_data = self.primitive.is_factory and hasattr(leaf, "strides")
-            return np.copy(leaf) if is_data else leaf  # the tensor made from it may be written to
+            return leaf.copy(order="K") if is_data else leaf  # the tensor made from it may be written to
 
         def keep(leaf: object, found: object) -> None:
             if isinstance(leaf, Variable) and found is not None:

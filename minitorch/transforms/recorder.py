@@ -126,7 +126,7 @@ class Recorder(Interpreter):
                 refuse("A tensor's .data was replaced between its use and backward.", "Replace it afterwards.")
             return self.variables[id(owner)][0]
         if not is_tensor(value):
-            return np.copy(value) if hasattr(value, "strides") and not np.isscalar(value) else value
+            return value.copy(order="K") if hasattr(value, "strides") and not np.isscalar(value) else value
         if self.node:
             refuse(f"{self.node} reads a tensor that the trace did not see made.", "Keep all tensors on one device.")
         variable = self.result(value)

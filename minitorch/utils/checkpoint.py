@@ -64,14 +64,14 @@ def checkpoint(
                 rewind()
             return function(*args, **kwargs)
 
-    step = _Recomputation(again, inputs, sources, start)
+    recomputation = _Recomputation(again, inputs, sources, start)
     numbered = enumerate(outputs)
 
     def detached_from_the_inside(tensor: Tensor) -> Tensor:
         number, node = next(numbered)
         if node not in inner:
             return tensor
-        return wrap(tensor._array, type(tensor), OutputNode(step, number, tensor._array), tensor._writes)
+        return wrap(tensor._array, type(tensor), OutputNode(recomputation, number, tensor._array), tensor._writes)
 
     replaced: R = map_leaves(lambda leaf: detached_from_the_inside(leaf) if is_tensor(leaf) else leaf, result)
     return replaced
@@ -120,8 +120,8 @@ class _Recomputation(Node):
         outputs = dict(enumerate(tensor._history() for tensor in tensors_in(self.again())))
         inner, sources = _walk(outputs.values(), start)
         seeds = [
-            (node, share if is_tensor(share) else wrap(share))
-            for number, share in grad.items()
+            (node, seed if is_tensor(seed) else wrap(seed))
+            for number, seed in grad.items()
             if (node := outputs.get(number)) is not None and node in inner
         ]
         if len(seeds) < len(grad) or any(source.order < start for source in set(sources) - set(self.parents)):
@@ -140,7 +140,7 @@ class _Recomputation(Node):
             )
         if not options.retain_graph:
             self.again = None
-        return [(source, share._array if is_tensor(share) and not graph else share) for source, share in found.items()]
+        return list(found.items())
 
 
 @contextlib.contextmanager

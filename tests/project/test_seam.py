@@ -16,6 +16,7 @@ from .test_architecture import sources
 BESIDE_THE_SEAM = (
     "core.", "transforms.", "debug.", "autograd.evidence", "autograd.function", "utils.checkpoint", "_tensor.copying",
 )  # fmt: skip
+RAW = {"wrap", "unwrap", "unwrap_each", "writable"}
 METADATA = {"shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides", "flags"}
 READ_ONLY_METADATA = {
     "len",
@@ -41,9 +42,7 @@ def leaks(node, parent=None):
         asks = isinstance(parent, ast.Call) and name_of(parent.func) in READ_ONLY_METADATA
         if not asks and not (isinstance(parent, ast.Attribute) and parent.attr in METADATA):
             yield node.lineno
-    elif isinstance(node, ast.Attribute) and node.attr == "_grad":
-        yield node.lineno
-    elif isinstance(node, ast.Name) and node.id in ("wrap", "unwrap", "unwrap_each", "writable"):
+    elif getattr(node, "attr", None) == "_grad" or getattr(node, "id", None) in RAW:
         yield node.lineno
     for child in ast.iter_child_nodes(node):
         yield from leaks(child, node)

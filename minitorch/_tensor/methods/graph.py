@@ -53,13 +53,14 @@ class GraphMethods(TensorState):
     @property
     def grad(self) -> Tensor | None:
         """The sum of the gradients that `backward` has left here, or None before the first."""
-        if self._grad is None and self._node is not self._leaf and not self.is_leaf and not self.retains_grad:
+        grad = history.get_grad(cast("Tensor", self))
+        if grad is None and self._node is not self._leaf and not self.is_leaf and not self.retains_grad:
             warnings.warn(
                 "This tensor is not a leaf, so backward() leaves its .grad as None. Call .retain_grad() on it "
                 "first, or read the .grad of the leaf that it was computed from.",
                 stacklevel=2,
             )
-        return gradients.published(history.get_grad(cast("Tensor", self)))
+        return gradients.published(grad)
 
     @grad.setter
     def grad(self, grad: Tensor | None) -> None:
@@ -71,7 +72,7 @@ class GraphMethods(TensorState):
         if grad is self:
             raise RuntimeError("A tensor cannot be its own .grad. Assign a .clone() of it.")
         if grad is not None:
-            ours, theirs = ((x.shape, str(x.dtype), str(device_of(x))) for x in (self._array, grad._array))
+            ours, theirs = ((x._array.shape, str(x._array.dtype), str(device_of(x._array))) for x in (self, grad))
             if ours != theirs:
                 raise RuntimeError(f".grad must match its tensor, which is {ours}, but got {theirs}.")
         history.set_grad(cast("Tensor", self), grad)
