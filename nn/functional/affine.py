@@ -3,37 +3,15 @@
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
-from minitorch.core.basics import expand, named
-from minitorch.core.primitive import Primitive
-from minitorch.kernels.linear import products as kernels
+from minitorch.core.basics import named
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
 from minitorch.ops.linalg.matrix import matmul
+from minitorch.ops.neural.linear import affine
 from minitorch.ragged import map_flat_values
 from minitorch.ragged.tensor import implements
 
 __all__ = ["bilinear", "linear"]
-
-
-_linear: Primitive = Primitive(
-    "linear",
-    kernels.affine,
-    grad_fn="AddmmBackward0",
-    x=lambda grad, weight: _linear(grad, weight.T, None),
-    weight=lambda grad, x: _outer_sum(grad, x),
-    bias=lambda grad: _vector_sum(grad),
-)
-_linear.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
-_outer_sum: Primitive = Primitive(
-    "outer_sum",
-    kernels.outer_sum,
-    grad_fn="MmBackward0",
-    x=lambda grad, y: _linear(y, grad, None),
-    y=lambda grad, x: _linear(x, grad.T, None),
-)
-_vector_sum: Primitive = Primitive(
-    "vector_sum", kernels.vector_sum, grad_fn="SumBackward1", x=lambda grad, x_shape: expand(grad, x_shape)
-)
 
 
 @op
@@ -49,11 +27,11 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         )
     require_same_dtype("linear", input, weight, bias)
     if bias is None:
-        return _linear.named("MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")(input, weight, None)
+        return affine.named("MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")(input, weight, None)
     if bias._array.shape == sizes[:1]:
-        output = _linear(input, weight, bias)
+        output = affine(input, weight, bias)
     elif broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
-        output = named(_linear(input, weight, None) + bias, _linear.grad_fn)
+        output = named(affine(input, weight, None) + bias, affine.grad_fn)
     else:
         raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
     return output if len(shape) == 2 else named(output, "ViewBackward0")

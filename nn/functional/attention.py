@@ -6,60 +6,18 @@ import math
 
 import numpy as np
 
-from minitorch import float32, full, softmax, where
 from minitorch._tensor import Tensor
-from minitorch.backend import devices, dtypes
+from minitorch.backend import dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.core.mode import mode
-from minitorch.core.primitive import Trait
-from minitorch.kernels.attention import dot_product as kernels
 from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
-from minitorch.ops.fused import fused
+from minitorch.ops.neural.attention import attend, attention_weights, hiding
 
 from .dropouts import dropout
 
 __all__ = ["scaled_dot_product_attention"]
-
-
-def causal_mask(
-    queries: int, keys: int, device: devices.DeviceLike | None = None, dtype: dtypes.dtype | None = None
-) -> Tensor:
-    """What to add to the scores to hide from query i the keys after i."""
-    return full((queries, keys), -math.inf, device=device, dtype=dtype).triu(1)
-
-
-def hiding(hidden: Tensor, like: Tensor) -> Tensor:
-    """What to add to scores of the dtype of `like` to hide those where `hidden` is True."""
-    return where(hidden, -math.inf, like.new_zeros(()))
-
-
-def attention_scores(query: Tensor, key: Tensor, mask: Tensor | None, scale: float) -> Tensor:
-    """`query @ key.T * scale + mask`."""
-    scores = (query * scale) @ key.transpose(-2, -1)
-    return scores if mask is None else scores + mask
-
-
-def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: float, causal: bool) -> Tensor:
-    """The softmax of the scores, but zeros instead of NaN for a query that may see no key."""
-    scores = attention_scores(query, key, mask, scale)
-    if causal:
-        scores = scores + causal_mask(query.shape[-2], key.shape[-2], scores.device, scores.dtype)
-    if mask is None:
-        return softmax(scores, -1)
-    blind = (scores == -math.inf).all(-1, keepdim=True)
-    return where(blind, 0, softmax(where(blind, 0, scores), -1))
-
-
-_attend = fused(
-    "attend",
-    kernels.forward,
-    kernels.backward,
-    lambda query, key, value, mask, scale, causal, keep: _weights(query, key, mask, scale, causal) @ value,
-    Trait.KEEPS_LAYOUT,
-    grad_fn="ScaledDotProductAttentionBackward0",
-)
 
 
 def _shared_heads(x: Tensor, query: Tensor) -> Tensor:
@@ -96,7 +54,7 @@ def _additive(mask: Tensor, query: Tensor, shape: Shape) -> Tensor:
             f"attn_mask of shape {mask._array.shape} does not broadcast to the scores, (..., queries, keys) = {shape}. "
             "A padding mask of (batch, keys) needs mask[:, None, None]."
         )
-    if mask.dtype not in (dtypes.bool_, float32, query.dtype):
+    if mask.dtype not in (dtypes.bool_, dtypes.float32, query.dtype):
         raise RuntimeError(f"attn_mask must be bool or {query.dtype}, but got {mask.dtype}. Convert it with .bool().")
     mask = hiding(~mask, query) if mask.dtype == dtypes.bool_ else mask
     return mask if mask.ndim > 1 else mask.reshape(1, -1)
@@ -138,8 +96,8 @@ def _attention(
 ) -> Tensor:
     inputs = query, key, value
     if p or (mask is not None and mask.requires_grad) or not all(x._array.size for x in inputs):
-        return dropout(_weights(query, key, mask, scale, causal), p) @ value
+        return dropout(attention_weights(query, key, mask, scale, causal), p) @ value
     leading = batch or (1,)
     expanded = [x if x._array.shape[:-2] == leading else x.expand(*leading, -1, -1) for x in inputs]
-    output: Tensor = _attend(*expanded, mask, scale, causal, mode.recording)[0]
+    output: Tensor = attend(*expanded, mask, scale, causal, mode.recording)[0]
     return output if batch else output[0]

@@ -18,10 +18,10 @@ from minitorch.kernels.conv.resampling import Resampling
 from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, require_inexact
+from minitorch.ops.neural.resampling import resample
+from minitorch.ops.neural.windows import adaptive_bounds, adaptive_counts, image_lengths, pooling_window
 
 from .max_pooling import _max_pool
-from .resampling import resample
-from .sliding import adaptive_bounds, adaptive_counts, image_lengths, pooling_window
 
 __all__ = [
     "adaptive_avg_pool1d",

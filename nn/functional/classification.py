@@ -4,53 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitorch import arange, log_softmax, where, zeros
+from minitorch import log_softmax, zeros
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.core.basics import named
 from minitorch.core.primitive import Primitive
-from minitorch.kernels.loss import cross_entropy as kernels
 from minitorch.kernels.reduction.sums import is_half
 from minitorch.ops.api import op
-from minitorch.ops.checks import integer, outside, require_same_dtype
-from minitorch.ops.fused import fused
+from minitorch.ops.checks import checked_positions, integer, require_same_dtype
+from minitorch.ops.neural.classification import cross_entropy_rows, nll_rows
+from minitorch.ops.neural.losses import OldFlag, chosen, is_learned
 from minitorch.ragged.tensor import applies_to_flat_values
 
-from ._losses import OldFlag, chosen, is_learned
-
 __all__ = ["cross_entropy", "nll_loss", "one_hot"]
-
-
-def _surprise(
-    logs: Tensor, classes: Tensor, weight: Tensor | None, ignored: int | None, reduction: str, smoothing: float = 0.0
-) -> Tensor:
-    """The loss of rows of log-probabilities, from ordinary operations."""
-    weight = logs.new_ones(logs.shape[1]) if weight is None else weight
-    counted = classes != (-1 if ignored is None else ignored)
-    classes = where(counted, classes, 0)
-    losses = -weight[classes] * logs[arange(len(classes), device=logs.device), classes]
-    if smoothing:
-        losses = (1 - smoothing) * losses - smoothing * (weight * logs).mean(1)
-    losses = where(counted, losses, 0)
-    if reduction == "none":
-        return losses
-    return losses.sum() if reduction == "sum" else losses.sum() / where(counted, weight[classes], 0).sum()
-
-
-_nll = fused(
-    "nll",
-    kernels.nll,
-    lambda grad, needs, residuals, logs: [kernels.nll_gradient(grad, residuals, logs)],
-    _surprise,
-    grad_fn="NllLossBackward0",
-)
-_cross_entropy = fused(
-    "cross_entropy",
-    kernels.cross_entropy,
-    lambda grad, needs, residuals, smoothing: [kernels.cross_entropy_gradient(grad, residuals, smoothing)],
-    lambda scores, *others: _surprise(log_softmax(scores, 1), *others),
-    grad_fn="NllLossBackward0",
-)
 
 
 def _check_shapes(function: str, input: Tensor, target: Tensor) -> None:
@@ -83,20 +49,20 @@ def _by_class(
     input: Tensor,
     target: Tensor,
     weight: Tensor | None,
-    ignore_index: int,
+    ignored: int,
     reduction: str,
     *options: Any,
 ) -> Tensor:
     """Check the arguments of a loss against class numbers, and hand them to its kernel as rows."""
-    scores, classes = input._array, target._array
-    if scores.ndim != 2 or classes.shape != scores.shape[:1]:
+    shape = input._array.shape
+    if len(shape) != 2 or target._array.shape != shape[:1]:
         _check_shapes(function, input, target)
-        rows = input[None] if scores.ndim == 1 else input.movedim(1, -1).flatten(0, -2)
-        result = _by_class(loss, function, rows, target.flatten(), weight, ignore_index, reduction, *options)
+        rows = input[None] if len(shape) == 1 else input.movedim(1, -1).flatten(0, -2)
+        result = _by_class(loss, function, rows, target.flatten(), weight, ignored, reduction, *options)
         if reduction == "none":
-            result = result.reshape(classes.shape if scores.ndim > 1 else ())
-        return named(result, "NllLoss2DBackward0" if scores.ndim > 2 else loss.grad_fn)
-    if scores.dtype.kind in "biucO":
+            result = result.reshape(target.shape if len(shape) > 1 else ())
+        return named(result, "NllLoss2DBackward0" if len(shape) > 2 else loss.grad_fn)
+    if not input.dtype.is_floating_point:
         raise NotImplementedError(f"{function}() needs floating-point scores, but got {input.dtype}. Use .float().")
     if target.dtype is not dtypes.int64:
         if target.dtype is not dtypes.uint8:
@@ -104,20 +70,14 @@ def _by_class(
                 f"{function}() expects int64 classes, but got {target.dtype}. Convert them with .long()."
             )
         target = target.long()
-    count = scores.shape[1]
     if weight is not None:
-        _check_weight(function, weight, count)
+        _check_weight(function, weight, shape[1])
         require_same_dtype(function, input, weight)
         if is_learned(weight):
             raise RuntimeError(f"{function}() has no gradient for the classes' weights. Pass weight.detach().")
-    ignored: int | None = ignore_index
-    if outside(classes, 0, count) is None:
-        ignored = ignore_index if 0 <= ignore_index < count else None
-    elif (stray := outside(classes[target._array != ignore_index], 0, count)) is not None:
-        raise IndexError(f"Target {stray} is out of bounds: {count} scores a row allow classes 0 to {count - 1}.")
-    if is_half(scores):
-        wide = loss(input.float(), target, None if weight is None else weight.float(), ignored, reduction, *options)[0]
-        return named(wide.to(input.dtype), loss.grad_fn)
+    if is_half(input._array):
+        wide = loss(input.float(), target, weight if weight is None else weight.float(), ignored, reduction, *options)
+        return named(wide[0].to(input.dtype), loss.grad_fn)
     return loss(input, target, weight, ignored, reduction, *options)[0]
 
 
@@ -166,7 +126,7 @@ def cross_entropy(
         raise RuntimeError(f"label_smoothing must be between 0 and 1, but got {label_smoothing}.")
     if input._array.shape == target._array.shape:
         return _soft_cross_entropy(input, target, weight, ignore_index, reduction, smoothing)
-    loss = _by_class(_cross_entropy, "cross_entropy", input, target, weight, ignore_index, reduction, smoothing)
+    loss = _by_class(cross_entropy_rows, "cross_entropy", input, target, weight, ignore_index, reduction, smoothing)
     return named(loss, "AddBackward0") if smoothing else loss
 
 
@@ -181,7 +141,7 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """`-input[target]`, for log-probabilities such as `log_softmax` gives. The options are `cross_entropy`'s."""
-    return _by_class(_nll, "nll_loss", input, target, weight, ignore_index, chosen(reduction, size_average, reduce))
+    return _by_class(nll_rows, "nll_loss", input, target, weight, ignore_index, chosen(reduction, size_average, reduce))
 
 
 @op
@@ -194,10 +154,12 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
         raise RuntimeError("one_hot() cannot tell the number of classes from an empty tensor. Pass num_classes.")
     if count == -1:
         count = int(input.max()) + 1
-    if (stray := outside(input._array, 0, count)) is not None:
-        raise RuntimeError(f"one_hot() got class {stray}, but classes must be at least 0 and below {count}.")
-    rows = zeros(*input.shape, count, dtype=dtypes.int64, device=input.device)
-    return rows.scatter_(-1, input.unsqueeze(-1), 1)
+
+    def error(stray: int) -> Exception:
+        return RuntimeError(f"one_hot() got class {stray}, but classes must be at least 0 and below {count}.")
+
+    classes = checked_positions(input, 0, count, error).unsqueeze(-1)
+    return zeros(*input.shape, count, dtype=dtypes.int64, device=input.device).scatter_(-1, classes, 1)
 
 
 applies_to_flat_values(one_hot)

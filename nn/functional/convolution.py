@@ -1,53 +1,16 @@
-"""Convolution and its transpose.
-
-Three primitives are closed under differentiation: the gradient rules of each are the other two. So derivatives of
-every order run on the same kernels.
-"""
+"""Convolution and its transpose."""
 
 from __future__ import annotations
 
 from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array, Shape
-from minitorch.core.primitive import Primitive
-from minitorch.core.state import Value
-from minitorch.kernels.conv import convolution as kernels
+from minitorch.backend.arrays import Shape
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integer, require_same_dtype
-from minitorch.ops.reduction.sums import _sum
-
-from .sliding import as_batch, image_lengths, per_dimension, slide
+from minitorch.ops.neural.convolution import convolve, convolve_back
+from minitorch.ops.neural.windows import as_batch, image_lengths, per_dimension, slide
 
 __all__ = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"]
-
-
-def _channel_sums(grad: Value) -> Value | Array:
-    return _sum(grad, (0, *range(2, grad.ndim)), False) if isinstance(grad, Tensor) else kernels.channel_sums(grad)
-
-
-_convolve: Primitive = Primitive(
-    "convolve",
-    kernels.convolve,
-    grad_fn="ConvolutionBackward0",
-    x=lambda grad, weight, window, groups: _convolve_back(grad, weight, None, window, groups),
-    weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups),
-    bias=_channel_sums,
-)
-_convolve_back: Primitive = Primitive(
-    "convolve_back",
-    kernels.convolve_back,
-    grad_fn="ConvolutionBackward0",
-    y=lambda grad, weight, window, groups: _convolve(grad, weight, None, window, groups),
-    weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups),
-    bias=_channel_sums,
-)
-_filter_gradient: Primitive = Primitive(
-    "filter_gradient",
-    kernels.filter_gradient,
-    grad_fn="ConvolutionBackwardBackward0",
-    x=lambda grad, y, window, groups: _convolve_back(y, grad, None, window, groups),
-    y=lambda grad, x, window, groups: _convolve(x, grad, None, window, groups),
-)
 
 
 def _check(
@@ -102,7 +65,7 @@ def _convolution(
     else:
         before = tuple(pair[0] for pair in same_padding(size, dilation))
         window = Window(size, stride, dilation, before, lengths, lengths)
-    return as_batch(lambda batch: _convolve(batch, weight, bias, window, groups), input, dims)
+    return as_batch(lambda batch: convolve(batch, weight, bias, window, groups), input, dims)
 
 
 def transposed_lengths(counts: Shape, size: Shape, stride: Shape, dilation: Shape, padding: Shape) -> Shape:
@@ -138,7 +101,7 @@ def _transposed(
     if min(lengths) < 1:
         raise RuntimeError(f"{function}() would give an output of size {lengths}. Use less padding than {padding}.")
     window = Window(size, stride, dilation, padding, lengths, counts)
-    return as_batch(lambda batch: _convolve_back(batch, weight, bias, window, groups), input, dims)
+    return as_batch(lambda batch: convolve_back(batch, weight, bias, window, groups), input, dims)
 
 
 @op

@@ -9,8 +9,7 @@ from minitorch import arange, as_tensor, cat, stack, where
 from minitorch._tensor import Tensor
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside, require_inexact
-
-from ._losses import chosen, reduced
+from minitorch.ops.neural.losses import chosen, reduced
 
 __all__ = ["ctc_loss"]
 

@@ -6,18 +6,13 @@ import math
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
-from minitorch.core.primitive import Primitive
-from minitorch.kernels.conv import im2col as kernels
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes
-
-from .sliding import as_batch, image_lengths, per_dimension, slide
+from minitorch.ops.neural.convolution import col2im, im2col
+from minitorch.ops.neural.windows import as_batch, image_lengths, per_dimension, slide
 
 __all__ = ["fold", "unfold"]
-
-_unfold: Primitive = Primitive("im2col", kernels.unfold, x=lambda grad, window: _fold(grad, window))
-_fold: Primitive = Primitive("col2im", kernels.fold, x=lambda grad, window: _unfold(grad, window))
 
 
 def _window(
@@ -32,7 +27,7 @@ def _window(
 def unfold(input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1) -> Tensor:
     """The patches that a convolution sees, as the columns of (batch, channels * taps, windows)."""
     window = _window("unfold", image_lengths("unfold", input, 2), kernel_size, dilation, padding, stride)
-    return as_batch(lambda batch: _unfold(batch, window), input, 2)
+    return as_batch(lambda batch: im2col(batch, window), input, 2)
 
 
 @op
@@ -47,4 +42,4 @@ def fold(
             f"fold() expects (batch, channels * {taps}, {windows}) for {window.counts} windows of size {window.size}, "
             f"but got shape {shape}. Use the settings that were given to unfold()."
         )
-    return as_batch(lambda batch: _fold(batch, window), input, 1)
+    return as_batch(lambda batch: col2im(batch, window), input, 1)

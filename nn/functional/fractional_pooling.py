@@ -10,9 +10,8 @@ from minitorch._tensor import Tensor
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes
 from minitorch.ops.creation.ranges import arange
+from minitorch.ops.neural.windows import image_lengths, per_dimension
 from minitorch.ops.random.draws import rand
-
-from .sliding import image_lengths, per_dimension
 
 __all__ = ["fractional_max_pool2d", "fractional_max_pool3d"]
 

@@ -15,9 +15,8 @@ from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
 from minitorch.ops.elementwise.compare import _where
+from minitorch.ops.neural.losses import ElementwiseLoss, OldFlag, chosen, reduced, with_old_flags
 from minitorch.ops.operands import as_dtype
-
-from ._losses import ElementwiseLoss, OldFlag, chosen, reduced, with_old_flags
 
 __all__ = [
     "binary_cross_entropy",

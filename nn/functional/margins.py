@@ -9,8 +9,8 @@ from minitorch._tensor import Tensor
 from minitorch.core.basics import named
 from minitorch.ops.api import op
 from minitorch.ops.checks import outside
+from minitorch.ops.neural.losses import OldFlag, chosen, reduced
 
-from ._losses import OldFlag, chosen, reduced
 from .classification import one_hot
 from .distances import pairwise_distance
 from .likelihoods import _logistic_formula

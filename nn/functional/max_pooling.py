@@ -18,9 +18,9 @@ from minitorch.kernels.conv import pooling as kernels
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integers, outside
+from minitorch.ops.neural.windows import adaptive_bounds, adaptive_counts, image_lengths, per_dimension, pooling_window
 
 from .convolution import transposed_lengths
-from .sliding import adaptive_bounds, adaptive_counts, image_lengths, per_dimension, pooling_window
 
 __all__ = [
     "adaptive_max_pool1d",

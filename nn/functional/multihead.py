@@ -10,9 +10,10 @@ from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.ops.api import op
+from minitorch.ops.neural.attention import attention_scores, causal_mask, hiding
 
 from .affine import linear
-from .attention import attention_scores, causal_mask, hiding, scaled_dot_product_attention
+from .attention import scaled_dot_product_attention
 from .dropouts import dropout
 
 __all__ = ["multi_head_attention_forward"]

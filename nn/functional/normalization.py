@@ -13,11 +13,10 @@ from minitorch.core.mutation import writable
 from minitorch.kernels.norm.normalization import Plan
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_dimensions, require_same_device
+from minitorch.ops.neural.normalization import Running, rescale, standardize, working_dtype
 from minitorch.ops.operands import as_dtype
 from minitorch.ops.shape.join import cat
 from minitorch.ragged.tensor import applies_along_values, applies_to_flat_values
-
-from .standardizing import Running, rescale, standardize, working_dtype
 
 __all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize", "rms_norm"]
 

@@ -15,8 +15,7 @@ from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers
-
-from .resampling import resample
+from minitorch.ops.neural.resampling import resample
 
 __all__ = ["pad"]
 

@@ -9,9 +9,8 @@ from minitorch import broadcast_tensors, where
 from minitorch._tensor import Tensor
 from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
+from minitorch.ops.neural.losses import ElementwiseLoss, OldFlag, chosen, reduced
 from minitorch.ops.operands import promote
-
-from ._losses import ElementwiseLoss, OldFlag, chosen, reduced
 
 __all__ = ["huber_loss", "l1_loss", "mse_loss", "smooth_l1_loss"]
 

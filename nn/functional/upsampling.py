@@ -16,9 +16,9 @@ from minitorch.kernels.conv import interpolation
 from minitorch.kernels.conv.resampling import Resampling
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integers
+from minitorch.ops.neural.resampling import resample
 
 from .average_pooling import _adaptive_avg_pool
-from .resampling import resample
 
 __all__ = ["interpolate", "upsample", "upsample_bilinear", "upsample_nearest"]
 

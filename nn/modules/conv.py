@@ -11,11 +11,11 @@ from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.ops.checks import Sizes
 from minitorch.ops.creation.factories import empty
+from minitorch.ops.neural.windows import per_dimension
 
 from .. import functional as F
 from .. import init
 from ..functional.convolution import same_padding, transposed_lengths
-from ..functional.sliding import per_dimension
 from ..parameter import Parameter
 from .module import Module
 from .utils import _repeated

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
+from minitorch.ops.neural.losses import OldFlag, with_old_flags
 
 from .. import functional as F
-from ..functional._losses import OldFlag, with_old_flags
 from .module import Module
 
 __all__ = [

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from minitorch._tensor import Tensor
+from minitorch.ops.neural.losses import OldFlag
 
 from .. import functional as F
-from ..functional._losses import OldFlag
 from ..functional.margins import check_margin
 from .loss import _Loss, _WeightedLoss
 

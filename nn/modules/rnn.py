@@ -14,10 +14,10 @@ from minitorch.core.basics import named
 from minitorch.kernels.rnn.cells import CELLS
 from minitorch.ops.checks import integer, require_same_dtype
 from minitorch.ops.creation.factories import empty
+from minitorch.ops.neural.recurrent import State, recur
 from minitorch.ragged import RaggedTensor
 
 from .. import functional as F
-from ..functional.recurrent import State, recur
 from ..parameter import Parameter
 from ..utils.rnn import PackedSequence, invert_permutation, pack_rows
 from .module import Module

@@ -11,9 +11,9 @@ from minitorch.backend import devices, dtypes
 from minitorch.core.basics import named
 from minitorch.ops.checks import require_same_dtype
 from minitorch.ops.creation.factories import empty
+from minitorch.ops.neural.recurrent import State, advance
 
 from .. import init
-from ..functional.recurrent import State, advance
 from ..parameter import Parameter
 from .module import Module
 

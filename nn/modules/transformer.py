@@ -6,10 +6,10 @@ import copy
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
+from minitorch.ops.neural.attention import causal_mask
 
 from .. import functional as F
 from .. import init
-from ..functional.attention import causal_mask
 from .activation import GELU, ReLU
 from .container import ModuleList
 from .module import Module
@@ -68,8 +68,8 @@ class TransformerEncoder(_Stack):
         evaluating = not self.training and not x.requires_grad
         if self.use_nested_tensor and evaluating and x.ndim == 3 and mask is None and src_key_padding_mask is not None:
             padding = src_key_padding_mask.bool()
-            if not self.mask_check or (padding[:, :-1] <= padding[:, 1:]).all():
-                x = x.masked_fill(padding[..., None], 0)
+            skipped = padding & (padding[:, :-1] <= padding[:, 1:]).all() if self.mask_check else padding
+            x = x.masked_fill(skipped[..., None], 0)
         return x if self.norm is None else self.norm(x)
 
 

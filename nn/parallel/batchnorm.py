@@ -10,9 +10,9 @@ from minitorch.autograd.function import Function
 from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes
 from minitorch.distributed._job import Job
+from minitorch.ops.neural.normalization import working_dtype
 from minitorch.ops.operands import as_dtype
 
-from ..functional.standardizing import working_dtype
 from ..modules.batchnorm import _BatchNorm
 from ..modules.module import Module
 

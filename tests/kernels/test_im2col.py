@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from minitorch.kernels.conv import im2col, pooling
-from minitorch.nn.functional.sliding import slide
+from minitorch.ops.neural.windows import slide
 
 from . import assert_same_bits, awkward
 

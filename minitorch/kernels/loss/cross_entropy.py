@@ -1,7 +1,7 @@
 """Losses of rows of scores against class numbers, and their gradients.
 
-Each row has a share in the loss: its class's weight, or 0 if its class is `ignored`. A mean divides by the sum of
-the shares. With smoothing `s`, the target gives `1 - s` to the right class and spreads `s` evenly over all of them.
+Each row's loss is weighted by its class's weight, or by 0 if its class is `ignored`. A mean divides by the sum of
+those weights. With smoothing `s`, the target gives `1 - s` to the right class and spreads `s` evenly over all of them.
 """
 
 from __future__ import annotations
@@ -26,10 +26,10 @@ class Targets:
         self.counted = None if ignored is None else classes != ignored
         classes = classes if self.counted is None else classes * self.counted
         self.places = np.arange(0, scores.size, scores.shape[1] or 1, like=classes) + classes  # in the flattened scores
-        self.shares = None if weight is None else self.masked(weight.take(classes))
+        self.factors = None if weight is None else self.masked(weight.take(classes))
         self.divisor: Any = 1
-        if reduction == "mean" and self.shares is not None:
-            self.divisor = np.add.reduce(self.shares)
+        if reduction == "mean" and self.factors is not None:
+            self.divisor = np.add.reduce(self.factors)
         elif reduction == "mean":
             self.divisor = len(classes) if self.counted is None else np.add.reduce(self.counted, 0, scores.dtype)
 
@@ -37,7 +37,7 @@ class Targets:
         return values if self.counted is None else np.where(self.counted, values, 0)
 
     def weighted(self, values: Array) -> Array:
-        return values if self.shares is None else values * self.shares
+        return values if self.factors is None else values * self.factors
 
     def reduced(self, losses: Array) -> Array:
         losses = self.masked(losses)
@@ -67,16 +67,13 @@ def nll_gradient(grad: Array, targets: Targets, logs: Array) -> Array:
 def cross_entropy(
     scores: Array, classes: Array, weight: Array | None, ignored: int | None, reduction: str, smoothing: float
 ) -> tuple[Array, tuple[Targets, Array, Array]]:
-    """The loss `log(sum(exp(row))) - row[class]`, and the work so far: the exponentials and each row's total."""
+    """The loss `log(sum(exp(row))) - row[class]`, and the residuals: the exponentials and each row's total."""
     targets = Targets(scores, classes, weight, ignored, reduction)
     powers = pool.empty(scores.shape, scores)
     if not smoothing and _is_moderate(scores):
         totals = total(np.exp(scores, out=powers), (1,), False)
-        return targets.reduced(targets.weighted(np.log(totals / powers.take(targets.places)))), (
-            targets,
-            powers,
-            totals,
-        )
+        losses = targets.weighted(np.log(totals / powers.take(targets.places)))
+        return targets.reduced(losses), (targets, powers, totals)
 
     shifted = np.subtract(scores, scores.max(1, keepdims=True), out=powers)
     chosen = shifted.take(targets.places)

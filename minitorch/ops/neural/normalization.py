@@ -1,19 +1,21 @@
-"""The differentiable operations under the normalization layers. `kernels/normalization.py` explains their blocks."""
+"""The differentiable operations under the normalization layers. Their kernels explain what a block is."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from minitorch._tensor import Tensor
-from minitorch.backend import dtypes
-from minitorch.backend.arrays import Array, Shape
-from minitorch.core.basics import named
-from minitorch.kernels.norm import normalization as kernels
-from minitorch.kernels.norm.normalization import Plan, Residuals
-from minitorch.ops.fused import fused
-from minitorch.ops.operands import as_dtype
+from ...backend import dtypes
+from ...backend.arrays import Array, Shape
+from ...core.basics import named
+from ...kernels.norm import normalization as kernels
+from ...kernels.norm.normalization import Plan, Residuals
+from ..fused import fused
+from ..operands import as_dtype
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
 
 
 class Running(NamedTuple):
@@ -30,7 +32,9 @@ class Running(NamedTuple):
             average[...] = average * (1 - self.momentum) + found * self.momentum
 
 
-def _definition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None) -> Tensor:
+def _decomposition(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None
+) -> Tensor:
     outer, groups, inner = plan.block
     block = x.reshape(outer, groups // plan.pooled, inner * plan.pooled)
     if plan.centre:
@@ -63,7 +67,7 @@ def _backward(
     return [None if found[0] is None else found[0].reshape(x.shape), *found[1:]]
 
 
-_standardize = fused("standardize", _forward, _backward, _definition, grad_fn="NativeBatchNormBackward0")
+_standardize = fused("standardize", _forward, _backward, _decomposition, grad_fn="NativeBatchNormBackward0")
 
 
 def _rescale_forward(x: Array, scale: Array, shift: Array, block: Shape) -> tuple[Array, None]:

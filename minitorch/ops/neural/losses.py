@@ -1,18 +1,21 @@
-"""What the losses share: reducing many losses to one, and joining an elementwise kernel to the tape."""
+"""What the losses share: reducing many losses to one, and making a primitive of an elementwise kernel."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array
-from minitorch.core.basics import named
-from minitorch.core.mode import mode
-from minitorch.kernels.loss.losses import Slopes
-from minitorch.kernels.reduction.sums import is_half
-from minitorch.ops.fused import fused
+from ...backend.arrays import Array
+from ...core.basics import named
+from ...core.mode import mode
+from ...core.state import is_tensor
+from ...kernels.loss.losses import Slopes
+from ...kernels.reduction.sums import is_half
+from ..fused import fused
+
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
 
 OldFlag: TypeAlias = bool | None
 """`size_average` or `reduce`, which together were the older way to choose a reduction."""
@@ -46,33 +49,31 @@ def reduced(losses: Tensor, reduction: str) -> Tensor:
 
 def is_learned(tensor: object) -> bool:
     """Whether a gradient may be wanted for `tensor`."""
-    return isinstance(tensor, Tensor) and tensor.requires_grad and mode.recording
+    return is_tensor(tensor) and tensor.requires_grad and mode.recording
+
+
+def _times_slopes(grad: Array, needs: list[bool], residuals: Slopes) -> list[Array]:
+    return [residuals.times(grad)]
 
 
 class ElementwiseLoss:
-    """A loss between tensors of one shape and dtype, from a kernel and a `formula(input, target, *options)`.
+    """A loss between tensors of one shape and dtype, from a kernel and its `losses(input, target, *options)`.
 
-    The kernel gives the first derivative by the input. For any other, the formula is differentiated.
+    The kernel gives the first derivative by the input. For any other, `losses` is differentiated.
     """
 
-    def __init__(self, name: str, kernel: Callable[..., tuple[Array, Slopes]], formula: Callable[..., Tensor]) -> None:
-        self.formula = formula
-        self.fused = fused(
-            kernel.__name__,
-            kernel,
-            lambda grad, needs, residuals: [residuals.times(grad)],
-            self.definition,
-            grad_fn=name,
-        )
+    def __init__(self, name: str, kernel: Callable[..., tuple[Array, Slopes]], losses: Callable[..., Tensor]) -> None:
+        self.losses = losses
+        self.fused = fused(kernel.__name__, kernel, _times_slopes, self.decomposition, grad_fn=name)
 
-    def definition(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
-        return reduced(self.formula(input, target, *options), reduction)
+    def decomposition(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
+        return reduced(self.losses(input, target, *options), reduction)
 
     def __call__(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
         if is_half(input._array):
             return self.named(self(input.float(), target.float(), reduction, *options).to(input.dtype))
         if is_learned(target) or any(map(is_learned, options)):
-            return self.named(self.definition(input, target, reduction, *options))
+            return self.named(self.decomposition(input, target, reduction, *options))
         return self.fused(input, target, reduction, *options)[0]
 
     def weighted(self, input: Tensor, target: Tensor, weight: Tensor | None, reduction: str, *options: Any) -> Tensor:

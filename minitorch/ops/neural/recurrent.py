@@ -1,28 +1,30 @@
-"""What the recurrent layers and cells compute: a formula for one step, and the loop that repeats it."""
+"""What the recurrent layers and cells compute: one step, and the loop that repeats it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from minitorch import cat, relu, sigmoid, tanh
-from minitorch._tensor import Tensor
-from minitorch.core.mode import mode
-from minitorch.core.primitive import Primitive
-from minitorch.kernels.rnn import recurrence as kernels
-from minitorch.kernels.rnn.cells import CELLS, Cell
-from minitorch.ops.fused import fused
+from ...core.mode import mode
+from ...core.primitive import Primitive
+from ...kernels.rnn import recurrence as kernels
+from ...kernels.rnn.cells import CELLS, Cell
+from ..elementwise.pointwise import relu, sigmoid, tanh
+from ..fused import fused
+from ..shape.join import cat
+from .linear import affine
 
-from .affine import linear
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
 
-State: TypeAlias = Sequence[Tensor]
+State: TypeAlias = Sequence["Tensor"]
 """The hidden state, and after it an LSTM's cell state."""
 
 
 def _lstm(fed: Tensor, recurrent: Tensor, state: State) -> State:
-    admit, forget, candidate, emit = (fed + recurrent).chunk(4, 1)
-    memory = sigmoid(forget) * state[1] + sigmoid(admit) * tanh(candidate)
-    return sigmoid(emit) * tanh(memory), memory
+    input_gate, forget_gate, cell_gate, output_gate = (fed + recurrent).chunk(4, 1)
+    memory = sigmoid(forget_gate) * state[1] + sigmoid(input_gate) * tanh(cell_gate)
+    return sigmoid(output_gate) * tanh(memory), memory
 
 
 def _gru(fed: Tensor, recurrent: Tensor, state: State) -> State:
@@ -33,7 +35,7 @@ def _gru(fed: Tensor, recurrent: Tensor, state: State) -> State:
 
 
 # The next state, from the input's affine map, the hidden state's, and the state itself.
-_FORMULAS: dict[Cell, Callable[[Tensor, Tensor, State], State]] = {
+_NEXT_STATE: dict[Cell, Callable[[Tensor, Tensor, State], State]] = {
     CELLS["LSTM"]: _lstm,
     CELLS["GRU"]: _gru,
     CELLS["RNN_TANH"]: lambda fed, recurrent, state: (tanh(fed + recurrent),),
@@ -55,11 +57,11 @@ def _unrolled(
 ) -> tuple[Tensor, ...]:
     """The recurrence in ordinary operations."""
     state = [hidden] if memory is None else [hidden, memory]
-    fed, outputs = linear(x, weight_ih, bias_ih), []
+    fed, outputs = affine(x, weight_ih, bias_ih), []
     for start, count in schedule.steps():
         running = [part[:count] for part in state]
-        output, *rest = _FORMULAS[cell](fed[start : start + count], linear(running[0], weight_hh, bias_hh), running)
-        outputs.append(output if weight_hr is None else linear(output, weight_hr))
+        output, *rest = _NEXT_STATE[cell](fed[start : start + count], affine(running[0], weight_hh, bias_hh), running)
+        outputs.append(output if weight_hr is None else affine(output, weight_hr, None))
         state = [cat([new, old[count:]]) for new, old in zip([outputs[-1], *rest], state)]
     return cat((outputs[::-1] if schedule.reverse else outputs) or [hidden[:0]]), *state
 
@@ -75,7 +77,7 @@ def _one_step(
     memory: Tensor | None,
 ) -> Tensor | tuple[Tensor, ...]:
     state = [hidden] if memory is None else [hidden, memory]
-    after = _FORMULAS[cell](linear(x, weight_ih, bias_ih), linear(hidden, weight_hh, bias_hh), state)
+    after = _NEXT_STATE[cell](affine(x, weight_ih, bias_ih), affine(hidden, weight_hh, bias_hh), state)
     return after[0] if memory is None else tuple(after)
 
 
@@ -90,7 +92,7 @@ def _run(primitive: Primitive, x: Tensor, *args: Any) -> Any:
 def advance(kind: str, x: Tensor, state: State, weights: Sequence[Tensor | None]) -> State:
     """The state after one step. `weights` are `weight_ih`, `weight_hh`, `bias_ih` and `bias_hh`."""
     after = _run(_step, x, CELLS[kind], x, *weights, state[0], state[1] if len(state) > 1 else None)
-    return (after,) if isinstance(after, Tensor) else after
+    return (after,) if len(state) == 1 else after
 
 
 def recur(

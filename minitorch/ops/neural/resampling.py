@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from minitorch._tensor import Tensor
-from minitorch.backend.devices import device_of, move
-from minitorch.core.primitive import Primitive
-from minitorch.kernels.conv import resampling as kernels
-from minitorch.kernels.conv.resampling import Resampling
+from ...backend.devices import device_of, move
+from ...core.primitive import Primitive, Trait
+from ...kernels.conv import resampling as kernels
+from ...kernels.conv.resampling import Resampling
 
-__all__: list[str] = []
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
 
 _resample: Primitive = Primitive(
-    "resample", kernels.resample, x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed)
+    "resample", kernels.resample, Trait.LINEAR, x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed)
 )
 _copy = Primitive(
     "resample_copy",
     lambda x, axis, matrix: x.take(move(matrix.sources, device_of(x)), axis),
+    Trait.LINEAR,
     grad_fn="ResampleBackward0",
     x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed),
 )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from minitorch._tensor import Tensor
-from minitorch.backend.arrays import Array, Shape
-from minitorch.kernels.conv.im2col import Window
-from minitorch.ops.checks import Sizes, integers
+from ...backend.arrays import Array, Shape
+from ...kernels.conv.im2col import Window
+from ..checks import Sizes, integers
 
-__all__: list[str] = []
+if TYPE_CHECKING:
+    from ..._tensor import Tensor
 
 _LENGTHS = {1: "length", 2: "height, width", 3: "depth, height, width"}
 

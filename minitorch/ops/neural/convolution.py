@@ -1,0 +1,41 @@
+"""Convolution and im2col. Each primitive's vjps are others of these, so derivatives of every order use the kernels."""
+
+from __future__ import annotations
+
+from ...backend.arrays import Array
+from ...core.primitive import Primitive, Trait
+from ...core.state import Value, is_tensor
+from ...kernels.conv import convolution as kernels
+from ...kernels.conv.im2col import fold, unfold
+from ..reduction.sums import _sum
+
+
+def _channel_sums(grad: Value) -> Value | Array:
+    return _sum(grad, (0, *range(2, grad.ndim)), False) if is_tensor(grad) else kernels.channel_sums(grad)
+
+
+convolve: Primitive = Primitive(
+    "convolve",
+    kernels.convolve,
+    grad_fn="ConvolutionBackward0",
+    x=lambda grad, weight, window, groups: convolve_back(grad, weight, None, window, groups),
+    weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups),
+    bias=_channel_sums,
+)
+convolve_back: Primitive = Primitive(
+    "convolve_back",
+    kernels.convolve_back,
+    grad_fn="ConvolutionBackward0",
+    y=lambda grad, weight, window, groups: convolve(grad, weight, None, window, groups),
+    weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups),
+    bias=_channel_sums,
+)
+_filter_gradient: Primitive = Primitive(
+    "filter_gradient",
+    kernels.filter_gradient,
+    grad_fn="ConvolutionBackwardBackward0",
+    x=lambda grad, y, window, groups: convolve_back(y, grad, None, window, groups),
+    y=lambda grad, x, window, groups: convolve(x, grad, None, window, groups),
+)
+im2col: Primitive = Primitive("im2col", unfold, Trait.LINEAR, x=lambda grad, window: col2im(grad, window))
+col2im: Primitive = Primitive("col2im", fold, Trait.LINEAR, x=lambda grad, window: im2col(grad, window))
