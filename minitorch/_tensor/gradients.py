@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from ..backend.namespaces import awaken
+from ..backend.namespaces import load_package
 from ..core import basics
 from ..core.backward import run_backward
 from ..core.graph import Node
@@ -68,7 +68,7 @@ def published(grad: Tensor | SparseRows | None) -> Tensor | None:
     """A gradient as the user sees it. Rows become a sparse tensor, which answers to a tensor's methods."""
     if not isinstance(grad, SparseRows):
         return grad
-    awaken("sparse")
+    load_package("sparse")
     return cast("Tensor", SparseRows.publish(grad))
 
 

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 
+from .. import _moved
 from . import forks
 
 homes: dict[str, str] = {}
@@ -39,6 +40,8 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
     imported = [name for name, value in vars(module).items() if name[0] != "_" and not isinstance(value, ModuleType)]
     vars(module).setdefault("__all__", sorted({*imported, *sources}))
     vars(module).update(__getattr__=load, __dir__=listing)
+    for name in _moved.FORMER_MODULES.keys() & sys.modules.keys():  # those that still have a file
+        _moved.forward(sys.modules[name])
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
@@ -58,8 +61,8 @@ def _import(name: str) -> ModuleType:
         return importlib.import_module(name)
 
 
-def awaken(package: str) -> None:
-    """Load one of the lazy packages, so that it plugs itself into the floors below."""
+def load_package(package: str) -> None:
+    """Load one of the lazy packages, so that it registers itself with the layers below."""
     getattr(sys.modules["minitorch"], package)
 
 
@@ -80,7 +83,7 @@ def _nearest(name: str, candidates: Iterable[str]) -> str | None:
 
 
 class _Finder:
-    """Answers `import` for the second names of modules. It has no say about other packages."""
+    """Answers `import` for the second names of modules, and for their former names. It ignores other packages."""
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
@@ -96,6 +99,8 @@ class _Finder:
         home = f"{parent.__name__}.{last}"
         if spec := PathFinder.find_spec(home, path):
             return spec if home == name else _second_name(name, home)
+        if name in _moved.FORMER_MODULES:
+            return _spec(name, _moved.forward)
         if _is_importing():
             raise ModuleNotFoundError(_absence(parent, last))
         return None
@@ -107,10 +112,16 @@ def _is_importing() -> bool:
 
 
 def _second_name(name: str, home: str) -> ModuleSpec:
+    # `import` returns whatever it finds in `sys.modules` afterwards.
+    return _spec(name, lambda module: sys.modules.update({name: importlib.import_module(home)}))
+
+
+def _spec(name: str, execute: Callable[[ModuleType], None]) -> ModuleSpec:
+    """For a module that has no file. Importing it calls `execute`."""
     from importlib.abc import Loader  # which is slow to import
 
     class Substitute(Loader):
         def exec_module(self, module: ModuleType) -> None:
-            sys.modules[name] = importlib.import_module(home)  # `import` returns whatever it finds here afterwards
+            execute(module)
 
     return ModuleSpec(name, Substitute(), is_package=True)

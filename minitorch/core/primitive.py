@@ -159,8 +159,9 @@ class Primitive:
         if gpu_array is not None and (moved := self._beside(gpu_array, args)) is not args:
             return self.evaluate(moved)
         for place in self.writes:
-            if args[place] is not None:
-                writable(args[place])
+            for target in args[place] if type(args[place]) is tuple else (args[place],):
+                if target is not None:
+                    writable(target)
         try:
             if gpu_array is None:
                 output = QUIET.copy().run(self.implementation, *values)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 Entry: TypeAlias = Callable[..., object] | tuple[Callable[..., object], str]
 
 _added: list[Entry] = []
-_lent: list[list[Entry]] = []  # one list for each `with safe_globals(...)` that is open
+_temporary: list[list[Entry]] = []  # one list for each `with safe_globals(...)` that is open
 
 
 def add_safe_globals(safe_globals: Iterable[Entry]) -> None:
@@ -22,7 +22,7 @@ def add_safe_globals(safe_globals: Iterable[Entry]) -> None:
 
 def get_safe_globals() -> list[Entry]:
     """What has been added to the allow-list."""
-    return list(dict.fromkeys(entry for entries in (_added, *_lent) for entry in entries))
+    return list(dict.fromkeys(entry for entries in (_added, *_temporary) for entry in entries))
 
 
 def clear_safe_globals() -> None:
@@ -34,11 +34,11 @@ def clear_safe_globals() -> None:
 def safe_globals(safe_globals: Iterable[Entry]) -> Iterator[None]:
     """As `add_safe_globals`, for the length of a `with` block."""
     entries = _checked(safe_globals)
-    _lent.append(entries)
+    _temporary.append(entries)
     try:
         yield
     finally:
-        _lent.remove(entries)
+        _temporary.remove(entries)
 
 
 def by_name() -> dict[str, object]:

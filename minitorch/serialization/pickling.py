@@ -15,7 +15,7 @@ from .._tensor import Tensor
 from .._tensor.copying import _user_attributes
 from .._tensor.quantized import per_tensor_affine
 from ..backend import devices, dtypes, formats
-from ..core.state import wrap
+from ..core.mode import read
 from ..nn.parameter import Parameter
 from ..ops.random.generator import Generator
 from ..ragged import RaggedTensor
@@ -88,7 +88,7 @@ class Pickler(pickle._Pickler):
         if isinstance(obj, RaggedTensor):
             return rebuild.ragged, (obj.values, obj.row_splits)
         if isinstance(obj, SparseTensor):
-            indices = wrap(obj._positions._array.T.copy())
+            indices = obj._positions.t().clone(memory_format=formats.contiguous_format)
             return rebuild.sparse, (formats.sparse_coo, (indices, obj._entries, obj.shape, False))
         kind = type(obj)
         if kind is formats.layout:
@@ -117,10 +117,10 @@ class Pickler(pickle._Pickler):
         return rebuild.subclass, (make, type(tensor), contents, attributes)
 
     def _contents(self, tensor: Tensor) -> _Call:
+        array = read(tensor, "save()")
         if tensor.dtype is dtypes.string:
-            elements = [str(text) if isinstance(text, str) else text for text in tensor._array.flat]
-            return rebuild.strings, (elements, tensor._array.shape)
-        storage, array = self.storages.place(tensor._array)
+            return rebuild.strings, ([str(text) if isinstance(text, str) else text for text in array.flat], array.shape)
+        storage, array = self.storages.place(array)
         offset = _Blank(lambda: storage.offset_of(array))
         view = (storage, offset, array.shape, formats.element_strides(array))
         if tensor.is_quantized:

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 
 from .._tensor import Tensor
+from .._tensor.copying import as_class
 from .._tensor.quantized import Scheme, quantize_per_tensor
-from ..backend import devices, dtypes, formats
-from ..backend.arrays import strided
-from ..core.state import TensorState, wrap
+from ..backend import dtypes, formats
+from ..backend.arrays import Array, Shape, strided
+from ..core.basics import constant
+from ..core.mode import read
+from ..core.primitive import Primitive, Trait
+from ..core.state import TensorState
 from ..nn.parameter import Parameter
 from ..ragged import RaggedTensor
 from ..sparse import SparseTensor
@@ -31,6 +35,17 @@ def _counts(values: object, what: str) -> tuple[int, ...]:
     return tuple(values)
 
 
+def _view(flat: Array, offset: int, size: Shape, stride: Shape) -> Array:
+    if 0 in size:
+        return np.empty_like(flat, shape=size)
+    return strided(flat[offset:], size, tuple(step * flat.itemsize for step in stride))
+
+
+# Tensors in one storage share its memory, but each is a leaf: none is a view of another.
+_storage_view = Primitive("storage_view", _view, Trait.ALIAS)
+_storage_as = Primitive("storage_as", lambda flat, dtype: flat.view(dtype), Trait.ALIAS)
+
+
 def dense(
     storage: Tensor,
     offset: int,
@@ -41,24 +56,18 @@ def dense(
     flags: Mapping[str, bool] | None = None,
 ) -> Tensor:
     """A view of `storage`, which is a flat tensor. The offset and the strides count elements."""
-    flat = storage._array
     size, stride = _counts(size, "shape"), _counts(stride, "stride")
-    if flat.ndim != 1 or not flat.flags.c_contiguous or len(size) != len(stride) or not is_count(offset):
+    if storage.ndim != 1 or not storage.is_contiguous() or len(size) != len(stride) or not is_count(offset):
         raise damaged("a tensor's storage, offset, shape and stride do not fit together")
-    if 0 not in size and offset + sum((n - 1) * step for n, step in zip(size, stride)) >= len(flat):
+    if 0 not in size and offset + sum((n - 1) * step for n, step in zip(size, stride)) >= len(storage):
         raise damaged(
             f"a tensor of shape {size}, stride {stride} and offset {offset} "
-            f"reaches past the {len(flat)} elements of its storage"
+            f"reaches past the {len(storage)} elements of its storage"
         )
-    with devices.working_on(storage.device) as library:
-        for flag, apply in (("conj", np.conj), ("neg", np.negative)):  # which PyTorch puts off until needed
-            if flags and flags.get(flag):
-                flat = apply(flat)
-        if 0 in size:
-            array = library.empty(size, flat.dtype)
-        else:
-            array = strided(flat[offset:], size, tuple(step * flat.itemsize for step in stride))
-    return wrap(array, writes=storage._writes).requires_grad_(requires_grad)
+    for flag, apply in (("conj", Tensor.conj), ("neg", Tensor.neg)):  # which PyTorch puts off until needed
+        if flags and flags.get(flag):
+            storage = apply(storage)
+    return _storage_view(storage, offset, size, stride).requires_grad_(requires_grad)
 
 
 def dense_from_bytes(
@@ -72,8 +81,7 @@ def dense_from_bytes(
     flags: Mapping[str, bool] | None = None,
 ) -> Tensor:
     """As `dense`, for a storage of bytes whose dtype is given apart. NumPy refuses to view bytes as strings."""
-    typed = wrap(storage._array.view(dtype._storage), writes=storage._writes)
-    return dense(typed, offset, size, stride, requires_grad, hooks, flags)
+    return dense(_storage_as(storage, dtype._storage), offset, size, stride, requires_grad, hooks, flags)
 
 
 def quantized(
@@ -87,8 +95,8 @@ def quantized(
 ) -> Tensor:
     """As `dense`, with a scale and a zero point, which a quantized array keeps in its NumPy dtype."""
     _, scale, zero_point = grid
-    pattern = quantize_per_tensor(wrap(np.empty(0, np.float32)), scale, zero_point, storage.dtype)
-    return dense(wrap(storage._array.view(pattern._array.dtype), writes=storage._writes), offset, size, stride)
+    pattern = quantize_per_tensor(constant(np.empty(0, np.float32)), scale, zero_point, storage.dtype)
+    return dense(_storage_as(storage, pattern._array.dtype), offset, size, stride)
 
 
 def strings(elements: list[str], size: tuple[int, ...]) -> Tensor:
@@ -98,7 +106,7 @@ def strings(elements: list[str], size: tuple[int, ...]) -> Tensor:
         raise damaged(f"a string tensor of shape {size} has the wrong number of elements")
     if not all(isinstance(element, str | bytes) for element in elements):
         raise damaged("a string tensor holds something other than strings")
-    return wrap(np.array(elements, object).reshape(size))
+    return constant(np.array(elements, object).reshape(size))
 
 
 def parameter(data: Tensor, requires_grad: bool, hooks: object) -> Tensor:
@@ -118,7 +126,7 @@ def subclass(
     if make not in (dense, dense_from_bytes, quantized, strings) or not issubclass(kind, Tensor):
         raise damaged("a tensor's class or contents are not those of a tensor")
     plain = make(*args)
-    result = wrap(plain._array, kind, writes=plain._writes).requires_grad_(plain.requires_grad)
+    result = as_class(plain.detach(), kind).requires_grad_(plain.requires_grad)
     return _with_attributes(result, attributes or {})
 
 
@@ -155,14 +163,13 @@ def sparse(layout: formats.layout, parts: tuple[Any, ...]) -> SparseTensor:
         raise damaged(f"a sparse tensor of shape {size} has indices of shape {tuple(indices.shape)}")
     if values.shape != (indices.shape[1], *size[rank:]):
         raise damaged(f"a sparse tensor of shape {size} has values of shape {tuple(values.shape)}")
-    with devices.working_on(indices.device):
-        if any(((row < 0) | (row >= limit)).any() for row, limit in zip(indices._array, size)):
-            raise damaged(f"a sparse tensor has an index outside its shape {size}")
-        return SparseTensor(wrap(indices._array.T.copy()), values, size)
+    if any(((row < 0) | (row >= limit)).any() for row, limit in zip(indices, size)):
+        raise damaged(f"a sparse tensor has an index outside its shape {size}")
+    return SparseTensor(indices.t().clone(memory_format=formats.contiguous_format), values, size)
 
 
 def _require_stored(positions: Tensor) -> None:
     """Refuse a tensor that is about to be copied if a few bytes of file stand for any number of its elements."""
-    array = positions._array
+    array = read(positions, "Loading a ragged or sparse tensor")
     if array.nbytes > max(reach(array), 2**24):
         raise damaged(f"{array.size} positions are claimed by {reach(array)} bytes")

@@ -11,7 +11,8 @@ from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.extras import require
 from ..backend.namespaces import publish
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from .atomic import atomic_write
 from .errors import DamagedCheckpointError, UnsupportedCheckpointError
 
@@ -50,7 +51,7 @@ def save_file(
     if metadata and not all(isinstance(text, str) for pair in metadata.items() for text in pair):
         raise TypeError(f"metadata must map strings to strings, but got {metadata!r}.")
     # The library copies memory as it lies, whatever the strides.
-    arrays = {name: np.asarray(tensor.cpu()._array, order="C") for name, tensor in tensors.items()}
+    arrays = {name: np.asarray(read(tensor.cpu(), "save_file()"), order="C") for name, tensor in tensors.items()}
     with atomic_write(filename) as file:
         file.write(library.save(arrays, dict(metadata) if metadata else None))
 
@@ -70,7 +71,7 @@ def load_file(filename: str | os.PathLike[str], device: devices.DeviceLike = "cp
                         "Convert it with the program that wrote it."
                     )
                 storage = _DTYPES[code]._storage  # first, because it teaches NumPy bfloat16
-                tensors[name] = wrap(devices.move(np.require(file.get_tensor(name), storage, ["A", "W"]), place))
+                tensors[name] = constant(devices.move(np.require(file.get_tensor(name), storage, ["A", "W"]), place))
     except library.SafetensorError as error:
         raise DamagedCheckpointError(
             f"{os.fspath(filename)} is cut short, damaged or not a safetensors file ({error}). "

@@ -13,10 +13,11 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any, ClassVar, Protocol
 
+from .. import _moved
 from .._size import Size
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
 from ..nn.parameter import Parameter
 from ..ops.random.generator import Generator
 from . import allowed, modules, names, rebuild
@@ -86,7 +87,7 @@ class Unpickler(pickle._Unpickler):
             flat = self._source.storage(key, numel * kind.dtype.itemsize).view(kind.dtype._storage)
             if self._source.byteorder != sys.byteorder:
                 flat = flat.byteswap()
-            self._storages[key, kind] = self._outside(self._place, wrap(flat), location)
+            self._storages[key, kind] = self._outside(self._place, constant(flat), location)
         return self._storages[key, kind]
 
     def _build(self) -> None:
@@ -146,10 +147,10 @@ class RestrictedUnpickler(Unpickler):
         for table in (_DEFAULTS, self._added):
             if path in table:
                 return table[path]
-        if module.partition(".")[0] == "torch":
-            found = super().find_class(module, name)
-            if id(found) in self._added_ids:
-                return found
+        # What the user allowed may be in the file under PyTorch's name for it, or under an earlier release's.
+        found = super().find_class(module, name) if module.partition(".")[0] == "torch" else _moved.find(module, name)
+        if found is not None and id(found) in self._added_ids:
+            return found
         raise _unsafe(f"use {path}", f"allow it with minitorch.serialization.add_safe_globals([{name}]), or ")
 
     def _call(self) -> None:

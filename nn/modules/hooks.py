@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle, add_hook
 from minitorch.autograd import Function
 from minitorch.autograd.function import FunctionCtx
 from minitorch.core.mode import mode
+
+if TYPE_CHECKING:
+    from .module import Module
 
 Callback: TypeAlias = Callable[..., Any]
 Grads: TypeAlias = tuple[Tensor | None, ...]
@@ -38,75 +41,38 @@ def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: b
     return handle
 
 
-class Hooked:
-    """The part of `Module` that keeps hooks."""
+def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """`module.forward(*args, **kwargs)` between its forward hooks, with its backward hooks put into the graph."""
+    after = [*after_every_module.values(), *module._forward_hooks.values()]
+    output = None
+    try:
+        for hook in [*before_every_module.values(), *module._forward_pre_hooks.values()]:
+            if hook.with_kwargs:
+                args, kwargs = hook.function(module, args, kwargs) or (args, kwargs)
+            elif (replaced := hook.function(module, args)) is not None:
+                args = _as_tuple(replaced)
+        passage = _Passage(module, args) if module._backward_hooks or module._backward_pre_hooks else None
+        if passage:
+            args = _tapped(args, passage.leave)
+        output = module.forward(*args, **kwargs)
+        while after:
+            output = _run_forward_hook(module, after.pop(0), args, kwargs, output)
+    finally:
+        for hook in after:  # those that an error skipped
+            if hook.always_call:
+                _run_forward_hook(module, hook, args, kwargs, output)
+    return passage.tap_output(output) if passage else output
 
-    forward: Callback
 
-    def __init__(self) -> None:
-        self._forward_pre_hooks: Hooks = {}
-        self._forward_hooks: Hooks = {}
-        self._backward_pre_hooks: Hooks = {}
-        self._backward_hooks: Hooks = {}
-
-    def register_forward_pre_hook(
-        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False
-    ) -> RemovableHandle:
-        """Call `hook(module, args)` before each `forward`. What it returns, unless None, replaces `args`.
-
-        With `with_kwargs` it is `hook(module, args, kwargs)`, and may return both.
-        """
-        return attach(self._forward_pre_hooks, hook, prepend, with_kwargs=with_kwargs)
-
-    def register_forward_hook(
-        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
-    ) -> RemovableHandle:
-        """Call `hook(module, args, output)` after each `forward`. What it returns, unless None, replaces `output`.
-
-        With `with_kwargs` it is `hook(module, args, kwargs, output)`. With `always_call` it runs after an error too.
-        """
-        return attach(self._forward_hooks, hook, prepend, with_kwargs=with_kwargs, always_call=always_call)
-
-    def register_full_backward_pre_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
-        """Call `hook(module, grad_output)` when `backward` reaches the module. It may return other gradients."""
-        return attach(self._backward_pre_hooks, hook, prepend)
-
-    def register_full_backward_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
-        """Call `hook(module, grad_input, grad_output)` when `backward` leaves. It may return another `grad_input`."""
-        return attach(self._backward_hooks, hook, prepend)
-
-    register_backward_hook = register_full_backward_hook
-
-    def _call_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        after = [*after_every_module.values(), *self._forward_hooks.values()]
-        output = None
-        try:
-            for hook in [*before_every_module.values(), *self._forward_pre_hooks.values()]:
-                if hook.with_kwargs:
-                    args, kwargs = hook.function(self, args, kwargs) or (args, kwargs)
-                elif (replaced := hook.function(self, args)) is not None:
-                    args = _as_tuple(replaced)
-            passage = _Passage(self, args) if self._backward_hooks or self._backward_pre_hooks else None
-            if passage:
-                args = _tapped(args, passage.leave)
-            output = self.forward(*args, **kwargs)
-            while after:
-                output = self._run_forward_hook(after.pop(0), args, kwargs, output)
-        finally:
-            for hook in after:  # those that an error skipped
-                if hook.always_call:
-                    self._run_forward_hook(hook, args, kwargs, output)
-        return passage.tap_output(output) if passage else output
-
-    def _run_forward_hook(self, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
-        replaced = hook.function(self, args, kwargs, output) if hook.with_kwargs else hook.function(self, args, output)
-        return output if replaced is None else replaced
+def _run_forward_hook(module: Module, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
+    replaced = hook.function(module, args, kwargs, output) if hook.with_kwargs else hook.function(module, args, output)
+    return output if replaced is None else replaced
 
 
 class _Passage:
     """One call of a module that has backward hooks. Its inputs and its outputs each pass through a `_Tap`."""
 
-    def __init__(self, module: Hooked, args: tuple[Any, ...]) -> None:
+    def __init__(self, module: Module, args: tuple[Any, ...]) -> None:
         self.module = module
         self.grad_output: Grads = ()
         # With no gradient to reach the inputs, the way out is right behind the way in.

@@ -1,9 +1,12 @@
-"""A module's parameters, buffers or submodules, seen as a dict."""
+"""A module's members, which are its parameters, buffers and submodules: seen as a dict, and found in its tree."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, MutableMapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from .module import Module
 
 Member = TypeVar("Member")
 
@@ -43,3 +46,27 @@ class Members(MutableMapping[str, Member]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+def of_kind(root: Module, kind: str, prefix: str, recurse: bool, once: bool) -> Iterator[tuple[str, Any]]:
+    """The members of one kind, with their dotted paths. With `once`, a tied one has only its first path."""
+    seen = set()
+    for path, module in root.named_modules(None, prefix, once) if recurse else [(prefix, root)]:
+        for name in module._member_names[kind]:
+            member = vars(module)[name]
+            if member is not None and not (once and id(member) in seen):
+                seen.add(id(member))
+                yield joined(path, name), member
+
+
+def find(root: Module, kind: str, target: str) -> Any:
+    """The member at a dotted path."""
+    path, _, name = target.rpartition(".")
+    owner = root.get_submodule(path)
+    if name not in owner._member_names[kind]:
+        raise AttributeError(f"{type(owner).__name__} has no {kind} '{name}', only {list(owner._member_names[kind])}.")
+    return vars(owner)[name]
+
+
+def joined(prefix: str, name: str) -> str:
+    return f"{prefix}.{name}" if prefix else name

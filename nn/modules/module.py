@@ -1,33 +1,47 @@
-"""The base class of layers and models."""
+"""The base class of layers and models.
+
+Three long jobs have files of their own: `members` searches the tree, `state` saves and restores, `hooks` runs hooks.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, Self, cast
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle
 from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes, formats
+from minitorch.ops.api import Structured
 from minitorch.ops.elementwise.convert import destination
 from minitorch.ops.history import clear_grads
 
+from ..parameter import Buffer, Parameter
+from . import members, state
 from .error_context import name_the_layer
-from .hooks import Callback, Hooked, after_every_module, attach, before_every_module
-from .state import Stateful
+from .hooks import Callback, Hooks, after_every_module, attach, before_every_module, call_with_hooks
+from .members import Members
 
 __all__ = ["Module"]
 
 
-class Module(Stateful, Hooked):
+class Module:
     """A piece of a model. Assign its parameters and submodules in `__init__`, and compute in `forward`.
 
     Call the module itself rather than its `forward`, so that its hooks run.
     """
 
+    # Every model inherits these private names, so they are long: `_names` and `_add` are the user's to take.
+    _member_names: dict[str, dict[str, None]]  # of the members of each kind: parameter, buffer and module
+    _non_persistent_buffers_set: set[str]
+    _optional_state: ClassVar[tuple[str, ...]] = ()  # the members that a state_dict may lack
+
     def __init__(self) -> None:
-        Stateful.__init__(self)
-        Hooked.__init__(self)
+        vars(self).update(_member_names={kind: {} for kind in _KINDS}, _non_persistent_buffers_set=set())
+        self._forward_pre_hooks: Hooks = {}
+        self._forward_hooks: Hooks = {}
+        self._backward_pre_hooks: Hooks = {}
+        self._backward_hooks: Hooks = {}
         self.training = True
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
@@ -39,11 +53,175 @@ class Module(Stateful, Hooked):
         own_hooks = self._forward_hooks or self._forward_pre_hooks or self._backward_hooks or self._backward_pre_hooks
         try:
             if own_hooks or before_every_module or after_every_module:
-                return self._call_with_hooks(args, kwargs)
+                return call_with_hooks(self, args, kwargs)
             return self.forward(*args, **kwargs)
         except Exception as error:
             name_the_layer(error, self)
             raise
+
+    # Registering members
+
+    def __setattr__(self, name: str, value: object) -> None:
+        held = self._kind_of_member(name)
+        if isinstance(value, Parameter):
+            self._register_member("parameter", name, value)
+        elif isinstance(value, Module) and held != "parameter":
+            self._register_member("module", name, value)
+        elif isinstance(value, Buffer) and held in (None, "buffer"):
+            self._register_member("buffer", name, value, value.persistent)
+        elif held is not None:
+            self._register_member(held, name, value, name not in self._non_persistent_buffers_set)
+        else:
+            super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        if kind := self._kind_of_member(name):
+            del self._member_names[kind][name]
+
+    def __copy__(self) -> Self:
+        duplicate = object.__new__(type(self))
+        member_names = {kind: dict(names) for kind, names in self._member_names.items()}
+        vars(duplicate).update(vars(self), _member_names=member_names)
+        return duplicate
+
+    def _kind_of_member(self, name: str) -> str | None:
+        for kind, names in vars(self).get("_member_names", {}).items():
+            if name in names:
+                return cast("str", kind)
+        return None
+
+    def _register_member(self, kind: str, name: str, member: object, persistent: bool = True) -> None:
+        if "_member_names" not in vars(self):
+            raise AttributeError(f"Call super().__init__() in {type(self).__name__} before assigning '{name}'.")
+        accepted, remedy = _KINDS[kind]
+        if member is not None and not isinstance(member, accepted):
+            found = f"the class {member.__name__}" if isinstance(member, type) else f"a {type(member).__name__}"
+            raise TypeError(f"Cannot assign {found} to the {kind} '{name}'. {remedy}")
+        if (held := self._kind_of_member(name)) not in (None, kind):
+            del self._member_names[held][name]
+        self._member_names[kind][name] = None
+        vars(self)[name] = member
+        if persistent:
+            self._non_persistent_buffers_set.discard(name)
+        else:
+            self._non_persistent_buffers_set.add(name)
+
+    def _add_member(self, kind: str, name: str, member: object, persistent: bool = True) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"The name of a {kind} must be a string, but got {type(name).__name__}.")
+        if not name or "." in name:
+            raise KeyError(f"The name of a {kind} must not be empty or contain a dot, but got {name!r}.")
+        if hasattr(self, name) and self._kind_of_member(name) != kind:
+            raise KeyError(f"Cannot add the {kind} '{name}': {type(self).__name__} has an attribute of that name.")
+        self._register_member(kind, name, member, persistent)
+
+    def register_parameter(self, name: str, param: Parameter | None) -> None:
+        """Add a parameter, or with None keep its name free."""
+        self._add_member("parameter", name, param)
+
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        """Add a tensor that moves with the module but is not learned. If `persistent`, it is in `state_dict`."""
+        self._add_member("buffer", name, tensor, persistent)
+
+    def add_module(self, name: str, module: Module | None) -> None:
+        """Add a submodule."""
+        self._add_member("module", name, module)
+
+    register_module = add_module
+
+    # Walking the tree
+
+    @property
+    def _parameters(self) -> Members[Parameter | None]:
+        return Members(vars(self), self._member_names["parameter"])
+
+    @property
+    def _buffers(self) -> Members[Tensor | None]:
+        return Members(vars(self), self._member_names["buffer"])
+
+    @property
+    def _modules(self) -> Members[Module | None]:
+        return Members(vars(self), self._member_names["module"])
+
+    def named_children(self) -> Iterator[tuple[str, Module]]:
+        """The direct submodules, each once, with their names."""
+        seen = set()
+        for name, child in self._modules.items():
+            if child is not None and id(child) not in seen:
+                seen.add(id(child))
+                yield name, child
+
+    def named_modules(
+        self, memo: set[Module] | None = None, prefix: str = "", remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Module]]:
+        """This module and all those inside it, with their dotted paths. Those in `memo` are left out."""
+        memo = set() if memo is None else memo
+        if self in memo:
+            return
+        if remove_duplicate:
+            memo.add(self)
+        yield prefix, self
+        for name in self._member_names["module"]:
+            if (child := vars(self)[name]) is not None:
+                yield from child.named_modules(memo, members.joined(prefix, name), remove_duplicate)
+
+    def named_parameters(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Parameter]]:
+        """The parameters, with their dotted paths. A tied one comes once."""
+        return members.of_kind(self, "parameter", prefix, recurse, remove_duplicate)
+
+    def named_buffers(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Tensor]]:
+        """The buffers, with their dotted paths."""
+        return members.of_kind(self, "buffer", prefix, recurse, remove_duplicate)
+
+    def children(self) -> Iterator[Module]:
+        """The direct submodules."""
+        return (child for _, child in self.named_children())
+
+    def modules(self, remove_duplicate: bool = True) -> Iterator[Module]:
+        """This module and all those inside it."""
+        return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
+
+    def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
+        """Every parameter once: what an optimizer takes."""
+        for _, parameter in self.named_parameters(recurse=recurse):
+            yield parameter
+
+    def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """Every buffer once."""
+        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
+
+    def get_submodule(self, target: str) -> Module:
+        """The module at a dotted path, such as "encoder.0"."""
+        return cast("Module", members.find(self, "module", target) if target else self)
+
+    def get_parameter(self, target: str) -> Parameter:
+        """The parameter at a dotted path."""
+        return cast("Parameter", members.find(self, "parameter", target))
+
+    def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a dotted path."""
+        return cast("Tensor", members.find(self, "buffer", target))
+
+    def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
+        """Put `module` at a dotted path. With `strict`, another must be there already."""
+        if strict:
+            members.find(self, "module", target)
+        path, _, name = target.rpartition(".")
+        self.get_submodule(path).add_module(name, module)
+
+    def apply(self, fn: Callable[[Module], object]) -> Self:
+        """Call `fn` on every module inside this one, innermost first, and then on this one."""
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    # Training
 
     def train(self, mode: bool = True) -> Self:
         """Tell layers such as dropout that the model is being trained."""
@@ -58,13 +236,6 @@ class Module(Stateful, Hooked):
         """Tell layers such as dropout that the model is being evaluated. Gradients are `no_grad`'s business."""
         return self.train(False)
 
-    def apply(self, fn: Callable[[Module], object]) -> Self:
-        """Call `fn` on every module inside this one, innermost first, and then on this one."""
-        for child in self.children():
-            child.apply(fn)
-        fn(self)
-        return self
-
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Unfreeze all the parameters, or freeze them."""
         for parameter in self.parameters():
@@ -74,6 +245,74 @@ class Module(Stateful, Hooked):
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the parameters' gradients, which `backward` would otherwise add to."""
         clear_grads(list(self.parameters()), set_to_none)
+
+    # Saving and restoring
+
+    def state_dict(
+        self, destination: dict[str, Any] | None = None, prefix: str = "", keep_vars: bool = False
+    ) -> dict[str, Any]:
+        """The parameters and buffers by dotted path. They share the model's memory, so deep-copy them to keep.
+
+        To have more than tensors saved, define `get_extra_state()` and `set_extra_state(state)`.
+        """
+        return state.collect(self, destination, prefix, keep_vars)
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> state.IncompatibleKeys:
+        """Copy in the values of a `state_dict`, or with `assign` adopt its tensors.
+
+        Without `strict`, keys may be missing or unknown. If anything is wrong, the error lists it all, and the
+        module is unchanged.
+        """
+        if not isinstance(state_dict, Mapping):
+            remedy = "Pass its .state_dict()." if isinstance(state_dict, Module) else "Read a file with load() first."
+            raise TypeError(f"load_state_dict() expects a dict, but got {type(state_dict).__name__}. {remedy}")
+        return state.restore(self, dict(state_dict), strict, assign)
+
+    def _load_from_state_dict(
+        self,
+        state_dict: dict[str, Any],
+        prefix: str,
+        local_metadata: dict[str, Any],
+        strict: bool,
+        missing_keys: list[str],
+        unexpected_keys: list[str],
+        error_msgs: list[str],
+    ) -> None:
+        """Override this to adapt the entries under `prefix`, such as an older model's. Nothing is copied in yet."""
+
+    # Hooks
+
+    def register_forward_pre_hook(
+        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args)` before each `forward`. What it returns, unless None, replaces `args`.
+
+        With `with_kwargs` it is `hook(module, args, kwargs)`, and may return both.
+        """
+        return attach(self._forward_pre_hooks, hook, prepend, with_kwargs=with_kwargs)
+
+    def register_forward_hook(
+        self, hook: Callback, *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args, output)` after each `forward`. What it returns, unless None, replaces `output`.
+
+        With `with_kwargs` it is `hook(module, args, kwargs, output)`. With `always_call` it runs after an error too.
+        """
+        return attach(self._forward_hooks, hook, prepend, with_kwargs=with_kwargs, always_call=always_call)
+
+    def register_full_backward_pre_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_output)` when `backward` reaches the module. It may return other gradients."""
+        return attach(self._backward_pre_hooks, hook, prepend)
+
+    def register_full_backward_hook(self, hook: Callback, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_input, grad_output)` when `backward` leaves. It may return another `grad_input`."""
+        return attach(self._backward_hooks, hook, prepend)
+
+    register_backward_hook = register_full_backward_hook
+
+    # Devices and dtypes
 
     def _apply(self, fn: Callable[[Tensor], Tensor]) -> Self:
         """Replace each tensor's contents with `fn` of them. Parameters stay the objects that an optimizer holds."""
@@ -145,6 +384,8 @@ class Module(Stateful, Hooked):
     def compile(self, **options: object) -> None:
         """Nothing: a module always runs as it is written. The options only steer PyTorch's compiler."""
 
+    # Printing
+
     def _get_name(self) -> str:
         return type(self).__name__
 
@@ -161,6 +402,13 @@ class Module(Stateful, Hooked):
             return f"{self._get_name()}({settings})"
         body = "\n".join([settings, *children] if settings else children)
         return f"{self._get_name()}(\n  " + body.replace("\n", "\n  ") + "\n)"
+
+
+_KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "parameter": (Parameter, "Wrap the tensor in nn.Parameter(...), or copy_() it in under no_grad."),
+    "buffer": ((Tensor, Structured), "A buffer is a tensor or None."),
+    "module": (Module, "A submodule is an instance of nn.Module, such as nn.ReLU(), or None."),
+}
 
 
 def _inexact(kind: dtypes.dtype) -> bool:

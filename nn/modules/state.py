@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import no_grad
+from minitorch.backend.dtypes import string
 from minitorch.ops.api import Structured
 
 from ..parameter import Parameter, Uninitialized
-from .tree import Tree
+
+if TYPE_CHECKING:
+    from .module import Module
 
 EXTRA = "_extra_state"
 
@@ -28,75 +31,47 @@ class IncompatibleKeys(NamedTuple):
         return "<All keys matched successfully>"
 
 
-class Stateful(Tree):
-    """The part of `Module` that saves and restores.
+def _own_state(module: Module) -> Iterator[tuple[str, Any]]:
+    for name, tensor in (*module._parameters.items(), *module._buffers.items()):
+        if tensor is not None and name not in module._non_persistent_buffers_set:
+            yield name, tensor
+    if hasattr(module, "get_extra_state"):
+        yield EXTRA, module.get_extra_state()
 
-    To have more than tensors saved, define `get_extra_state()` and `set_extra_state(state)`.
-    """
 
-    _optional_state: ClassVar[tuple[str, ...]] = ()  # the members that a state_dict may lack
+def collect(module: Module, destination: dict[str, Any] | None, prefix: str, keep_vars: bool) -> dict[str, Any]:
+    """`module.state_dict(...)`. Each submodule is asked in turn, since it may override that method."""
+    state: dict[str, Any] = OrderedDict() if destination is None else destination
+    for name, value in _own_state(module):
+        as_it_is = keep_vars or name == EXTRA or isinstance(value, Uninitialized)
+        state[prefix + name] = value if as_it_is else value.detach()
+    for name, child in module._modules.items():
+        if child is not None:
+            child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+    return state
 
-    def _own_state(self) -> Iterator[tuple[str, Any]]:
-        for name, tensor in (*self._parameters.items(), *self._buffers.items()):
-            if tensor is not None and name not in self._non_persistent_buffers_set:
-                yield name, tensor
-        if hasattr(self, "get_extra_state"):
-            yield EXTRA, self.get_extra_state()
 
-    def state_dict(
-        self, destination: dict[str, Any] | None = None, prefix: str = "", keep_vars: bool = False
-    ) -> dict[str, Any]:
-        """The parameters and buffers by dotted path. They share the model's memory, so deep-copy them to keep."""
-        state: dict[str, Any] = OrderedDict() if destination is None else destination
-        for name, value in self._own_state():
-            as_it_is = keep_vars or name == EXTRA or isinstance(value, Uninitialized)
-            state[prefix + name] = value if as_it_is else value.detach()
-        for name, child in self._modules.items():
-            if child is not None:
-                child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
-        return state
-
-    def load_state_dict(
-        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
-    ) -> IncompatibleKeys:
-        """Copy in the values of a `state_dict`, or with `assign` adopt its tensors.
-
-        Without `strict`, keys may be missing or unknown. If anything is wrong, the error lists it all, and the
-        module is unchanged.
-        """
-        if not isinstance(state_dict, Mapping):
-            remedy = " Pass its .state_dict()." if isinstance(state_dict, Tree) else " Read a file with load() first."
-            raise TypeError(f"load_state_dict() expects a dict, but got {type(state_dict).__name__}.{remedy}")
-        state_dict, keys = dict(state_dict), IncompatibleKeys([], [])
-        faults: list[str] = []
-        slots: dict[str, _Slot] = {}
-        for path, module in self.named_modules(remove_duplicate=False):
-            prefix = path and f"{path}."
-            module._load_from_state_dict(state_dict, prefix, {}, strict, *keys, faults)
-            slots |= {prefix + name: _Slot(module, name, value) for name, value in module._own_state()}
-        keys.missing_keys.extend(key for key, slot in slots.items() if key not in state_dict and not slot.is_optional())
-        keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
-        found = {key: slot for key, slot in slots.items() if key in state_dict}
-        faults += _key_faults(keys, state_dict) if strict else ()
-        faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key]))]
-        if faults:
-            heading = f"Cannot load this state_dict into {type(self).__name__}, which is unchanged:"
-            raise RuntimeError("\n  ".join([heading, *faults]))
-        for key, slot in found.items():
-            slot.fill(state_dict[key], assign)
-        return keys
-
-    def _load_from_state_dict(
-        self,
-        state_dict: dict[str, Any],
-        prefix: str,
-        local_metadata: dict[str, Any],
-        strict: bool,
-        missing_keys: list[str],
-        unexpected_keys: list[str],
-        error_msgs: list[str],
-    ) -> None:
-        """Override this to adapt the entries under `prefix`, such as an older model's. Nothing is copied in yet."""
+def restore(root: Module, state_dict: dict[str, Any], strict: bool, assign: bool) -> IncompatibleKeys:
+    """`root.load_state_dict(...)`. Every entry is checked before any is copied in."""
+    keys = IncompatibleKeys([], [])
+    faults: list[str] = []
+    slots: dict[str, _Slot] = {}
+    for path, module in root.named_modules(remove_duplicate=False):
+        prefix = path and f"{path}."
+        module._load_from_state_dict(state_dict, prefix, {}, strict, *keys, faults)
+        slots |= {prefix + name: _Slot(module, name, value) for name, value in _own_state(module)}
+    required = (key for key, slot in slots.items() if slot.name not in slot.module._optional_state)
+    keys.missing_keys.extend(key for key in required if key not in state_dict)
+    keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
+    found = {key: slot for key, slot in slots.items() if key in state_dict}
+    faults += _key_faults(keys, state_dict) if strict else ()
+    faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key]))]
+    if faults:
+        heading = f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:"
+        raise RuntimeError("\n  ".join([heading, *faults]))
+    for key, slot in found.items():
+        slot.fill(state_dict[key], assign)
+    return keys
 
 
 class _Slot(NamedTuple):
@@ -105,9 +80,6 @@ class _Slot(NamedTuple):
     module: Any
     name: str
     held: Any
-
-    def is_optional(self) -> bool:
-        return self.name in self.module._optional_state
 
     def misfit(self, key: str, value: Any) -> str | None:
         if self.name == EXTRA or (isinstance(self.held, Structured) and isinstance(value, type(self.held))):
@@ -119,9 +91,7 @@ class _Slot(NamedTuple):
             return None
         if value.shape != self.held.shape and (self.held.shape, value.shape) != ((), (1,)):
             return f"size mismatch for {key}: {tuple(value.shape)} in the state_dict, {tuple(self.held.shape)} here."
-        if value.is_quantized != self.held.is_quantized or (value._array.dtype == "O") != (
-            self.held._array.dtype == "O"
-        ):
+        if value.is_quantized != self.held.is_quantized or (value.dtype is string) != (self.held.dtype is string):
             return f"{key} is {value.dtype} in the state_dict, which cannot be copied into {self.held.dtype}."
         return None
 

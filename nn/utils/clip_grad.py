@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from minitorch._tensor import Tensor
-from minitorch.backend import devices
 from minitorch.backend.arrays import Array
+from minitorch.backend.devices import device_of, move, on_host, run_beside
 from minitorch.core.indexed import SparseRows
-from minitorch.core.mutation import writable
+from minitorch.core.primitive import Primitive, Trait, effect
 from minitorch.core.state import wrap
 from minitorch.linalg import vector_norm
 from minitorch.ops.creation.factories import tensor
@@ -33,7 +33,7 @@ def clip_grad_norm_(
     """
     grads = _gradients(parameters)
     total = get_total_norm(grads, norm_type, error_if_nonfinite)
-    _scale(grads, max_norm, total)
+    _scale(grads, float(max_norm), total)
     return total
 
 
@@ -50,7 +50,7 @@ def clip_grads_with_norm_(
     parameters: Tensor | Iterable[Tensor], max_norm: float, total_norm: Tensor, foreach: bool | None = None
 ) -> None:
     """Multiply the gradients by `min(1, max_norm / (total_norm + 1e-6))`."""
-    _scale(_gradients(parameters), max_norm, total_norm)
+    _scale(_gradients(parameters), float(max_norm), total_norm)
 
 
 def get_total_norm(
@@ -60,47 +60,53 @@ def get_total_norm(
     foreach: bool | None = None,
 ) -> Tensor:
     """The norm of the tensors, taken as one vector."""
-    arrays = [each._array for each in ([tensors] if isinstance(tensors, Tensor) else tensors)]
-    if not arrays:
+    parts, order = [tensors] if isinstance(tensors, Tensor) else list(tensors), float(norm_type)
+    if not parts:
         return tensor(0.0)
-    total = _norm(arrays, float(norm_type))
-    if error_if_nonfinite and not total.isfinite():
+    if order == 2 and all(on_host(part._array) and part._array.dtype.char in "fd" for part in parts):
+        total = _euclidean_norm(*parts)
+    else:
+        total = vector_norm(stack([vector_norm(part.detach(), order).to(parts[0].device) for part in parts]), order)
+    if error_if_nonfinite:
+        _check_finite(total)
+    return total
+
+
+def _require_finite(total: Array) -> None:
+    if not np.isfinite(total):
         raise RuntimeError(
             f"The gradients have the non-finite norm {total.item()}, so they cannot be clipped. Find its source with "
             "autograd.detect_anomaly(), or pass error_if_nonfinite=False."
         )
-    return total
 
 
-@np.errstate(all="ignore")
-def _norm(arrays: list[Array], order: float) -> Tensor:
-    if order == 2 and all(type(array) is np.ndarray and array.dtype.char in "fd" for array in arrays):
-        return wrap(np.asarray(np.sqrt(sum(np.vdot(array, array) for array in arrays))))  # one quick pass over each
-    place = devices.device_of(arrays[0])
-    return vector_norm(stack([vector_norm(wrap(array), order).to(place) for array in arrays]), order)
+def _scale_down(grads: Sequence[Array], max_norm: float, total: Array) -> None:
+    factor = run_beside(total, lambda: np.minimum(max_norm / (total + 1e-6), 1))
+    if not on_host(total) or factor != 1:  # on a GPU, looking would mean waiting
+        for grad in grads:
+            run_beside(grad, grad.__imul__, factor if on_host(total) else move(factor, device_of(grad)))
 
 
-@np.errstate(all="ignore")
-def _scale(grads: list[Tensor], max_norm: float, total: Tensor) -> None:
-    factor = devices.run_beside(total._array, lambda: np.minimum(float(max_norm) / (total._array + 1e-6), 1))
-    if total.is_cpu and factor == 1:  # on a GPU, looking would mean waiting
-        return
-    for grad in grads:
-        array = writable(grad)
-        devices.run_beside(array, array.__imul__, factor if total.is_cpu else devices.move(factor, grad.device))
+_euclidean_norm = Primitive("euclidean_norm", lambda *parts: np.sqrt(sum(np.vdot(part, part) for part in parts)))
+_check_finite = Primitive("check_finite_norm", _require_finite, Trait.CHECK)
+_scale = Primitive("clip_to_norm", _scale_down, Trait.NESTED, writes=["grads"])
 
 
-def _gradients(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
-    """The gradients. For a sparse one, its values once those for the same row are added up."""
+def _gradients(parameters: Tensor | Iterable[Tensor]) -> tuple[Tensor, ...]:
     params = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not params and isinstance(parameters, Iterator):
         warnings.warn("There is nothing to clip: the generator of parameters is empty or used up.", stacklevel=3)
+    return tuple([grad for grad in _stored_gradients(params) if grad is not None])
+
+
+@effect
+def _stored_gradients(params: Sequence[Tensor]) -> list[Tensor | None]:
+    """Each `.grad`. For a sparse one, its values once those for the same row are added up."""
     grads = []
     for param in params:
-        if isinstance(param._grad, SparseRows):
-            rows, values = param._grad.coalesced()
-            param._grad = SparseRows(values.copy(), rows, param._grad.shape, distinct=True)
-            grads.append(wrap(param._grad.values))
-        elif param._grad is not None:
-            grads.append(param._grad)
+        if isinstance(grad := param._grad, SparseRows):
+            rows, values = grad.coalesced()
+            grad = wrap(values.copy())
+            param._grad = SparseRows(grad._array, rows, param._array.shape, distinct=True)
+        grads.append(grad)
     return grads

@@ -57,3 +57,20 @@ def test_errors_change_nothing():
         utils.vector_to_parameters(minitorch.ones(19), params)
     assert params[2].grad.all()
     assert not params[0].any()
+
+
+@pytest.mark.parametrize("norm_type", [2, "inf"])
+def test_traced_clipping_decides_anew_on_each_call(norm_type, device):
+    weight = minitorch.zeros(2, device=device, requires_grad=True)
+
+    def clipped(x):
+        weight.grad = None
+        (weight * x).sum().backward()
+        return utils.clip_grad_norm_(weight, 1, norm_type, error_if_nonfinite=True)
+
+    traced = minitorch.jit.trace(clipped, minitorch.zeros(2, device=device))
+    for size, left in [(4.0, 1), (0.5, 0.5)]:
+        assert traced(minitorch.tensor([0, size], device=device)).item() == size
+        assert weight.grad.tolist() == pytest.approx([0, left])
+    with pytest.raises(RuntimeError, match="non-finite"):
+        traced(minitorch.tensor([0, float("inf")], device=device))

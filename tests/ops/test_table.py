@@ -1,5 +1,6 @@
 """Every row of the table, on every kind of input: against finite differences, and against PyTorch."""
 
+import re
 import traceback
 
 import numpy as np
@@ -138,23 +139,32 @@ def test_agrees_with_pytorch(row, torch, device):
             assert_same(observe(minitorch, row, arrays, variant, device), expected)
 
 
+# The operations that take a dtype which PyTorch refuses.
+TAKE_MORE = {
+    "float16": r"cdist|special\.(airy_ai|.*bessel_..|.*_polynomial_.*|erfcx|log_ndtr|ndtri|zeta)",
+    "bool": r"addcmul|bucketize|searchsorted|clamp|clip|cumprod_|cumsum_|scatter_reduce|spmm|trace|corrcoef|cov|"
+    r"trapz|trapezoid|cumulative_trapezoid|mvlgamma|special\.multigammaln",
+}
+
+
 @each_pytorch_row
 def test_other_dtypes_agree_with_pytorch(row, torch, device):
     for dtype in ("float16", "int64", "int32", "uint8", "bool"):
         arrays = draw(row, "plain", dtype)
+        inputs = [minitorch.tensor(array, device=device) for array in arrays]
         try:
             expected = row(torch, [torch.tensor(array) for array in arrays])
-        except Exception:
-            expected = None
-        try:
-            outputs = row(minitorch, [minitorch.tensor(array, device=device) for array in arrays])
-        except Exception as error:
-            if expected is not None:
-                raise
-            assert_deliberate(error)
+        except Exception as refusal:
+            if not re.fullmatch(TAKE_MORE.get(dtype, ""), row.name.split()[0]):
+                with pytest.raises(builtin_class(refusal)) as raised:
+                    row(minitorch, inputs)
+                assert_deliberate(raised.value)
+                continue
+            wider = row(torch, [torch.tensor(array, dtype=torch.float32) for array in arrays])
+            outputs = row(minitorch, inputs)
+            assert_same(outputs, [x.to(torch.tensor(as_array(out)).dtype) for x, out in zip(wider, outputs)])
         else:
-            if expected is not None:
-                assert_same(outputs, expected)
+            assert_same(row(minitorch, inputs), expected)
 
 
 @each_pytorch_row

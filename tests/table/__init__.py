@@ -1,4 +1,4 @@
-"""The table of operations. Each file here lists `ROWS` for one family, and `test_ops.py` checks them all."""
+"""The table of operations. Each file here lists `ROWS` for one family, and `ops/test_table.py` checks them all."""
 
 import dataclasses
 import importlib

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
-from ...backend.namespaces import awaken
+from ...backend.namespaces import load_package
 from ..api import Structured, op
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class Sparse(Structured):
 @op
 def to_sparse(input: Tensor, sparse_dim: int | None = None) -> SparseTensor:
     """The nonzero elements and their positions. Dimensions after the first `sparse_dim` stay dense."""
-    awaken("sparse")
+    load_package("sparse")
     return Sparse._from_dense(input, sparse_dim)
 
 
