@@ -13,10 +13,12 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import devices, dtypes
 from .backend.arrays import Array, Shape
-from .core.state import wrap
+from .core.basics import constant
+from .core.mode import read
 from .kernels.text.edits import edit_distances
 from .ops.checks import require_same_device
 from .ops.creation import factories
+from .ops.elementwise.compare import _isin
 from .ops.indexing.segments import take_distinct
 from .ragged import RaggedTensor
 from .ragged.build import integer_array, require_all
@@ -54,12 +56,8 @@ def listdiff(x: Any, y: Any, out_idx: dtypes.dtype = dtypes.int64) -> tuple[Tens
         raise ValueError(f"listdiff() needs two vectors, but got shapes {tuple(x.shape)} and {tuple(y.shape)}.")
     require_same_device("listdiff", x, y)
     _require_comparable("listdiff", x, y)
-    if x.dtype is dtypes.string:  # NumPy would compare every pair
-        found = np.fromiter(map(set(y.tolist()).__contains__, x._array), bool, len(x))
-    else:
-        found = np.isin(x._array, y._array)
-    places = np.flatnonzero(~found)
-    return take_distinct(x, places), wrap(places.astype(out_idx._storage))
+    (places,) = _isin(x, y, True).nonzero(as_tuple=True)
+    return take_distinct(x, places), places.to(out_idx, copy=True)
 
 
 def invert_permutation(x: Any) -> Tensor:
@@ -70,7 +68,7 @@ def invert_permutation(x: Any) -> Tensor:
     inverse, counting = np.empty_like(places), np.arange(len(places), like=places)
     inverse[places] = counting
     require_all(inverse[places] == counting, places, "x", "hold each number only once")
-    return wrap(inverse.astype(x._array.dtype))
+    return constant(inverse.astype(x._array.dtype))
 
 
 def edit_distance(
@@ -93,15 +91,17 @@ def edit_distance(
     _require_comparable("edit_distance", ours._entries, theirs._entries)
     shape = tuple(map(max, ours.shape[:-1], theirs.shape[:-1]))
     our_splits, their_splits = _sequence_splits(ours, shape), _sequence_splits(theirs, shape)
-    edits = edit_distances(ours._entries._array, our_splits, theirs._entries._array, their_splits)
-    distances = wrap(edits.astype(np.float32))
+    edits = edit_distances(
+        read(ours._entries, "edit_distance()"), our_splits, read(theirs._entries, "edit_distance()"), their_splits
+    )
+    distances = constant(edits.astype(np.float32))
     if normalize:
-        distances = (distances / wrap(np.diff(their_splits))).masked_fill(distances == 0, 0)
+        distances = (distances / constant(np.diff(their_splits))).masked_fill(distances == 0, 0)
     return distances.reshape(shape).to(hypothesis.device)
 
 
 def _sequence_splits(ordered: SparseTensor, shape: Shape) -> Array:
-    sequences = np.ravel_multi_index(tuple(ordered._positions._array.T[:-1]), [size or 1 for size in shape])
+    sequences = np.ravel_multi_index(tuple(ordered._positions.T[:-1]), [size or 1 for size in shape])
     return np.searchsorted(sequences, np.arange(math.prod(shape) + 1))
 
 

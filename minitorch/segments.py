@@ -15,6 +15,7 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import dtypes
 from .backend.arrays import Array
+from .backend.devices import device_of
 from .ops.elementwise.arithmetic import div
 from .ragged import build, groups, runs
 from .ragged.indexing import take
@@ -58,7 +59,9 @@ def _rows(data: Any, function: str) -> AnyTensor:
 
 def _merged(data: AnyTensor, ids: Array, count: int, each_run: _EachRun) -> AnyTensor:
     partitions, flat = layers(data)
-    found = groups.merging(ids, count, partitions, [False] * len(partitions), flat, [Partition.uniform(1, count, ids)])
+    found = groups.merging(
+        ids, count, partitions, [False] * len(partitions), flat, [Partition.uniform(1, count, device_of(ids))]
+    )
     return found.shaped(each_run(found.values, found.runs))
 
 

@@ -8,9 +8,16 @@ from typing import ClassVar, NoReturn
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.namespaces import publish
+from minitorch.core.primitive import effect
 from minitorch.ops.creation.factories import empty
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
+
+
+@effect
+def _share(tensor: Tensor, data: Tensor) -> None:
+    tensor._array, tensor._writes = data._array, data._writes
+    tensor._node = tensor._view = None
 
 
 class Parameter(Tensor):
@@ -25,8 +32,7 @@ class Parameter(Tensor):
         data = empty(0) if data is None else data
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter expects a Tensor, but got {type(data).__name__}. Use minitorch.tensor(...).")
-        self._array, self._writes = data._array, data._writes
-        self._node = self._view = None
+        _share(self, data)
         self.requires_grad = requires_grad
 
     def __repr__(self) -> str:
@@ -40,7 +46,7 @@ class Buffer(Tensor):
 
     def __init__(self, data: Tensor | None = None, *, persistent: bool = True) -> None:
         data = empty(0) if data is None else data
-        self._array, self._writes = data._array, data._writes
+        _share(self, data)
         self.persistent = persistent
 
 

@@ -11,9 +11,8 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend.arrays import Array
-from minitorch.core.indexed import SparseRows
-from minitorch.core.mutation import writable
-from minitorch.core.state import wrap
+from minitorch.core.basics import constant
+from minitorch.core.mode import read
 
 from ._groups import Group, Params, Rate, State, checked, plain_numbers
 from ._line_search import Point, strong_wolfe
@@ -98,27 +97,23 @@ class _Objective:
     def move(self, step: Array) -> None:
         start = 0
         for param in self.params:
-            array = writable(param)
-            size = array.size * (2 if param.is_complex() else 1)
+            size = param.numel() * (2 if param.is_complex() else 1)
             piece = step[start : start + size]
-            array += (piece[::2] + 1j * piece[1::2] if param.is_complex() else piece).reshape(array.shape)
+            param.detach().add_(constant(piece[::2] + 1j * piece[1::2] if param.is_complex() else piece).view_as(param))
             start += size
 
     def probe(self, direction: Array, distance: float) -> Point:
         """Look at a point along `direction`, and come back."""
-        origin = [param._array.copy() for param in self.params]
+        origin = [param.detach().clone() for param in self.params]
         self.move(distance * direction)
         loss, grad = self.evaluate()
         for param, values in zip(self.params, origin):
-            writable(param)[...] = values
+            param.detach().copy_(values)
         return Point(distance, loss, float(grad @ direction), grad)
 
 
 def _flat_gradient(param: Tensor) -> Array:
-    grad = param._grad
-    array = (
-        np.zeros_like(param._array) if grad is None else grad.dense() if isinstance(grad, SparseRows) else grad._array
-    )
+    array = read(param.new_zeros(param.shape) if param.grad is None else param.grad.to_dense(), "LBFGS")
     return array.ravel().view(array.real.dtype)
 
 
@@ -132,10 +127,15 @@ def _minimize(objective: _Objective, state: State, group: Group) -> None:
             state.update(old_dirs=[], old_stps=[], ro=[], H_diag=1)
             distance = group["lr"] / max(1, float(abs(grad).sum()))  # with no curvature to go by, stay near
         else:
-            _remember(state, state["d"]._array * float(state["t"]), grad - state["prev_flat_grad"]._array, group)
+            _remember(
+                state,
+                read(state["d"], "LBFGS") * float(state["t"]),
+                grad - read(state["prev_flat_grad"], "LBFGS"),
+                group,
+            )
             distance = group["lr"]
         direction = _newton_direction(grad, state)
-        state.update(d=wrap(direction), t=distance, prev_flat_grad=wrap(grad), prev_loss=loss)
+        state.update(d=constant(direction), t=distance, prev_flat_grad=constant(grad), prev_loss=loss)
         slope, scale = float(grad @ direction), float(abs(direction).max())
         if slope > -group["tolerance_change"]:
             return
@@ -160,13 +160,15 @@ def _remember(state: State, move: Array, change: Array, group: Group) -> None:
     curvature = change @ move
     if curvature > 1e-10:
         for name, value in (("old_dirs", change), ("old_stps", move), ("ro", 1 / curvature)):
-            state[name] = [*state[name], wrap(np.asarray(value, like=move))][-group["history_size"] :]
+            state[name] = [*state[name], constant(np.asarray(value, like=move))][-group["history_size"] :]
         state["H_diag"] = float(curvature / (change @ change))
 
 
 def _newton_direction(grad: Array, state: State) -> Array:
     """`-H⁻¹ grad` by the two-loop recursion, which never forms the estimated Hessian `H`."""
-    history = [[each._array for each in entry] for entry in zip(state["old_stps"], state["old_dirs"], state["ro"])]
+    history = [
+        [read(each, "LBFGS") for each in entry] for entry in zip(state["old_stps"], state["old_dirs"], state["ro"])
+    ]
     direction, shares = -grad, []
     for move, change, inverse_curvature in reversed(history):
         shares.append(move @ direction * inverse_curvature)

@@ -7,14 +7,14 @@ copies and pickles. That dtype is a record, so arithmetic on the bare integers i
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from ..backend import devices, dtypes, formats
-from ..backend.arrays import QUIET, Array
+from ..backend.arrays import Array
 from ..backend.limits import iinfo
-from ..core.state import wrap
+from ..core.primitive import Primitive
 from ..ops.api import op
 from ..ops.checks import integer
 from ..ops.operands import as_dtype
@@ -54,21 +54,26 @@ def quantize_per_tensor(input: Tensor, scale: float | Tensor, zero_point: int | 
             f"but got {grid.scale} and {grid.zero_point}."
         )
 
-    def levels() -> Array:
-        # Ties fall as in PyTorch, which leaves the product unrounded for the 8-bit dtypes.
-        values = input._array.astype(np.float64) if kind.itemsize == 1 else input._array
-        steps = np.rint((values * (1 / np.float32(grid.scale)) + grid.zero_point).astype(np.float32))
-        return np.array(np.fmin(np.fmax(steps.astype(np.float64), limits.min), limits.max), kind._storage[0])
-
-    record = np.dtype({"names": [kind._name], "formats": [kind._storage[0]], "titles": [grid]})
-    return wrap(QUIET.copy().run(levels).view(record))
+    return _quantize(input, kind, grid)
 
 
-def _parts(input: Tensor, function: str) -> tuple[Array, Grid]:
+def _quantized(x: Array, kind: dtypes.dtype, grid: Grid) -> Array:
+    # Ties fall as in PyTorch, which leaves the product unrounded for the 8-bit dtypes.
+    values, limits = x.astype(np.float64) if kind.itemsize == 1 else x, iinfo(kind)
+    steps = np.rint((values * (1 / np.float32(grid.scale)) + grid.zero_point).astype(np.float32))
+    levels = np.array(np.fmin(np.fmax(steps.astype(np.float64), limits.min), limits.max), kind._storage[0])
+    return levels.view(np.dtype({"names": [kind._name], "formats": [kind._storage[0]], "titles": [grid]}))
+
+
+_quantize = Primitive("quantize", _quantized)
+_levels = Primitive("int_repr", lambda x: x.view(x.dtype[0]).copy())
+
+
+def _grid(input: Tensor, function: str) -> Grid:
     fields, name = input._array.dtype.fields, input.dtype._name
     if fields is None:
         raise NotImplementedError(f"{function}() needs a tensor from quantize_per_tensor(), but got {input.dtype}.")
-    return input._array[name], fields[name][-1]  # type: ignore[return-value]
+    return cast("Grid", fields[name][-1])
 
 
 @op
@@ -76,29 +81,30 @@ def dequantize(tensor: Tensor) -> Tensor:
     """The float32 values that a tensor stands for."""
     if not tensor.is_quantized:
         return as_dtype(tensor, dtypes.float32)
-    levels, grid = _parts(tensor, "dequantize")
-    return wrap(np.asarray((levels.astype(np.int64) - grid.zero_point).astype(np.float32) * np.float32(grid.scale)))
+    grid = _grid(tensor, "dequantize")
+    return (_levels(tensor).long() - grid.zero_point).float() * grid.scale
 
 
 @op
 def int_repr(input: Tensor) -> Tensor:
     """A copy of the integers that a quantized tensor stores."""
-    return wrap(_parts(input, "int_repr")[0].copy())
+    _grid(input, "int_repr")
+    return _levels(input)
 
 
 @op
 def q_scale(input: Tensor) -> float:
     """The distance between neighbouring values of a quantized tensor."""
-    return _parts(input, "q_scale")[1].scale
+    return _grid(input, "q_scale").scale
 
 
 @op
 def q_zero_point(input: Tensor) -> int:
     """The integer that stands for 0 in a quantized tensor."""
-    return _parts(input, "q_zero_point")[1].zero_point
+    return _grid(input, "q_zero_point").zero_point
 
 
 def qscheme(input: Tensor) -> Scheme:
     """How this tensor is quantized: always with one scale and one zero point."""
-    _parts(input, "qscheme")
+    _grid(input, "qscheme")
     return per_tensor_affine

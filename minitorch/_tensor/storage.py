@@ -7,19 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 from ..backend import devices, dtypes, formats, shared
 from ..backend.spelling import qualified
+from ..core.basics import constant
 from ..core.mode import read
-from ..core.state import wrap
+from ..core.primitive import Primitive, Trait
 
 if TYPE_CHECKING:
     from . import Tensor
+
+
+_whole_memory = Primitive("whole_memory", lambda x, dtype: formats.owner(x).ravel("K").view(dtype), Trait.ALIAS)
 
 
 class TypedStorage:
     """All the elements in the memory that a tensor and its views share, in the order in which they lie."""
 
     def __init__(self, tensor: Tensor, kind: dtypes.dtype) -> None:
-        memory = formats.owner(read(tensor, "storage()")).ravel("K").view(kind._storage)
-        self._elements = wrap(memory, tensor._plain, None, tensor._writes)
+        read(tensor, "storage()")  # all that is done with a storage's addresses stays in Python
+        self._elements = _whole_memory(tensor, kind._storage)._as_class(tensor._plain)
         self.dtype, self.device = kind, tensor.device
 
     def __len__(self) -> int:
@@ -86,5 +90,5 @@ def share_memory_(input: Tensor) -> Tensor:
     if not devices.on_host(input._array) or input.dtype is dtypes.string:
         raise NotImplementedError(f"Only numbers on the CPU can be shared, but got {input.dtype} on {input.device}.")
     if not is_shared(input):
-        input.data = wrap(shared.shared_copy(read(input, "share_memory_()")))
+        input.data = constant(shared.shared_copy(read(input, "share_memory_()")))
     return input

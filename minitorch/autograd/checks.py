@@ -10,6 +10,7 @@ import numpy as np
 
 from ..backend.arrays import Array
 from ..core.graph import is_differentiable
+from ..core.mode import read
 from ..core.state import is_tensor
 from ..ops.creation.factories import tensor, zeros_like
 from .grad_mode import enable_grad
@@ -155,13 +156,14 @@ def _by_differences(evaluate: Callable[[], list[Tensor]], ys: Sequence[Tensor], 
     blocks = [np.zeros((_size(y), _size(x))) for y in ys]
     moves = ((index, direction) for direction in _directions(x) for index in np.ndindex(*x.shape))
     for column, (index, direction) in enumerate(moves):
-        original, sides = x._array[index].copy(), []
+        array = read(x, "gradcheck()")  # nudged in place, unnoticed by the graphs that have saved it
+        original, sides = array[index].copy(), []
         try:
             for step in (eps, -eps):
-                x._array[index] = original + step * direction
+                array[index] = original + step * direction
                 sides.append([_reals(y) for y in evaluate()])
         finally:
-            x._array[index] = original
+            array[index] = original
         for block, ahead, behind in zip(blocks, *sides):
             with np.errstate(all="ignore"):
                 block[:, column] = (ahead - behind) / (2 * eps)

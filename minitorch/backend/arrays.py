@@ -11,8 +11,8 @@ from numpy.typing import DTypeLike
 from .devices import Array, cupy, device, on_host, working_on
 
 __all__ = [
-    "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "filled",
-    "filled_on", "same_buffer", "strided",
+    "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "coordinates",
+    "filled", "filled_on", "same_buffer", "strided",
 ]  # fmt: skip
 
 Shape: TypeAlias = tuple[int, ...]
@@ -40,6 +40,12 @@ def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Arra
             library.zeros(shape, dtype) if type(value) is int and not value else library.full(shape, value, dtype)
         )
     return array
+
+
+def coordinates(shape: Shape, place: device) -> list[Array]:
+    """For each axis, every element's own position along it. They broadcast to `shape`."""
+    with working_on(place) as library:
+        return [library.arange(size).reshape(size, *[1] * (len(shape) - axis - 1)) for axis, size in enumerate(shape)]
 
 
 def as_array(output: Any, any_layout: bool) -> Array:

@@ -116,3 +116,8 @@ def owner(array: Array) -> Array:
         if isinstance(link, type(array) | np.ndarray):
             whole = link
     return whole
+
+
+def offset_in_owner(array: Array) -> int:
+    """How many elements into the memory that it shares `array` starts."""
+    return (address(array) - address(owner(array))) // array.itemsize

@@ -9,7 +9,8 @@ from typing import Any
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from . import _arrays
 from ._job import Job
 from .process_group import current
@@ -141,7 +142,7 @@ def _combined(job: Job, tensor: Tensor, op: ReduceOp, purpose: str) -> Array:
     if array.dtype.kind in {ReduceOp.AVG: "biu", ReduceOp.MIN: "c", ReduceOp.MAX: "c"}.get(op, ""):
         raise ValueError(f"{op} is not defined for {tensor.dtype}. Convert the tensor to floats.")
     if op is ReduceOp.AVG:
-        return _arrays.reduced(job, (wrap(array) / job.size)._array, "SUM", f"{purpose} an average")
+        return _arrays.reduced(job, read(constant(array) / job.size, "AVG"), "SUM", f"{purpose} an average")
     return _arrays.reduced(job, array, op.value, purpose)
 
 
@@ -151,7 +152,7 @@ def _array_of(tensor: Tensor) -> Array:
         raise TypeError(
             f"Expected a dense tensor of numbers, but got {found}. For anything else, use all_gather_object."
         )
-    return tensor._array
+    return read(tensor, "Sending a tensor")
 
 
 def _checked_rank(job: Job, rank: int) -> int:
@@ -161,7 +162,7 @@ def _checked_rank(job: Job, rank: int) -> int:
 
 
 def _write(tensor: Tensor, array: Array) -> None:
-    tensor.detach().copy_(wrap(array))
+    tensor.detach().copy_(constant(array))
 
 
 def _finished(async_op: bool) -> Work | None:

@@ -10,8 +10,9 @@ from .._tensor import Tensor
 from ..backend.arrays import Array
 from ..backend.devices import CPU, device_of, move
 from ..backend.stream import Stream
-from ..core.primitive import Primitive
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
+from ..core.primitive import Primitive, Trait
 from ..ops.elementwise.primitives import no_gradient
 from ..ops.random.generator import stream_of
 from ..ops.special.functions import igamma, igammac
@@ -42,17 +43,20 @@ def _slopes(concentration: Array, draws: Array) -> Array:
 
     That derivative has no closed form, so it is a central difference, taken in the tail where digits don't cancel.
     """
-    a, x = wrap(concentration), wrap(draws)
+    a, x = constant(concentration), constant(draws)
     step = 1e-5 * a.minimum(a.sqrt())
     fall = (igamma(a - step, x) - igamma(a + step, x)).where(x < a, igammac(a + step, x) - igammac(a - step, x))
-    return (fall / (2 * step) * (x + a.lgamma() - (a - 1) * x.log()).exp())._array
+    return read(fall / (2 * step) * (x + a.lgamma() - (a - 1) * x.log()).exp(), "A gamma draw's gradient")
 
 
 _slope = Primitive(
     "slope", _slopes, grad_fn="StandardGammaGradBackward0", concentration=no_gradient("a gamma draw's gradient")
 )
 _standard_gamma = Primitive(
-    "standard_gamma", _draws, concentration=lambda grad, concentration, out: grad * _slope(concentration, out)
+    "standard_gamma",
+    _draws,
+    Trait.RANDOM,
+    concentration=lambda grad, concentration, out: grad * _slope(concentration, out),
 )
 
 

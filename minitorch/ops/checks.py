@@ -102,6 +102,14 @@ checked_positions = Primitive("checked_positions", _checked_positions, Trait.CHE
 """An int64 copy of positions, which a vjp may keep whatever happens to the original. Raises `error(stray)`."""
 
 
+def _require_all(holds: Array, message: str) -> None:
+    if not holds.all():
+        raise RuntimeError(message)
+
+
+require_all = Primitive("require_all", _require_all, Trait.CHECK)
+
+
 def require_dimensions(input: Tensor, least: int, function: str) -> None:
     if input._array.ndim < least:
         raise RuntimeError(

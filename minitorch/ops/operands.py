@@ -14,7 +14,7 @@ from ..backend.data import adopt
 from ..backend.dtypes import Category, dtype
 from ..backend.promotion import promote_ranked, scalar_dtype
 from ..core import basics
-from ..core.state import TensorState, is_tensor, wrap
+from ..core.state import TensorState, is_tensor
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -55,7 +55,7 @@ def convert(operands: Sequence[Operand], kind: dtype) -> list[Any]:
     """The operands in the dtype `kind`. Numbers stay numbers, unless all are."""
     converted = [as_dtype(x, kind) if is_tensor(x) else _number(x, kind) for x in map(plain, operands)]
     if not any(isinstance(operand, TensorState) for operand in converted):
-        converted[0] = wrap(np.array(converted[0], kind._storage))
+        converted[0] = basics.constant(np.array(converted[0], kind._storage))
     return converted
 
 
@@ -96,7 +96,7 @@ def plain(operand: Any) -> Any:
     """A NumPy scalar counts as a Python number, and a NumPy array as a tensor."""
     if isinstance(operand, np.generic):
         return operand.item()
-    return wrap(adopt(operand)) if isinstance(operand, np.ndarray) else operand
+    return basics.constant(adopt(operand)) if isinstance(operand, np.ndarray) else operand
 
 
 def _number(value: Any, kind: dtype) -> Any:

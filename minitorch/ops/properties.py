@@ -86,11 +86,9 @@ def data_ptr(input: Tensor) -> int:
 
 def storage_offset(input: Tensor) -> int:
     """How many elements into the memory that it shares this tensor starts."""
-    array = input._array
-    return (formats.address(array) - formats.address(formats.owner(array))) // array.itemsize
+    return formats.offset_in_owner(input._array)
 
 
 def is_contiguous(input: Tensor, memory_format: formats.memory_format | None = None) -> bool:
     """Whether the elements lie in memory without gaps: in order, or as `memory_format` says."""
-    array = input._array
-    return array.flags.c_contiguous if memory_format is None else formats.has_format(array, memory_format)
+    return input._array.flags.c_contiguous if memory_format is None else formats.has_format(input._array, memory_format)

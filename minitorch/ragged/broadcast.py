@@ -88,7 +88,7 @@ def _aligned(tensors: list[AnyTensor], ndim: int, depth: int) -> tuple[tuple[Par
         found = " and ".join(dict.fromkeys(str(x.device) for x in tensors))
         raise RuntimeError(f"The operands must be on the same device, but found {found}. Move one with .to().")
     own, flats = zip(*(levels(x, depth - (ndim - x.ndim)) for x in tensors))
-    single = Partition.uniform(1, 1, flats[0]._array)
+    single = Partition.uniform(1, 1, flats[0].device)
     padded = [(single,) * (depth + 1 - len(partitions)) + partitions for partitions in own]
     sources: list[Array | None] = [None] * len(tensors)
     result = []

@@ -9,6 +9,7 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend.arrays import Array
 from ..backend.devices import device, move
+from ..core.mode import read
 from ..ops.checks import integer
 from ..ops.creation import factories
 from .partition import Partition
@@ -21,7 +22,7 @@ def integer_array(data: Any, name: str, place: device, ndim: int | None = 1) -> 
         raise TypeError(f"{name} must hold integers, but got {given.dtype}. Convert it with .long().")
     if ndim is not None and given.ndim != ndim:
         raise ValueError(f"{name} must have {ndim} dimension(s), but has shape {tuple(given.shape)}.")
-    return move(given._array.astype(np.int64), place)
+    return move(read(given, "Making rows from a tensor").astype(np.int64), place)
 
 
 def require_all(holds: Array, entries: Array, name: str, rule: str) -> None:

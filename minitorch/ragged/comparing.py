@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._tensor import Tensor
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from .broadcast import broadcasting
 from .state import AnyTensor, UsuallyDense, levels
 
@@ -28,9 +29,9 @@ def allclose(
 def nonzero(input: AnyTensor, *, as_tuple: bool = False) -> UsuallyDense:
     """The position of each nonzero element, as the rows of a matrix, or `as_tuple` of its columns."""
     partitions, flat = levels(input, input.ndim - 1)
-    places, columns = np.flatnonzero(flat._array), []
+    places, columns = np.flatnonzero(read(flat, "nonzero()")), []
     for partition in reversed(partitions):
         rows = partition.rows()[places]
         columns.append(places - partition.starts[rows])
         places = rows
-    return tuple(map(wrap, columns[::-1])) if as_tuple else wrap(np.stack(columns[::-1], 1))
+    return tuple(map(constant, columns[::-1])) if as_tuple else constant(np.stack(columns[::-1], 1))

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..backend.devices import device_of
 from ..ops.creation import factories
 from . import build
 from .nested_lists import convert
@@ -65,7 +66,7 @@ class Factories:
         count = len(values) // (width or 1) if nrows is None else build.size_from(nrows, "nrows")
         if count * width != len(values):
             raise ValueError(f"{len(values)} values do not make {count} rows of length {width}.")
-        return ragged([Partition.uniform(count, width, like)], values)
+        return ragged([Partition.uniform(count, width, device_of(like))], values)
 
     @classmethod
     def from_nested_row_splits(cls, flat_values: Any, nested_row_splits: Sequence[Any]) -> UsuallyRagged:

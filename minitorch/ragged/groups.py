@@ -9,6 +9,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..backend.devices import device_of
 from ..kernels.segments.runs import order_by_id
 from ..ops.indexing.segments import assemble, take_distinct
 from .partition import Partition
@@ -43,11 +44,13 @@ def along(input: AnyTensor, axes: Sequence[int], keepdim: bool = False) -> Group
         found = merging(np.arange(count, like=runs.splits), count, partitions[axes[0] :], reduced, flat, kept, keepdim)
         if keepdim and not axes[0]:  # only one row is left, so its length is a uniform size
             axis = reduced.index(False)
-            found.partitions[axis] = Partition.uniform(1, found.partitions[axis].total, runs.splits)
+            found.partitions[axis] = Partition.uniform(1, found.partitions[axis].total, device_of(runs.splits))
         return found
     for partition in partitions[axes[0] + 1 :]:
         runs = runs.through(partition)
-    return Groups(flat, runs, None, kept + [Partition.uniform(count, 1, runs.splits)] * (keepdim * len(axes)))
+    return Groups(
+        flat, runs, None, kept + [Partition.uniform(count, 1, device_of(runs.splits))] * (keepdim * len(axes))
+    )
 
 
 def merging(
@@ -68,7 +71,7 @@ def merging(
     for partition, is_reduced in zip(partitions, reduced):
         if is_reduced:
             ids = partition.repeat(ids)
-            kept += [Partition.uniform(count, 1, ids)] * keepdim
+            kept += [Partition.uniform(count, 1, device_of(ids))] * keepdim
         else:
             lengths = np.full_like(ids, partition.width or 0, np.int64, shape=(count,))
             np.maximum.at(lengths, ids, partition.lengths)

@@ -9,7 +9,9 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..backend.devices import device_of
 from ..core.indexed import Rows
+from ..core.mode import read
 from ..ops.checks import axis_of, integer, outside
 from ..ops.indexing.brackets import ALL
 from ..ops.indexing.segments import take_distinct, take_rows
@@ -108,7 +110,7 @@ def _within_rows(tensor: AnyTensor, keys: list[Any]) -> AnyTensor:
     key, *rest = keys
     partition, values = peel(tensor)
     if key is None:
-        return nest([Partition.uniform(len(tensor), 1, partition.splits)], _within_rows(tensor, rest))
+        return nest([Partition.uniform(len(tensor), 1, device_of(partition.splits))], _within_rows(tensor, rest))
     if isinstance(key, slice):
         if key != ALL:
             partition, positions = _sliced(partition, key)
@@ -174,7 +176,7 @@ def gather(params: AnyTensor, indices: Any, batch_dims: int = 0) -> UsuallyRagge
             _position(stray, len(params))
         return nest(partitions, take(params, rows % max(len(params), 1)))
     source, values = levels(params, batch_dims)
-    wanted = (Partition.uniform(1, len(indices), rows), *partitions)
+    wanted = (Partition.uniform(1, len(indices), device_of(rows)), *partitions)
     require_same_rows(source[:batch_dims], wanted, "gather() needs indices with the batch dimensions of params")
     starts, lengths = source[batch_dims].starts, source[batch_dims].lengths
     for partition in wanted[batch_dims:]:
@@ -208,7 +210,6 @@ def boolean_mask(data: AnyTensor, mask: Any) -> UsuallyRagged:
     if keep._array.dtype.kind != "b" and len(keep):
         raise TypeError(f"boolean_mask() needs a bool mask, but got {mask.dtype}. Compare it: mask != 0.")
     require_same_rows(outer, partitions, "The mask must have the rows of the data")
-    kept = take(nest(partitions[depth + 1 :], values), np.flatnonzero(keep._array), distinct=True)
-    if not depth:
-        return kept
-    return ragged([*partitions[1:depth], partitions[depth].keeping(keep._array.astype(bool, copy=False))], kept)
+    flags = read(keep, "A mask of a ragged tensor").astype(bool, copy=False)
+    kept = take(nest(partitions[depth + 1 :], values), np.flatnonzero(flags), distinct=True)
+    return ragged([*partitions[1:depth], partitions[depth].keeping(flags)], kept)

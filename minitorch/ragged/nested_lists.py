@@ -15,6 +15,7 @@ from ..backend.arrays import Array
 from ..backend.data import to_array
 from ..backend.devices import DeviceLike
 from ..backend.promotion import promote_types
+from ..core.mode import read
 from ..ops.creation.factories import made
 from .build import size_from
 from .partition import Partition
@@ -139,7 +140,7 @@ def _plain(item: Any, kinds: list[dtypes.dtype]) -> Any:
         return item
     if isinstance(item, Tensor) and item.requires_grad:
         raise ValueError("constant() copies data, and would cut off a tensor's gradient. Use ragged.stack(rows).")
-    array = item._array if isinstance(item, Tensor) else item
+    array = read(item, "A list of tensors") if isinstance(item, Tensor) else item
     if array.size and array.dtype.kind not in "OUTS":
         kinds.append(dtypes.from_storage(array.dtype))
     return array.tolist()

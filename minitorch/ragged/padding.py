@@ -10,7 +10,8 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from ..ops.checks import broadcasts_to
 from ..ops.creation import factories
 from ..ops.elementwise.compare import where
@@ -54,7 +55,7 @@ def to_tensor(input: RaggedTensor, default_value: Any = None, shape: Sequence[in
     blank = "" if flat.dtype is dtypes.string else 0
     if filler is None or not (filler.ndim or filler.requires_grad):
         return padded(flat, blank if filler is None else filler.item())
-    is_given = wrap(np.ones_like(flat._array, bool, shape=(len(flat), *[1] * (flat.ndim - 1))))
+    is_given = flat.new_ones((len(flat), *[1] * (flat.ndim - 1)), dtype=dtypes.bool_)
     return where(padded(is_given, False), padded(flat, blank), filler)
 
 
@@ -80,12 +81,12 @@ def from_tensor(tensor: Tensor, lengths: Any, padding: Any, ragged_rank: int) ->
         raise ValueError(f"A tensor of shape {tuple(tensor.shape)} cannot have ragged_rank={depth}.")
     partitions, flat = layers(tensor, depth)
     if (filler := _filler(padding, flat, "padding")) is not None:
-        lengths = wrap(_unpadded_lengths(flat, filler, partitions[-1]))
+        lengths = constant(_unpadded_lengths(flat, filler, partitions[-1]))
     if lengths is None:
         return ragged(partitions, flat)
     given = lengths if is_nested else [lengths]
     kept = list(partitions[: depth - len(given)])
-    rows = np.arange(len(partitions[len(kept)]), like=flat._array)
+    rows = np.arange(len(partitions[len(kept)]), like=partitions[-1].splits)
     for partition, each in zip(partitions[len(kept) :], given):
         counts = integer_array(each, "lengths", flat.device)
         if len(counts) != len(rows):
@@ -97,7 +98,7 @@ def from_tensor(tensor: Tensor, lengths: Any, padding: Any, ragged_rank: int) ->
 
 def _unpadded_lengths(flat: Tensor, padding: Tensor, rows: Partition) -> Array:
     """The length of each row without the padding at its end."""
-    values, filler = flat._array, padding._array
+    values, filler = read(flat, "Finding padding"), read(padding, "Finding padding")
     is_padding = (values == filler) | ((values != values) & (filler != filler))
     is_content = ~is_padding.all(tuple(range(1, flat.ndim))).reshape(len(rows), rows.longest())
     ends = np.where(is_content, np.arange(1, rows.longest() + 1, like=values), 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend.arrays import Array
-from ..backend.devices import device, move
+from ..backend.devices import device, move, working_on
 from ..kernels.segments import runs as kernels
 
 
@@ -26,9 +26,10 @@ class Partition:
         return cls(splits, int(splits[-1]), width)
 
     @classmethod
-    def uniform(cls, count: int, width: int, like: Array) -> Partition:
-        """`count` rows of `width` values, on the device of the array `like`."""
-        return cls(np.arange(count + 1, dtype=np.int64, like=like) * width, count * width, width)
+    def uniform(cls, count: int, width: int, place: device) -> Partition:
+        """`count` rows of `width` values."""
+        with working_on(place) as library:
+            return cls(library.arange(count + 1, dtype=np.int64) * width, count * width, width)
 
     def __len__(self) -> int:
         return len(self.splits) - 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from .._tensor import printing
 from ..backend import dtypes
 from ..backend.devices import CPU
+from ..core.mode import read
 from .state import levels
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def describe(tensor: RaggedTensor) -> str:
         return [None if item is None else outline(axis + 1, item) for item in kept]
 
     brackets = outline(0, 0)
-    words = dict(zip(shown, (word.strip() for word in printing._spell(flat._array[shown]).words)))
+    words = dict(zip(shown, (word.strip() for word in printing._spell(read(flat, "Printing")[shown]).words)))
     text = _PREFIX + _laid_out(brackets, words, len(_PREFIX), options.linewidth)
     return ", ".join([text, *_notes(tensor, is_long)]) + ")"
 

@@ -12,7 +12,8 @@ from ..backend import dtypes
 from ..backend.arrays import Array
 from ..backend.devices import DeviceLike
 from ..backend.promotion import promote_types
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from ..ops.creation import factories
 from . import runs
 from .build import require_all
@@ -51,8 +52,8 @@ def range(
     )
     count = next((len(x) for x in parts if x.ndim), 1)
     first, stop, step = (factories.as_tensor(x, dtype=kind, device=place).expand(count) for x in given)
-    rows = Partition.from_lengths(_lengths(first._array, stop._array, step._array))
-    return ragged([rows], runs.repeated(first, rows) + wrap(rows.offsets()).to(kind) * runs.repeated(step, rows))
+    rows = Partition.from_lengths(_lengths(*[read(x, "ragged.range()") for x in (first, stop, step)]))
+    return ragged([rows], runs.repeated(first, rows) + constant(rows.offsets()).to(kind) * runs.repeated(step, rows))
 
 
 def _common_dtype(parts: list[Tensor], tensors: list[Tensor]) -> dtypes.dtype:

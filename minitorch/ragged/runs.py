@@ -7,7 +7,7 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
 from ..ops.elementwise.compare import where
 from ..ops.elementwise.pointwise import exp, log
 from ..ops.indexing.segments import max_runs, min_runs, prod_runs, repeat_runs, sum_runs
@@ -17,7 +17,7 @@ from .partition import Partition
 
 def column(entries: Array, like: Tensor) -> Tensor:
     """One entry for each row of `like`, shaped to broadcast against it."""
-    return wrap(entries.reshape(len(entries), *[1] * (like.ndim - 1)))
+    return constant(entries.reshape(len(entries), *[1] * (like.ndim - 1)))
 
 
 def repeated(per_run: Tensor, runs: Partition) -> Tensor:
@@ -50,7 +50,7 @@ def average(values: Tensor, runs: Partition, correction: float = 0, at_least: in
     """The sum over `max(length - correction, at_least)`. Integers average as floats."""
     values = inexact(values)
     wide = widened(values)
-    counts = np.maximum(runs.lengths.astype(wide._array.real.dtype) - float(correction), at_least)
+    counts = np.maximum(runs.lengths.astype(np.finfo(wide._array.dtype).dtype) - float(correction), at_least)
     return (total(wide, runs) / column(counts, values)).to(values.dtype)
 
 
@@ -68,7 +68,7 @@ def variance(values: Tensor, runs: Partition, correction: float) -> Tensor:
 def shifted(values: Tensor, runs: Partition) -> tuple[Tensor, Tensor]:
     """The values less their run's largest, which `exp` cannot overflow on, and those largest."""
     peaks = largest(values.detach(), runs)
-    peaks = where(wrap(np.isfinite(peaks._array)), peaks, 0)
+    peaks = where(peaks.isfinite(), peaks, 0)
     return values - repeated(peaks, runs), peaks
 
 

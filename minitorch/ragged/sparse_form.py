@@ -30,9 +30,9 @@ def from_sparse(st_input: SparseTensor) -> RaggedTensor:
     if st_input.sparse_dim() != 2:
         raise ValueError(f"from_sparse() needs 2 sparse dimensions, but got {st_input.sparse_dim()}.")
     ordered = reorder(st_input)
-    rows, columns = ordered._positions._array.T
+    rows, columns = ordered._positions.T
     partition = build.from_ids(rows, len(rows), len(ordered), "indices", "the number of rows")
     if (gaps := columns != partition.offsets()).any():
-        row, column = ordered._positions._array[int(gaps.argmax())].tolist()
+        row, column = ordered._positions[int(gaps.argmax())].tolist()
         raise ValueError(f"from_sparse() needs rows without gaps or repeats, but row {row} has one at column {column}.")
     return ragged([partition], ordered._entries)

@@ -61,7 +61,7 @@ def layers(tensor: AnyTensor, depth: int = 0) -> tuple[tuple[Partition, ...], Te
     if (missing := depth - len(partitions)) > 0:
         shape = flat._array.shape
         for axis in range(1, missing + 1):
-            partitions += (Partition.uniform(math.prod(shape[:axis]), shape[axis], flat._array),)
+            partitions += (Partition.uniform(math.prod(shape[:axis]), shape[axis], flat.device),)
         flat = flat.reshape(partitions[-1].total, *shape[missing + 1 :])
     return partitions, flat
 
@@ -69,7 +69,7 @@ def layers(tensor: AnyTensor, depth: int = 0) -> tuple[tuple[Partition, ...], Te
 def levels(tensor: AnyTensor, depth: int = 0) -> tuple[tuple[Partition, ...], Tensor]:
     """As `layers`, after one row that holds the whole tensor, so that partition `i` describes dimension `i`."""
     partitions, flat = layers(tensor, depth)
-    return (Partition.uniform(1, len(tensor), flat._array), *partitions), flat
+    return (Partition.uniform(1, len(tensor), flat.device), *partitions), flat
 
 
 def peel(tensor: AnyTensor) -> tuple[Partition, AnyTensor]:

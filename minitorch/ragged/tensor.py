@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar, overload
 from .._tensor import Tensor
 from ..backend import devices, dtypes
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
 from ..ops.api import ELEMENTWISE
 from ..ops.checks import axes_of, axis_of
 from ..ops.creation import factories
@@ -49,12 +49,12 @@ class RaggedTensor(Factories, Operators, RaggedState):
     @property
     def row_splits(self) -> Tensor:
         """Where each row starts in `values`, and where the last one stops."""
-        return wrap(self._partition.splits.copy())
+        return constant(self._partition.splits.copy())
 
     @property
     def nested_row_splits(self) -> tuple[Tensor, ...]:
         """The row splits of every ragged dimension, outermost first."""
-        return tuple(wrap(partition.splits.copy()) for partition in self._partitions)
+        return tuple(constant(partition.splits.copy()) for partition in self._partitions)
 
     @property
     def shape(self) -> tuple[int | None, ...]:
@@ -130,11 +130,11 @@ class RaggedTensor(Factories, Operators, RaggedState):
         if not (axis := axis_of(axis, self.ndim)):
             return factories.tensor(len(self), device=self.device)
         partitions = layers(self, axis)[0]
-        return nest(partitions[: axis - 1], wrap(partitions[axis - 1].lengths))
+        return nest(partitions[: axis - 1], constant(partitions[axis - 1].lengths))
 
     def nested_row_lengths(self) -> tuple[Tensor, ...]:
         """The row lengths of every ragged dimension, outermost first."""
-        return tuple(wrap(partition.lengths) for partition in self._partitions)
+        return tuple(constant(partition.lengths) for partition in self._partitions)
 
     def row_starts(self) -> Tensor:
         """Where each row starts in `values`."""
@@ -146,11 +146,11 @@ class RaggedTensor(Factories, Operators, RaggedState):
 
     def value_rowids(self) -> Tensor:
         """The row that each of `values` is in."""
-        return wrap(self._partition.rows())
+        return constant(self._partition.rows())
 
     def nested_value_rowids(self) -> tuple[Tensor, ...]:
         """The row of each value in every ragged dimension, outermost first."""
-        return tuple(wrap(partition.rows()) for partition in self._partitions)
+        return tuple(constant(partition.rows()) for partition in self._partitions)
 
     def with_values(self, new_values: AnyTensor) -> RaggedTensor:
         """The same outermost rows, holding other values."""

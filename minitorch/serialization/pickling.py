@@ -88,7 +88,7 @@ class Pickler(pickle._Pickler):
         if isinstance(obj, RaggedTensor):
             return rebuild.ragged, (obj.values, obj.row_splits)
         if isinstance(obj, SparseTensor):
-            indices = obj._positions.t().clone(memory_format=formats.contiguous_format)
+            indices = obj._indices()
             return rebuild.sparse, (formats.sparse_coo, (indices, obj._entries, obj.shape, False))
         kind = type(obj)
         if kind is formats.layout:

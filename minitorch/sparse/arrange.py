@@ -12,6 +12,7 @@ from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
 from ..core.indexed import Rows
+from ..core.mode import read
 from ..kernels.segments.runs import segment_ids, splits_of, walk
 from ..ops.checks import Sizes, axis_of, integer, integers, outside
 from ..ops.creation import factories
@@ -22,13 +23,13 @@ from .tensor import SparseTensor, assembled, implements, require_sparse
 
 
 def _picked(input: SparseTensor, entries: Array, coalesced: bool = False) -> SparseTensor:
-    return assembled(input._positions._array[entries], take_distinct(input._entries, entries), input.shape, coalesced)
+    return assembled(input._positions[entries], take_distinct(input._entries, entries), input.shape, coalesced)
 
 
 def reorder(sp_input: SparseTensor) -> SparseTensor:
     """The same values in row-major order. Unlike with `coalesce`, those that share a position stay apart."""
     require_sparse(sp_input, "reorder")
-    order, splits = grouped(sp_input._positions._array)
+    order, splits = grouped(sp_input._positions)
     return _picked(sp_input, order, coalesced=len(splits) > len(order))
 
 
@@ -38,7 +39,7 @@ def retain(sp_input: SparseTensor, to_retain: Any) -> SparseTensor:
     mask = factories.as_tensor(to_retain, dtype=dtypes.bool_, device=sp_input.device)
     if mask.shape != (sp_input._nnz(),):
         raise ValueError(f"to_retain needs a flag for each of {sp_input._nnz()} values, but has shape {mask.shape}.")
-    return _picked(sp_input, np.flatnonzero(mask._array), sp_input._coalesced)
+    return _picked(sp_input, np.flatnonzero(read(mask, "A sparse selection")), sp_input._coalesced)
 
 
 @implements(Tensor.permute)
@@ -47,7 +48,7 @@ def _permute(input: SparseTensor, *dims: Sizes) -> SparseTensor:
     if sorted(axes[:rank]) + sorted(axes[rank:]) != list(range(input.ndim)):
         raise RuntimeError(f"{axes} must name each of {input.ndim} dimensions once, with the {rank} sparse ones first.")
     values = input._entries.permute(0, *[axis - rank + 1 for axis in axes[rank:]])
-    return assembled(input._positions._array[:, axes[:rank]], values, tuple(input.shape[axis] for axis in axes))
+    return assembled(input._positions[:, axes[:rank]], values, tuple(input.shape[axis] for axis in axes))
 
 
 @implements(Tensor.transpose)
@@ -102,7 +103,7 @@ def _joined(parts: Sequence[SparseTensor], dim: int, expand: bool, error: type[E
         raise error(f"The shapes must agree outside dimension {axis}, but are {[tuple(part.shape) for part in parts]}.")
     values = join.cat([part._entries for part in parts])
     shape = [max(sizes) for sizes in zip(*(part.shape for part in parts))]
-    shape[axis], blocks = 0, [part._positions._array.copy() for part in parts]
+    shape[axis], blocks = 0, [part._positions.copy() for part in parts]
     for part, block in zip(parts, blocks):
         block[:, axis] += shape[axis]
         shape[axis] += part.shape[axis]
@@ -125,7 +126,7 @@ def _cat(tensors: Sequence[SparseTensor], dim: int = 0) -> SparseTensor:
 @implements(Tensor.unsqueeze)
 def _unsqueeze(input: SparseTensor, dim: int) -> SparseTensor:
     require_sparse(input, "unsqueeze")
-    axis, positions = _sparse_axis(input, dim, "unsqueeze", extra=1), input._positions._array
+    axis, positions = _sparse_axis(input, dim, "unsqueeze", extra=1), input._positions
     zeros = np.zeros_like(positions, shape=(len(positions), 1))
     positions = np.concatenate([positions[:, :axis], zeros, positions[:, axis:]], 1)
     return assembled(positions, input._entries, (*input.shape[:axis], 1, *input.shape[axis:]), input._coalesced)
@@ -141,8 +142,8 @@ def _select(input: SparseTensor, dim: int, index: int) -> Tensor | SparseTensor:
     axis, index = _sparse_axis(input, dim, "select"), integer(index, "An index into a sparse tensor")
     if not -input.shape[axis] <= index < input.shape[axis]:
         raise IndexError(f"Index {index} is out of range for dimension {axis} of shape {tuple(input.shape)}.")
-    part = _picked(input, np.flatnonzero(input._positions._array[:, axis] == index % input.shape[axis]))
-    positions = part._positions._array[:, [other for other in range(input.sparse_dim()) if other != axis]]
+    part = _picked(input, np.flatnonzero(input._positions[:, axis] == index % input.shape[axis]))
+    positions = part._positions[:, [other for other in range(input.sparse_dim()) if other != axis]]
     result = assembled(positions, part._entries, input.shape[:axis] + input.shape[axis + 1 :])
     return result if result.sparse_dim() else result.to_dense()
 
@@ -153,9 +154,9 @@ def _narrow(input: SparseTensor, dim: int, start: int, length: int) -> SparseTen
     start += input.shape[axis] if start < 0 else 0
     if not 0 <= start <= start + length <= input.shape[axis]:
         raise RuntimeError(f"Cannot take {length} places from {start} in dimension {axis} of {tuple(input.shape)}.")
-    places = input._positions._array[:, axis]
+    places = input._positions[:, axis]
     part = _picked(input, np.flatnonzero((places >= start) & (places < start + length)))
-    positions, shape = part._positions._array, (*input.shape[:axis], length, *input.shape[axis + 1 :])
+    positions, shape = part._positions, (*input.shape[:axis], length, *input.shape[axis + 1 :])
     positions[:, axis] -= start
     return assembled(positions, part._entries, shape, input._coalesced)
 
@@ -171,10 +172,14 @@ def matches(keys: Array, wanted: Array) -> tuple[Array, Array]:
 @implements(Tensor.index_select)
 def _index_select(input: SparseTensor, dim: int, index: Tensor) -> SparseTensor:
     axis = _sparse_axis(input, dim, "index_select")
-    if index.ndim != 1 or index._array.dtype.kind != "i" or outside(index._array, 0, input.shape[axis]) is not None:
+    if (
+        index.ndim != 1
+        or index._array.dtype.kind != "i"
+        or outside(read(index, "A sparse selection"), 0, input.shape[axis]) is not None
+    ):
         raise IndexError(f"index_select() needs a vector of integers from 0 to {input.shape[axis] - 1}.")
-    places, entries = matches(input._positions._array[:, axis], index._array)
-    positions = input._positions._array[entries]
+    places, entries = matches(input._positions[:, axis], read(index, "A sparse selection"))
+    positions = input._positions[entries]
     positions[:, axis] = places
     shape = (*input.shape[:axis], len(index), *input.shape[axis + 1 :])
     return assembled(positions, take_rows(input._entries, entries, Rows), shape)

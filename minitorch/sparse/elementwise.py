@@ -74,7 +74,7 @@ def _add(input: Any, other: Any, *, alpha: Number = 1) -> Tensor | SparseTensor:
         other = other * alpha
     if isinstance(input, SparseTensor) and isinstance(other, SparseTensor):
         _require_alike("add", input, other)
-        positions = np.concatenate([input._positions._array, other._positions._array])
+        positions = np.concatenate([input._positions, other._positions])
         return assembled(positions, cat([input._entries, other._entries]), input.shape).coalesce()
     if not all(isinstance(term, Tensor | SparseTensor) for term in (input, other)):
         raise RuntimeError("Adding a number to a sparse tensor would fill it. Use .to_dense() first.")
@@ -96,7 +96,7 @@ def _facing(sparse: SparseTensor, other: Any, function: str) -> Any:
         raise RuntimeError(f"{function}() cannot broadcast {tuple(other.shape)} to the sparse {tuple(sparse.shape)}.")
     # An axis of size 1 is read at 0. Expanding it instead would make a gradient of the full dense size.
     other = other[(None,) * (sparse.ndim - other.ndim)]
-    return pick(other, tuple(column * (size > 1) for column, size in zip(sparse._positions._array.T, other.shape)))
+    return pick(other, tuple(column * (size > 1) for column, size in zip(sparse._positions.T, other.shape)))
 
 
 @implements(Tensor.mul, Tensor.multiply)
@@ -106,11 +106,11 @@ def _mul(input: Any, other: Any) -> SparseTensor:
         return left.with_values(left._entries * _facing(left, right, "mul"))
     _require_alike("mul", left, right)
     left, right = left.coalesce(), right.coalesce()
-    order, splits = grouped(np.concatenate([left._positions._array, right._positions._array]))
+    order, splits = grouped(np.concatenate([left._positions, right._positions]))
     pairs = splits[:-1][splits[1:] - splits[:-1] == 2]
     ours, theirs = order[pairs], order[pairs + 1] - left._nnz()
     values = take_distinct(left._entries, ours) * take_distinct(right._entries, theirs)
-    return assembled(left._positions._array[ours], values, left.shape, coalesced=True)
+    return assembled(left._positions[ours], values, left.shape, coalesced=True)
 
 
 @implements(Tensor.div, Tensor.divide, Tensor.true_divide)

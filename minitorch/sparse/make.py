@@ -10,6 +10,7 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.devices import DeviceLike
+from ..core.mode import read
 from ..ops.checks import integers
 from ..ops.creation import factories
 from ..ops.indexing.segments import take_distinct
@@ -55,7 +56,7 @@ def sparse_coo_tensor(
     check(positions, tuple(entries.shape), as_shape(size), RuntimeError)
     result = assembled(positions, entries, as_shape(size))
     if is_coalesced:
-        if not np.array_equal(result.coalesce()._positions._array, positions):
+        if not np.array_equal(result.coalesce()._positions, positions):
             raise RuntimeError("is_coalesced=True needs indices that ascend without repeats. Use .coalesce() instead.")
         result._coalesced = True
     return result
@@ -86,8 +87,8 @@ def _from_dense(input: Tensor, sparse_dim: int | None) -> SparseTensor:
         raise RuntimeError(f"sparse_dim must be from 1 to {input.ndim} for shape {tuple(input.shape)}, but got {rank}.")
     if not input.ndim:
         single = _from_dense(input[None], 1)
-        return assembled(single._positions._array[:, :0], single._entries, (), coalesced=True)
-    nonzero = input._array != ("" if input.dtype is dtypes.string else 0)
+        return assembled(single._positions[:, :0], single._entries, (), coalesced=True)
+    nonzero = read(input, "to_sparse()") != ("" if input.dtype is dtypes.string else 0)
     stored = nonzero.any(tuple(range(rank, input.ndim)))
     values = take_distinct(input.flatten(0, rank - 1), np.flatnonzero(stored))
     return assembled(np.argwhere(stored), values, input.shape, coalesced=True)

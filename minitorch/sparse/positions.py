@@ -9,6 +9,7 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend.arrays import Array, Shape
 from ..backend.devices import device, move
+from ..core.mode import read
 from ..ops.checks import integers
 from ..ops.creation import factories
 
@@ -18,7 +19,7 @@ def as_positions(indices: Any, place: device) -> Array:
     given = indices if isinstance(indices, Tensor) else factories.tensor(indices)
     if given.numel() and given._array.dtype.kind not in "iu":
         raise TypeError(f"indices must hold integers, but got {given.dtype}. Convert them with .long().")
-    return move(given._array.astype(np.int64), place)
+    return move(read(given, "Making a sparse tensor").astype(np.int64), place)
 
 
 def as_shape(sizes: Any) -> Shape:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._tensor import Tensor, printing
 from ..backend import devices, dtypes
+from ..core.mode import read
 
 if TYPE_CHECKING:
     from .tensor import SparseTensor
@@ -36,5 +37,5 @@ def describe(tensor: SparseTensor) -> str:
 
 
 def _part(prefix: str, part: Tensor) -> str:
-    array = devices.move(part._array, devices.CPU)
+    array = devices.move(read(part, "Printing"), devices.CPU)
     return printing.render(array, f"{prefix}tensor(", [] if array.size else [f"size={array.shape}"])

@@ -18,8 +18,8 @@ from .tensor import SparseTensor, assembled, implements
 
 def _sparse_sparse(left: SparseTensor, right: SparseTensor) -> SparseTensor:
     """Each value at `(i, j)` on the left meets each at `(j, k)` on the right, and their product goes to `(i, k)`."""
-    ours, theirs = matches(right._positions._array[:, 0], left._positions._array[:, 1])
-    positions = np.stack([left._positions._array[ours, 0], right._positions._array[theirs, 1]], 1)
+    ours, theirs = matches(right._positions[:, 0], left._positions[:, 1])
+    positions = np.stack([left._positions[ours, 0], right._positions[theirs, 1]], 1)
     values = take_rows(left._entries, ours, Rows) * take_rows(right._entries, theirs, Rows)
     return assembled(positions, values, (left.shape[0], right.shape[1])).coalesce()
 

@@ -25,7 +25,7 @@ def sum(input: SparseTensor, dim: Dims = None, dtype: dtypes.dtype | None = None
     if not (kept := [axis for axis in range(rank) if axis not in axes]):
         return values.sum(0, dtype=dtype)
     shape = tuple(size for axis, size in enumerate(input.shape) if axis not in axes)
-    return assembled(input._positions._array[:, kept], values, shape).coalesce()
+    return assembled(input._positions[:, kept], values, shape).coalesce()
 
 
 @implements(Tensor.sum)
@@ -57,7 +57,7 @@ def _normalized(
     if axis >= rank:
         shifted = values - values.detach().amax(axis - rank + 1, keepdim=True)
         return stored.with_values(finish(shifted, shifted.exp().sum(axis - rank + 1, keepdim=True)))
-    order, splits = grouped(stored._positions._array[:, [other for other in range(rank) if other != axis]])
+    order, splits = grouped(stored._positions[:, [other for other in range(rank) if other != axis]])
     lines, count = take_distinct(values, order), len(values)
     shifted = lines - repeat_runs(max_runs(lines.detach(), splits), splits, count)
     result = finish(shifted, repeat_runs(sum_runs(shifted.exp(), splits), splits, count))

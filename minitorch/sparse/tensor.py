@@ -13,8 +13,9 @@ from .._size import Size
 from .._tensor import Tensor
 from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array, Shape
+from ..core.basics import constant
 from ..core.indexed import SparseRows
-from ..core.state import wrap
+from ..core.mode import read
 from ..ops.api import OPERANDS, Structured
 from ..ops.creation import factories
 from ..ops.indexing.segments import assemble, sum_runs, take_distinct
@@ -52,7 +53,7 @@ class SparseTensor(Sparse):
     layout = formats.sparse_coo
     __array_ufunc__ = None  # so that `np.float32(2) * sparse` is the sparse tensor's to compute
 
-    _positions: Tensor
+    _positions: Array  # which never changes, so that to an interpreter it is a constant
     _entries: Tensor
     _coalesced: bool = False
     shape: Size
@@ -66,7 +67,7 @@ class SparseTensor(Sparse):
         if positions.ndim != 2:
             raise ValueError(f"indices must be a matrix with a row for each value, but has shape {positions.shape}.")
         check(positions, tuple(self._entries.shape), tuple(self.shape), ValueError)
-        self._positions = wrap(positions)
+        self._positions = positions
 
     @property
     def dense_shape(self) -> Tensor:
@@ -108,9 +109,9 @@ class SparseTensor(Sparse):
         """The gradient that has collected in the values, once for each position."""
         if (grad := self._entries.grad) is None:
             return None
-        order, splits = grouped(self._positions._array)
+        order, splits = grouped(self._positions)
         firsts = order[splits[:-1]]
-        return assembled(self._positions._array[firsts], take_distinct(grad, firsts), self.shape, coalesced=True)
+        return assembled(self._positions[firsts], take_distinct(grad, firsts), self.shape, coalesced=True)
 
     @grad.setter
     def grad(self, grad: None) -> None:
@@ -158,7 +159,7 @@ class SparseTensor(Sparse):
 
     def _indices(self) -> Tensor:
         """A copy of the positions as they are stored, with a column for each."""
-        return wrap(self._positions._array.T.copy())
+        return constant(self._positions.T.copy())
 
     def _values(self) -> Tensor:
         """The values as they are stored, outside the graph."""
@@ -184,7 +185,7 @@ class SparseTensor(Sparse):
         if values.shape[:1] != (self._nnz(),):
             raise ValueError(f"Expected {self._nnz()} values, one for each position, but got shape {values.shape}.")
         shape = (*self.shape[: self.sparse_dim()], *values.shape[1:])
-        result = assembled(devices.move(self._positions._array, values.device), values, shape, self._coalesced)
+        result = assembled(devices.move(self._positions, values.device), values, shape, self._coalesced)
         if self.sparse_dim() == 2 and values.device == self.device:
             result._pattern = self._pattern  # so that learned values are not sorted anew in every step
         return result
@@ -193,8 +194,8 @@ class SparseTensor(Sparse):
         """The same tensor with its positions sorted, and the values that share one added up."""
         if self.is_coalesced():
             return self
-        order, splits = grouped(self._positions._array)
-        positions, values = self._positions._array[order[splits[:-1]]], take_distinct(self._entries, order)
+        order, splits = grouped(self._positions)
+        positions, values = self._positions[order[splits[:-1]]], take_distinct(self._entries, order)
         if len(positions) < len(values):
             if self.dtype is dtypes.string:
                 repeated = positions[(np.diff(splits) > 1).argmax()].tolist()
@@ -213,27 +214,34 @@ class SparseTensor(Sparse):
         places = stored._flat_positions()
         if filling.requires_grad:
             blank = filling.expand(slots, *self._entries.shape[1:])
-            return blank.index_copy(0, wrap(places), stored._entries).reshape(self.shape)
-        return assemble(slots, filling._array, (places,), stored._entries).reshape(self.shape)
+            return blank.index_copy(0, constant(places), stored._entries).reshape(self.shape)
+        return assemble(slots, filling, (places,), stored._entries).reshape(self.shape)
 
     def _flat_positions(self) -> Array:
         """Each position as one number, counted in row-major order."""
-        positions = self._positions._array
-        flat: Array = np.zeros(len(positions), np.int64, like=positions)
-        for column, size in zip(positions.T, self.shape):
+        flat: Array = np.zeros(len(self._positions), np.int64, like=self._positions)
+        for column, size in zip(self._positions.T, self.shape):
             flat = flat * size + column
         return flat
 
     @functools.cached_property
     def _pattern(self) -> Pattern:
         """The positions of a matrix, as products use them."""
-        return Pattern(self._positions._array[:, 0], self._positions._array[:, 1], (self.shape[0], self.shape[1]))
+        return Pattern(self._positions[:, 0], self._positions[:, 1], (self.shape[0], self.shape[1]))
 
     def _as_rows(self) -> SparseRows:
-        """This tensor as the tape keeps a sparse `.grad`."""
+        """This tensor as the core keeps a sparse `.grad`."""
         if self.sparse_dim() != 1:
             raise RuntimeError(f"A sparse .grad has one sparse dimension, not {self.sparse_dim()}. Use .to_sparse(1).")
-        return SparseRows(self._entries._array, self._positions._array[:, 0], tuple(self.shape), self._coalesced)
+        return SparseRows(
+            read(self._entries, "A sparse .grad"), self._positions[:, 0], tuple(self.shape), self._coalesced
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_positions": constant(self._positions)}  # a tensor knows how to leave a GPU and return
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _positions=read(state["_positions"], "Copying a sparse tensor"))
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -288,7 +296,7 @@ class SparseTensor(Sparse):
 def assembled(positions: Array, values: Tensor, shape: Shape, coalesced: bool = False) -> SparseTensor:
     """A sparse tensor of these parts. Nothing is checked or copied."""
     result = object.__new__(SparseTensor)
-    result._positions, result._entries = wrap(positions), values
+    result._positions, result._entries = positions, values
     result.shape, result._coalesced = Size(shape), coalesced
     return result
 
@@ -308,4 +316,4 @@ def require_sparse(input: object, function: str) -> None:
         raise TypeError(f"{function}() expects a sparse tensor, but got {type(input).__name__}. Use .to_sparse().")
 
 
-SparseRows.publish = lambda rows: assembled(rows.rows[:, None], wrap(rows.values), rows.shape, rows.distinct)
+SparseRows.publish = lambda rows: assembled(rows.rows[:, None], constant(rows.values), rows.shape, rows.distinct)

@@ -10,7 +10,8 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
-from ..core.state import wrap
+from ..core.basics import constant
+from ..core.mode import read
 from ..kernels.segments.repeats import representatives
 from ..kernels.segments.runs import rows_at
 from ..ragged import RaggedTensor
@@ -50,14 +51,19 @@ def as_text(input: Text, function: str) -> AnyTensor:
     return text.to(dtypes.string)
 
 
+def array_of(tensor: Tensor) -> Array:
+    """The elements, for Python's own string methods to work on."""
+    return read(tensor, "A string operation")
+
+
 def vector(items: Iterable[object], count: int = -1, dtype: type = object) -> Tensor:
-    return wrap(np.fromiter(items, dtype, count))
+    return constant(np.fromiter(items, dtype, count))
 
 
 def each(input: Text, name: str, function: Callable[[list[str]], Tensor]) -> AnyTensor:
     """Apply a function from a list of strings to a vector of as many results, and keep the shape."""
     partitions, flat = layers(as_text(input, name))
-    results = once_each(function, flat._array)
+    results = once_each(function, array_of(flat))
     return ragged(partitions, results) if partitions else results
 
 
@@ -71,10 +77,10 @@ def once_each(function: Callable[..., Tensor], *arrays: Array) -> Tensor:
     if len(columns[0]) >= _WORTH_COMPARING:
         addresses = (np.frombuffer(column.data, np.uintp).astype(np.uint64, copy=False) for column in columns)
         chosen, inverse = representatives(*addresses)
-        results = rows_at(function(*(column[chosen].tolist() for column in columns))._array, inverse)
+        results = rows_at(array_of(function(*(column[chosen].tolist() for column in columns))), inverse)
     else:
-        results = function(*(column.tolist() for column in columns))._array
-    return wrap(results.reshape(arrays[0].shape))
+        results = array_of(function(*(column.tolist() for column in columns)))
+    return constant(results.reshape(arrays[0].shape))
 
 
 def require_str(**arguments: object) -> None:

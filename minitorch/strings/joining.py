@@ -9,7 +9,7 @@ from typing import overload
 import numpy as np
 
 from .._tensor import Tensor
-from ..core.state import wrap
+from ..core.basics import constant
 from ..ops.checks import Dims, axes_of, integer
 from ..ops.indexing.segments import assemble
 from ..ragged import RaggedTensor, cat
@@ -17,7 +17,7 @@ from ..ragged.broadcast import broadcasting
 from ..ragged.partition import Partition
 from ..ragged.reduce import reduce
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, levels, nest, ragged
-from .elements import Text, as_text, once_each, require_str, vector
+from .elements import Text, array_of, as_text, once_each, require_str, vector
 
 
 @overload
@@ -34,7 +34,7 @@ def join(inputs: Sequence[Text], separator: str = "") -> UsuallyRagged:
 
 def _joined(parts: Sequence[Tensor], separator: str) -> Tensor:
     try:
-        arrays = np.broadcast_arrays(*(part._array for part in parts))
+        arrays = np.broadcast_arrays(*(array_of(part) for part in parts))
     except ValueError:
         raise ValueError(f"join() cannot broadcast shapes {[tuple(part.shape) for part in parts]}.") from None
     return once_each(lambda *columns: vector(map(separator.join, zip(*columns)), len(columns[0])), *arrays)
@@ -56,7 +56,7 @@ def reduce_join(inputs: Text, axis: Dims = None, keepdims: bool = False, separat
     if not axes or axis in ((), []):
         return text
     if axis is None:
-        whole = vector([separator.join(layers(text)[1]._array.flat)])
+        whole = vector([separator.join(array_of(layers(text)[1]).flat)])
         return whole.reshape([1] * text.ndim if keepdims else [])
     is_ordered = isinstance(axis, Sequence) and isinstance(text, Tensor)
     for each in np.mod(axis, text.ndim).tolist() if is_ordered else axes[::-1]:
@@ -117,11 +117,11 @@ def ngrams(
         spare = margin - min(margin, width - 1)  # padding that this width does not reach
         windows = _resized(rows, 2 * (margin - spare) - width + 1)
         starts = windows.walk(padded.starts + spare)
-        columns = [wrap(words._array[starts + offset]) for offset in range(width if len(starts) else 1)]
+        columns = [constant(array_of(words)[starts + offset]) for offset in range(width if len(starts) else 1)]
         parts.append(ragged([windows], _joined(columns, separator)))
     if preserve_short_sequences:
         is_short = (rows.lengths > 0) & (padded.lengths < min(widths))
-        whole = reduce_join(ragged([padded], words)[wrap(is_short)], 1, separator=separator)
+        whole = reduce_join(ragged([padded], words)[constant(is_short)], 1, separator=separator)
         count = None if rows.width is None else int(0 < rows.width < min(widths) - 2 * margin)
         parts.append(ragged([Partition.from_lengths(is_short, count)], whole))
     joined: AnyTensor = parts[0] if len(parts) == 1 else cat(parts, 1)
@@ -139,5 +139,5 @@ def _padded(flat: Tensor, rows: Partition, ends: Sequence[str] | None, margin: i
         return flat, rows
     padded = _resized(rows, 2 * margin)
     words = assemble(padded.total, ends[1], (rows.walk(padded.starts + margin),), flat)
-    words._array[padded.starts[:, None] + np.arange(margin)] = ends[0]
+    words[padded.starts[:, None] + np.arange(margin)] = ends[0]
     return words, padded

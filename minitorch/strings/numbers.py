@@ -16,7 +16,7 @@ from ..ops.checks import outside
 from ..ops.creation import factories
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor, UsuallyDense, UsuallyRagged, layers, nest
-from .elements import Text, each, require_choice, vector
+from .elements import Text, array_of, each, require_choice, vector
 from .splitting import unicode_split
 
 
@@ -59,7 +59,7 @@ def unicode_encode(input: Any, output_encoding: str = "UTF-8") -> UsuallyDense:
     if isinstance(points, Tensor) and points.ndim == 1:
         return unicode_encode(points[None])[0]
     partitions, flat = layers(points, points.ndim - 1)
-    if (stray := outside(flat._array, 0, sys.maxunicode + 1)) is not None:
+    if (stray := outside(array_of(flat), 0, sys.maxunicode + 1)) is not None:
         raise ValueError(f"strings.unicode_encode() needs code points from 0 to {sys.maxunicode}, but got {stray}.")
     text = "".join(map(chr, flat.tolist()))
     rows = vector(text[start:stop] for start, stop in itertools.pairwise(partitions[-1].splits.tolist()))

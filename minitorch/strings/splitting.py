@@ -9,12 +9,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .._tensor import Tensor
-from ..core.state import wrap
+from ..core.basics import constant
 from ..kernels.text.tokens import split_at
 from ..ops.checks import integer
 from ..ragged.partition import Partition
 from ..ragged.state import UsuallyRagged, layers, ragged
-from .elements import WHITESPACE, Text, as_text, require_choice, require_str, vector
+from .elements import WHITESPACE, Text, array_of, as_text, require_choice, require_str, vector
 
 _GAP = re.compile(f"[{WHITESPACE}]+")
 
@@ -52,7 +52,7 @@ def unicode_split(input: Text, input_encoding: str = "UTF-8") -> UsuallyRagged:
 def _rows_of(input: Text, name: str, cut: Callable[[list[str]], tuple[Tensor, Partition]]) -> UsuallyRagged:
     text = as_text(input, name)
     partitions, flat = layers(text, text.ndim - 1)
-    parts, rows = cut(flat._array.ravel().tolist())
+    parts, rows = cut(array_of(flat).ravel().tolist())
     return ragged([*partitions, rows], parts) if text.ndim else parts
 
 
@@ -65,5 +65,5 @@ def _at_character(texts: list[str], character: str | None) -> tuple[Tensor, Part
     parts, sizes, splits = split_at(texts, character or WHITESPACE)
     rows = Partition(splits, len(parts))
     if character or sizes.all():
-        return wrap(parts), rows
-    return wrap(parts[sizes > 0]), rows.keeping(sizes > 0)
+        return constant(parts), rows
+    return constant(parts[sizes > 0]), rows.keeping(sizes > 0)

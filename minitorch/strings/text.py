@@ -9,7 +9,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.devices import CPU
-from ..core.state import wrap
+from ..core.basics import constant
 from ..kernels.text.farmhash import fingerprint_strings
 from ..ops.checks import integer
 from ..ragged.broadcast import broadcasting
@@ -17,7 +17,7 @@ from ..ragged.build import integer_array
 from ..ragged.nested_lists import convert
 from ..ragged.state import AnyTensor
 from . import patterns
-from .elements import WHITESPACE, Text, as_text, each, keeps_shape, require_choice, require_str, vector
+from .elements import WHITESPACE, Text, array_of, as_text, each, keeps_shape, require_choice, require_str, vector
 
 
 @keeps_shape
@@ -69,7 +69,7 @@ def substr(input: Text, pos: Any, len: Any, unit: str = "UTF8_CHAR") -> AnyTenso
     def parts(texts: Tensor, starts: Tensor, counts: Tensor) -> Tensor:
         bounds = integer_array(starts, "pos", CPU, None), integer_array(counts, "len", CPU, None)
         try:
-            arrays = np.broadcast_arrays(texts._array, *bounds)
+            arrays = np.broadcast_arrays(array_of(texts), *bounds)
         except ValueError:
             shapes = ", ".join(str(tuple(each.shape)) for each in (texts, starts, counts))
             raise ValueError(f"substr() cannot broadcast the strings, pos and len, of shapes {shapes}.") from None
@@ -121,5 +121,5 @@ def to_hash_bucket_fast(input: Text, num_buckets: int) -> AnyTensor:
     if not 0 < count < 2**63:
         raise ValueError(f"num_buckets must be from 1 to 2**63 - 1, but got {count}.")
     return each(
-        input, "to_hash_bucket_fast", lambda texts: wrap((fingerprint_strings(texts) % np.uint64(count)).view(np.int64))
+        input, "to_hash_bucket_fast", lambda x: constant((fingerprint_strings(x) % np.uint64(count)).view(np.int64))
     )

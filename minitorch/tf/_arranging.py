@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import minitorch as mt
 
+from ..core.mode import read
 from ..ops.checks import outside
 from ._convert import alike, setting
 from ._shape import TensorShape
@@ -145,7 +146,10 @@ def reverse(tensor: Data, axis: Sequence[int]) -> mt.Tensor:
 def reverse_sequence(input: Dense, seq_lengths: Dense, seq_axis: int, batch_axis: int = 0) -> mt.Tensor:
     """Each sequence of the batch with its first `seq_lengths[i]` steps reversed."""
     rows = input.movedim((batch_axis, seq_axis), (0, 1))
-    if seq_lengths.shape != rows.shape[:1] or outside(seq_lengths._array, 0, rows.shape[1] + 1) is not None:
+    if (
+        seq_lengths.shape != rows.shape[:1]
+        or outside(read(seq_lengths, "reverse_sequence()"), 0, rows.shape[1] + 1) is not None
+    ):
         raise ValueError(f"reverse_sequence() needs {len(rows)} lengths, each from 0 to {rows.shape[1]}.")
     steps, lengths = mt.arange(rows.shape[1], device=input.device), seq_lengths.unsqueeze(1)
     sources = mt.where(steps < lengths, lengths - 1 - steps, steps)

@@ -13,6 +13,7 @@ import minitorch as mt
 
 from ..backend.dtypes import Category
 from ..backend.promotion import can_cast
+from ..core.mode import read
 from ..ops.checks import outside
 from ..ragged.nested_lists import DEEPEST, TOO_DEEP
 from ..ragged.state import layers
@@ -132,7 +133,7 @@ def to_native(value: Any, dtype: mt.dtype | None = None, build: Callable[..., An
         dtype = mt.complex128
     if dtype is None:
         is_python = found.dtype is mt.int64 and all(issubclass(kind, int) for kind in types)
-        fits = is_python and outside(layers(found)[1]._array, -(2**31), 2**31) is None
+        fits = is_python and outside(read(layers(found)[1], "Choosing a dtype"), -(2**31), 2**31) is None
         return found.to(mt.int32) if fits else found
     if found.dtype is dtype:
         return found

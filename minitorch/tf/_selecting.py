@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import minitorch as mt
 
-from ..ops.checks import axis_of, outside
+from ..ops.checks import axis_of, checked_positions
 from ..ragged.state import peel
 from ._spelling import Data, Dense, Same, spelled
 
@@ -55,9 +55,7 @@ def _batch_positions(indices: mt.Tensor, batch_dims: int) -> list[mt.Tensor]:
 def _checked(indices: mt.Tensor, size: int) -> mt.Tensor:
     if indices.numel() and indices.is_floating_point():
         raise TypeError("Indices must be integers. Use tf.cast.")
-    if (stray := outside(indices._array, 0, size)) is not None:
-        raise IndexError(f"The index {stray} is not in [0, {size}).")
-    return indices.long()
+    return checked_positions(indices, 0, size, lambda stray: IndexError(f"The index {stray} is not in [0, {size})."))
 
 
 @spelled

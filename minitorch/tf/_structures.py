@@ -191,7 +191,7 @@ class SparseTensor(_Structure, of=mt.SparseTensor):
     @property
     def indices(self) -> Tensor:
         """The positions of the values, with a row for each."""
-        return Tensor._around(self._pattern._positions)
+        return Tensor._around(self._pattern._indices().t())
 
     @property
     def values(self) -> Tensor:

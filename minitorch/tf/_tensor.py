@@ -12,7 +12,9 @@ import minitorch as mt
 from ..autograd.gradient_tape import is_taping
 from ..backend.devices import CPU, move
 from ..core import basics
+from ..core.mode import read
 from ..core.mutation import set_data
+from ..core.primitive import effect
 from ..core.state import wrap
 from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
@@ -31,7 +33,7 @@ class _Text(str):
 
 def as_printed(tensor: mt.Tensor) -> Any:
     """The NumPy value that TensorFlow shows, in which strings are bytes."""
-    array = move(tensor._array, CPU)
+    array = move(read(tensor, "Printing"), CPU)
     if array.dtype.kind == "O":
         array = np.array([text.encode() for text in array.flat], object).reshape(array.shape)
     return (array.view(array.dtype[0]) if array.dtype.names else array)[()]
@@ -57,15 +59,21 @@ def _sliced(input: mt.Tensor, key: Any) -> mt.Tensor:
     return input[tuple(parts)]
 
 
+@effect
+def _in_class(tensor: mt.Tensor, kind: type[mt.Tensor] | None) -> mt.Tensor:
+    """The same memory and history, in a tensor of another class."""
+    return wrap(tensor._array, kind, tensor._history(), tensor._writes)
+
+
 class Tensor(Face, Operators, mt.Tensor, of=mt.Tensor):
     """A minitorch tensor that prints, indexes and does arithmetic as TensorFlow's does. It never changes."""
 
     @classmethod
     def _around(cls, native: mt.Tensor) -> Self:
-        return cast("Self", wrap(native._array, cls, native._history(), native._writes))
+        return cast("Self", _in_class(native, cls))
 
     def _native(self) -> mt.Tensor:
-        return wrap(self._array, None, self._history(), self._writes)
+        return _in_class(self, None)
 
     @property
     def shape(self) -> TensorShape:  # type: ignore[override]
@@ -88,7 +96,7 @@ class Tensor(Face, Operators, mt.Tensor, of=mt.Tensor):
 
     def numpy(self, *, force: bool = True) -> Any:
         """A NumPy copy of the elements, or a scalar if there are no dimensions, whatever the device and history."""
-        value = np.array(move(self._array, CPU))[()]
+        value = np.array(move(read(self, "numpy()"), CPU))[()]
         return _Text(value) if isinstance(value, str) else value
 
     def eval(self, *args: object, **kwargs: object) -> NoReturn:
@@ -96,7 +104,7 @@ class Tensor(Face, Operators, mt.Tensor, of=mt.Tensor):
         raise NotImplementedError("A tensor here has its value already, so there is no eval(). Use .numpy().")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.array(move(self._array, CPU), dtype)
+        return np.array(move(read(self, "numpy()"), CPU), dtype)
 
     def __array_wrap__(self, array: Any, context: object = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array
@@ -162,7 +170,7 @@ class Variable(Tensor):
 
     def _native(self) -> mt.Tensor:
         """Each read is a step of its own, so that a tape sees it. With no tape recording it gives a constant."""
-        return wrap(self._array, None, basics.alias(self)._history() if is_taping() else None, self._writes)
+        return _in_class(basics.alias(self) if is_taping() else basics.detach(self), None)
 
     def value(self) -> Tensor:
         """The present value, as a tensor that later assignments leave alone."""
@@ -177,11 +185,11 @@ class Variable(Tensor):
 
     def assign_add(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Self:
         """Add `delta` to the value."""
-        return self.assign(wrap(self._array) + self._fitting(delta))
+        return self.assign(self._native().detach() + self._fitting(delta))
 
     def assign_sub(self, delta: Any, use_locking: bool = False, name: str | None = None) -> Self:
         """Subtract `delta` from the value."""
-        return self.assign(wrap(self._array) - self._fitting(delta))
+        return self.assign(self._native().detach() - self._fitting(delta))
 
     def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Self:
         """Take `updates` at the positions that lie along the last dimension of `indices`."""
@@ -197,7 +205,7 @@ class Variable(Tensor):
         """A part of the present value, whose `assign` writes to that part of the variable."""
 
         def assign(value: Any, name: str | None = None) -> Variable:
-            whole = wrap(self._array).flatten().clone()
+            whole = self._native().detach().flatten().clone()
             places = _sliced(mt.arange(len(whole), device=self.device).reshape(self.shape), key)
             whole[places] = to_dense_native(value, whole.dtype).detach()
             return self.assign(whole.reshape(self.shape))

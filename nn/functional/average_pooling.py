@@ -11,8 +11,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import move
-from minitorch.core.basics import named
-from minitorch.core.state import wrap
+from minitorch.core.basics import constant, named
 from minitorch.kernels.conv.im2col import Window
 from minitorch.kernels.conv.resampling import Resampling
 from minitorch.kernels.reduction.sums import is_half
@@ -62,7 +61,7 @@ def _adaptive_boxes(lengths: Shape, counts: Shape) -> _Boxes:
 def _means(input: Tensor, sums: Sequence[Resampling], sizes: Array) -> Tensor:
     if is_half(input._array):  # the sums could overflow
         return _means(input.float(), sums, sizes).to(input.dtype)
-    divisors = wrap(move(sizes.astype(input._array.dtype), input.device))
+    divisors = constant(move(sizes.astype(input._array.dtype), input.device))
     return resample(input, sums).div(divisors, rounding_mode=None if input.is_floating_point() else "trunc")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from minitorch import arange, as_tensor, cat, stack, where
 from minitorch._tensor import Tensor
 from minitorch.ops.api import op
-from minitorch.ops.checks import outside, require_inexact
+from minitorch.ops.checks import checked_positions, require_inexact
 from minitorch.ops.neural.losses import chosen, reduced
 
 __all__ = ["ctc_loss"]
@@ -18,7 +18,7 @@ _NEVER = -1e30  # stands for log(0), whose gradients would be NaN
 
 def _lengths(name: str, given: Tensor | Sequence[int], log_probs: Tensor, most: int) -> Tensor:
     lengths, batch = as_tensor(given, device=log_probs.device).flatten(), log_probs.shape[1]
-    if lengths.is_floating_point() or len(lengths) != batch or outside(lengths._array, 0, most + 1) is not None:
+    if lengths.is_floating_point() or len(lengths) != batch or ((lengths < 0) | (lengths > most)).any():
         raise RuntimeError(f"ctc_loss() needs {batch} whole {name} from 0 to {most}, but got {lengths.tolist()}.")
     return lengths.long()
 
@@ -77,8 +77,13 @@ def ctc_loss(
     frames = _lengths("input_lengths", input_lengths, log_probs, len(log_probs))
     lengths = _lengths("target_lengths", target_lengths, log_probs, targets.shape[-1])
     states = _states(targets.to(log_probs.device).long(), lengths, blank)
-    if (stray := outside(states._array, 0, log_probs.shape[2])) is not None:
-        raise RuntimeError(f"ctc_loss() got {stray} as a label or the blank, but has {log_probs.shape[2]} classes.")
+    count = log_probs.shape[2]
+    checked_positions(
+        states,
+        0,
+        count,
+        lambda n: RuntimeError(f"ctc_loss() got {n} as a label or the blank, but has {count} classes."),
+    )
     wide = log_probs if log_probs.element_size() > 2 else log_probs.float()
     running = (arange(len(wide), device=wide.device)[:, None] < frames)[..., None]
     losses = -_log_likelihoods(wide, states, running, lengths)

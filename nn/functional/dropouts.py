@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import math
 import warnings
-
-import numpy as np
+from typing import cast
 
 from minitorch._tensor import Tensor
-from minitorch.backend import formats
-from minitorch.backend.devices import device_of
+from minitorch.backend.devices import Array, device, device_of, working_on
+from minitorch.backend.stream import Stream
 from minitorch.core.mutation import update
 from minitorch.core.primitive import Primitive, Trait
-from minitorch.core.state import wrap
 from minitorch.kernels.random import dropout as kernels
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_dimensions, require_inexact
-from minitorch.ops.random.generator import stream_of
+from minitorch.ops.creation.factories import laid_out_like
+from minitorch.ops.random.draws import draw
 from minitorch.ragged.tensor import applies_to_flat_values
 
 from .activations import SELU_ALPHA, SELU_SCALE
@@ -34,16 +33,18 @@ _keep: Primitive = Primitive(
 )
 
 
+def _flips(count: int, stream: Stream, place: device, chance: float) -> Array:
+    with working_on(place) as library:
+        kernels.flip_coins(flips := library.empty(count, bool), stream, chance)
+    return cast("Array", flips)
+
+
 def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
     """True with probability `1 - p`, for each element or for each position in the `leading` dimensions."""
-    array = input._array
+    shape, place = input._array.shape, device_of(input._array)
     if leading is None:
-        shape, order = array.shape, formats.axis_order(array, formats.preserve_format)
-    else:
-        shape, order = array.shape[:leading] + (1,) * (array.ndim - leading), list(range(array.ndim))
-    flips = np.empty(math.prod(shape), bool, like=array)
-    kernels.flip_coins(flips, stream_of(None, device_of(array)), 1 - p)
-    return wrap(formats.in_order(flips, shape, order))
+        return laid_out_like(input, draw(_flips, shape, None, place, place, 1 - p))
+    return draw(_flips, shape[:leading] + (1,) * (len(shape) - leading), None, place, place, 1 - p)
 
 
 def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int | None, alpha: bool = False) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 
 from minitorch import logaddexp, where, xlogy, zeros_like
 from minitorch._tensor import Tensor
-from minitorch.backend.devices import on_host
+from minitorch.backend.devices import Array, on_host
 from minitorch.core.primitive import Primitive, Trait
 from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
@@ -67,16 +67,16 @@ def _fitted(name: str, weight: Tensor | None, input: Tensor) -> Tensor | None:
     return as_dtype(weight, input.dtype)
 
 
-def _require_probabilities(name: str, tensor: Tensor, remedy: str) -> None:
+def _check_range(x: Array, name: str, remedy: str) -> None:
     """Only on the CPU: to look at values on a GPU would stall every step."""
-    values = tensor._array
-    if values.size and on_host(values):
-        least, greatest = values.min(), values.max()
-        if not (least >= 0 and greatest <= 1):
-            raise RuntimeError(
-                f"binary_cross_entropy() needs all elements of {name} to be between 0 and 1, but found "
-                f"{greatest if least >= 0 else least}. {remedy}"
-            )
+    if x.size and on_host(x) and not (x.min() >= 0 and x.max() <= 1):
+        raise RuntimeError(
+            f"binary_cross_entropy() needs all elements of {name} to be between 0 and 1, but found "
+            f"{x.max() if x.min() >= 0 else x.min()}. {remedy}"
+        )
+
+
+_require_probabilities = Primitive("require_probabilities", _check_range, Trait.CHECK)
 
 
 @op
@@ -92,8 +92,8 @@ def binary_cross_entropy(
     reduction = chosen(reduction, size_average, reduce)
     _check_pair("binary_cross_entropy", input, target)
     require_same_dtype("binary_cross_entropy", input, target)
-    _require_probabilities("input", input, "For raw scores, use binary_cross_entropy_with_logits().")
-    _require_probabilities("target", target, "Label the two classes 0 and 1.")
+    _require_probabilities(input, "input", "For raw scores, use binary_cross_entropy_with_logits().")
+    _require_probabilities(target, "target", "Label the two classes 0 and 1.")
     return _binary.weighted(input, target, _fitted("weight", weight, input), reduction)
 
 

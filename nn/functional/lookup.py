@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minitorch import no_grad, where
+from minitorch import arange, cat, no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
-from minitorch.backend.devices import working_on
-from minitorch.core.basics import named
-from minitorch.core.indexed import IndexedGradient, Rows, SparseRows
-from minitorch.core.primitive import Primitive
-from minitorch.core.state import Value, wrap
+from minitorch.core.basics import constant, named
+from minitorch.core.indexed import Rows, SparseRows
+from minitorch.core.mode import mode as grad_mode
+from minitorch.core.primitive import Primitive, Trait
+from minitorch.core.state import Value
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
 from minitorch.ops.api import op
-from minitorch.ops.checks import outside, require_positions, require_same_device, require_same_dtype
-from minitorch.ops.indexing.segments import arg_extreme_runs, assemble, repeat_runs, sum_runs
+from minitorch.ops.checks import checked_positions, require_positions, require_same_device, require_same_dtype
+from minitorch.ops.indexing.segments import arg_extreme_runs, repeat_runs, sum_runs
 from minitorch.ragged import RaggedTensor, map_flat_values
-from minitorch.ragged.partition import Partition
 from minitorch.ragged.tensor import implements
 
 __all__ = ["embedding", "embedding_bag"]
@@ -33,37 +32,50 @@ class _Learning(NamedTuple):
     by_frequency: bool  # whether a row gets the mean over its uses, not the sum
 
 
-def _lookup_gradient(
-    grad: Value | Array, ids: Array, learning: _Learning, table_shape: Shape
-) -> Value | IndexedGradient:
+_per_use: Primitive = Primitive(
+    "per_use",
+    lambda x, ids: x / np.bincount(ids)[ids, None].astype(x.dtype),
+    Trait.LINEAR,
+    x=lambda grad, ids: _per_use(grad, ids),
+)
+
+
+def _row_kind(sparse: bool) -> type[Rows]:
+    """A sparse gradient has no history, so under `create_graph` the gradient is dense."""
+    return SparseRows if sparse and not grad_mode.recording else Rows
+
+
+def _lookup_gradient(grad: Value, ids: Value, learning: _Learning, table_shape: Shape) -> Rows:
     """Each row of the table gets the gradients of the places where it was used."""
-    ids = ids.ravel()
+    ids, kind = ids.reshape(-1), _row_kind(learning.sparse)
     grad = grad.reshape(len(ids), table_shape[1])
-    if learning.padding is not None:
-        kept = np.flatnonzero(ids != learning.padding)
-        ids, grad = ids[kept], grad[wrap(kept)] if isinstance(grad, Tensor) else grad.take(kept, 0)
     if learning.by_frequency and len(ids):
-        uses = np.bincount(ids)[ids, None]
-        grad = grad / wrap(uses) if isinstance(grad, Tensor) else grad / uses.astype(grad.dtype)
-    if isinstance(grad, Tensor):
-        return Rows(grad, ids, table_shape)
-    return (SparseRows if learning.sparse else Rows)(grad, ids, table_shape)
+        grad = _per_use(grad, ids)
+    if learning.padding is None:
+        return kind(grad, ids, table_shape)
+    kept = ids != learning.padding
+    if kind is Rows and isinstance(grad, Tensor):  # zeros keep the shapes fixed for an interpreter
+        return Rows(where(kept[:, None], grad, 0), ids, table_shape)
+    return kind(grad[kept], ids[kept], table_shape)
 
 
 _lookup = Primitive("embedding", lambda table, ids, learning: table.take(ids, 0), table=_lookup_gradient)
 
 
-def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Exception]) -> Array:
+def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Exception]) -> Tensor:
     require_positions(input, function, "input")
     if weight.ndim != 2:
         raise RuntimeError(f"{function}() expects a table of shape (ids, features), but got {tuple(weight.shape)}.")
     require_same_device(function, input, weight)
-    if (stray := outside(input._array, 0, len(weight))) is not None:
-        raise error(
-            f"Id {stray} is out of range for an embedding table of {len(weight)} rows. "
+    count = len(weight)
+
+    def out_of_range(stray: int) -> Exception:
+        return error(
+            f"Id {stray} is out of range for an embedding table of {count} rows. "
             "num_embeddings must be greater than the largest id."
         )
-    return input._array.astype(np.int64)
+
+    return checked_positions(input, 0, count, out_of_range)
 
 
 def padding_row(padding_idx: int | None, count: int, error: type[Exception] = AssertionError) -> int | None:
@@ -73,10 +85,10 @@ def padding_row(padding_idx: int | None, count: int, error: type[Exception] = As
     return None if padding_idx is None else padding_idx % count
 
 
-def _shorten(weight: Tensor, ids: Array, max_norm: float, norm_type: float) -> None:
+def _shorten(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
     """Scale down, in the table itself, each of the rows `ids` that is longer than `max_norm`."""
     with no_grad():
-        rows = wrap(group(ids.ravel())[0])
+        rows = ids.unique()
         norms = weight[rows].norm(norm_type, 1, keepdim=True)
         if (too_long := norms > max_norm).any():  # a write would spoil the graphs that have saved the table
             weight[rows] *= where(too_long, max_norm / (norms + 1e-7), 1)
@@ -107,15 +119,13 @@ def embedding(
 implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
 
 
-def _bag_gradient(
-    grad: Value | Array, ids: Array, splits: Array, sparse: bool, table_shape: Shape
-) -> Value | IndexedGradient:
+def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: Shape) -> Rows:
     """Each row of the table gets the gradients of the bags that it is in."""
     if isinstance(grad, Tensor):
-        return Rows(repeat_runs(grad, splits, len(ids)), ids, table_shape)
-    rows, order, row_splits = group(ids)
+        return _row_kind(sparse)(repeat_runs(grad, splits, len(ids)), ids, table_shape)
+    rows, order, row_splits = group(ids)  # on arrays, the gradients need not be repeated first
     totals = sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits)
-    return (SparseRows if sparse else Rows)(totals, rows, table_shape, distinct=True)
+    return _row_kind(sparse)(totals, rows, table_shape, distinct=True)
 
 
 _bag_sums = Primitive(
@@ -126,48 +136,59 @@ _bag_sums = Primitive(
 )
 
 
-def _bag_maxima(vectors: Tensor, bags: Partition) -> Tensor:
+def _bag_maxima(vectors: Tensor, splits: Tensor) -> Tensor:
     """The first of equal maxima gets all the gradient. An empty bag picks a row of zeros put after the others."""
-    offsets = arg_extreme_runs(vectors._array, bags.splits, True)
-    padded = assemble(bags.total + 1, 0, (np.arange(bags.total, like=bags.splits),), vectors)
-    return padded.gather(0, wrap(np.where(offsets < 0, bags.total, offsets + bags.starts[:, None])))
+    offsets = arg_extreme_runs(vectors, splits, True)
+    padded = cat([vectors, vectors.new_zeros(1, vectors.shape[1])])
+    return padded.gather(0, where(offsets < 0, len(vectors), offsets + splits[:-1, None]))
 
 
-def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, Partition]:
-    """All the ids in a vector, and how it is cut into bags."""
-    if isinstance(input, RaggedTensor) and offsets is None and input.ndim == 2:
-        return input.flat_values, input._partition
-    if isinstance(input, Tensor) and offsets is None and input.ndim == 2:
-        return input.flatten(), Partition.uniform(len(input), input.shape[1], input._array)
-    if not (isinstance(input, Tensor) and isinstance(offsets, Tensor) and input.ndim == offsets.ndim == 1):
-        raise ValueError("embedding_bag() takes a 2-d ragged tensor, a matrix, or a vector with a vector of offsets.")
-    require_positions(offsets, "embedding_bag", "offsets")
-    require_same_device("embedding_bag", input, offsets)
-    if not len(offsets) and not include_last_offset:
-        input = input[:0]
-    count = len(input)
-    splits = np.empty_like(offsets._array, np.int64, shape=(len(offsets) + (not include_last_offset),))
-    splits[: len(offsets)], splits[len(offsets) :] = offsets._array, count
+def _splits_from(offsets: Array, count: int, include_last_offset: bool) -> Array:
+    splits = np.empty_like(offsets, np.int64, shape=(len(offsets) + (not include_last_offset),))
+    splits[: len(offsets)], splits[len(offsets) :] = offsets, count
     if not len(splits) or splits[0] != 0 or splits[-1] != count or (splits[1:] < splits[:-1]).any():
         end = f"exactly {count}" if include_last_offset else f"at most {count}"
         raise RuntimeError(
             f"embedding_bag() needs offsets that start at 0 and rise to {end}, "
             f"the number of ids, but got {offsets}. Each is the place where a bag starts."
         )
-    return input, Partition(splits, count)
+    return splits
 
 
-def _sample_weights(
-    given: Tensor | RaggedTensor, input: Tensor | RaggedTensor, weight: Tensor, bags: Partition
-) -> Tensor:
+_bag_splits = Primitive("bag_splits", _splits_from, Trait.CHECK)
+_bag_sizes = Primitive(
+    "bag_sizes", lambda splits, dtype: np.maximum(splits[1:] - splits[:-1], 1).astype(dtype)[:, None]
+)
+
+
+def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, Tensor]:
+    """All the ids in a vector, and the row splits that cut it into bags."""
+    if isinstance(input, RaggedTensor) and offsets is None and input.ndim == 2:
+        return input.flat_values, constant(input._partition.splits)
+    if isinstance(input, Tensor) and offsets is None and input.ndim == 2:
+        return input.flatten(), arange(len(input) + 1, device=input.device) * input.shape[1]
+    if not (isinstance(input, Tensor) and isinstance(offsets, Tensor) and input.ndim == offsets.ndim == 1):
+        raise ValueError("embedding_bag() takes a 2-d ragged tensor, a matrix, or a vector with a vector of offsets.")
+    require_positions(offsets, "embedding_bag", "offsets")
+    require_same_device("embedding_bag", input, offsets)
+    if not len(offsets) and not include_last_offset:
+        input = input[:0]
+    return input, _bag_splits(offsets, len(input), include_last_offset)
+
+
+def _sample_weights(given: Tensor | RaggedTensor, input: Tensor | RaggedTensor, weight: Tensor) -> Tensor:
     """The weights of the ids, in a column."""
-    if given.shape != input.shape or (isinstance(given, RaggedTensor) and bags.difference(given._partition)):
+    if given.shape != input.shape or (
+        isinstance(given, RaggedTensor)
+        and isinstance(input, RaggedTensor)
+        and input._partition.difference(given._partition)
+    ):
         raise ValueError(
             f"per_sample_weights needs the shape and rows of the ids, {input.shape}, but has {given.shape}."
         )
     values = given.flat_values if isinstance(given, RaggedTensor) else given
     require_same_dtype("embedding_bag", weight, values)
-    return values.flatten()[: bags.total, None]
+    return values.reshape(-1, 1)
 
 
 def embedding_bag(
@@ -195,23 +216,23 @@ def embedding_bag(
         raise ValueError("mode='max' takes neither sparse=True nor scale_grad_by_freq=True.")
     if mode != "sum" and per_sample_weights is not None:
         raise NotImplementedError(f"per_sample_weights needs mode='sum', but the mode is {mode!r}.")
-    with working_on(weight.device):
-        flat, bags = _bags(input, offsets, include_last_offset)
-        ids = _checked_ids(flat, weight, "embedding_bag", RuntimeError)
-        factors = None if per_sample_weights is None else _sample_weights(per_sample_weights, input, weight, bags)
-        padding = padding_row(padding_idx, len(weight), RuntimeError)
-        if max_norm is not None:
-            _shorten(weight, ids, max_norm, norm_type)
-        if padding is not None:
-            kept = ids != padding
-            ids, bags, factors = ids[kept], bags.keeping(kept), None if factors is None else factors[wrap(kept)]
+    flat, splits = _bags(input, offsets, include_last_offset)
+    ids = _checked_ids(flat, weight, "embedding_bag", RuntimeError)
+    factors = None if per_sample_weights is None else _sample_weights(per_sample_weights, input, weight)[: len(ids)]
+    padding = padding_row(padding_idx, len(weight), RuntimeError)
+    if max_norm is not None:
+        _shorten(weight, ids, max_norm, norm_type)
+    if padding is not None:
+        kept = ids != padding
+        ids, factors = ids[kept], None if factors is None else factors[kept]
+        splits = cat([splits[:1], kept.cumsum(0)])[splits]
 
-        if mode == "max" or scale_grad_by_freq or factors is not None:
-            vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
-            vectors = vectors if factors is None else vectors * factors
-            pooled = _bag_maxima(vectors, bags) if mode == "max" else sum_runs(vectors, bags.splits)
-        else:
-            pooled = _bag_sums(weight, ids, bags.splits, sparse)
-        if mode == "mean":
-            pooled = pooled / wrap(np.maximum(bags.lengths, 1).astype(pooled._array.dtype)[:, None])
+    if mode == "max" or scale_grad_by_freq or factors is not None:
+        vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
+        vectors = vectors if factors is None else vectors * factors
+        pooled = _bag_maxima(vectors, splits) if mode == "max" else sum_runs(vectors, splits)
+    else:
+        pooled = _bag_sums(weight, ids, splits, sparse)
+    if mode == "mean":
+        pooled = pooled / _bag_sizes(splits, pooled._array.dtype)
     return named(pooled, "EmbeddingBagBackward0")

@@ -8,7 +8,7 @@ from minitorch import arange, logaddexp, minimum, where, zeros_like
 from minitorch._tensor import Tensor
 from minitorch.core.basics import named
 from minitorch.ops.api import op
-from minitorch.ops.checks import outside
+from minitorch.ops.checks import checked_positions
 from minitorch.ops.neural.losses import OldFlag, chosen, reduced
 
 from .classification import one_hot
@@ -125,7 +125,8 @@ def multi_margin_loss(
         raise ValueError(f"multi_margin_loss() takes p=1 or p=2, but got {p}.")
     if weight is not None and weight.ndim != 1:
         raise ValueError(f"multi_margin_loss() expects a vector of weights, but got shape {tuple(weight.shape)}.")
-    if input.ndim not in (1, 2) or target.ndim > 1 or target.numel() != input.shape[:-1].numel():
+    input = input if input.ndim else input[None]
+    if input.ndim > 2 or target.ndim > 1 or target.numel() != input.shape[:-1].numel():
         raise RuntimeError(
             "multi_margin_loss() takes a vector or a matrix of scores and a class for each row, but got shapes "
             f"{tuple(input.shape)} and {tuple(target.shape)}."
@@ -148,14 +149,16 @@ def multilabel_margin_loss(
 
     A row of the target lists the right classes, and ends at its first -1.
     """
-    if input.ndim not in (1, 2) or target.shape != input.shape:
+    if not input.ndim or not target.ndim:  # a number counts as a vector of one
+        input, target = (x if x.ndim else x[None] for x in (input, target))
+    if input.ndim > 2 or target.shape != input.shape:
         raise RuntimeError(
             "multilabel_margin_loss() takes a vector or a matrix of scores and a target of the same shape, but got "
             f"{tuple(input.shape)} and {tuple(target.shape)}."
         )
     count = input.shape[-1]
-    if (stray := outside(target._array, -1, count)) is not None:
-        raise RuntimeError(f"Target {stray} is out of bounds: list classes 0 to {count - 1}, and fill up with -1.")
+    remedy = f"list classes 0 to {count - 1}, and fill up with -1."
+    checked_positions(target, -1, count, lambda stray: RuntimeError(f"Target {stray} is out of bounds: {remedy}"))
     listed = ((target < 0).cumsum(-1) == 0).unsqueeze(-1)
     is_right = (listed & (target.unsqueeze(-1) == arange(count, device=input.device))).any(-2, keepdim=True)
     shortfall = (1 - input.gather(-1, target.clamp_min(0)).unsqueeze(-1) + input.unsqueeze(-2)).relu()

@@ -17,7 +17,7 @@ from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv import pooling as kernels
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
-from minitorch.ops.checks import Sizes, integers, outside
+from minitorch.ops.checks import Sizes, checked_positions, integers
 from minitorch.ops.neural.windows import adaptive_bounds, adaptive_counts, image_lengths, per_dimension, pooling_window
 
 from .convolution import transposed_lengths
@@ -162,8 +162,8 @@ def _max_unpool(
             f"{function}() expects int64 indices of the input's shape {input._array.shape}, but got {indices.dtype} "
             f"of shape {indices._array.shape}. Get them from max pooling with return_indices=True."
         )
-    if (stray := outside(indices._array, 0, math.prod(lengths))) is not None:
-        raise RuntimeError(f"{function}() got the index {stray} for an output of size {lengths}. Pass output_size.")
+    rest = f"for an output of size {lengths}. Pass output_size."
+    checked_positions(indices, 0, math.prod(lengths), lambda n: RuntimeError(f"{function}() got the index {n} {rest}"))
     return _unpool(input, indices, (*input._array.shape[:-dims], *lengths), dims)
 
 

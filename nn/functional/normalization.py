@@ -9,7 +9,6 @@ from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
 from minitorch.backend.limits import finfo
 from minitorch.core.basics import named
-from minitorch.core.mutation import writable
 from minitorch.kernels.norm.normalization import Plan
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_dimensions, require_same_device
@@ -50,7 +49,7 @@ def _channel_norm(
     weight: Tensor | None,
     bias: Tensor | None,
     measure: bool,
-    momentum: float,
+    momentum: float | Tensor,
     eps: float,
 ) -> Tensor:
     """Batch or instance norm, with the input's own statistics if `measure`, and otherwise with the running ones."""
@@ -75,7 +74,7 @@ def _channel_norm(
             f"Expected more than 1 value per channel when training, but {function}() got shape {input._array.shape}. "
             "One value has no variance: call model.eval(), or drop a last batch of one with drop_last=True."
         )
-    running = None if mean is None or variance is None else Running(writable(mean), writable(variance), momentum)
+    running = None if mean is None or variance is None else Running(mean, variance, momentum)
     return standardize(_BATCH_NORM, working, input, weight, bias, Plan(block, eps), running)
 
 
@@ -87,7 +86,7 @@ def batch_norm(
     weight: Tensor | None = None,
     bias: Tensor | None = None,
     training: bool = False,
-    momentum: float = 0.1,
+    momentum: float | Tensor = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
     """`(input - mean) / sqrt(var + eps) * weight + bias` for each channel, across the whole batch.

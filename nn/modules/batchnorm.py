@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
-from minitorch.core.mutation import writable
 from minitorch.ops.creation.factories import ones, zeros
 
 from .. import functional as F
@@ -81,17 +80,15 @@ class _BatchNorm(_NormBase):
 
     def forward(self, input: Tensor) -> Tensor:
         self._check_input_dim(input)
-        mean, variance, momentum = self.running_mean, self.running_var, self.momentum
+        mean, variance = self.running_mean, self.running_var
         counter = self.num_batches_tracked if self.training and self.track_running_stats else None
-        if momentum is None:
-            momentum = 0.0 if counter is None else 1 / (int(counter) + 1)
+        momentum = 1 / (counter.double() + 1) if self.momentum is None and counter is not None else self.momentum or 0.0
         if self.training and not self.track_running_stats:
             mean = variance = None
         measure = self.training or mean is None
         out = F.batch_norm(input, mean, variance, self.weight, self.bias, measure, momentum, self.eps)
         if counter is not None:
-            count = writable(counter)
-            devices.run_beside(count, count.__iadd__, 1)
+            counter.add_(1)
         return out
 
 

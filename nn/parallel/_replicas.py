@@ -10,6 +10,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import pool
 from minitorch.backend.arrays import Array
 from minitorch.core.indexed import SparseRows
+from minitorch.core.primitive import effect
 from minitorch.core.state import wrap
 from minitorch.distributed import _arrays
 from minitorch.distributed._job import Job
@@ -17,6 +18,7 @@ from minitorch.distributed._job import Job
 _ABSENT, _SPARSE, _DENSE = range(3)
 
 
+@effect
 def average_gradients(job: Job, parameters: Sequence[Tensor], bucket_bytes: float) -> None:
     """Give each parameter the mean of the ranks' gradients. A missing one counts as zero, unless all are missing."""
     grads = [parameter._grad for parameter in parameters]
@@ -28,7 +30,8 @@ def average_gradients(job: Job, parameters: Sequence[Tensor], bucket_bytes: floa
         _average_rows(job, parameter)
 
 
-def copy_from_rank_zero(job: Job, tensors: Iterable[Tensor], bucket_bytes: float) -> None:
+@effect
+def copy_from_rank_zero(job: Job, tensors: Sequence[Tensor], bucket_bytes: float) -> None:
     """Overwrite the tensors, unnoticed by a graph that is being kept for another backward pass."""
     for bucket in _buckets(tensors, bucket_bytes):
         flat = _arrays.copied(job, np.concatenate([tensor._array.ravel() for tensor in bucket]), 0, "copy the model's")
@@ -37,6 +40,7 @@ def copy_from_rank_zero(job: Job, tensors: Iterable[Tensor], bucket_bytes: float
                 tensor.data.copy_(wrap(part))
 
 
+@effect
 def _average_dense(job: Job, bucket: Sequence[Tensor]) -> None:
     flat = pool.empty((sum(parameter.numel() for parameter in bucket),), bucket[0]._array)
     for parameter, part in _parts(flat, bucket):
@@ -49,6 +53,7 @@ def _average_dense(job: Job, bucket: Sequence[Tensor]) -> None:
         parameter._grad = wrap(part)
 
 
+@effect
 def _average_rows(job: Job, parameter: Tensor) -> None:
     """Only the rows that some rank read travel, however large the table is."""
     grad, table = parameter._grad, parameter._array

@@ -104,7 +104,7 @@ class DistributedDataParallel(Module):
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         average_gradients(current(), trained, self.bucket_bytes_cap)
         if self.broadcast_buffers:
-            copy_from_rank_zero(current(), self.buffers(), self.bucket_bytes_cap)
+            copy_from_rank_zero(current(), list(self.buffers()), self.bucket_bytes_cap)
 
 
 def _check(parameters: Sequence[Tensor], places: Sequence[DeviceLike]) -> None:

@@ -19,15 +19,9 @@ BESIDE_THE_SEAM = (
 RAW = {"wrap", "unwrap", "unwrap_each", "writable"}
 METADATA = {"shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides", "flags"}
 READ_ONLY_METADATA = {
-    "len",
-    "device_of",
-    "on_host",
-    "is_differentiable",
-    "is_half",
-    "axis_order",
-    "address",
-    "is_shared",
-}
+    "len", "device_of", "on_host", "is_differentiable", "is_half", "is_shared", "axis_order", "element_strides",
+    "has_format", "is_dense", "address", "offset_in_owner", "blocks_overlap",
+}  # fmt: skip
 
 
 def name_of(node):
@@ -42,7 +36,7 @@ def leaks(node, parent=None):
         asks = isinstance(parent, ast.Call) and name_of(parent.func) in READ_ONLY_METADATA
         if not asks and not (isinstance(parent, ast.Attribute) and parent.attr in METADATA):
             yield node.lineno
-    elif getattr(node, "attr", None) == "_grad" or getattr(node, "id", None) in RAW:
+    elif getattr(node, "attr", None) == "_grad" or (isinstance(parent, ast.Call) and getattr(node, "id", None) in RAW):
         yield node.lineno
     for child in ast.iter_child_nodes(node):
         yield from leaks(child, node)

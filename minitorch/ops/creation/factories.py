@@ -10,15 +10,17 @@ import numpy as np
 
 from ...backend import dtypes, formats
 from ...backend.arrays import Array, Shape, strided
-from ...backend.data import adopt, converted, to_array
+from ...backend.data import adopt, to_array
 from ...backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
 from ...backend.promotion import scalar_dtype
 from ...core import basics
+from ...core.mode import read
 from ...core.mutation import set_requires_grad
-from ...core.state import TensorState, is_tensor, result_class, wrap
+from ...core.primitive import Primitive, Trait
+from ...core.state import TensorState, is_tensor, result_class
 from ..api import _store, op
 from ..checks import Sizes, integer, integers
-from ..elementwise.convert import to
+from ..elementwise.convert import cast, to
 from ..operands import Number
 
 if TYPE_CHECKING:
@@ -58,14 +60,15 @@ def storage_of(options: Options, default: dtypes.dtype | None = None) -> dtypes.
     return (dtype_of(options) or default or dtypes.get_default_dtype())._storage
 
 
-def made(array: Array, options: Options, kind: type[Tensor] | None = None) -> Tensor:
+def made(array: Array, options: Options) -> Tensor:
     """A new leaf tensor around `array`, on the device and with the `requires_grad` that `options` ask for."""
-    result = basics.constant(move(array, resolve(options.get("device"))))
-    return finished(result if kind in (None, type(result)) else result._as_class(kind), options)
+    return finished(basics.constant(move(array, resolve(options.get("device")))), options)
 
 
-def finished(result: Tensor, options: Options) -> Tensor:
-    """A factory's new tensor, with the rest of what `options` ask for, such as `requires_grad`."""
+def finished(result: Tensor, options: Options, kind: type[Tensor] | None = None) -> Tensor:
+    """A factory's new tensor, in the class `kind`, with the rest of what `options` ask for."""
+    if kind is not None and kind is not type(result):
+        result = result._as_class(kind)
     if not options.keys() <= _EVERYDAY:
         result = _with_rare_options(result, options)
     if options.get("requires_grad"):
@@ -79,7 +82,7 @@ def _with_rare_options(result: Tensor, options: Options) -> Tensor:
     if (layout := options.get("layout")) not in (None, formats.strided):
         raise NotImplementedError(f"A factory cannot make layout={layout!r}. Call .to_sparse() on its result.")
     if (wanted := options.get("memory_format")) is not None:
-        result._array = formats.formatted(result._array, wanted)
+        result = cast(result, result.dtype, wanted)
     if (out := options.get("out")) is None:
         return result
     if is_tensor(out) and out.dtype is not result.dtype:
@@ -95,10 +98,19 @@ def like(input: Tensor, options: Options) -> Options:
     return options | {"dtype": options.get("dtype") or input.dtype, "device": place}
 
 
-def made_like(input: Tensor, flat: Array, options: Options) -> Tensor:
-    """The elements of `flat` as a tensor with the shape, class and memory format of `input`."""
-    order = formats.axis_order(input._array, options.pop("memory_format", None) or formats.preserve_format)
-    return made(formats.in_order(flat, input._array.shape, order), options, result_class(input))
+_strided = Primitive("strided", strided, Trait.ALIAS)
+_in_order = Primitive("in_order", formats.in_order, Trait.ALIAS)
+
+
+def laid_out_like(input: Tensor, fresh: Tensor, memory_format: formats.memory_format | None = None) -> Tensor:
+    """The memory of a contiguous tensor of the shape of `input`, with the axes in the order that they have there."""
+    order = formats.axis_order(input._array, memory_format or formats.preserve_format)
+    return fresh if order == sorted(order) else _in_order(fresh, input._array.shape, order)
+
+
+def made_like(input: Tensor, fresh: Tensor, options: Options) -> Tensor:
+    """`fresh` with the class and memory format of `input`, and with what `options` ask for."""
+    return finished(laid_out_like(input, fresh, options.pop("memory_format", None)), options, result_class(input))
 
 
 def shape_from(sizes: Sequence[Sizes], size: Sizes | None = None) -> Shape:
@@ -116,7 +128,8 @@ def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     data = _from_gpu_array(data)
     if is_tensor(data):
         options = like(data, options)
-        return made(converted(data._array, storage_of(options)), options)
+        copy = basics.cast(basics.detach(data), storage_of(options))
+        return finished(to(copy, options["device"]), options, TensorState._plain)
     return made(to_array(data, dtype_of(options), _only_element), options)
 
 
@@ -124,19 +137,19 @@ def _from_gpu_array(data: Any) -> Any:
     """Another library's array on a GPU as a tensor that shares its memory. Anything else passes through."""
     if isinstance(data, TensorState) or not hasattr(data, "__cuda_array_interface__"):
         return data
-    return wrap(cupy().asarray(data))
+    return basics.constant(cupy().asarray(data))
 
 
 def _only_element(item: object) -> object:
     """What an item of a list stands for. A tensor stands for its one number."""
-    if not isinstance(item, TensorState):
+    if not is_tensor(item):
         return item
     if item._array.size != 1:
         raise ValueError(
             f"A list given to tensor() may hold only one-element tensors, but one has shape "
             f"{item._array.shape}. Use minitorch.stack() to join tensors."
         )
-    return move(item._array, CPU).reshape(())
+    return move(read(item, "A list of tensors given to tensor()"), CPU).reshape(())
 
 
 def from_numpy(ndarray: Array) -> Tensor:
@@ -145,7 +158,7 @@ def from_numpy(ndarray: Array) -> Tensor:
         raise TypeError(f"from_numpy() expects a NumPy array, but got {type(ndarray).__name__}. Use tensor().")
     if _runs_backward(ndarray):
         raise ValueError("A tensor cannot share an array with a negative stride, such as a[::-1]. Pass its .copy().")
-    return wrap(adopt(ndarray))
+    return basics.constant(adopt(ndarray))
 
 
 def _runs_backward(array: Array) -> bool:
@@ -162,23 +175,19 @@ def as_tensor(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike |
 
 def scalar_tensor(s: Number, **options: Unpack[Options]) -> Tensor:
     """A 0-d tensor holding `s`. Its dtype is the default float unless another is given."""
-    return made(_filled((), s, storage_of(options), options), options)
+    return finished(_filled((), s, storage_of(options), options), options)
 
 
-def _filled(shape: Shape, value: Any, storage: dtypes.Storage, options: Options) -> Array:
-    """An array of `value`, made directly on its device. None stands for zero, or for the empty string."""
+def _filled(shape: Shape, value: Any, storage: dtypes.Storage, options: Options) -> Tensor:
+    """A tensor of `value`, made directly on its device. None stands for zero, or for the empty string."""
     if storage.names:
         raise NotImplementedError("A factory cannot make a quantized tensor. Use quantize_per_tensor().")
-    if storage.kind == "O" and value is None:
-        value = ""
-    if value is not None:
-        value = _held(_number(value), dtypes.from_storage(storage))
     place = resolve(options.get("device"))
-    if place is CPU or storage.kind == "O":
-        return np.zeros(shape, storage) if value is None else np.full(shape, value, storage)
-    with working_on(place) as library:
-        array: Array = library.zeros(shape, storage) if value is None else library.full(shape, value, storage)
-    return array
+    if storage.kind == "O":
+        return to(basics.full(shape, "" if value is None else _held(value, dtypes.string), storage, CPU), place)
+    return basics.full(
+        shape, 0 if value is None else _held(_number(value), dtypes.from_storage(storage)), storage, place
+    )
 
 
 def _held(value: Any, kind: dtypes.dtype) -> Any:
@@ -201,7 +210,7 @@ def _number(value: Any) -> Any:
 
 def zeros(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
     """A tensor of zeros."""
-    return made(_filled(shape_from(sizes, size), None, storage_of(options), options), options)
+    return finished(_filled(shape_from(sizes, size), None, storage_of(options), options), options)
 
 
 def empty(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
@@ -216,18 +225,18 @@ def empty_strided(size: Sequence[int], stride: Sequence[int], **options: Unpack[
         raise RuntimeError(f"The size {shape} needs one non-negative stride for each dimension, but got {steps}.")
     extent = 1 + sum((length - 1) * step for length, step in zip(shape, steps)) if all(shape) else 0
     memory = _filled((extent,), None, storage_of(options), options)
-    return made(strided(memory, shape, tuple(step * memory.itemsize for step in steps)), options)
+    return finished(_strided(memory, shape, tuple(step * memory.itemsize for step in steps)), options)
 
 
 def ones(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
     """A tensor of ones."""
-    return made(_filled(shape_from(sizes, size), 1, storage_of(options), options), options)
+    return finished(_filled(shape_from(sizes, size), 1, storage_of(options), options), options)
 
 
 def full(size: Sequence[int], fill_value: Tensor | Number | str, **options: Unpack[Options]) -> Tensor:
     """A tensor with every element `fill_value`."""
     storage = storage_of(options, scalar_dtype(_number(fill_value)))
-    return made(_filled(shape_from((), size), fill_value, storage, options), options)
+    return finished(_filled(shape_from((), size), fill_value, storage, options), options)
 
 
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
@@ -268,7 +277,7 @@ def full_like(input: Tensor, fill_value: Tensor | Number | str, **options: Unpac
 
 def _new(input: Tensor, shape: Shape, value: object, options: Options) -> Tensor:
     options = like(input, options)
-    return made(_filled(shape, value, storage_of(options), options), options, result_class(input))
+    return finished(_filled(shape, value, storage_of(options), options), options, result_class(input))
 
 
 def new_zeros(input: Tensor, *sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:

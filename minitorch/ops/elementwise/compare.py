@@ -11,8 +11,9 @@ from ...backend import dtypes
 from ...backend.arrays import Array
 from ...backend.domains import Domain
 from ...core.basics import named
+from ...core.mode import read
 from ...core.primitive import Primitive, Trait
-from ...core.state import is_tensor, wrap
+from ...core.state import is_tensor
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..operands import Operand, as_dtype, common_dtype, convert, require_fit, unify
@@ -166,13 +167,13 @@ def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8
 @op
 def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
     """Whether `isclose` holds for every element."""
-    return bool(isclose(input, other, rtol, atol, equal_nan)._array.all())
+    return bool(read(isclose(input, other, rtol, atol, equal_nan), "allclose()").all())
 
 
 @op
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether two tensors have the same shape and the same elements. NaN is not equal to itself."""
-    return input._array.shape == other._array.shape and bool(eq(input, other)._array.all())
+    return input._array.shape == other._array.shape and bool(read(eq(input, other), "equal()").all())
 
 
 def _among(x: Array, candidates: Array, invert: bool) -> Array:
@@ -223,7 +224,7 @@ def where(condition: Tensor, input: Operand | None = None, other: Operand | None
     Given only a condition: the positions where it holds, as one tensor of indices for each dimension.
     """
     if input is None and other is None:
-        return tuple(wrap(axis.astype(np.int64)) for axis in np.nonzero(np.atleast_1d(condition._array)))
+        return condition.nonzero(as_tuple=True)
     if input is None or other is None:
         raise TypeError("where() takes a condition and two values to choose from, or a condition alone.")
     if condition._array.dtype.char not in "?B":

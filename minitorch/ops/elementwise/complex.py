@@ -5,7 +5,7 @@ The gradient of a real loss L for z = x + iy is dL/dx + i dL/dy, so that a step 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -28,9 +28,8 @@ __all__ = [
 
 
 def _is_complex(value: Value) -> bool:
-    """Whether a tensor, or an array in a gradient rule, is complex."""
-    array: Any = value._array if is_tensor(value) else value
-    return bool(array.dtype.kind == "c")
+    """Whether a tensor, or an array in a vjp, is complex."""
+    return bool((value._array.dtype if is_tensor(value) else cast("Array", value).dtype).kind == "c")
 
 
 _conj: Primitive = Primitive("conj", np.conj, Trait.ELEMENTWISE, x=lambda grad: _conj(grad))
@@ -144,10 +143,9 @@ _view_as_complex = Primitive(
 def view_as_complex(input: Tensor) -> Tensor:
     """The memory of a float tensor whose last dimension holds real and imaginary parts, as complex numbers."""
     _require_parts("view_as_complex", input)
-    array = input._array
-    if array.shape[-1:] != (2,):
-        raise RuntimeError(f"view_as_complex() needs a last dimension of size 2, but got shape {array.shape}.")
-    if array.size and array.strides[-1] != array.itemsize:
+    if input.shape[-1:] != (2,):
+        raise RuntimeError(f"view_as_complex() needs a last dimension of size 2, but got shape {input._array.shape}.")
+    if input.numel() and input.stride(-1) != 1:
         raise RuntimeError("view_as_complex() needs the two parts side by side in memory. Call .contiguous() first.")
     return _view_as_complex(input)
 
@@ -159,5 +157,6 @@ def _require_complex(input: Tensor, function: str) -> None:
 
 def _require_parts(function: str, first: Tensor, *others: Tensor) -> None:
     if first._array.dtype.char not in "fd":
-        raise RuntimeError(f"{function}() needs float32 or float64, but got {first.dtype}. Convert it with .float().")
+        error = NotImplementedError if first.dtype.is_floating_point else RuntimeError
+        raise error(f"{function}() needs float32 or float64, but got {first.dtype}. Convert it with .float().")
     require_same_dtype(function, first, *others)

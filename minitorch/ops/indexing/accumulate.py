@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...backend.arrays import QUIET, Array, Index, Shape, add_at, choose_at, filled
-from ...backend.devices import device_of, working_on
+from ...backend.arrays import Array, Index, Shape, add_at, choose_at
 from ...core import basics
 from ...core.basics import named
 from ...core.indexed import pick
 from ...core.mode import mode
-from ...core.mutation import update, writable, write
+from ...core.mutation import update, write
 from ...core.primitive import Primitive, Trait
-from ...core.state import Value, wrap
+from ...core.state import Value
 from ...kernels.segments.runs import group
 from ..elementwise.compare import _where
-from ..shape.reshaping import _reshape
+from ..shape.join import cat
+from ..shape.reshaping import flatten
 from .brackets import _apart
 
 if TYPE_CHECKING:
@@ -32,17 +32,23 @@ def _flat(index: Index, shape: Shape) -> Array:
     return flat.ravel()
 
 
-def _add_into(total: Array, index: Index, values: Array) -> Array:
+def _add_into(total: Array, index: Index, values: Array) -> None:
     if total.flags.c_contiguous:  # NumPy is several times faster with flat positions
         add_at(total.reshape(total.size), (_flat(index, total.shape),), values.ravel())
     else:
         add_at(total, index, values)
+
+
+def _added(x: Array, index: Index, values: Array) -> Array:
+    _add_into(total := x.copy(order="C"), index, values)
     return total
 
 
+_add_in_place = Primitive("scatter_add_", _add_into, Trait.NESTED, writes=["total"])
 _add_at = Primitive(
     "scatter_add",
-    lambda x, index, values: _add_into(x.copy(order="C"), index, values),
+    _added,
+    Trait.NESTED | Trait.LINEAR,
     x=lambda grad: grad,
     values=lambda grad, index: pick(grad, index),
 )
@@ -62,7 +68,17 @@ def _share_among_ties(
     return _where(kept, share, 0), None, _where(won, pick(share, index), 0), None
 
 
-_extreme_at = Primitive("extreme_at", _extremes, grad_fn="ScatterReduceBackward0", vjp=_share_among_ties)
+_extreme_at = Primitive("extreme_at", _extremes, Trait.NESTED, grad_fn="ScatterReduceBackward0", vjp=_share_among_ties)
+
+
+def _in_runs(index: Index, shape: Shape) -> tuple[Array, ...]:
+    """The order that sorts the positions, the sorted ones, where each run of equal ones ends, and its position."""
+    targets, order, splits = group(flat := _flat(index, shape))
+    distinct = np.unravel_index(targets, shape) if flat.size else (targets,) * len(shape)
+    return order, flat[order], splits[1:] - 1, *distinct
+
+
+_sort_positions = Primitive("sort_positions", _in_runs, Trait.NESTED | Trait.DYNAMIC_SHAPE)
 
 
 def _multiply_at(input: Tensor, index: Index, values: Tensor) -> Tensor:
@@ -70,24 +86,22 @@ def _multiply_at(input: Tensor, index: Index, values: Tensor) -> Tensor:
 
     Nothing is divided, so the gradient is right where factors are zero.
     """
-    flat = _flat(index, input._array.shape)
-    targets, order, splits = group(flat)
-    runs, places = flat[order], np.arange(flat.size, like=flat)
-    products = pick(_reshape(values, (flat.size,)), (order,))
-    for power in range(int(np.diff(splits).max() - 1).bit_length() if flat.size else 0):
-        earlier = np.maximum(places - 2**power, 0)
-        joined = wrap((places >= 2**power) & (runs[earlier] == runs))
-        products = products * _where(joined, pick(products, (earlier,)), wrap(filled((), 1, values._array)))
-    index = np.unravel_index(targets, input._array.shape) if flat.size else (targets,) * input._array.ndim
-    return write(basics.copy(input, "C"), pick(input, index) * pick(products, (splits[1:] - 1,)), index)
+    order, runs, lasts, *targets = _sort_positions.several(index, input._array.shape)
+    products, reach = pick(flatten(values), (order,)), 1
+    while (joined := runs[reach:] == runs[:-reach]).any():
+        products = cat(
+            [products[:reach], products[reach:] * _where(joined, products[:-reach], _neutral(input, "prod"))]
+        )
+        reach *= 2
+    return write(basics.copy(input, "C"), pick(input, tuple(targets)) * pick(products, (lasts,)), tuple(targets))
 
 
-def _neutral(like: Array, reduce: str) -> Tensor:
+def _neutral(like: Tensor, reduce: str) -> Tensor:
     """The number that leaves any other unchanged."""
-    lowest, highest = -np.inf, np.inf
-    if like.dtype.kind in "biu":
-        lowest, highest = (0, 1) if like.dtype.kind == "b" else (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
-    return wrap(filled((), {"prod": 1, "amax": lowest, "amin": highest}.get(reduce, 0), like))
+    storage, lowest, highest = like._array.dtype, -np.inf, np.inf
+    if storage.kind in "biu":
+        lowest, highest = (0, 1) if storage.kind == "b" else (np.iinfo(storage).min, np.iinfo(storage).max)
+    return basics.full((), {"prod": 1, "amax": lowest, "amin": highest}.get(reduce, 0), storage, like.device)
 
 
 _floor_divide = Primitive("whole_mean", lambda x, y: (x // y).astype(x.dtype), Trait.ELEMENTWISE)
@@ -95,7 +109,7 @@ _floor_divide = Primitive("whole_mean", lambda x, y: (x // y).astype(x.dtype), T
 
 def _combined(input: Tensor, index: Index, values: Tensor, reduce: str, include_self: bool, name: str) -> Tensor:
     if not include_self:
-        input = write(basics.copy(input, "C"), _neutral(input._array, reduce), index)
+        input = write(basics.copy(input, "C"), _neutral(input, reduce), index)
     if reduce == "prod":
         result = _multiply_at(input, index, values)
     elif reduce in ("amax", "amin"):
@@ -103,8 +117,8 @@ def _combined(input: Tensor, index: Index, values: Tensor, reduce: str, include_
     else:
         result = _add_at(input, index, values)
     if reduce == "mean":
-        counts = np.full_like(input._array, include_self, np.int64, order="C")
-        divisor = wrap(np.maximum(_add_into(counts, index, np.ones_like(values._array, np.int64)), 1))
+        own = basics.full(input._array.shape, int(include_self), np.int64, input.device)
+        divisor = _add_at(own, index, basics.full(values._array.shape, 1, np.int64, input.device)).clamp(min=1)
         result = _floor_divide(result, divisor) if input._array.dtype.kind in "biu" else result / divisor
     return named(result, name)
 
@@ -116,10 +130,9 @@ def combine_(target: Tensor, index: Index, values: Tensor, reduce: str, name: st
     """
     if target._array.dtype.kind == "O" or (target._array.dtype.kind == "c" and reduce in ("amax", "amin")):
         raise NotImplementedError(f"Cannot take the {reduce} of {target.dtype} values.")
-    values = _apart(values, target, target._array)
+    values = _apart(values, target)
     tracked = mode.recording and (target._history() is not None or values._history() is not None)
-    with working_on(device_of(target._array)):
-        if reduce == "sum" and include_self and not tracked:  # at a cost that does not grow with the target
-            QUIET.copy().run(_add_into, writable(target), index, values._array)
-        else:
-            update(target, _combined, index, values, reduce, include_self, name)
+    if reduce == "sum" and include_self and not tracked:  # at a cost that does not grow with the target
+        _add_in_place(target, index, values)
+    else:
+        update(target, _combined, index, values, reduce, include_self, name)

@@ -6,16 +6,15 @@ positions then pick from that view, and give a copy.
 
 from __future__ import annotations
 
-import math
 import operator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from ...backend import dtypes
-from ...backend.arrays import Array, Index, Shape
+from ...backend.arrays import Index, Shape
 from ...backend.data import to_array
-from ...backend.devices import device_of, move, on_host
+from ...backend.devices import device_of, on_host
 from ...backend.formats import address, blocks_overlap
 from ...core import basics
 from ...core.indexed import IndexedGradient, Rows, pick
@@ -23,7 +22,7 @@ from ...core.mutation import EVERYTHING, write
 from ...core.primitive import Primitive, Trait
 from ...core.state import TensorState, is_tensor
 from ..api import op
-from ..checks import broadcasts_to, checked_positions, integer, outside
+from ..checks import broadcasts_to, checked_positions, integer
 from ..operands import Number, Operand
 from ..shape.reshaping import _reshape
 from .segments import take_rows
@@ -43,6 +42,9 @@ _slice = Primitive(
 )
 
 
+from_front = Primitive("from_front", lambda positions, size: positions % size, Trait.ELEMENTWISE)
+_nonzero = Primitive("nonzero", lambda x: np.nonzero(x), Trait.DYNAMIC_SHAPE)
+
 # From about this many elements on, adding up a gradient row by row beats adding each element on its own.
 _MANY_ELEMENTS = 2**12
 
@@ -54,9 +56,9 @@ def getitem(input: Tensor, key: Any) -> Tensor:
             return _slice.named(simple[1])(input, simple[0])
         except OverflowError:  # CuPy wants bounds that fit in 64 bits, and `_parse` sees to that
             pass
-    if positions := _only_positions(key, input._array):
+    if positions := _only_positions(key, input):
         return _picked(input, positions)
-    basic, positions, name = _parse(key, input._array)
+    basic, positions, name = _parse(key, input)
     if not positions:
         return _slice.named(name)(input, basic)
     return _picked(input if name == "AliasBackward0" else _slice(input, basic), positions)
@@ -64,9 +66,9 @@ def getitem(input: Tensor, key: Any) -> Tensor:
 
 def _picked(input: Tensor, positions: Index) -> Tensor:
     """`input[positions]`, for positions that have been checked."""
-    array, rows = input._array, positions[0]
-    if len(positions) == 1 and array.ndim > 1 and math.prod(rows.shape) * array.size > _MANY_ELEMENTS * len(array):
-        return take_rows.named("IndexBackward0")(input, rows % len(array), Rows)
+    shape, rows = input._array.shape, positions[0]
+    if len(positions) == 1 and len(shape) > 1 and rows._array.size * input._array.size > _MANY_ELEMENTS * shape[0]:
+        return take_rows.named("IndexBackward0")(input, from_front(rows, shape[0]), Rows)
     return pick(input, positions)
 
 
@@ -75,6 +77,9 @@ def setitem(input: Tensor, key: Any, value: Any) -> None:
     value = _as_value(value, input)
     if simple := _simple(key, input._array.shape):
         _overwrite(input, value, simple[0], "CopySlices")
+        return
+    if is_tensor(key) and not value._array.ndim and value._history() is None and _masks(key, input):
+        _assign(input, value, (basics.copy(key, "C"),), "IndexPutBackward0")  # with no need to count the positions
         return
     target, positions = _target(input, key)
     if not positions:
@@ -87,6 +92,10 @@ def setitem(input: Tensor, key: Any, value: Any) -> None:
     _assign(target, _fitted(value, _picked_shape(target._array.shape, positions)), positions, "IndexPutBackward0")
 
 
+def _masks(key: Tensor, input: Tensor) -> bool:
+    return _is_mask(key) and key.ndim > 0 and key.shape == input.shape[: key.ndim] and key.device is input.device
+
+
 def delitem(input: Tensor, key: Any) -> NoReturn:
     """`del input[key]`, which a tensor's fixed size rules out."""
     raise TypeError("Cannot delete elements from a tensor. Select those to keep instead, with a slice or a mask.")
@@ -94,34 +103,37 @@ def delitem(input: Tensor, key: Any) -> NoReturn:
 
 def _target(input: Tensor, key: Any) -> tuple[Tensor, Index]:
     """The view of `input` that a key leads to, and the positions that it names in that view."""
-    basic, positions, name = _parse(key, input._array)
+    basic, positions, name = _parse(key, input)
     return input if name == "AliasBackward0" else _slice(input, basic), positions
 
 
 def _overwrite(target: Tensor, value: Tensor, index: Index, name: str) -> Tensor:
     """Write `value` over the part of `target` that integers and slices name."""
-    part, source = target._array[index], value._array
-    if source.ndim and source.shape != part.shape:
-        value = _fitted(value, part.shape)
-    if value._writes is target._writes and source.ndim:
-        same = address(part) == address(source) and (part.shape, part.strides) == (source.shape, source.strides)
-        if not same:
-            value = _apart(value, target, part)
+    if value._array.ndim:
+        part = target if index is EVERYTHING else _slice(target, index)
+        if value._writes is target._writes and _extent(value) != _extent(part):
+            value = _apart(value, part)
+        if value._array.shape != part._array.shape:
+            value = _fitted(value, part._array.shape)
     if index is EVERYTHING or target._array.flags.c_contiguous:
         return write(target, value, index, name)
     return write(_slice(target, index), value, EVERYTHING, name)  # part of an expand() may well be writable
 
 
+def _extent(tensor: Tensor) -> tuple[int, Shape, Shape]:
+    return address(tensor._array), tensor._array.shape, tensor._array.strides
+
+
 def _assign(target: Tensor, value: Tensor, positions: Index, name: str) -> None:
     """Write `value` at positions that have been checked, and whose shape it fits."""
-    write(target, _apart(value, target, target._array), positions, name)
+    write(target, _apart(value, target), positions, name)
 
 
-def _apart(value: Tensor, target: Tensor, region: Array) -> Tensor:
+def _apart(value: Tensor, target: Tensor) -> Tensor:
     """`value`, copied if it shares memory with `target`. As in PyTorch, it may not plainly overlap what is written."""
     if value._writes is not target._writes:
         return value
-    if value._array.ndim and blocks_overlap(value._array, region):
+    if value._array.ndim and blocks_overlap(value._array, target._array):
         raise RuntimeError("Cannot write a tensor into memory that it overlaps. Assign a .clone() of it.")
     return basics.copy(value, "K")
 
@@ -191,39 +203,41 @@ def _simple(key: Any, shape: Shape) -> tuple[Index, str] | None:
     return (*parts, ...), name
 
 
-def _only_positions(key: Any, array: Array) -> Index:
+def _only_positions(key: Any, input: Tensor) -> Index:
     """The positions, if the key is nothing but int64 tensors of one shape, as in `x[batch]` and `p[rows, labels]`."""
     parts = key if type(key) is tuple else (key,)
-    if len(parts) > array.ndim or not all(isinstance(part, TensorState) for part in parts):
+    if len(parts) > input._array.ndim or not all(isinstance(part, TensorState) for part in parts):
         return ()
     for part in parts:
         if part._array.dtype != np.int64 or not part._array.ndim or part._array.shape != parts[0]._array.shape:
             return ()
-        if device_of(part._array) is not device_of(array):
+        if device_of(part._array) is not device_of(input._array):
             return ()
-    return tuple([_in_bounds(part, axis, array.shape[axis]) for axis, part in enumerate(parts)])
+    return tuple([_in_bounds(part, axis, input._array.shape[axis]) for axis, part in enumerate(parts)])
 
 
 def _in_bounds(positions: Tensor, axis: int, size: int) -> Tensor:
-    def out_of_bounds(stray: int) -> IndexError:
-        return IndexError(f"Index {stray} is out of bounds for dimension {axis} with size {size}.")
-
-    return checked_positions(positions, -size, size, out_of_bounds)
+    return checked_positions(positions, -size, size, lambda stray: _out_of_bounds(stray, axis, size))
 
 
-def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
+def _out_of_bounds(stray: int, axis: int, size: int) -> IndexError:
+    return IndexError(f"Index {stray} is out of bounds for dimension {axis} with size {size}.")
+
+
+def _parse(key: Any, input: Tensor) -> tuple[Index, Index, str]:
     """Check a key, and split it into the index of a view, the positions to pick from that, and a name."""
-    parts = [_plain(part, array) for part in _parts(key)]
+    parts, shape = [_plain(part, input) for part in _parts(key)], input._array.shape
     spans = [0 if part is None or part is ... else part.ndim if _is_mask(part) else 1 for part in parts]
-    if sum(spans) > array.ndim:
-        remedy = " Use .item() for the number in a 0-d tensor." if not array.ndim else ""
-        raise IndexError(f"Too many indices ({sum(spans)}) for a tensor of shape {array.shape}.{remedy}")
+    if sum(spans) > len(shape):
+        remedy = " Use .item() for the number in a 0-d tensor." if not shape else ""
+        raise IndexError(f"Too many indices ({sum(spans)}) for a tensor of shape {shape}.{remedy}")
     basic: list[Any] = []
     positions: list[Any] = []
-    name, axis, skipped, picks = "AliasBackward0", 0, array.ndim - sum(spans), False
+    name, axis, skipped, picks = "AliasBackward0", 0, len(shape) - sum(spans), False
     for part, span in zip(parts, spans):
         if type(part) is int:
-            _check_position(part if not -array.shape[axis] <= part < array.shape[axis] else None, axis, array)
+            if not -shape[axis] <= part < shape[axis]:
+                raise _out_of_bounds(part, axis, shape[axis])
             basic.append(part)
             name = "SelectBackward0"
         elif type(part) is slice:
@@ -236,11 +250,11 @@ def _parse(key: Any, array: Array) -> tuple[Index, Index, str]:
             span, skipped = skipped, 0
         elif part is None or not span:  # True and False add a dimension too, and keep all or none of it
             basic.append(None)
-            positions.append(ALL if part is None else np.nonzero(part[None])[0])
+            positions.append(ALL if part is None else _nonzero(_reshape(part, (1,)))[0])
             name, picks = "UnsqueezeBackward0", picks or part is not None
         else:
             basic += [ALL] * span
-            positions += _positions(part, axis, array)
+            positions += _positions(part, axis, shape)
             picks = True
         axis += span
     if picks:
@@ -258,8 +272,8 @@ def _parts(key: Any) -> tuple[Any, ...]:
     return key if isinstance(key, tuple) else (key,)
 
 
-def _plain(part: Any, array: Array) -> Any:
-    """One part of a key as an int, a slice of ints, None, `...`, or an array on the device of `array`."""
+def _plain(part: Any, input: Tensor) -> Any:
+    """One part of a key as an int, a slice of ints, None, `...`, or a tensor on the device of `input`."""
     if type(part) is int or part is None or part is ...:
         return part
     if type(part) is slice:
@@ -267,49 +281,48 @@ def _plain(part: Any, array: Array) -> Any:
         if bounds[2] is not None and bounds[2] < 1:
             raise ValueError(f"A slice's step must be greater than zero, but got {bounds[2]}. To reverse, use flip().")
         return slice(*[end and max(-(2**62), min(end, 2**62)) for end in bounds])
-    if isinstance(part, TensorState):
-        if on_host(array) and not on_host(part._array):
-            raise RuntimeError(f"Cannot index a tensor on cpu with positions on {device_of(part._array)}.")
-        index = part._array.copy()  # the gradient needs these positions, whatever happens to the tensor
+    if is_tensor(part):
+        if on_host(input._array) and not on_host(part._array):
+            raise RuntimeError(f"Cannot index a tensor on cpu with positions on {part.device}.")
+        index = part
     elif isinstance(part, bool | list | tuple | range | np.ndarray | np.generic):
-        index = to_array(part)
-        index = index.astype(np.int64) if not index.size or index.dtype.kind == "i" else index
+        array = to_array(part)
+        if not array.ndim and array.dtype.kind in "iu":
+            return int(array)
+        index = basics.constant(array if array.size else array.astype(np.int64))
     elif hasattr(part, "__index__"):
         return operator.index(part)
     else:
         error = TypeError if isinstance(part, str) else IndexError
         raise error(f"A tensor is indexed by integers, slices, None, ... and tensors, but got {part!r}.")
-    if index.dtype.kind not in "biu":
-        found = dtypes.from_storage(index.dtype)
-        raise IndexError(f"Positions must be integers or a bool mask, but got {found}. Convert them with .long().")
-    if index.dtype == np.uint8 and (index.ndim or isinstance(part, TensorState)):
-        index = index.astype(bool)
-    return int(index) if not index.ndim and not _is_mask(index) else move(index, device_of(array))
+    if index._array.dtype.kind not in "biu":
+        raise IndexError(
+            f"Positions must be integers or a bool mask, but got {index.dtype}. Convert them with .long()."
+        )
+    if index._array.dtype == np.uint8:
+        index = index.bool()
+    if not index._array.ndim and not _is_mask(index):
+        return int(index)
+    return index if device_of(index._array) is device_of(input._array) else index.to(input.device)
 
 
 def _is_mask(part: Any) -> bool:
-    return hasattr(part, "dtype") and part.dtype.kind == "b"
+    return is_tensor(part) and part._array.dtype.kind == "b"
 
 
-def _positions(part: Array, axis: int, array: Array) -> tuple[Array, ...]:
-    """An array of positions for each axis, from `axis` on, that `part` indexes."""
+def _positions(part: Tensor, axis: int, shape: Shape) -> tuple[Tensor, ...]:
+    """Positions for each axis, from `axis` on, that `part` indexes."""
     if not _is_mask(part):
-        _check_position(outside(part, -array.shape[axis], array.shape[axis]), axis, array)
-        return (part.astype(np.int64),)
-    if part.shape != array.shape[axis : axis + part.ndim]:
-        raise IndexError(f"A mask of shape {part.shape} does not match shape {array.shape} from dimension {axis} on.")
-    return np.nonzero(part)
-
-
-def _check_position(stray: int | None, axis: int, array: Array) -> None:
-    if stray is not None:
-        raise IndexError(f"Index {stray} is out of bounds for dimension {axis} with size {array.shape[axis]}.")
+        return (_in_bounds(part, axis, shape[axis]),)
+    if part._array.shape != shape[axis : axis + part.ndim]:
+        raise IndexError(f"A mask of shape {part._array.shape} does not match shape {shape} from dimension {axis} on.")
+    return _nonzero.several(part)
 
 
 def _picked_shape(shape: Shape, positions: Index) -> Shape:
     """The shape of `x[positions]`. Arrays side by side keep their place, and scattered ones go first."""
     axes = [axis for axis, part in enumerate(positions) if part is not ALL]
-    shapes = [positions[axis].shape for axis in axes]
+    shapes = [positions[axis]._array.shape for axis in axes]
     try:
         picked = shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:

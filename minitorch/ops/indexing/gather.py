@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
-from ...backend.arrays import Array, Index, Shape, filled
-from ...core.basics import named
+from ...backend.arrays import Index, Shape, coordinates
+from ...backend.devices import device_of
+from ...core.basics import full, named
 from ...core.indexed import pick
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ..api import op
-from ..checks import Sizes, axis_of, integers, outside, require_positions, require_same_device
+from ..checks import Sizes, axis_of, checked_positions, integers, require_positions, require_same_device
 from ..shape.axes import _at_least, _common_shape, broadcast_tensors
 from ..shape.reshaping import _reshape, expand, flatten
-from .brackets import ALL, _picked
+from .brackets import ALL, _nonzero, _picked, from_front
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -24,30 +25,25 @@ __all__ = ["argwhere", "gather", "index_select", "masked_select", "nonzero", "ta
 
 
 def _checked(
-    function: str, input: Tensor, index: Tensor, size: int, error: type[Exception], wrap: bool = False
-) -> Array:
-    """The positions in `index`, each in `range(size)`. With `wrap`, negative ones count from the end.
-
-    They are a copy, because the gradient needs them whatever happens to the tensor.
-    """
+    function: str, input: Tensor, index: Tensor, size: int, error: type[Exception], negative: bool = False
+) -> Tensor:
+    """A copy of the positions in `index`, each in `range(size)`. They may be `negative`, to count from the end."""
     require_same_device(function, input, index)
     if index._array.size:
         require_positions(index, function, "index")
-    low = -size if wrap else 0
-    if (stray := outside(index._array, low, size)) is not None:
-        raise error(f"{function}(): index {stray} is out of bounds for size {size}. Use {low} to {size - 1}.")
-    positions = index._array.astype(np.int64)
-    if wrap and size:
-        positions %= size
-    return positions
+    low = -size if negative else 0
+
+    def out_of_bounds(stray: int) -> Exception:
+        return error(f"{function}(): index {stray} is out of bounds for size {size}. Use {low} to {size - 1}.")
+
+    positions = checked_positions(index, low, size, out_of_bounds)
+    return from_front(positions, size) if low else positions
 
 
-def _grid(positions: Array, axis: int, shape: Shape) -> Index:
+def _grid(positions: Tensor, axis: int, shape: Shape) -> Index:
     """An index of `shape` that has `positions` on `axis`, and each element's own position on the other axes."""
-    return tuple(
-        positions if other == axis else np.arange(size, like=positions).reshape(size, *[1] * (len(shape) - other - 1))
-        for other, size in enumerate(shape)
-    )
+    own = coordinates((*shape[:axis], 1, *shape[axis + 1 :]), device_of(positions._array))
+    return (*own[:axis], positions, *own[axis + 1 :])
 
 
 def _along(function: str, input: Tensor, dim: int, index: Tensor) -> Index:
@@ -55,13 +51,13 @@ def _along(function: str, input: Tensor, dim: int, index: Tensor) -> Index:
     shape, found = input._array.shape, index._array.shape or (1,)
     axis = axis_of(dim, len(shape))
     if not index._array.size:
-        return (filled(found, 0, input._array, np.int64),) * len(shape)
+        return (full(found, 0, np.int64, input.device),) * len(shape)
     if len(found) != len(shape) or any(found[other] > shape[other] for other in range(len(shape)) if other != axis):
         raise RuntimeError(
             f"{function}() needs an index with as many dimensions as the input, and no larger except in dimension "
             f"{dim}, but got index {index._array.shape} for input {shape}. To add one, use index.unsqueeze({dim})."
         )
-    return _grid(_checked(function, input, index, shape[axis], RuntimeError).reshape(found), axis, found)
+    return _grid(_shaped(_checked(function, input, index, shape[axis], RuntimeError), found), axis, found)
 
 
 def _shaped(result: Tensor, shape: Shape) -> Tensor:
@@ -80,7 +76,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 @op
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at positions `index` of the flattened input, in the shape of `index`."""
-    positions = _checked("take", input, index, input._array.size, IndexError, wrap=True)
+    positions = _checked("take", input, index, input._array.size, IndexError, negative=True)
     return pick.named("TakeBackward0")(flatten(input), (positions,))
 
 
@@ -98,7 +94,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
     if not shape:
         raise IndexError(f"take_along_dim() cannot use dimension {dim} of a 0-d tensor.")
     common = _common_shape([(*sizes[:axis], 1, *sizes[axis + 1 :]) for sizes in (shape, found)])
-    positions = _checked("take_along_dim", input, indices, shape[axis], RuntimeError, wrap=True)
+    positions = _checked("take_along_dim", input, indices, shape[axis], RuntimeError, negative=True)
     source = expand(input, (*common[:axis], shape[axis], *common[axis + 1 :]))
     return pick.named("GatherBackward0")(source, _grid(positions, axis, common))
 
@@ -119,7 +115,7 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     if not input._array.ndim and index._array.size != 1:
         raise RuntimeError(f"index_select() takes one position from a 0-d tensor, but got {index._array.size}.")
     positions = _checked("index_select", input, index, size, IndexError if size and axis != 1 else RuntimeError)
-    result = _picked(source, (*[ALL] * axis, positions.reshape(positions.size)))
+    result = _picked(source, (*[ALL] * axis, _at_least(positions, 1)))
     return named(result if source is input else _reshape(result, ()), "IndexSelectBackward0")
 
 
@@ -134,11 +130,10 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """A vector of the elements where `mask` is true. The two broadcast."""
     _require_mask("masked_select", input, mask)
     source, mask = broadcast_tensors(_at_least(input, 1), mask)
-    return pick.named("MaskedSelectBackward0")(source, np.nonzero(mask._array))
+    return pick.named("MaskedSelectBackward0")(source, _nonzero(mask))
 
 
-_argwhere = Primitive("argwhere", lambda x: np.argwhere(x).astype(np.int64, copy=False))
-_nonzero = Primitive("nonzero", lambda x: np.nonzero(x), vjp=lambda grad, needs: (None,))
+_argwhere = Primitive("argwhere", lambda x: np.argwhere(x).astype(np.int64, copy=False), Trait.DYNAMIC_SHAPE)
 
 
 @op

@@ -8,24 +8,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ...backend.arrays import Index
+from ...backend.arrays import Index, coordinates
 from ...backend.devices import device_of
 from ...core import basics
 from ...core.basics import named
-from ...core.mutation import write
+from ...core.indexed import pick
+from ...core.mutation import EVERYTHING, write
 from ...core.state import is_tensor
 from ..api import op
-from ..checks import axis_of, broadcasts_to, require_positions, require_same_device, require_same_dtype
+from ..checks import (
+    axis_of,
+    broadcasts_to,
+    checked_positions,
+    require_positions,
+    require_same_device,
+    require_same_dtype,
+)
+from ..elementwise.compare import _where
 from ..elementwise.convert import to
 from ..operands import Number
 from ..shape.axes import _at_least, broadcast_tensors
+from ..shape.join import cat
 from ..shape.reshaping import _reshape, flatten
 from ..shape.windows import select
 from .accumulate import combine_
 from .brackets import ALL, _as_value, _assign, _fitted, _picked_shape, _slice, _target
-from .gather import _along, _checked, _grid, _require_mask, _require_vector
+from .gather import _along, _checked, _grid, _require_mask, _require_vector, unravel_index
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -173,7 +181,7 @@ def _slices(
         kind = IndexError if miscounted and function == "index_copy" else RuntimeError
         raise kind(f"{function}() needs a source of shape {expected}, a slice for each position, but got {found}.")
     positions = _checked(function, input, index, shape[axis], error)
-    return target, _grid(positions.reshape(positions.size, *[1] * (len(shape) - axis - 1)), axis, found), source
+    return target, _grid(_reshape(positions, (found[axis], *[1] * (len(shape) - axis - 1))), axis, found), source
 
 
 @op
@@ -234,9 +242,9 @@ def index_fill_(input: Tensor, dim: int, index: Tensor, value: Tensor | Number) 
         raise RuntimeError(f"index_fill() takes one number, but got shape {filling._array.shape}. Use index_copy().")
     if index._array.dtype.kind != "i":
         raise IndexError(f"index_fill() needs integer positions, but got {index.dtype}. Convert them with .long().")
-    positions = _checked("index_fill", input, index, target._array.shape[axis], IndexError, wrap=True).ravel()
+    positions = _checked("index_fill", input, index, target._array.shape[axis], IndexError, negative=True).ravel()
     if filling._history() is not None:  # a position named twice is filled once, and counts once in the gradient
-        positions = np.unique(positions)
+        positions = positions.unique()
     write(
         target, filling, (*[ALL] * axis, positions), "IndexFillBackward1" if is_tensor(value) else "IndexFillBackward0"
     )
@@ -265,7 +273,7 @@ def index_put_(input: Tensor, indices: Sequence[Tensor], values: Tensor, accumul
     sizes = target._array.shape
     spare = len(sizes) - len(positions)
     named = [(part % max(size, 1)).reshape(*part.shape, *[1] * spare) for part, size in zip(positions, sizes)]
-    rest = _grid(positions[0], -1, sizes[len(positions) :])
+    rest = coordinates(sizes[len(positions) :], input.device)
     values = basics.expand(to(values, device_of(input._array)), shape)
     combine_(target, (*named, *rest), values, "sum", "IndexPutBackward0")
     return input
@@ -286,8 +294,8 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
             f"put() needs a value for each of {index._array.size} positions, but got {source._array.size}."
         )
     target = _at_least(input, 1)
-    flat = _checked("put", input, index, input._array.size, IndexError, wrap=True).ravel()
-    positions = np.unravel_index(flat, target._array.shape) if flat.size else (flat,) * target._array.ndim
+    flat = _checked("put", input, index, input._array.size, IndexError, negative=True).ravel()
+    positions = unravel_index(flat, target._array.shape) if len(flat) else (flat,) * target._array.ndim
     if accumulate:
         combine_(target, positions, flatten(source), "sum", "PutBackward0")
     else:
@@ -308,12 +316,15 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     _require_alike("masked_scatter", input, source)
     if not broadcasts_to(mask._array.shape, input._array.shape):
         raise RuntimeError(f"A mask of shape {mask._array.shape} does not broadcast to shape {input._array.shape}.")
-    target = _at_least(input, 1)
-    positions = np.nonzero(basics.expand(mask, target._array.shape)._array)
-    count = positions[0].size
-    if source._array.size < count:
-        raise RuntimeError(f"masked_scatter() has {count} places to fill, but only {source._array.size} values.")
-    write(target, _copy(_slice(flatten(source), (slice(count),))), positions, "MaskedScatterBackward0")
+    chosen, supply = basics.expand(mask, input._array.shape), source._array.size
+
+    def too_few(count: int) -> RuntimeError:
+        return RuntimeError(f"masked_scatter() has {count} places to fill, but only {supply} values.")
+
+    # Each place takes the value whose number, counting from 1, is that of the true elements so far.
+    numbers = checked_positions(flatten(chosen).cumsum(0), 0, supply + 1, too_few)
+    values = pick(cat([flatten(input)[:1], flatten(source)]), (_reshape(numbers, input._array.shape),))
+    write(input, _where(chosen, values, input), EVERYTHING, "MaskedScatterBackward0")
     return input
 
 

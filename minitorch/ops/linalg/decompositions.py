@@ -13,7 +13,7 @@ from ... import return_types as results
 from ...backend.arrays import Array, filled
 from ...core.basics import named, zeros_like
 from ...core.primitive import Primitive
-from ...core.state import Value, wrap
+from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
 from ..elementwise.compare import _where
@@ -84,8 +84,12 @@ def _first_failure(x: Array) -> int:
 
 
 def _failures_among(x: Array) -> Array:
-    found = [_first_failure(matrix) for matrix in x.reshape(-1, *x.shape[-2:])]
-    return np.asarray(found, np.int32, like=x).reshape(x.shape[:-2])
+    try:
+        _lower_factor(x)
+    except LinAlgError:
+        found = [_first_failure(matrix) for matrix in x.reshape(-1, *x.shape[-2:])]
+        return np.asarray(found, np.int32, like=x).reshape(x.shape[:-2])
+    return filled(x.shape[:-2], 0, x, np.int32)
 
 
 _failures = Primitive("failures", _failures_among)
@@ -98,18 +102,11 @@ def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = Fals
     `info` is 0 for a positive-definite matrix. For any other it is the size of the smallest top left corner that
     is not, and the factor is NaN.
     """
-    try:
-        return results.linalg_cholesky_ex(
-            cholesky(input, upper), wrap(filled(input._array.shape[:-2], 0, input._array, np.int32))
-        )
-    except LinAlgError:
-        if check_errors:
-            raise
+    require_factorable("cholesky", input, square=True)
     info = _failures(adjoint(input) if upper else input)
     failed = info[..., None, None] > 0
-    return results.linalg_cholesky_ex(
-        _where(failed, math.nan, cholesky(_where(failed, identity(input), input), upper)), info
-    )
+    factor = cholesky(input if check_errors else _where(failed, identity(input), input), upper)
+    return results.linalg_cholesky_ex(named(_where(failed, math.nan, factor), _cholesky.grad_fn), info)
 
 
 def _filled(grad: Sequence[Value | None], out: Sequence[Value]) -> list[Value]:

@@ -102,7 +102,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     require_system("linalg.lstsq", A, targets, square=False)
     solution, values = chain(_pinv(A, None, rcond, False), targets), _svdvals(A.detach())
     rank, (rows, columns) = _rank(values, A._array.shape, None, rcond), A._array.shape[-2:]
-    fits = rows > columns and driver != "gelsy" and (driver == "gels" or (rank._array == columns).all())
+    fits = rows > columns and driver != "gelsy" and (driver == "gels" or bool((rank == columns).all()))
     return results.linalg_lstsq(
         named(_reshape(solution, solution._array.shape[:-1]) if vectors else solution, "LinalgLstsqBackward0"),
         vector_norm(chain(A, solution) - targets, dim=-2) ** 2 if fits else nothing_like(values),

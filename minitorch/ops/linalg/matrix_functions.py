@@ -96,6 +96,6 @@ def matrix_exp(input: Tensor) -> Tensor:
     result = one = identity(wide)
     for term in range(_TERMS, 0, -1):
         result = one + matmul(small, result) / term
-    for done in range(int(halvings._array.max())):
+    for done in range(int(halvings.max())):
         result = _where(halvings > done, matmul(result, result), result)
     return named(as_dtype(result, input.dtype), "LinalgMatrixExpBackward0")

@@ -9,6 +9,7 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array, Shape
 from ...core.basics import named
+from ...core.primitive import Primitive
 from ...kernels.norm import normalization as kernels
 from ...kernels.norm.normalization import Plan, Residuals
 from ..fused import fused
@@ -21,20 +22,23 @@ if TYPE_CHECKING:
 class Running(NamedTuple):
     """Moving averages of each channel's mean and variance."""
 
-    mean: Array
-    variance: Array
-    momentum: float
-
-    def update(self, mean: Array, variance: Array) -> None:
-        for average, found in ((self.mean, mean), (self.variance, variance)):
-            if found.size > average.size:  # instance norm has a row of them for each sample
-                found = found.reshape(-1, average.size).mean(0)
-            average[...] = average * (1 - self.momentum) + found * self.momentum
+    mean: Tensor
+    variance: Tensor
+    momentum: float | Tensor
 
 
-def _decomposition(
-    x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None
-) -> Tensor:
+def _move_averages(mean: Array, variance: Array, momentum: float, residuals: Residuals, count: int) -> None:
+    for average, found in ((mean, residuals.mean), (variance, residuals.variance * (count / (count - 1)))):
+        assert found is not None
+        if found.size > average.size:  # instance norm has a row of them for each sample
+            found = found.reshape(-1, average.size).mean(0)
+        average[...] = average * (1 - float(momentum)) + found * float(momentum)
+
+
+_update_running = Primitive("update_running", _move_averages, writes=["mean", "variance"])
+
+
+def _decomposition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan) -> Tensor:
     outer, groups, inner = plan.block
     block = x.reshape(outer, groups // plan.pooled, inner * plan.pooled)
     if plan.centre:
@@ -48,13 +52,8 @@ def _decomposition(
     return block.reshape(x.shape)
 
 
-def _forward(
-    x: Array, weight: Array | None, bias: Array | None, plan: Plan, running: Running | None
-) -> tuple[Array, Residuals]:
+def _forward(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> tuple[Array, Residuals]:
     out, residuals = kernels.normalize(x.ravel().reshape(plan.block), weight, bias, plan)
-    if running is not None and residuals.mean is not None and x.size:
-        count = plan.block[0] * plan.block[2]
-        running.update(residuals.mean, residuals.variance * (count / (count - 1)))
     return out.reshape(x.shape), residuals
 
 
@@ -118,11 +117,13 @@ def standardize(
     running: Running | None = None,
 ) -> Tensor:
     """`(input - mean) / sqrt(variance + eps) * weight + bias`, with `name` as its `grad_fn`."""
-    if (
-        input.dtype is working
-        and (weight is None or weight._array.ndim == 1)
-        and (bias is None or bias._array.ndim == 1)
-    ):
-        return _standardize.named(name)(input, weight, bias, plan, running)[0]
-    weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
-    return named(as_dtype(_standardize(as_dtype(input, working), weight, bias, plan, running)[0], input.dtype), name)
+    if input.dtype is not working or any(each is not None and each._array.ndim != 1 for each in (weight, bias)):
+        weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
+        return named(
+            as_dtype(standardize(name, working, as_dtype(input, working), weight, bias, plan, running), input.dtype),
+            name,
+        )
+    out, residuals = _standardize.named(name)(input, weight, bias, plan)
+    if running is not None and input._array.size:
+        _update_running(*running, residuals, plan.block[0] * plan.block[2])
+    return out

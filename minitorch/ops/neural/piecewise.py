@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...backend.arrays import Array
-from ...backend.devices import move
+from ...backend.devices import device_of, move
 from ...backend.domains import Domain
+from ...backend.stream import Stream
 from ...core.mutation import update
 from ...core.primitive import Primitive, Trait
-from ...core.state import wrap
 from ...kernels.elementwise import activations as kernels
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..elementwise import pointwise
 from ..elementwise.compare import _where
 from ..elementwise.primitives import apply, elementwise, zero_gradient
-from ..random.generator import stream_of
+from ..random.draws import draw
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -105,6 +105,12 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return apply(_leaky.named("PreluKernelBackward0"), input, slopes)
 
 
+def _random_slopes(count: int, stream: Stream, x: Array, lower: float, upper: float) -> Array:
+    slopes, drawn = np.ones_like(x, order="C"), x <= 0  # only these elements take a number from the stream
+    slopes[drawn] = move(stream.uniform(int(drawn.sum()), np.float64, lower, upper), device_of(x))
+    return slopes
+
+
 @elementwise_op
 def rrelu(
     input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
@@ -114,11 +120,7 @@ def rrelu(
         raise RuntimeError(f"rrelu() needs lower <= upper, but got {lower} and {upper}.")
     slopes: Tensor | float = (lower + upper) / 2
     if training and input.dtype.is_floating_point:
-        drawn = input._array <= 0  # only these elements take a number from the stream
-        values = np.ones_like(input._array, order="C")
-        draws = stream_of(None, input.device).uniform(int(drawn.sum()), np.float64, lower, upper)
-        values[drawn] = move(draws, input.device)
-        slopes = wrap(values)
+        slopes = draw(_random_slopes, input._array.shape, None, input.device, input, lower, upper)
     return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
 
 

@@ -11,16 +11,16 @@ import numpy as np
 from ...backend import dtypes, formats
 from ...backend.arrays import Array, Shape
 from ...backend.data import converted
-from ...backend.devices import device, device_of, move, resolve
+from ...backend.devices import device, move, resolve
 from ...backend.limits import finfo, iinfo
 from ...backend.stream import Stream
 from ...core import basics
 from ...core.mutation import EVERYTHING, write
 from ...core.primitive import Primitive, Trait
-from ...core.state import is_tensor, wrap
+from ...core.state import is_tensor
 from ..api import op
 from ..checks import Sizes, broadcasts_to, integer
-from ..creation.factories import Options, finished, like, made, made_like, shape_from, storage_of
+from ..creation.factories import Options, finished, laid_out_like, like, made_like, shape_from, storage_of
 from .generator import Generator, stream_of
 
 if TYPE_CHECKING:
@@ -50,11 +50,6 @@ def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
     return storage
 
 
-def stream_for(generator: Generator | None, options: Options) -> Stream:
-    """The stream from which a factory draws."""
-    return stream_of(generator, resolve(options.get("device")))
-
-
 def _drawn(sampler: Sampler, shape: Shape, generator: Generator | None, place: device, *settings: Any) -> Array:
     return move(sampler(math.prod(shape), stream_of(generator, place), *settings).reshape(shape), place)
 
@@ -63,24 +58,33 @@ draw = Primitive("draw", _drawn, Trait.RANDOM | Trait.FACTORY)
 """A tensor of `sampler(count, stream, *settings)`. The stream is looked up here, so each run has new numbers."""
 
 
-def refill(input: Tensor, draws: Array, name: str) -> Tensor:
-    """Overwrite `input` with `draws`, which go into its memory in order."""
-    order = formats.axis_order(input._array, formats.preserve_format)
-    return write(input, wrap(formats.in_order(draws, input._array.shape, order)), EVERYTHING, name)
+def sampled(sampler: Sampler, shape: Shape, generator: Generator | None, options: Options, *settings: Any) -> Tensor:
+    """A factory's draws."""
+    return finished(draw(sampler, shape, generator, resolve(options.get("device")), *settings), options)
 
 
-_noise = Primitive(
+def _sampled_like(
+    sampler: Sampler, input: Tensor, generator: Generator | None, options: Options, *settings: Any
+) -> Tensor:
+    options = like(input, options)
+    draws = draw(sampler, input._array.shape, generator, resolve(options["device"]), storage_of(options), *settings)
+    return made_like(input, draws, options)
+
+
+def refill(sampler: Sampler, input: Tensor, generator: Generator | None, name: str, *settings: Any) -> Tensor:
+    """Overwrite `input` with draws, which go into its memory in order."""
+    draws = draw(sampler, input._array.shape, generator, input.device, *settings)
+    return write(input, laid_out_like(input, draws), EVERYTHING, name)
+
+
+noise = Primitive(
     "noise",
-    lambda draws, x, y: draws,
-    Trait.ELEMENTWISE,
+    lambda draws, x, y: draws.view(),
+    Trait.ALIAS,
     x=lambda grad: basics.zeros_like(grad),
     y=lambda grad: basics.zeros_like(grad),
 )
-
-
-def drawn(draws: Array, name: str, first: Tensor, second: Tensor | None = None) -> Tensor:
-    """`draws` as a tensor on the device of their distribution's parameters, whose gradient is zero."""
-    return _noise.named(name)(wrap(move(draws, device_of(first._array))), first, second)
+"""Draws as a function of their distribution's one or two parameters, whose gradient is zero."""
 
 
 def _uniform(count: int, stream: Stream, storage: dtypes.Storage, low: float = 0, high: float = 1) -> Array:
@@ -90,20 +94,15 @@ def _uniform(count: int, stream: Stream, storage: dtypes.Storage, low: float = 0
 
 
 def gaussians(
-    count: int,
-    storage: dtypes.Storage,
-    stream: Stream,
-    mean: float = 0.0,
-    std: float = 1.0,
-    contiguous: bool = True,
+    count: int, stream: Stream, storage: dtypes.Storage, mean: float = 0.0, std: float = 1.0, contiguous: bool = True
 ) -> Array:
     """A flat array of normal draws."""
     if storage.kind == "c":  # the real and imaginary parts share the variance
-        return gaussians(2 * count, np.finfo(storage).dtype, stream, mean, std / math.sqrt(2), contiguous).view(storage)
+        return gaussians(2 * count, stream, np.finfo(storage).dtype, mean, std / math.sqrt(2), contiguous).view(storage)
     return stream.normal(count, _floats(storage, "normal_"), mean, std, contiguous)
 
 
-def _integers(count: int, storage: dtypes.Storage, stream: Stream, low: Any, high: Any) -> Array:
+def _integers(count: int, stream: Stream, storage: dtypes.Storage, low: Any, high: Any) -> Array:
     low, high = integer(low, "low"), integer(high, "high")
     kind = dtypes.from_storage(storage)
     least, greatest = _whole_range(kind)
@@ -130,17 +129,14 @@ def rand(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
-    place = resolve(options.get("device"))
-    return finished(draw(_uniform, shape_from(sizes, size), generator, place, storage_of(options)), options)
+    return sampled(_uniform, shape_from(sizes, size), generator, options, storage_of(options))
 
 
 def randn(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and deviation 1."""
-    shape = shape_from(sizes, size)
-    draws = gaussians(math.prod(shape), storage_of(options), stream_for(generator, options))
-    return made(draws.reshape(shape), options)
+    return sampled(gaussians, shape_from(sizes, size), generator, options, storage_of(options))
 
 
 def truncated_normal(
@@ -152,16 +148,18 @@ def truncated_normal(
     **options: Unpack[Options],
 ) -> Tensor:
     """Normal draws, where any that falls more than two deviations from the mean is drawn again."""
-    shape, storage = shape_from((), size), _floats(storage_of(options), "truncated_normal")
-    stream = stream_for(generator, options)
-    draws = stream.normal(math.prod(shape), storage)
+    return sampled(_truncated, shape_from((), size), generator, options, storage_of(options), mean, std)
+
+
+def _truncated(count: int, stream: Stream, storage: dtypes.Storage, mean: float, std: float) -> Array:
+    draws = stream.normal(count, _floats(storage, "truncated_normal"))
     strays = np.flatnonzero((draws < -2) | (draws > 2))
     while strays.size:
         draws[strays] = again = stream.normal(strays.size, storage)
         strays = strays[abs(again) > 2]
     draws *= std
     draws += mean
-    return made(draws.reshape(shape), options)
+    return draws
 
 
 def randint(
@@ -176,36 +174,31 @@ def randint(
     if isinstance(high, Sequence):
         high, size = None, high
     first, end = (0, low) if high is None else (low, high)
-    shape = shape_from((), size)
-    draws = _integers(math.prod(shape), storage_of(options, dtypes.int64), stream_for(generator, options), first, end)
-    return made(draws.reshape(shape), options)
+    return sampled(_integers, shape_from((), size), generator, options, storage_of(options, dtypes.int64), first, end)
 
 
 def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """The integers from 0 to `n - 1` in random order."""
-    (count,), storage = shape_from((n,)), storage_of(options, dtypes.int64)
+    return sampled(_permutation, shape_from((n,)), generator, options, storage_of(options, dtypes.int64))
+
+
+def _permutation(count: int, stream: Stream, storage: dtypes.Storage) -> Array:
     if count - 1 > _whole_range(kind := dtypes.from_storage(storage))[1]:
         raise RuntimeError(f"randperm() cannot count to {count - 1} in {kind}. Choose a wider dtype.")
-    return made(stream_for(generator, options).permutation(count).astype(storage, copy=False), options)
+    return stream.permutation(count).astype(storage, copy=False)
 
 
 @op
 def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """Uniform draws from [0, 1), with the shape, dtype and device of `input`."""
-    options = like(input, options)
-    draws = _uniform(input._array.size, stream_for(generator, options), storage_of(options))
-    return made_like(input, draws, options)
+    return _sampled_like(_uniform, input, generator, options)
 
 
 @op
 def randn_like(input: Tensor, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """Standard normal draws, with the shape, dtype and device of `input`."""
-    options = like(input, options)
     order = formats.axis_order(input._array, options.get("memory_format") or formats.preserve_format)
-    draws = gaussians(
-        input._array.size, storage_of(options), stream_for(generator, options), contiguous=order == sorted(order)
-    )
-    return made_like(input, draws, options)
+    return _sampled_like(gaussians, input, generator, options, 0.0, 1.0, order == sorted(order))
 
 
 @op
@@ -218,10 +211,7 @@ def randint_like(
     **options: Unpack[Options],
 ) -> Tensor:
     """Integers from `low` up to, but without, `high`, like `input`. `randint_like(input, high)` starts from 0."""
-    options = like(input, options)
-    first, end = (0, low) if high is None else (low, high)
-    draws = _integers(input._array.size, storage_of(options), stream_for(generator, options), first, end)
-    return made_like(input, draws, options)
+    return _sampled_like(_integers, input, generator, options, *((0, low) if high is None else (low, high)))
 
 
 @op
@@ -229,9 +219,8 @@ def uniform_(
     input: Tensor, a: float = 0.0, to: float = 1.0, *, generator: Generator | None = None, **others: float
 ) -> Tensor:
     """Fill with numbers drawn uniformly from [a, to). The lower end may also be passed as `**{"from": a}`."""
-    stream = stream_of(generator, input.device)
-    draws = _uniform(input._array.size, stream, input._array.dtype, float(_lower_end(a, others)), float(to))
-    return refill(input, draws, "UniformBackward0")
+    low = float(_lower_end(a, others))
+    return refill(_uniform, input, generator, "UniformBackward0", input._array.dtype, low, float(to))
 
 
 def _lower_end(given: Any, keywords: dict[str, Any]) -> Any:
@@ -244,9 +233,8 @@ def _lower_end(given: Any, keywords: dict[str, Any]) -> Any:
 @op
 def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with numbers drawn from a normal distribution."""
-    array = input._array
-    draws = gaussians(array.size, array.dtype, stream_of(generator, input.device), mean, std, array.flags.c_contiguous)
-    return refill(input, draws, "NormalBackward0")
+    storage, contiguous = input._array.dtype, input._array.flags.c_contiguous
+    return refill(gaussians, input, generator, "NormalBackward0", storage, float(mean), float(std), contiguous)
 
 
 @op
@@ -255,48 +243,50 @@ def random_(input: Tensor, *ends: int | None, generator: Generator | None = None
 
     Where `to` is missing or None, they run up to the largest that the dtype holds without gaps.
     """
-    array, stream = input._array, stream_of(generator, input.device)
     ends += (named.pop("to"),) if "to" in named else ()
     if len(ends) + len(named) > 2:
         raise TypeError(f"random_() takes at most two ends, but got {(*ends, *named.values())}.")
     if not ends and not named and input.dtype is dtypes.int32:
         # Its range divides that of a word, so one word for each number is enough.
-        draws = stream.integers(array.size, 0, 2**31, short_words=True)
-    else:
-        low = _lower_end(ends[0] if len(ends) == 2 else 0, named)
-        high = ends[-1] if ends and ends[-1] is not None else _whole_range(input.dtype)[1] + 1
-        draws = _integers(array.size, array.dtype, stream, low, high)
-    return refill(input, draws, "RandomBackward0")
+        return refill(
+            lambda n, stream: stream.integers(n, 0, 2**31, short_words=True), input, generator, "RandomBackward0"
+        )
+    low = _lower_end(ends[0] if len(ends) == 2 else 0, named)
+    high = ends[-1] if ends and ends[-1] is not None else _whole_range(input.dtype)[1] + 1
+    return refill(_integers, input, generator, "RandomBackward0", input._array.dtype, low, high)
 
 
-def _coins(shape: Shape, order: list[int], p: Tensor | float, stream: Stream) -> Array:
-    """Flips for a tensor of `shape` whose axes lie in memory in the given `order`."""
-    count = math.prod(shape)
-    if not is_tensor(p):
-        return stream.bernoulli(count, float(p))
-    if not broadcasts_to(p._array.shape, shape):
-        raise RuntimeError(f"Probabilities of shape {p._array.shape} do not fit a tensor of shape {shape}.")
-    if not p.dtype.is_floating_point:
-        raise NotImplementedError(f"Probabilities must be floats, but got {p.dtype}. Convert them with .float().")
+def _coins(count: int, stream: Stream, p: Array | float) -> Array:
+    if isinstance(p, float):
+        return stream.bernoulli(count, p)
     working = np.float64 if p.itemsize == 8 else np.float32
-    chances = np.broadcast_to(move(p._array, stream.device), shape).transpose(order).ravel()
-    chances = chances.astype(working, copy=False)
+    chances = move(p, stream.device).ravel().astype(working, copy=False)
     if not ((chances >= 0) & (chances <= 1)).all():
         raise RuntimeError("bernoulli() expects probabilities from 0 to 1. For logits, apply sigmoid() first.")
     return stream.uniform(count, working) < chances
 
 
+def _chances(p: Tensor | float, shape: Shape, order: Sequence[int]) -> Tensor | float:
+    """The probabilities for a tensor of `shape`, whose axes lie in memory in the given `order`."""
+    if not is_tensor(p):
+        return float(p)
+    if not broadcasts_to(p._array.shape, shape):
+        raise RuntimeError(f"Probabilities of shape {p._array.shape} do not fit a tensor of shape {shape}.")
+    if not p.dtype.is_floating_point:
+        raise NotImplementedError(f"Probabilities must be floats, but got {p.dtype}. Convert them with .float().")
+    return basics.expand(basics.detach(p), shape).permute(order)
+
+
 @op
 def bernoulli_(input: Tensor, p: Tensor | float = 0.5, *, generator: Generator | None = None) -> Tensor:
     """Fill with ones, each with probability `p`, and otherwise zeros."""
-    order = formats.axis_order(input._array, formats.preserve_format)
-    name = "BernoulliBackward1" if is_tensor(p) else "BernoulliBackward2"
-    return refill(input, _coins(input._array.shape, order, p, stream_of(generator, input.device)), name)
+    chances = _chances(p, input._array.shape, formats.axis_order(input._array, formats.preserve_format))
+    return refill(_coins, input, generator, "BernoulliBackward1" if is_tensor(p) else "BernoulliBackward2", chances)
 
 
 @op
 def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
     """Ones and zeros like `input`. Each element of `input` is the probability of a one, unless `p` is given."""
-    array = input._array
-    flips = _coins(array.shape, list(range(array.ndim)), input if p is None else p, stream_of(generator, input.device))
-    return drawn(converted(flips.reshape(array.shape), array.dtype), "BernoulliBackward0", input)
+    chances = _chances(input if p is None else p, input._array.shape, range(input.ndim))
+    flips = draw(_coins, input._array.shape, generator, input.device, chances)
+    return noise.named("BernoulliBackward0")(basics.cast(flips, input._array.dtype), input, None)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from ...backend import devices, dtypes
 from ...backend.spelling import qualified
 from ...backend.stream import Stream
-from ...core.state import is_tensor, wrap
+from ...core.primitive import Primitive, Trait, effect
+from ...core.state import is_tensor
 from ...kernels.random.draws import GpuStream
 from ..checks import integer
 
@@ -39,13 +40,14 @@ class Generator:
     def __init__(self, device: devices.DeviceLike = "cpu") -> None:
         self.device = devices.resolve(device)
         self._stream = Stream(_FIRST_SEED) if self.device is devices.CPU else GpuStream(_FIRST_SEED, self.device)
+        self.manual_seed(_FIRST_SEED)  # so that a trace, which keeps this generator, starts it afresh each time
 
     def __repr__(self) -> str:
         return f"<{qualified('_C.Generator')} object at {id(self):#x}>"  # notebooks show it after manual_seed()
 
     def manual_seed(self, seed: int) -> Generator:
         """Start the stream that belongs to `seed`."""
-        self._stream.reseed(integer(seed, "The seed"))
+        _reseed(self, integer(seed, "The seed"))
         return self
 
     def seed(self) -> int:
@@ -58,19 +60,26 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
-        return wrap(self._stream.get_state())
+        return _get_state(self, self.device)
 
     def set_state(self, new_state: Tensor) -> Generator:
         """Return to a position that `get_state` gave."""
         if not is_tensor(new_state) or new_state.dtype is not dtypes.uint8 or new_state.is_cuda:
             raise TypeError("A generator's state is a uint8 tensor on the CPU. Pass the result of get_state().")
-        self._stream.set_state(new_state._array)
+        _set_state(self, self.device, new_state)
         return self
 
     def clone_state(self) -> Generator:
         """A separate generator that will draw what this one would."""
         return Generator(self.device).set_state(self.get_state())
 
+
+_STATE = Trait.RANDOM | Trait.FACTORY
+_reseed = Primitive("reseed", lambda generator, seed: generator._stream.reseed(seed), _STATE)
+_get_state = Primitive("get_rng_state", lambda generator, place: stream_of(generator, place).get_state(), _STATE)
+_set_state = Primitive(
+    "set_rng_state", lambda generator, place, state: stream_of(generator, place).set_state(state), _STATE
+)
 
 default_generator = Generator()
 _gpu_seed = default_generator.seed()  # what a GPU's default generator starts from, when it is first needed
@@ -84,6 +93,7 @@ def default_generator_of(place: devices.device) -> Generator:
     return _defaults[place]
 
 
+@effect
 def seed_gpus(seed: int) -> None:
     """Seed the default generator of every GPU, without loading CuPy."""
     global _gpu_seed
@@ -94,12 +104,12 @@ def seed_gpus(seed: int) -> None:
 
 def bookmark() -> Callable[[], None]:
     """A function that returns the default generators of all devices to where they are now."""
-    seed, states = _gpu_seed, {place: generator.get_state() for place, generator in _defaults.items()}
+    seed, states = _gpu_seed, {place: _get_state(None, place) for place in _defaults}
 
     def go_back() -> None:
         seed_gpus(seed)
         for place, state in states.items():
-            default_generator_of(place).set_state(state)
+            _set_state(None, place, state)
 
     return go_back
 

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from ...backend import counts, dtypes, formats
-from ...backend.arrays import QUIET, Array, Shape
+from ...backend.arrays import Array, Shape
 from ...backend.data import converted
-from ...backend.devices import CPU, device_of, move
+from ...backend.devices import CPU, move
 from ...backend.stream import Stream
-from ...core.state import is_tensor, result_class, wrap
+from ...core.state import is_tensor
 from ..api import op
-from ..checks import integer, require_same_dtype
-from ..creation.factories import Options, made, shape_from, storage_of
-from .draws import drawn, gaussians, refill, stream_for
-from .generator import Generator, stream_of
+from ..checks import integer, require_all, require_same_dtype
+from ..creation.factories import Options, shape_from, storage_of
+from .draws import draw, gaussians, noise, refill, sampled
+from .generator import Generator
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 __all__ = ["binomial", "multinomial", "normal", "poisson"]
 
 
-def _joint_shape(function: str, *arrays: Array) -> Shape:
-    shapes = [array.shape for array in arrays]
+def _joint_shape(function: str, *parameters: Tensor) -> Shape:
+    shapes = [parameter._array.shape for parameter in parameters]
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -53,26 +53,22 @@ def normal(
     No gradient reaches `mean` or `std`. For that, write `mean + std * randn_like(std)`.
     """
     if size is not None:
-        shape = shape_from((), size)
-        draws = gaussians(
-            math.prod(shape), storage_of(options), stream_for(generator, options), float(mean), float(std)
+        return sampled(
+            gaussians, shape_from((), size), generator, options, storage_of(options), float(mean), float(std)
         )
-        return made(draws.reshape(shape), options)
     parameters = [parameter for parameter in (mean, std) if is_tensor(parameter)]
     if not parameters:
         raise TypeError("normal() needs a size when mean and std are both numbers, as in normal(0, 1, size=(2, 3)).")
     if options:
         raise TypeError(f"normal() takes {next(iter(options))}= only together with size=.")
-    stream = stream_of(generator, parameters[0].device)
-    centre, spread = (move(x._array, stream.device) if is_tensor(x) else x for x in (mean, std))
-    if is_tensor(std) and (std.dtype.is_complex or not (std._array >= 0).all()):
-        raise RuntimeError("normal() expects every element of std to be real and at least 0.")
-    shape, storage = _joint_shape("normal", *(x._array for x in parameters)), parameters[0]._array.dtype
-    draws = gaussians(math.prod(shape), storage, stream, 0.0, 1.0 if is_tensor(std) else float(std)).reshape(shape)
+    first, second = (*parameters, None)[:2]
+    shape, scale = _joint_shape("normal", *parameters), 1.0 if is_tensor(std) else float(std)
+    draws = draw(gaussians, shape, generator, first.device, first._array.dtype, 0.0, scale)
     if is_tensor(std):
-        QUIET.copy().run(np.multiply, draws, spread, out=draws, casting="unsafe")
-    QUIET.copy().run(np.add, draws, centre, out=draws, casting="unsafe")
-    return drawn(draws, f"NormalBackward{is_tensor(mean) + 2 * is_tensor(std)}", *parameters)
+        require_all((std.real >= 0) & (not std.is_complex()), "normal() expects every std to be real and at least 0.")
+        draws = (draws * std.detach()).to(first.dtype)
+    draws = (draws + (mean.detach() if is_tensor(mean) else mean)).to(first.dtype)
+    return noise.named(f"NormalBackward{is_tensor(mean) + 2 * is_tensor(std)}")(draws, first, second)
 
 
 @op
@@ -80,16 +76,20 @@ def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
 ) -> Tensor:
     """For each row of weights, `num_samples` positions drawn in proportion to them. They need not sum to 1."""
-    stream = stream_of(generator, input.device)
-    weights, count = move(input._array, stream.device), integer(num_samples, "num_samples")
+    shape, count = input._array.shape, integer(num_samples, "num_samples")
     _require_floats(input, "multinomial")
-    if weights.ndim not in (1, 2):
-        raise RuntimeError(f"multinomial() takes a vector or a matrix of weights, but got shape {weights.shape}.")
-    if count < 1 or (count > weights.shape[-1] and not replacement):
+    if len(shape) not in (1, 2):
+        raise RuntimeError(f"multinomial() takes a vector or a matrix of weights, but got shape {shape}.")
+    if count < 1 or (count > shape[-1] and not replacement):
         raise RuntimeError(
-            f"multinomial() cannot draw {count} samples from {weights.shape[-1]} categories. "
+            f"multinomial() cannot draw {count} samples from {shape[-1]} categories. "
             "Ask for at least one, and pass replacement=True for more than there are."
         )
+    return draw(_categories, (*shape[:-1], count), generator, input.device, input, count, replacement)
+
+
+def _categories(total: int, stream: Stream, weights: Array, count: int, replacement: bool) -> Array:
+    weights = move(weights, stream.device)
     if weights.size and not (np.isfinite(weights).all() and weights.min() >= 0):
         raise RuntimeError(
             "multinomial() got a weight that is negative, inf or nan. For logits, apply softmax() first."
@@ -97,8 +97,7 @@ def multinomial(
     if not weights.any(-1).all():
         raise RuntimeError("multinomial() needs a positive weight in every row, but one row sums to 0.")
     pick = _with_replacement if replacement and count > 1 else _by_race
-    positions = QUIET.copy().run(pick, weights, count, stream).astype(np.int64, order="C")
-    return wrap(move(positions, device_of(input._array)), result_class(input))
+    return pick(weights, count, stream).astype(np.int64, order="C")
 
 
 def _by_race(weights: Array, count: int, stream: Stream) -> Array:
@@ -123,22 +122,19 @@ def _with_replacement(weights: Array, count: int, stream: Stream) -> Array:
     return (np.stack(rows) if rows else points).reshape(*weights.shape[:-1], count)
 
 
-def _each(sample: Callable[..., float], name: str, generator: Generator | None, *parameters: Tensor) -> Tensor:
+def _one_by_one(count: int, stream: Stream, sample: Callable[..., float], *parameters: Array) -> Array:
     """One draw for each element of the broadcast parameters."""
-    arrays = [move(parameter._array, CPU) for parameter in parameters]
-    shape, uniform = _joint_shape(sample.__name__, *arrays), stream_of(generator, parameters[0].device).fraction
-    columns = (np.broadcast_to(array, shape).ravel().tolist() for array in arrays)
-    draws = np.array([sample(uniform, *values) for values in zip(*columns)], np.float64)
-    return drawn(converted(draws.reshape(shape), arrays[0].dtype), name, *parameters)
+    columns = [array.ravel().tolist() for array in np.broadcast_arrays(*[move(each, CPU) for each in parameters])]
+    return converted(np.array([sample(stream.fraction, *values) for values in zip(*columns)]), parameters[0].dtype)
 
 
 @op
 def poisson(input: Tensor, generator: Generator | None = None) -> Tensor:
     """Counts drawn from Poisson distributions whose rates are `input`."""
     _require_floats(input, "poisson", NotImplementedError)
-    if not (input._array >= 0).all():
-        raise RuntimeError("poisson() expects every rate to be at least 0, but got a negative one or nan.")
-    return _each(counts.poisson, "PoissonBackward0", generator, input)
+    require_all(input >= 0, "poisson() expects every rate to be at least 0, but got a negative one or nan.")
+    draws = draw(_one_by_one, input._array.shape, generator, input.device, counts.poisson, input)
+    return noise.named("PoissonBackward0")(draws, input, None)
 
 
 @op
@@ -147,15 +143,25 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
     _require_floats(count, "binomial", ValueError)
     _require_floats(prob, "binomial", ValueError)
     require_same_dtype("binomial", count, prob)
-    return _each(counts.binomial, "BinomialBackward0", generator, count, prob)
+    draws = draw(
+        _one_by_one, _joint_shape("binomial", count, prob), generator, count.device, counts.binomial, count, prob
+    )
+    return noise.named("BinomialBackward0")(draws, count, prob)
 
 
 @op
 def exponential_(input: Tensor, lambd: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill with waiting times whose mean is `1 / lambd`."""
     _require_floats(input, "exponential_")
-    draws = stream_of(generator, input.device).exponential(input._array.size, input._array.dtype, float(lambd))
-    return refill(input, draws, "ExponentialBackward0")
+    return refill(_exponential, input, generator, "ExponentialBackward0", input._array.dtype, float(lambd))
+
+
+def _exponential(count: int, stream: Stream, storage: dtypes.Storage, rate: float) -> Array:
+    return stream.exponential(count, storage, rate)
+
+
+def _by_inversion(count: int, stream: Stream, quantile: Callable[[Array], Array]) -> Array:
+    return quantile(stream.uniform(count, np.float64))
 
 
 @op
@@ -165,8 +171,7 @@ def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -
         raise RuntimeError(f"geometric_() expects p strictly between 0 and 1, but got {p}.")
     if input.dtype._category not in (dtypes.Category.INTEGER, dtypes.Category.FLOAT):
         raise NotImplementedError(f"geometric_() cannot fill a {input.dtype} tensor.")
-    uniforms = stream_of(generator, input.device).uniform(input._array.size, np.float64)
-    return refill(input, QUIET.copy().run(lambda: np.ceil(np.log(uniforms) / math.log1p(-p))), "GeometricBackward0")
+    return refill(_by_inversion, input, generator, "GeometricBackward0", lambda u: np.ceil(np.log(u) / math.log1p(-p)))
 
 
 @op
@@ -175,8 +180,9 @@ def cauchy_(input: Tensor, median: float = 0.0, sigma: float = 1.0, *, generator
     _require_floats(input, "cauchy_")
     if not sigma > 0:
         raise RuntimeError(f"cauchy_() expects sigma above 0, but got {sigma}.")
-    uniforms = stream_of(generator, input.device).uniform(input._array.size, np.float64)
-    return refill(input, median + sigma * np.tan(math.pi * (uniforms - 0.5)), "CauchyBackward0")
+    return refill(
+        _by_inversion, input, generator, "CauchyBackward0", lambda u: median + sigma * np.tan(np.pi * (u - 0.5))
+    )
 
 
 @op
@@ -185,5 +191,8 @@ def log_normal_(input: Tensor, mean: float = 1.0, std: float = 2.0, *, generator
     _require_floats(input, "log_normal_", NotImplementedError)
     if not std > 0:
         raise RuntimeError(f"log_normal_() expects std above 0, but got {std}.")
-    logarithms = stream_of(generator, input.device).normal(input._array.size, np.float64, mean, std, contiguous=False)
-    return refill(input, QUIET.copy().run(lambda: np.exp(logarithms)), "LogNormalBackward0")
+    return refill(_log_normal, input, generator, "LogNormalBackward0", mean, std)
+
+
+def _log_normal(count: int, stream: Stream, mean: float, std: float) -> Array:
+    return np.exp(stream.normal(count, np.float64, mean, std, contiguous=False))

@@ -11,12 +11,13 @@ import numpy as np
 from ... import return_types
 from ...backend import dtypes
 from ...backend.arrays import Array
+from ...core.basics import constant
 from ...core.indexed import pick
-from ...core.primitive import Primitive
-from ...core.state import is_tensor, wrap
+from ...core.primitive import Primitive, Trait
+from ...core.state import is_tensor
 from ...kernels.reduction import ranks
 from ..api import op
-from ..checks import axis_of, integer, outside, require_same_dtype
+from ..checks import axis_of, checked_positions, integer, require_same_dtype
 from ..indexing.brackets import ALL
 from ..operands import as_dtype
 from .selection import require_ordered
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = ["bincount", "histc", "histogram", "unique", "unique_consecutive"]
 
-_runs = Primitive("runs", ranks.runs, vjp=lambda grad, needs: ())
+_runs = Primitive("runs", ranks.runs, Trait.DYNAMIC_SHAPE)
 
 
 def _distinct(input: Tensor, sort: bool, return_inverse: bool, return_counts: bool, dim: int | None) -> Any:
@@ -41,7 +42,7 @@ def _distinct(input: Tensor, sort: bool, return_inverse: bool, return_counts: bo
         raise RuntimeError(f"unique() cannot compare the empty slices along dim={dim} of shape {input._array.shape}.")
     slices = source.detach().permute(axis, *(other for other in range(source.ndim) if other != axis))
     firsts, inverse, counts = _runs.several(slices.reshape(length, source.numel() // (length or 1)), sort)
-    results = [pick.named("Unique2Backward0")(source, (*[ALL] * axis, firsts._array))]
+    results = [pick.named("Unique2Backward0")(source, (*[ALL] * axis, firsts))]
     if return_inverse:
         results.append(inverse.reshape(input.shape) if dim is None else inverse)
     if return_counts:
@@ -80,27 +81,26 @@ def _tally(bins: Array, weights: Array | None, length: int) -> Array:
     return np.bincount(bins.astype(np.intp), None if weights is None else weights.astype(np.float64), length)
 
 
-_bincount = Primitive("bincount", _tally)
+_bincount = Primitive("bincount", _tally, Trait.DYNAMIC_SHAPE)
 
 
 @op
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each of 0, 1, 2... occurs in a vector, or the sum of the `weights` of its occurrences."""
-    array = input._array
-    if array.dtype.kind not in "iu":
+    shape = input._array.shape
+    if input._array.dtype.kind not in "iu":
         raise NotImplementedError(f"bincount() counts integers, but got {input.dtype}. Convert it with .long().")
-    if array.ndim != 1 or integer(minlength, "minlength") < 0:
+    if len(shape) != 1 or integer(minlength, "minlength") < 0:
+        raise RuntimeError(f"bincount() needs a vector and minlength >= 0, but got shape {shape} and {minlength}.")
+    checked_positions(
+        input, 0, 2**63, lambda n: RuntimeError(f"bincount() cannot count negative numbers, but found {n}.")
+    )
+    if weights is not None and (weights._array.shape != shape or weights.dtype.is_complex):
         raise RuntimeError(
-            f"bincount() needs a vector and minlength >= 0, but got shape {array.shape} and {minlength}."
-        )
-    if (stray := outside(array, 0, 2**63)) is not None:
-        raise RuntimeError(f"bincount() cannot count negative numbers, but found {stray}.")
-    if weights is not None and (weights._array.shape != array.shape or weights.dtype.is_complex):
-        raise RuntimeError(
-            f"bincount() needs {len(array)} real weights, but got {weights.dtype} of shape {weights._array.shape}."
+            f"bincount() needs {shape[0]} real weights, but got {weights.dtype} of shape {weights._array.shape}."
         )
     counts = _bincount(input, weights, int(minlength))
-    if weights is None or not array.size:
+    if weights is None or not shape[0]:
         return as_dtype(counts, dtypes.int64)
     return as_dtype(counts, dtypes.float32 if weights.dtype is dtypes.float32 else dtypes.float64)
 
@@ -170,7 +170,7 @@ def histogram(
     if not is_tensor(bins):
         span = _span(samples, range, 0.5, "histogram")
         points = np.linspace(*span, _number_of_bins(bins, "histogram") + 1)
-        edges = wrap(points).to(input.device, input.dtype)
+        edges = constant(points).to(input.device, input.dtype)
     elif range is not None:
         raise TypeError("histogram() takes the edges of the bins or a range, but got both.")
     elif bins.ndim != 1 or len(bins) < 2 or (bins.diff() < 0).any():

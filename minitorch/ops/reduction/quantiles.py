@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend import dtypes
-from ...backend.arrays import Array, filled
-from ...core.basics import named
+from ...backend.arrays import Array
+from ...core.basics import full, named
 from ...core.primitive import Primitive
-from ...core.state import is_tensor, wrap
+from ...core.state import is_tensor
 from ...kernels.reduction.sums import kept_shape
 from ..api import op
-from ..checks import integer, require_same_dtype
+from ..checks import integer, require_all, require_same_dtype
 from ..elementwise.compare import _where
 from .selection import values_at
 from .sorting import sort
@@ -46,12 +46,11 @@ def _fractions(q: float | Tensor, input: Tensor) -> Tensor:
     if not is_tensor(q):
         if not isinstance(q, float | int | np.number):
             raise TypeError(f"quantile() expects q to be a number or a Tensor, but got {type(q).__name__}.")
-        q = wrap(filled((), q, input._array))
+        q = full((), q, input._array.dtype, input.device)
     require_same_dtype("quantile", input, q)
-    if q.ndim > 1 or not ((q >= 0) & (q <= 1)).all():
-        raise RuntimeError(
-            f"quantile() needs q to be a number or a vector of numbers from 0 to 1, but got {q.tolist()}."
-        )
+    if q.ndim > 1:
+        raise RuntimeError(f"quantile() needs q to be a number or a vector, but got shape {q._array.shape}.")
+    require_all((q >= 0) & (q <= 1), "quantile() needs each q to be from 0 to 1. Divide a percentage by 100.")
     return q
 
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...backend.arrays import Array, Index
-from ...backend.devices import device_of, working_on
+from ...backend.arrays import Array, coordinates
+from ...backend.devices import device_of
+from ...core import basics
 from ...core.indexed import pick
 from ...core.primitive import Primitive
 from ..checks import integer
@@ -48,19 +49,10 @@ locate = Primitive("locate", _located)
 """The positions that `kernel(x, axis, *options)` finds. A 0-d tensor has only the position 0."""
 
 
-def _index(positions: Array, axis: int, ndim: int) -> Index:
-    """The index that follows `positions` along `axis`, and goes through every other axis in step with them."""
-    with working_on(device_of(positions)):
-        index = [
-            np.arange(size, like=positions).reshape(size, *[1] * (positions.ndim - place - 1))
-            for place, size in enumerate(positions.shape)
-        ]
-        # A copy, because the gradient needs these positions whatever the caller does with them.
-        index[axis : axis + (positions.ndim == ndim)] = [positions.copy()]
-    return tuple(index)
-
-
 def values_at(input: Tensor, positions: Tensor, axis: int, name: str) -> Tensor:
     """The elements at `positions` along `axis`, an axis that `positions` may lack. They alone get a gradient."""
     source = input if input._array.ndim else _reshape(input, (1,))
-    return pick.named(name)(source, _index(positions._array, axis, source._array.ndim))
+    index: list[Array | Tensor] = list(coordinates(positions._array.shape, device_of(positions._array)))
+    # A copy, because the gradient needs these positions whatever the caller does with them.
+    index[axis : axis + (positions._array.ndim == source._array.ndim)] = [basics.copy(positions, "K")]
+    return pick.named(name)(source, tuple(index))

@@ -9,11 +9,12 @@ import numpy as np
 from ... import return_types
 from ...backend import dtypes
 from ...backend.promotion import promote_types
+from ...core.basics import constant
 from ...core.primitive import Primitive
-from ...core.state import is_tensor, wrap
+from ...core.state import is_tensor
 from ...kernels.reduction import ranks
 from ..api import op
-from ..checks import axis_of, integer, outside, require_positions
+from ..checks import axis_of, checked_positions, integer, require_positions
 from ..operands import Operand, as_dtype, common_dtype
 from .selection import chosen_axis, locate, require_ordered, values_at
 
@@ -82,8 +83,10 @@ _insertion_points = Primitive("insertion_points", ranks.insertion_points)
 def _in_order(sequence: Tensor, sorter: Tensor) -> Tensor:
     require_positions(sorter, "searchsorted", "sorter")
     shape = sequence._array.shape
-    if sorter._array.shape != shape or outside(sorter._array, 0, shape[-1]) is not None:
-        raise RuntimeError(f"searchsorted() needs sorter to be the argsort of the sequence, of shape {shape}.")
+    misfit = RuntimeError(f"searchsorted() needs sorter to be the argsort of the sequence, of shape {shape}.")
+    if sorter._array.shape != shape:
+        raise misfit
+    checked_positions(sorter, 0, shape[-1], lambda stray: misfit)
     return values_at(sequence, sorter, len(shape) - 1, "GatherBackward0")
 
 
@@ -107,7 +110,7 @@ def searchsorted(
     kind = common_dtype((sorted_sequence, input))
     if not is_tensor(input):
         kind = kind if kind.is_floating_point else promote_types(kind, dtypes.int64)  # so that the number fits
-        input = wrap(np.array(input, kind._storage)).to(sorted_sequence.device)
+        input = constant(np.array(input, kind._storage)).to(sorted_sequence.device)
     rows, values = sorted_sequence._array.shape, input._array.shape
     if not rows or (len(rows) > 1 and rows[:-1] != values[:-1]):
         raise RuntimeError(

@@ -13,11 +13,11 @@ from ...backend.arrays import Array, Shape, filled
 from ...backend.promotion import promote_types
 from ...core.basics import named
 from ...core.primitive import Primitive
-from ...core.state import Value, wrap
+from ...core.state import Value
 from ...kernels.reduction import ranks
 from ...kernels.reduction.sums import total
 from ..api import op
-from ..checks import Dims, require_inexact
+from ..checks import Dims, require_all, require_inexact
 from ..operands import as_dtype, inexact
 from .extremes import _among_ties
 from .selection import chosen_axis, locate, require_ordered, values_at
@@ -196,8 +196,7 @@ def _weights(weights: Tensor, name: str, whole_numbers: bool, data: Tensor) -> T
             f"cov() needs {name} to be {count} {'integers' if whole_numbers else 'floats'}, one for each observation, "
             f"but got {weights.dtype} of shape {weights._array.shape}."
         )
-    if count and ((weights < 0).any() or not weights.any()):
-        raise RuntimeError(f"cov() needs {name} that are not negative, and not all zero.")
+    require_all((weights >= 0) & weights.any(), f"cov() needs {name} that are not negative, and not all zero.")
     return as_dtype(weights, promote_types(weights.dtype, data.dtype))
 
 
@@ -212,14 +211,14 @@ def cov(
     if input.ndim > 2:
         raise RuntimeError(f"cov() needs variables in the rows of a matrix, but got shape {input._array.shape}.")
     data = _widened(inexact(input if input.ndim == 2 else input.reshape(1, input.numel())))
-    weights = wrap(np.ones_like(data._array.real, shape=data._array.shape[1:]))
+    weights = data.real.new_ones(data.shape[1])
     if fweights is not None:
         weights = weights * _weights(fweights, "fweights", True, data)
     importance = 1 if aweights is None else _weights(aweights, "aweights", False, data)
     weights = as_dtype(weights * importance, data.dtype)
     weight = weights.sum()
     freedom = weight - correction * ((weights * importance).sum() / weight)
-    if not freedom._array.real > 0:
+    if not (data.shape[1] > correction if fweights is None and aweights is None else freedom.real > 0):
         _warn_of_no_freedom("cov", data.shape[1], correction)
         freedom = weight * 0
     deviations = data - (data * weights).sum(1, True) / weight

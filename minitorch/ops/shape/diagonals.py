@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from ...backend import dtypes
-from ...backend.arrays import Array, Shape, filled, strided
+from ...backend.arrays import Array, Shape, coordinates, filled, strided
 from ...core import basics
 from ...core.basics import named
 from ...core.mutation import update, write
 from ...core.primitive import Primitive, Trait
-from ...core.state import wrap
 from ..api import op
 from ..checks import axis_of, integer, listed, require_dimensions, require_same_device
 from ..creation.factories import Options, made, storage_of
@@ -134,9 +133,10 @@ def fill_diagonal_(input: Tensor, fill_value: Number, wrap: bool = False) -> Ten
         raise RuntimeError(
             f"fill_diagonal_() needs one number, and a matrix or equal sizes, but got {value._array.shape} and {shape}."
         )
-    rows = np.arange(shape[0] if wrap else min(shape), like=input._array)
-    rows = rows[rows % (shape[1] + 1) < shape[1]] if wrap else rows
-    return write(input, value, (rows, *[rows % (shape[1] + 1)] * (len(shape) - 1)), "CopySlices")
+    for top in range(0, shape[0] if wrap else 1, shape[1] + 1):
+        rest = input[top:]
+        write(rest, value, tuple(coordinates((min(rest.shape),), input.device) * len(shape)), "CopySlices")
+    return input
 
 
 def _triangle_of(x: Array, offset: int, lower: bool) -> Array:
@@ -201,7 +201,7 @@ def block_diag(*tensors: Tensor) -> Tensor:
     shapes = [block._array.shape for block in blocks]
     if max(map(len, shapes)) > 2:
         raise RuntimeError(f"block_diag() needs matrices, vectors or numbers, but got shapes {shapes}.")
-    result = wrap(_zeros(blocks[0]._array, tuple(map(sum, zip(*shapes)))))
+    result = blocks[0].new_zeros(tuple(map(sum, zip(*shapes))))
     top = left = 0
     for block, (height, width) in zip(blocks, shapes):
         require_same_device("block_diag", result, block)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...backend.arrays import Shape
+from ...backend.arrays import Array, Shape
 from ...core import basics
 from ...core.basics import named
-from ...core.primitive import Primitive
-from ...core.state import Value, is_tensor, wrap
-from ...kernels.segments.runs import segment_ids
+from ...core.primitive import Primitive, Trait
+from ...core.state import Value, is_tensor
+from ...kernels.segments.runs import segment_ids, splits_of
 from ..api import op
 from ..checks import (
     Sizes,
@@ -77,6 +77,17 @@ def _require_total(total: int, output_size: int | None) -> None:
         )
 
 
+def _repeated_positions(counts: Array, output_size: int | None) -> Array:
+    if (counts < 0).any():
+        raise RuntimeError(f"repeat_interleave() cannot repeat a negative number of times, but got {counts.min()}.")
+    splits = splits_of(counts)
+    _require_total(int(splits[-1]), output_size)
+    return segment_ids(splits, int(splits[-1]))
+
+
+_repeat_positions = Primitive("repeat_positions", _repeated_positions, Trait.DYNAMIC_SHAPE)
+
+
 @op
 def repeat_interleave(
     input: Tensor, repeats: int | Tensor | None = None, dim: int | None = None, *, output_size: int | None = None
@@ -88,7 +99,7 @@ def repeat_interleave(
     if repeats is None:
         if input._array.ndim != 1:
             raise RuntimeError(f"repeat_interleave() needs a vector of counts, but got shape {input._array.shape}.")
-        input, repeats = wrap(np.arange(len(input), dtype=input._array.dtype, like=input._array)), input
+        input, repeats = basics.constant(np.arange(len(input))).to(input), input
     if dim is None:
         input, dim = flatten(input), 0
     shape = input._array.shape
@@ -99,16 +110,13 @@ def repeat_interleave(
     if is_tensor(repeats):
         require_positions(repeats, "repeat_interleave", "repeats")
         require_same_device("repeat_interleave", input, repeats)
-        if repeats._array.shape not in ((), (1,), (size,)) or (repeats._array < 0).any():
+        if repeats._array.shape not in ((), (1,), (size,)):
             raise RuntimeError(
-                f"repeat_interleave() needs one count, or one for each of {size} slices, and none negative, "
-                f"but got shape {repeats._array.shape}."
+                f"repeat_interleave() needs one count, or one for each of {size} slices, but got shape "
+                f"{repeats._array.shape}."
             )
-        splits = np.zeros_like(input._array, np.int64, shape=size + 1)
-        splits[1:] = np.cumsum(basics.expand(repeats, (size,))._array)
-        total = int(splits[-1])
-        _require_total(total, output_size)
-        return named(_picked(input, (*[ALL] * axis, segment_ids(splits, total))), "IndexSelectBackward0")
+        positions = _repeat_positions(basics.expand(repeats, (size,)), output_size)
+        return named(_picked(input, (*[ALL] * axis, positions)), "IndexSelectBackward0")
     count = integer(repeats, "repeats")
     if count < 0:
         raise RuntimeError(f"repeat_interleave() cannot repeat {count} times.")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend import dtypes, formats
-from ...backend.arrays import Shape
+from ...backend.arrays import Array, Shape
 from ...core import basics
 from ...core.basics import named
 from ...core.mutation import become, set_data
-from ...core.primitive import Primitive, Trait
-from ...core.state import result_class, wrap
+from ...core.primitive import Primitive, Trait, effect
+from ...core.state import wrap
 from ...kernels.elementwise.arithmetic import reshaped
 from ..api import op
 from ..checks import Dims, Sizes, axes_of, axis_of, broadcasts_to, integers
@@ -88,18 +88,21 @@ def view(
     return result
 
 
-def _reinterpreted(input: Tensor, kind: dtypes.dtype) -> Tensor:
-    array = input._array
-    if dtypes.string in (kind, input.dtype):
-        raise RuntimeError(f"Cannot view {input.dtype} as {kind}: strings have no fixed bytes.")
-    if kind.itemsize != array.itemsize:
-        gapless = array.ndim and (array.strides[-1] == array.itemsize or array.shape[-1] == 1 or not array.size)
-        if not gapless or array.shape[-1] * array.itemsize % kind.itemsize:
+def _bytes_as(x: Array, kind: dtypes.dtype) -> Array:
+    found = dtypes.from_storage(x.dtype)
+    if dtypes.string in (kind, found):
+        raise RuntimeError(f"Cannot view {found} as {kind}: strings have no fixed bytes.")
+    if kind.itemsize != x.itemsize:
+        gapless = x.ndim and (x.strides[-1] == x.itemsize or x.shape[-1] == 1 or not x.size)
+        if not gapless or x.shape[-1] * x.itemsize % kind.itemsize:
             raise RuntimeError(
-                f"Cannot view {input.dtype} of shape {array.shape} as {kind}: the last dimension must be "
+                f"Cannot view {found} of shape {x.shape} as {kind}: the last dimension must be "
                 f"contiguous, and fill a whole number of {kind.itemsize}-byte elements."
             )
-    return wrap(array.view(kind._storage), result_class(input), None, input._writes)
+    return x.view(kind._storage)
+
+
+_reinterpreted = Primitive("view_dtype", _bytes_as, Trait.ALIAS)
 
 
 @op
@@ -262,19 +265,22 @@ def sum_to_size(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tens
 @op
 def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Give the tensor any shape. It keeps the elements that come first in memory, and new ones are zero."""
-    shape, array = integers(sizes or (size,), "the shape"), input._array
+    shape = integers(sizes or (size,), "the shape")
     if input._history() is not None:
         raise RuntimeError("Cannot resize a tensor that requires grad. Use reshape(), or .detach() it first.")
     if min(shape, default=0) < 0:
         raise RuntimeError(f"Cannot resize a tensor to a negative dimension: {shape}.")
-    if shape != array.shape:
-        flat, count = array.ravel("K"), math.prod(shape)
-        if count > flat.size:
-            blank = "" if input.dtype is dtypes.string else 0
-            flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])
-        input._writes.bump()
-        set_data(input, wrap(flat[:count].reshape(shape)))
-    return input
+    return input if shape == input._array.shape else _resize(input, shape)
+
+
+@effect
+def _resize(target: Tensor, shape: Shape) -> Tensor:
+    flat, count = target._array.ravel("K"), math.prod(shape)
+    if count > flat.size:
+        blank = "" if target.dtype is dtypes.string else 0
+        flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])
+    target._writes.bump()
+    return set_data(target, wrap(flat[:count].reshape(shape)))
 
 
 @op

@@ -14,7 +14,7 @@ from ...core.mutation import become
 from ...core.primitive import Primitive, Trait
 from ..api import op
 from ..checks import axis_of, integer, integers, require_dimensions
-from ..indexing.brackets import ALL, _check_position, _slice
+from ..indexing.brackets import ALL, _out_of_bounds, _slice
 from .reshaping import _permute, _reshape
 
 if TYPE_CHECKING:
@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 @op
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """The view at one position of `dim`, without that dimension. `select(x, 1, i)` is `x[:, i]`."""
-    array = input._array
-    if not array.ndim:
+    shape = input._array.shape
+    if not shape:
         raise IndexError("select() needs a dimension to choose from, but got a 0-d tensor.")
-    axis, place = axis_of(dim, array.ndim), integer(index, "index")
-    _check_position(None if -array.shape[axis] <= place < array.shape[axis] else place, axis, array)
+    axis, place = axis_of(dim, len(shape)), integer(index, "index")
+    if not -shape[axis] <= place < shape[axis]:
+        raise _out_of_bounds(place, axis, shape[axis])
     return _slice.named("SelectBackward0")(input, (*[ALL] * axis, place, ...))
 
 

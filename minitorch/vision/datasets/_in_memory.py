@@ -11,8 +11,9 @@ import numpy as np
 
 from minitorch import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.core.state import wrap
 
+from ...core.basics import constant
+from ...core.mode import read
 from .._pictures import pillow
 from ..transforms import Compose, ConvertImageDtype, Normalize, PILToTensor, ToTensor
 from ..transforms._composing import Transform, in_turn
@@ -95,8 +96,8 @@ def _start_together(pixels: Array, steps: list[Transform]) -> tuple[list[Any], l
     if not (steps and type(steps[0]) in (ToTensor, PILToTensor, ToImage) and pixels.dtype == np.uint8):
         return [pillow().fromarray(image) for image in pixels], steps
     planes = pixels[:, None] if pixels.ndim == 3 else pixels.transpose(0, 3, 1, 2)
-    batch = planes_to_tensor(planes) if type(steps[0]) is ToTensor else wrap(planes)
+    batch = planes_to_tensor(planes) if type(steps[0]) is ToTensor else constant(planes)
     steps = steps[1:]
     while steps and type(steps[0]) in (Normalize, ConvertImageDtype, ToDtype):
         batch = steps.pop(0)(batch)
-    return [wrap(image) for image in batch._array], steps
+    return [constant(image) for image in read(batch, "A dataset")], steps

@@ -139,8 +139,8 @@ def normalize(tensor: Tensor, mean: PerChannel, std: PerChannel, inplace: bool =
     if tensor.ndim < 3:
         raise ValueError(f"Normalize expects (..., channels, height, width), but got the shape {tuple(tensor.shape)}.")
     shift, scale = _per_channel(mean, tensor, "mean"), _per_channel(std, tensor, "std")
-    if not scale._array.all():
-        raise ValueError(f"Normalize would divide by zero: std={std} holds a 0 in {tensor.dtype}.")
+    if not (scale.all() if isinstance(std, Tensor) else np.all(std)):
+        raise ValueError(f"Normalize would divide by zero: std={std} holds a 0.")
     return (tensor.sub_(shift) if inplace else tensor - shift).div_(scale)
 
 
