@@ -4,10 +4,39 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from ..backend import dtypes
 from ..backend.arrays import Array, filled
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def is_half(x: Any) -> bool:
+    """Whether `x` is an array or a tensor of float16 or bfloat16."""
+    return getattr(x, "itemsize", 0) == 2 and "float" in str(x.dtype)
+
+
+def widening(routine: Callable[P, R]) -> Callable[P, R]:
+    """`routine`, on arrays or on tensors, made to work in float32 when its first argument has half precision.
+
+    16 bits soon overflow, or grow too coarse to register one more term of a sum. Only the result is rounded.
+    """
+
+    @functools.wraps(routine, updated=())
+    def widened(*args: Any, **kwargs: Any) -> Any:
+        if not is_half(first := args[0]):
+            return routine(*args, **kwargs)
+        if hasattr(first, "astype"):
+            found: Any = routine(*[x.astype(np.float32) if is_half(x) else x for x in args], **kwargs)
+            return found.astype(first.dtype)
+        found = routine(*[x.to(dtypes.float32) if is_half(x) else x for x in args], **kwargs)
+        return found.to(first.dtype)
+
+    return widened
 
 
 def computed_in(least: type[np.floating]) -> Callable[[Callable[..., Array]], Callable[..., Array]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend import dtypes
+from ..kernels.precision import widening
 from ..ops.checks import axis_of
 from ..ops.elementwise.pointwise import exp, log
 from ..ops.indexing.segments import assemble, take_distinct
@@ -20,7 +21,7 @@ from .state import AnyTensor, UsuallyRagged, layers, ragged
 def _along(input: AnyTensor, dim: int, each_run: Callable[[Tensor, Partition], Tensor]) -> AnyTensor:
     partitions, flat = layers(input)
     found = groups.along(input, [axis_of(dim, input.ndim)])
-    values = found.restore(each_run(runs.widened(found.values), found.runs)).to(flat.dtype).reshape(flat.shape)
+    values = found.restore(widening(each_run)(found.values, found.runs)).to(flat.dtype).reshape(flat.shape)
     return ragged(partitions, values)
 
 

@@ -212,4 +212,6 @@ def boolean_mask(data: AnyTensor, mask: Any) -> UsuallyRagged:
     require_same_rows(outer, partitions, "The mask must have the rows of the data")
     flags = read(keep, "A mask of a ragged tensor").astype(bool, copy=False)
     kept = take(nest(partitions[depth + 1 :], values), np.flatnonzero(flags), distinct=True)
+    if not depth:
+        return kept
     return ragged([*partitions[1:depth], partitions[depth].keeping(flags)], kept)

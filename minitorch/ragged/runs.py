@@ -8,6 +8,7 @@ from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.arrays import Array
 from ..core.basics import constant
+from ..kernels.precision import widening
 from ..ops.elementwise.compare import where
 from ..ops.elementwise.pointwise import exp, log
 from ..ops.indexing.segments import max_runs, min_runs, prod_runs, repeat_runs, sum_runs
@@ -46,23 +47,19 @@ def smallest(values: Tensor, runs: Partition) -> Tensor:
     return min_runs(values, runs.splits)
 
 
+@widening
 def average(values: Tensor, runs: Partition, correction: float = 0, at_least: int = 0) -> Tensor:
     """The sum over `max(length - correction, at_least)`. Integers average as floats."""
     values = inexact(values)
-    wide = widened(values)
-    counts = np.maximum(runs.lengths.astype(np.finfo(wide._array.dtype).dtype) - float(correction), at_least)
-    return (total(wide, runs) / column(counts, values)).to(values.dtype)
+    counts = np.maximum(runs.lengths.astype(np.finfo(values._array.dtype).dtype) - float(correction), at_least)
+    return total(values, runs) / column(counts, values)
 
 
-def widened(values: Tensor) -> Tensor:
-    """Half precision as float32: a long row's sum, and even its length, would overflow."""
-    return values.to(dtypes.float32) if values.dtype.is_floating_point and values.dtype.itemsize < 4 else values
-
-
+@widening
 def variance(values: Tensor, runs: Partition, correction: float) -> Tensor:
     values = inexact(values)
-    deviations = widened(values) - repeated(average(widened(values), runs), runs)
-    return average(deviations * deviations, runs, correction).to(values.dtype)
+    deviations = values - repeated(average(values, runs), runs)
+    return average(deviations * deviations, runs, correction)
 
 
 def shifted(values: Tensor, runs: Partition) -> tuple[Tensor, Tensor]:
@@ -72,7 +69,7 @@ def shifted(values: Tensor, runs: Partition) -> tuple[Tensor, Tensor]:
     return values - repeated(peaks, runs), peaks
 
 
+@widening
 def log_sum_exp(values: Tensor, runs: Partition) -> Tensor:
-    values = inexact(values)
-    lowered, peaks = shifted(widened(values), runs)
-    return (log(total(exp(lowered), runs)) + peaks).to(values.dtype)
+    lowered, peaks = shifted(inexact(values), runs)
+    return log(total(exp(lowered), runs)) + peaks

@@ -41,7 +41,7 @@ class Instruction:
         def value_of(leaf: Any) -> object:
             if isinstance(leaf, Variable):
                 return values[leaf]
-            is_data = self.primitive.is_factory and hasattr(leaf, "strides")
+            is_data = self.primitive.is_factory and is_array(leaf)
             return leaf.copy(order="K") if is_data else leaf  # the tensor made from it may be written to
 
         def keep(leaf: object, found: object) -> None:
@@ -90,6 +90,11 @@ class Program:
         return "\n".join(_Listing().lines(self))
 
 
+def is_array(value: Any) -> bool:
+    """Whether `value` is a NumPy or CuPy array."""
+    return hasattr(type(value), "strides") and not np.isscalar(value)
+
+
 def _variables(nest: Nest) -> set[Variable]:
     return {leaf for leaf in leaves(nest) if isinstance(leaf, Variable)}
 
@@ -109,7 +114,7 @@ class _Listing:
         yield from (f"    captured {self.declared(variable)}" for variable in program.captured)
         for each in program.instructions:
             call = f"{each.primitive.name}({', '.join(map(self.spelt, each.args))})"
-            results = self.declared([x for x in leaves(each.results) if x not in leaves(each.args)])
+            results = self.declared([x for x in leaves(each.results) if x not in _variables(each.args)])
             yield f"    {results}{' = ' * bool(results)}{call}{'  # ' * bool(each.node)}{each.node}"
         yield f"    return {self.spelt(program.outputs)}"
 
@@ -131,7 +136,7 @@ class _Listing:
                 return f"{value:g}"
             case None | str() | int() | complex():
                 return repr(value)
-        if hasattr(value, "strides"):
+        if is_array(value):
             return str(value.tolist()) if value.size <= 4 else f"<array {list(value.shape)}>"
         text = "..." if value is ... else str(getattr(value, "__name__", value))
         return text if len(text) <= 24 and "<" not in text else f"<{type(value).__name__}>"

@@ -16,7 +16,7 @@ from ..core.indexed import SparseRows
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor, tick
-from .program import Instruction, Program, Variable
+from .program import Instruction, Program, Variable, is_array
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -126,7 +126,7 @@ class Recorder(Interpreter):
                 refuse("A tensor's .data was replaced between its use and backward.", "Replace it afterwards.")
             return self.variables[id(owner)][0]
         if not is_tensor(value):
-            return value.copy(order="K") if hasattr(value, "strides") and not np.isscalar(value) else value
+            return value.copy(order="K") if is_array(value) else value
         if self.node:
             refuse(f"{self.node} reads a tensor that the trace did not see made.", "Keep all tensors on one device.")
         variable = self.result(value)

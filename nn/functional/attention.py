@@ -10,7 +10,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.core.mode import mode
-from minitorch.kernels.reduction.sums import is_half
+from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
 from minitorch.ops.neural.attention import attend, attention_weights, hiding
@@ -86,11 +86,10 @@ def scaled_dot_product_attention(
     (queries, size), keys = query._array.shape[-2:], key._array.shape[-2]
     mask = None if attn_mask is None else _additive(attn_mask, query, (*batch, queries, keys))
     scale = 1 / math.sqrt(size or 1) if scale is None else float(scale)
-    if is_half(query._array):
-        return _attention(query.float(), key.float(), value.float(), mask, dropout_p, is_causal, scale, batch).to(query)
     return _attention(query, key, value, mask, dropout_p, is_causal, scale, batch)
 
 
+@widening
 def _attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, p: float, causal: bool, scale: float, batch: Shape
 ) -> Tensor:

@@ -14,7 +14,7 @@ from minitorch.backend.devices import move
 from minitorch.core.basics import constant, named
 from minitorch.kernels.conv.im2col import Window
 from minitorch.kernels.conv.resampling import Resampling
-from minitorch.kernels.reduction.sums import is_half
+from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, require_inexact
 from minitorch.ops.neural.resampling import resample
@@ -58,9 +58,8 @@ def _adaptive_boxes(lengths: Shape, counts: Shape) -> _Boxes:
     return sums, functools.reduce(np.multiply.outer, sizes)
 
 
+@widening
 def _means(input: Tensor, sums: Sequence[Resampling], sizes: Array) -> Tensor:
-    if is_half(input._array):  # the sums could overflow
-        return _means(input.float(), sums, sizes).to(input.dtype)
     divisors = constant(move(sizes.astype(input._array.dtype), input.device))
     return resample(input, sums).div(divisors, rounding_mode=None if input.is_floating_point() else "trunc")
 

@@ -9,7 +9,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.core.basics import named
 from minitorch.core.primitive import Primitive
-from minitorch.kernels.reduction.sums import is_half
+from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import checked_positions, integer, require_same_dtype
 from minitorch.ops.neural.classification import cross_entropy_rows, nll_rows
@@ -75,10 +75,12 @@ def _by_class(
         require_same_dtype(function, input, weight)
         if is_learned(weight):
             raise RuntimeError(f"{function}() has no gradient for the classes' weights. Pass weight.detach().")
-    if is_half(input._array):
-        wide = loss(input.float(), target, weight if weight is None else weight.float(), ignored, reduction, *options)
-        return named(wide[0].to(input.dtype), loss.grad_fn)
-    return loss(input, target, weight, ignored, reduction, *options)[0]
+    return named(_loss_alone(input, loss, target, weight, ignored, reduction, *options), loss.grad_fn)
+
+
+@widening
+def _loss_alone(input: Tensor, loss: Primitive, *args: object) -> Tensor:
+    return loss(input, *args)[0]
 
 
 def _soft_cross_entropy(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from minitorch import arange, as_tensor, cat, stack, where
 from minitorch._tensor import Tensor
+from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import checked_positions, require_inexact
 from minitorch.ops.neural.losses import chosen, reduced
@@ -84,11 +85,16 @@ def ctc_loss(
         count,
         lambda n: RuntimeError(f"ctc_loss() got {n} as a label or the blank, but has {count} classes."),
     )
-    wide = log_probs if log_probs.element_size() > 2 else log_probs.float()
-    running = (arange(len(wide), device=wide.device)[:, None] < frames)[..., None]
-    losses = -_log_likelihoods(wide, states, running, lengths)
+    return _loss(log_probs, states, frames, lengths, chosen(reduction), zero_infinity)
+
+
+@widening
+def _loss(
+    log_probs: Tensor, states: Tensor, frames: Tensor, lengths: Tensor, reduction: str, zero_infinity: bool
+) -> Tensor:
+    running = (arange(len(log_probs), device=log_probs.device)[:, None] < frames)[..., None]
+    losses = -_log_likelihoods(log_probs, states, running, lengths)
     # This adds nothing to the loss, but gives log_probs the gradient of the scores behind them, as PyTorch does.
-    mass = where(running, wide, _NEVER).exp().sum((0, 2))
+    mass = where(running, log_probs, _NEVER).exp().sum((0, 2))
     losses = where(losses >= -_NEVER / 2, 0 if zero_infinity else math.inf, losses + (mass - mass.detach()))
-    reduction = chosen(reduction)
-    return reduced(losses / lengths.clamp(min=1) if reduction == "mean" else losses, reduction).to(log_probs.dtype)
+    return reduced(losses / lengths.clamp(min=1) if reduction == "mean" else losses, reduction)

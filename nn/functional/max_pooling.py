@@ -12,7 +12,6 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import device, move
-from minitorch.core.basics import named
 from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv import pooling as kernels
 from minitorch.kernels.conv.im2col import Window
@@ -101,8 +100,7 @@ def _adaptive_table(lengths: Shape, counts: Shape, place: device) -> Array:
 def _pooled(input: Tensor, table: Array, counts: Shape, name: str, return_indices: bool) -> Any:
     if input._array.dtype.kind in "bcO":
         raise NotImplementedError(f"Max pooling needs real numbers, but got {input.dtype}. Convert it with .float().")
-    values, indices = _pool.several(input, table, counts)
-    named(values, name)
+    values, indices = _pool.named(name).several(input, table, counts)
     return (values, indices) if return_indices else values
 
 

@@ -6,13 +6,16 @@ import math
 from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
+from minitorch.backend import dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.backend.limits import finfo
+from minitorch.backend.promotion import promote_types
 from minitorch.core.basics import named
 from minitorch.kernels.norm.normalization import Plan
+from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import integers, require_dimensions, require_same_device
-from minitorch.ops.neural.normalization import Running, rescale, standardize, working_dtype
+from minitorch.ops.neural.normalization import Running, require_precision, rescale, standardize
 from minitorch.ops.operands import as_dtype
 from minitorch.ops.shape.join import cat
 from minitorch.ragged.tensor import applies_along_values, applies_to_flat_values
@@ -41,6 +44,14 @@ def _for_each_sample(batch: int, *parameters: Tensor | None) -> list[Tensor | No
     return [None if each is None else each.repeat(batch) for each in parameters]
 
 
+@widening
+def _by_statistics(
+    x: Tensor, mean: Tensor, variance: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float, block: Shape
+) -> Tensor:
+    scale = (variance + eps).rsqrt() if weight is None else (variance + eps).rsqrt() * weight
+    return rescale(x, scale, -mean * scale if bias is None else bias - mean * scale, block)[0]
+
+
 def _channel_norm(
     function: str,
     input: Tensor,
@@ -54,16 +65,13 @@ def _channel_norm(
 ) -> Tensor:
     """Batch or instance norm, with the input's own statistics if `measure`, and otherwise with the running ones."""
     block = _channel_block(function, input, running_mean=mean, running_var=variance, weight=weight, bias=bias)
-    working = working_dtype(function, input, mean, variance, weight, bias)
+    require_precision(function, input, mean, variance, weight, bias)
     if any(each is not None and each._node is not None for each in (mean, variance)):
         raise RuntimeError(f"{function}() has no gradient for its running statistics. Pass a .detach() of them.")
     if not measure:
         if mean is None or variance is None:
             raise RuntimeError(f"{function}() needs running_mean and running_var in evaluation mode, but got None.")
-        scale = (as_dtype(variance, working) + eps).rsqrt()
-        scale = scale if weight is None else scale * weight
-        shift = -mean * scale if bias is None else bias - mean * scale
-        return named(as_dtype(rescale(as_dtype(input, working), scale, shift, block)[0], input.dtype), _BATCH_NORM)
+        return named(_by_statistics(input, mean, variance, weight, bias, eps, block), _BATCH_NORM)
     if (mean is None) != (variance is None):
         raise ValueError(f"{function}() needs both running_mean and running_var or neither, but got only one.")
     if function == "instance_norm":  # each sample's channel is a group of its own
@@ -75,7 +83,7 @@ def _channel_norm(
             "One value has no variance: call model.eval(), or drop a last batch of one with drop_last=True."
         )
     running = None if mean is None or variance is None else Running(mean, variance, momentum)
-    return standardize(_BATCH_NORM, working, input, weight, bias, Plan(block, eps), running)
+    return standardize(_BATCH_NORM, input, weight, bias, Plan(block, eps), running)
 
 
 @op
@@ -96,6 +104,8 @@ def batch_norm(
     """
     if eps < 0 or (training and eps == 0):
         raise ValueError(f"batch_norm() needs a positive eps to divide by, but got {eps}.")
+    if input.ndim < 2 and not input.numel():  # nothing to normalize, so it needs no channels
+        return input.clone()
     return _channel_norm("batch_norm", input, running_mean, running_var, weight, bias, training, momentum, eps)
 
 
@@ -123,10 +133,10 @@ def group_norm(
     batch, channels, pixels = _channel_block("group_norm", input, weight=weight, bias=bias)
     if num_groups < 1 or channels % num_groups:
         raise RuntimeError(f"group_norm() cannot split the {channels} channels into {num_groups} equal groups.")
-    working = working_dtype("group_norm", input, weight, bias)
+    require_precision("group_norm", input, weight, bias)
     weight, bias = _for_each_sample(batch, weight, bias)
     plan = Plan((1, batch * channels, pixels), eps, pooled=max(channels // num_groups, 1))
-    return standardize("NativeGroupNormBackward0", working, input, weight, bias, plan)
+    return standardize("NativeGroupNormBackward0", input, weight, bias, plan)
 
 
 def _trailing_block(function: str, input: Tensor, sizes: Shape, *parameters: Tensor | None) -> tuple[int, int, int]:
@@ -152,8 +162,8 @@ def layer_norm(
 ) -> Tensor:
     """`(input - mean) / sqrt(var + eps) * weight + bias` over the last dimensions, of sizes `normalized_shape`."""
     block = _trailing_block("layer_norm", input, integers([normalized_shape], "normalized_shape"), weight, bias)
-    working = working_dtype("layer_norm", input, weight, bias)
-    return standardize("NativeLayerNormBackward0", working, input, weight, bias, Plan(block, eps, per_group=False))
+    require_precision("layer_norm", input, weight, bias)
+    return standardize("NativeLayerNormBackward0", input, weight, bias, Plan(block, eps, per_group=False))
 
 
 @op
@@ -162,11 +172,10 @@ def rms_norm(
 ) -> Tensor:
     """`input / sqrt(mean(input²) + eps) * weight` over the last dimensions. `eps` defaults to the machine epsilon."""
     block = _trailing_block("rms_norm", input, integers([normalized_shape], "normalized_shape"), weight)
-    working = working_dtype("rms_norm", input)
+    require_precision("rms_norm", input)
+    working = promote_types(input.dtype, dtypes.float32)
     plan = Plan(block, finfo(working).eps if eps is None else eps, per_group=False, centre=False)
-    return standardize(
-        "MulBackward0", working, input, None if weight is None else as_dtype(weight, working), None, plan
-    )
+    return standardize("MulBackward0", input, None if weight is None else as_dtype(weight, working), None, plan)
 
 
 applies_to_flat_values(layer_norm, trailing="normalized_shape")

@@ -22,7 +22,7 @@ def _huber_formula(input: Tensor, target: Tensor, delta: float, scale: float) ->
 
 _squared_error = ElementwiseLoss("MseLossBackward0", kernels.squared_error, lambda x, y: (x - y) ** 2)
 _huber = ElementwiseLoss("HuberLossBackward0", kernels.huber, _huber_formula)
-_smooth_l1 = ElementwiseLoss("SmoothL1LossBackward0", kernels.huber, _huber_formula)
+_smooth_l1 = _huber.under("SmoothL1LossBackward0")
 
 
 def _paired(function: str, input: Tensor, target: Tensor, floats_only: bool = True) -> Sequence[Tensor]:

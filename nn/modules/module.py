@@ -320,7 +320,7 @@ class Module:
             child._apply(fn)
         with no_grad():
             for parameter in self.parameters(recurse=False):
-                if (converted := fn(data := parameter.data)) is not data:
+                if (converted := fn(parameter)) is not parameter:
                     grad, parameter.data = parameter.grad, converted
                     parameter.grad = None if grad is None else fn(grad)
         for name, buffer in self.named_buffers(recurse=False, remove_duplicate=False):

@@ -10,8 +10,8 @@ from minitorch.autograd.function import Function
 from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes
 from minitorch.distributed._job import Job
-from minitorch.ops.neural.normalization import working_dtype
-from minitorch.ops.operands import as_dtype
+from minitorch.kernels.precision import widening
+from minitorch.ops.neural.normalization import require_precision
 
 from ..modules.batchnorm import _BatchNorm
 from ..modules.module import Module
@@ -58,7 +58,10 @@ class SyncBatchNorm(_BatchNorm):
     def forward(self, input: Tensor) -> Tensor:
         if not (self.training and distributed.is_initialized() and distributed.get_world_size(self.process_group) > 1):
             return super().forward(input)
-        x = as_dtype(input, working_dtype("SyncBatchNorm", input, self.weight, self.bias)).movedim(1, -1)
+        require_precision("SyncBatchNorm", input, self.weight, self.bias)
+        return widening(self._across_ranks)(input.movedim(1, -1)).movedim(-1, 1).contiguous()
+
+    def _across_ranks(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
         count = int(_SumOverRanks.apply(rows.new_tensor(len(rows), dtype=dtypes.int64)))
         if count < 2:
@@ -68,8 +71,7 @@ class SyncBatchNorm(_BatchNorm):
         self._remember(mean, squares / (count - 1))
         out = (x - mean) * (squares / count + self.eps).rsqrt()
         out = out if self.weight is None else out * self.weight
-        out = out if self.bias is None else out + self.bias
-        return as_dtype(out, input.dtype).movedim(-1, 1).contiguous()
+        return out if self.bias is None else out + self.bias
 
     @no_grad()
     def _remember(self, mean: Tensor, variance: Tensor) -> None:

@@ -142,7 +142,7 @@ def test_agrees_with_pytorch(row, torch, device):
 # The operations that take a dtype which PyTorch refuses.
 TAKE_MORE = {
     "float16": r"cdist|special\.(airy_ai|.*bessel_..|.*_polynomial_.*|erfcx|log_ndtr|ndtri|zeta)",
-    "bool": r"addcmul|bucketize|searchsorted|clamp|clip|cumprod_|cumsum_|scatter_reduce|spmm|trace|corrcoef|cov|"
+    "bool": r"addcmul|bucketize|searchsorted|clamp|clip|cumprod_|cumsum_|spmm|trace|corrcoef|cov$|"
     r"trapz|trapezoid|cumulative_trapezoid|mvlgamma|special\.multigammaln",
 }
 
@@ -155,14 +155,14 @@ def test_other_dtypes_agree_with_pytorch(row, torch, device):
         try:
             expected = row(torch, [torch.tensor(array) for array in arrays])
         except Exception as refusal:
-            if not re.fullmatch(TAKE_MORE.get(dtype, ""), row.name.split()[0]):
+            if not re.match(rf"({TAKE_MORE.get(dtype, '$')})( |$)", row.name):
                 with pytest.raises(builtin_class(refusal)) as raised:
                     row(minitorch, inputs)
                 assert_deliberate(raised.value)
                 continue
             wider = row(torch, [torch.tensor(array, dtype=torch.float32) for array in arrays])
             outputs = row(minitorch, inputs)
-            assert_same(outputs, [x.to(torch.tensor(as_array(out)).dtype) for x, out in zip(wider, outputs)])
+            assert_same(outputs, [x.to(getattr(torch, str(out.dtype).split(".")[1])) for x, out in zip(wider, outputs)])
         else:
             assert_same(row(minitorch, inputs), expected)
 

@@ -7,7 +7,8 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array, Shape
 from ..dispatch import kernel
-from ..reduction.sums import total, widening
+from ..precision import widening
+from ..reduction.sums import total
 
 
 def _peak(x: Array, axes: Shape) -> Array:

@@ -12,10 +12,8 @@ With few filters, making them costs more than multiplying them. Then neighbourin
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -24,7 +22,8 @@ from ...backend.arrays import Array, contiguous, strided
 from ...backend.devices import on_host
 from ..dispatch import kernel
 from ..linear.matmul import matmul
-from ..reduction.sums import is_half, total
+from ..precision import widening
+from ..reduction.sums import total
 from .im2col import Window, add_patches, blank_frame, copy_images, framed, packed, read_patches, scratch, zeroed
 
 # A sample with fewer windows than this goes side by side with others, at the price of two transpositions.
@@ -37,19 +36,6 @@ _FEW_FILTERS = 64
 _CACHED = 2**18  # elements of patches that stay in the cache between being copied and being multiplied
 _MOST = 2**22  # elements of patches at once
 _MOST_ON_GPU = 2**27
-
-
-def _in_single_precision(kernel: Callable[..., Array]) -> Callable[..., Array]:
-    """BLAS has no half precision, and sums in it would be poor."""
-
-    @functools.wraps(kernel)
-    def widened(first: Array, *rest: Any) -> Array:
-        if not is_half(first):
-            return kernel(first, *rest)
-        wide = [arg.astype(np.float32) if hasattr(arg, "dtype") else arg for arg in (first, *rest)]
-        return kernel(*wide).astype(first.dtype)
-
-    return widened
 
 
 def _shares_rows(x: Array, y: Array, window: Window, groups: int) -> bool:
@@ -152,7 +138,7 @@ def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
     numba=".convolution_numba",
     when=lambda x, weight, bias, window, groups: _suits_direct(x, len(weight), window, groups),
 )
-@_in_single_precision
+@widening
 def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
     """`y[n, o, i] = bias[o] + Σ weight[o, c, k] * x[n, c, position(i, k)]`, over the channels of `o`'s group."""
     shape = (len(x), len(weight), *window.counts)
@@ -171,7 +157,7 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     return y
 
 
-@_in_single_precision
+@widening
 def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
     """The transpose of `convolve`: `x[n, c, position(i, k)] += weight[o, c, k] * y[n, o, i]`."""
     shape = (len(y), weight.shape[1] * groups, *window.lengths)
@@ -198,7 +184,7 @@ def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, g
 
 
 @kernel(numba=".convolution_numba", when=lambda x, y, window, groups: _suits_direct(x, y.shape[1], window, groups))
-@_in_single_precision
+@widening
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
     """`weight[o, c, k] = Σ y[n, o, i] * x[n, c, position(i, k)]`, over the samples and the windows."""
     shape = (y.shape[1], x.shape[1] // groups, *window.size)

@@ -14,7 +14,7 @@ from ...backend import pool
 from ...backend.arrays import Array, contiguous
 from ...backend.devices import device_of, move, on_host
 from ..linear.matmul import matmul
-from ..reduction.sums import widening
+from ..precision import widening
 
 _SPARSEST = 128  # BLAS beats picking rows until a matrix has about this many zeros for each entry
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ...backend.devices import on_host
+from ..precision import is_half
 from .scans import latest, places, stretch
-from .sums import is_half
 
 
 def _comparable(x: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...backend.arrays import Array, Index
 from ...backend.devices import on_host
-from .sums import widening
+from ..precision import widening
 
 
 def stretch(axis: int, start: int | None, stop: int | None, step: int | None = None) -> Index:

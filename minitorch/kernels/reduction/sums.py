@@ -8,35 +8,15 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Concatenate, ParamSpec
 
 import numpy as np
 
 from ...backend.arrays import Array, Shape, filled
 from ..linear.matmul import matmul
-
-P = ParamSpec("P")
+from ..precision import widening
 
 _BLOCK = 256  # the most terms that go into one running total
 _SMALL = 1024  # below this many elements, choosing a method costs more than it saves
-
-
-def is_half(x: Array) -> bool:
-    """Whether `x` is float16 or bfloat16, which have too few digits to accumulate in."""
-    return x.itemsize == 2 and x.dtype.kind != "i"
-
-
-def widening(kernel: Callable[Concatenate[Array, P], Array]) -> Callable[Concatenate[Array, P], Array]:
-    """`kernel`, made to work on a 16-bit float array in float32 and to round once, at the end."""
-
-    @functools.wraps(kernel)
-    def widened(x: Array, /, *args: P.args, **kwargs: P.kwargs) -> Array:
-        if is_half(x):
-            return kernel(x.astype(np.float32), *args, **kwargs).astype(x.dtype)
-        return kernel(x, *args, **kwargs)
-
-    return widened
 
 
 def kept_shape(shape: Shape, axes: Shape) -> Shape:
@@ -44,11 +24,10 @@ def kept_shape(shape: Shape, axes: Shape) -> Shape:
     return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
 
 
+@widening
 def total(x: Array, axes: Shape, keepdim: bool) -> Array:
     """The sum over `axes`, which ascend, in the dtype of `x`."""
     result: Array
-    if is_half(x):
-        return total(x.astype(np.float32), axes, keepdim).astype(x.dtype)
     if x.size < _SMALL or not axes or x.dtype.char not in "fdF" or _is_short_for_a_gpu(x, axes):
         result = x.sum(axes, x.dtype, keepdims=keepdim)
     elif x.flags.c_contiguous and x.dtype.kind == "f" and type(x) is np.ndarray:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ...backend import pool
 from ...backend.arrays import add_at, choose_at, contiguous, filled
 from ..dispatch import kernel
+from ..precision import is_half, widening
 
 __all__ = [
     "extreme_rows",
@@ -47,17 +48,16 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices, weights: _A
     `rows=None` stands for the table's own rows in order. `weights` has a factor for each of `rows`. An empty segment
     sums to zero. Rows of several numbers are added first to last, which is the order that the twin follows.
     """
-    # A half-precision total soon grows too coarse to register one more term.
-    is_half = table.dtype.name in ("float16", "bfloat16")
-    dtype = np.dtype(np.float32) if is_half else table.dtype
-    out: _Array = np.zeros((len(splits) - 1, *table.shape[1:]), dtype, like=table)
+    if is_half(table):  # only the rows that are read are widened
+        return widening(sum_rows)(table if rows is None else table[rows], None, splits, weights)
+    out: _Array = np.zeros((len(splits) - 1, *table.shape[1:]), table.dtype, like=table)
     read = functools.partial(_gather, table, rows, weights)
     if isinstance(table, np.ndarray):
         _fold(np.add, read, splits, out)
     else:
         values = read(slice(int(splits[0]), int(splits[-1])))
-        add_at(out, (segment_ids(splits - splits[0], len(values)),), values.astype(dtype, copy=False))
-    return out.astype(table.dtype, copy=False)
+        add_at(out, (segment_ids(splits - splits[0], len(values)),), values)
+    return out
 
 
 def multiply_rows(table: _Array, splits: _Indices) -> _Array:

@@ -237,6 +237,7 @@ def nan_to_num(
     input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
     """`input` with NaN and the infinities replaced: by default with 0 and the extremes of its dtype."""
+    Domain.NUMBERS_OR_BOOL.require(input._array.dtype, "nan_to_num")
     if input.dtype.is_complex:
         return view_as_complex(_nan_to_num(view_as_real(input), nan, posinf, neginf))
     return _nan_to_num(input, nan, posinf, neginf)

@@ -128,7 +128,7 @@ def combine_(target: Tensor, index: Index, values: Tensor, reduce: str, name: st
 
     `index` has an array of checked, non-negative positions for each axis, and `values` the shape that it picks.
     """
-    if target._array.dtype.kind == "O" or (target._array.dtype.kind == "c" and reduce in ("amax", "amin")):
+    if target._array.dtype.kind in {"amax": "Oc", "amin": "Oc", "mean": "Ob"}.get(reduce, "O"):
         raise NotImplementedError(f"Cannot take the {reduce} of {target.dtype} values.")
     values = _apart(values, target)
     tracked = mode.recording and (target._history() is not None or values._history() is not None)

@@ -12,6 +12,7 @@ from ...backend.arrays import Array
 from ...core.primitive import Primitive
 from ...core.state import Value
 from ..api import op
+from ..checks import require_all
 from .lapack import adjoint, chain, identity, nothing_like, require_factorable, require_matrices, triangle
 from .solving import _solve_triangular, divided_by_triangle, require_system
 
@@ -92,8 +93,8 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
         raise RuntimeError("An LU decomposition without row exchanges is unstable, and not offered. Use pivot=True.")
     packed, pivots = _eliminate.several(A)
     info = _first_zero(packed)
-    if check_errors and info.any():
-        raise RuntimeError("linalg.lu_factor() found a singular matrix. linalg.lu() and lu_factor_ex() accept it.")
+    if check_errors:
+        require_all(info == 0, "linalg.lu_factor() found a singular matrix. linalg.lu() and lu_factor_ex() accept it.")
     return results.linalg_lu_factor_ex(packed, pivots, info)
 
 
@@ -109,11 +110,12 @@ def lu_factor(A: Tensor, *, pivot: bool = True) -> results.linalg_lu_factor:
 def _checked_permutation(function: str, packed: Tensor, pivots: Tensor) -> Tensor:
     *batch, rows, columns = packed.shape
     shape = (*batch, min(rows, columns))
-    if pivots._array.dtype != np.int32 or pivots.shape != shape or ((pivots < 1) | (pivots > rows)).any():
+    if pivots._array.dtype != np.int32 or pivots.shape != shape:
         raise RuntimeError(
-            f"{function}() needs int32 pivots of shape {shape}, from 1 to {rows}, but got {pivots.dtype} of shape "
+            f"{function}() needs int32 pivots of shape {shape}, but got {pivots.dtype} of shape "
             f"{pivots._array.shape}. Pass what linalg.lu_factor() returned."
         )
+    require_all((pivots >= 1) & (pivots <= rows), f"{function}() needs pivots from 1 to {rows}.")
     return _permutation(pivots, packed)
 
 

@@ -50,7 +50,7 @@ def require_factorable(function: str, input: Tensor, square: bool = False) -> No
     """`input` holds matrices in one of the four dtypes that LAPACK has."""
     require_matrices(function, input, square)
     if input._array.dtype.char not in "fdFD":
-        raise RuntimeError(
+        raise NotImplementedError(
             f"{function}() needs a float32, float64 or complex tensor, but got {input.dtype}. Convert it with .float()."
         )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...backend.domains import Domain
 from ..api import op
 from ..checks import axis_of, require_same_dtype
 from ..elementwise.arithmetic import mul, sub
@@ -29,6 +30,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
             f"{left} and {right}."
         )
     require_same_dtype("cross", input, other)
+    Domain.NUMBERS.require(input._array.dtype, "cross")
     a, b = _pieces(input, axis, (1, 1, 1)), _pieces(other, axis, (1, 1, 1))
     components = [sub(mul(a[i], b[j]), mul(a[j], b[i])) for i, j in ((1, 2), (2, 0), (0, 1))]
     return _cat.named("LinalgCrossBackward0")(axis, (1, 1, 1), *components)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from ...backend.arrays import Array
+from ...core.basics import expand
 from ...core.primitive import Primitive, Trait
-from ...core.state import Value, is_tensor
 from ...kernels.conv import convolution as kernels
 from ...kernels.conv.im2col import fold, unfold
-from ..reduction.sums import _sum
 
-
-def _channel_sums(grad: Value) -> Value | Array:
-    return _sum(grad, (0, *range(2, grad.ndim)), False) if is_tensor(grad) else kernels.channel_sums(grad)
-
-
+_channel_sums = Primitive(
+    "channel_sums",
+    kernels.channel_sums,
+    Trait.LINEAR,
+    grad_fn="SumBackward1",
+    y=lambda grad, y_shape: expand(grad.reshape(-1, *[1] * (len(y_shape) - 2)), y_shape),
+)
 convolve: Primitive = Primitive(
     "convolve",
     kernels.convolve,
     grad_fn="ConvolutionBackward0",
     x=lambda grad, weight, window, groups: convolve_back(grad, weight, None, window, groups),
     weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups),
-    bias=_channel_sums,
+    bias=lambda grad: _channel_sums(grad),
 )
 convolve_back: Primitive = Primitive(
     "convolve_back",
@@ -28,7 +28,7 @@ convolve_back: Primitive = Primitive(
     grad_fn="ConvolutionBackward0",
     y=lambda grad, weight, window, groups: convolve(grad, weight, None, window, groups),
     weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups),
-    bias=_channel_sums,
+    bias=lambda grad: _channel_sums(grad),
 )
 _filter_gradient: Primitive = Primitive(
     "filter_gradient",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,7 +12,7 @@ from ...core.basics import named
 from ...core.mode import mode
 from ...core.state import is_tensor
 from ...kernels.loss.losses import Slopes
-from ...kernels.reduction.sums import is_half
+from ...kernels.precision import is_half, widening
 from ..fused import fused
 
 if TYPE_CHECKING:
@@ -66,12 +67,18 @@ class ElementwiseLoss:
         self.losses = losses
         self.fused = fused(kernel.__name__, kernel, _times_slopes, self.decomposition, grad_fn=name)
 
+    def under(self, name: str) -> ElementwiseLoss:
+        """The same loss, with another name for its `grad_fn`."""
+        variant = copy.copy(self)
+        variant.fused = self.fused.named(name)
+        return variant
+
     def decomposition(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
         return reduced(self.losses(input, target, *options), reduction)
 
     def __call__(self, input: Tensor, target: Tensor, reduction: str, *options: Any) -> Tensor:
-        if is_half(input._array):
-            return self.named(self(input.float(), target.float(), reduction, *options).to(input.dtype))
+        if is_half(input):
+            return self.named(widening(self)(input, target, reduction, *options))
         if is_learned(target) or any(map(is_learned, options)):
             return self.named(self.decomposition(input, target, reduction, *options))
         return self.fused(input, target, reduction, *options)[0]

@@ -12,8 +12,8 @@ from ...core.basics import named
 from ...core.primitive import Primitive
 from ...kernels.norm import normalization as kernels
 from ...kernels.norm.normalization import Plan, Residuals
+from ...kernels.precision import is_half, widening
 from ..fused import fused
-from ..operands import as_dtype
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -92,38 +92,32 @@ rescale = fused(
 """`x * scale + shift`, with a scale and a shift for each group of the block."""
 
 
-def working_dtype(function: str, input: Tensor, *others: Tensor | None) -> dtypes.dtype:
-    """The dtype to normalize in. Half precision is widened, and may come with float32 parameters."""
+def require_precision(function: str, input: Tensor, *others: Tensor | None) -> None:
+    """The input has floats, and the others have its dtype. Half precision may come with float32 parameters."""
     kind = input.dtype
     if not kind.is_floating_point:
         raise NotImplementedError(f"{function}() needs a floating-point input, but got {kind}. Use .float().")
-    working = dtypes.float32 if kind.itemsize < 4 else kind
     for other in others:
-        if other is not None and other.dtype is not kind and other.dtype is not working:
+        if other is not None and other.dtype is not kind and not (other.dtype is dtypes.float32 and is_half(input)):
             raise RuntimeError(
                 f"{function}() got a {kind} input, but its parameters or statistics are {other.dtype}. "
                 "Convert one with .float() or .to(dtype). Data from NumPy is often float64."
             )
-    return working
 
 
 def standardize(
-    name: str,
-    working: dtypes.dtype,
-    input: Tensor,
-    weight: Tensor | None,
-    bias: Tensor | None,
-    plan: Plan,
-    running: Running | None = None,
+    name: str, input: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None = None
 ) -> Tensor:
     """`(input - mean) / sqrt(variance + eps) * weight + bias`, with `name` as its `grad_fn`."""
-    if input.dtype is not working or any(each is not None and each._array.ndim != 1 for each in (weight, bias)):
-        weight, bias = (None if each is None else as_dtype(each, working).flatten() for each in (weight, bias))
-        return named(
-            as_dtype(standardize(name, working, as_dtype(input, working), weight, bias, plan, running), input.dtype),
-            name,
-        )
-    out, residuals = _standardize.named(name)(input, weight, bias, plan)
-    if running is not None and input._array.size:
+    return named(_standardized(input, weight, bias, plan, running, name), name)
+
+
+@widening
+def _standardized(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan, running: Running | None, name: str
+) -> Tensor:
+    weight, bias = [each if each is None or each._array.ndim == 1 else each.flatten() for each in (weight, bias)]
+    out, residuals = _standardize.named(name)(x, weight, bias, plan)
+    if running is not None and x._array.size:
         _update_running(*running, residuals, plan.block[0] * plan.block[2])
     return out

@@ -15,13 +15,13 @@ from ...core.basics import constant
 from ...core.indexed import pick
 from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor
+from ...kernels.precision import widening
 from ...kernels.reduction import ranks
 from ..api import op
 from ..checks import axis_of, checked_positions, integer, require_same_dtype
 from ..indexing.brackets import ALL
 from ..operands import as_dtype
 from .selection import require_ordered
-from .sums import _widened
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -127,6 +127,7 @@ def _number_of_bins(bins: object, function: str) -> int:
     return count
 
 
+@widening
 def _in_equal_bins(x: Array, bins: int, low: float, high: float) -> Array:
     inside = x[(x >= low) & (x <= high)]
     return _tally(np.minimum(((inside - low) * bins / (high - low)).astype(np.int64), bins - 1), None, bins)
@@ -138,7 +139,7 @@ _histc = Primitive("histc", _in_equal_bins)
 @op
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     """How many elements fall in each of `bins` equal bins from `min` to `max`, or if those are equal, over the data."""
-    samples = _widened(_samples(input, "histc"))
+    samples = _samples(input, "histc")
     span = _span(samples, None if min == max else (min, max), 1, "histc")
     return as_dtype(_histc(samples, _number_of_bins(bins, "histc"), *span), input.dtype)
 

@@ -9,8 +9,9 @@ from ...backend.arrays import Array, Shape
 from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
+from ...kernels.precision import widening
 from ...kernels.reduction import ranks
-from ...kernels.reduction.sums import total, widening
+from ...kernels.reduction.sums import total
 from ..api import op
 from ..checks import Dims, integer
 from ..elementwise.compare import _where

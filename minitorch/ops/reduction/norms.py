@@ -14,6 +14,7 @@ from ...core.basics import named, zeros_like
 from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import Value
+from ...kernels.precision import widening
 from ...kernels.reduction.sums import total
 from ..api import op
 from ..checks import Dims, axis_of, require_inexact, require_same_dtype
@@ -23,7 +24,7 @@ from ..linalg.decompositions import svdvals
 from ..operands import as_dtype
 from .extremes import _among_ties
 from .selection import require_ordered
-from .sums import _axes, _count, _kept, _narrowed, _ratio, _widened
+from .sums import _axes, _count, _kept, _ratio
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -84,8 +85,7 @@ def vector_norm(
     x, p, axes = _in_dtype(x, dtype, "norm"), float(ord), _axes(x, dim, keepdim)
     if (p < 0 or p == math.inf) and not _count(axes, x._array.shape):
         raise RuntimeError(f"A norm of order {ord} needs at least one element, but got shape {x._array.shape}.")
-    real = x.abs() if x._array.dtype.kind == "c" else _widened(x)
-    return _narrowed(_norm(real, p, axes, keepdim), x, _norm.grad_fn)
+    return named(widening(_norm)(x.abs() if x._array.dtype.kind == "c" else x, p, axes, keepdim), _norm.grad_fn)
 
 
 def _nuclear(input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
@@ -152,14 +152,17 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     require_inexact(x1, "cdist")
     require_ordered(x1, "cdist", RuntimeError)
     require_same_dtype("cdist", x1, x2)
-    a, b = _widened(x1), _widened(x2)
-    if p == 2 and max(first[-2], second[-2]) > _ROWS_BEFORE_PRODUCT[compute_mode]:
+    by_product = p == 2 and max(first[-2], second[-2]) > _ROWS_BEFORE_PRODUCT[compute_mode]
+    return named(_distances(x1, x2, p if first[-1] else 1, by_product), "CdistBackward0")
+
+
+@widening
+def _distances(a: Tensor, b: Tensor, p: float, by_product: bool) -> Tensor:
+    if by_product:
         squares = (a * a).sum(-1, True) + (b * b).sum(-1).unsqueeze(-2) + (-2 * a) @ b.transpose(-1, -2)
         touching = squares <= 0
-        distances = _where(touching, 0, _where(touching, 1, squares).sqrt())
-    else:
-        distances = vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p if first[-1] else 1, -1)
-    return _narrowed(distances, x1, "CdistBackward0")
+        return _where(touching, 0, _where(touching, 1, squares).sqrt())
+    return vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, -1)
 
 
 @op
@@ -170,9 +173,14 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
             "renorm() needs at least two dimensions, p > 0 and maxnorm >= 0, but got shape "
             f"{input._array.shape}, p={p} and maxnorm={maxnorm}."
         )
-    axis, wide = axis_of(dim, input.ndim), _widened(input)
-    norms = vector_norm(wide, p, [other for other in range(input.ndim) if other != axis], True)
-    return _narrowed(wide * _where(norms > maxnorm, maxnorm / (norms + 1e-7), 1), input, "RenormBackward0")
+    others = [other for other in range(input.ndim) if other != axis_of(dim, input.ndim)]
+
+    @widening
+    def shortened(x: Tensor) -> Tensor:
+        norms = vector_norm(x, p, others, True)
+        return x * _where(norms > maxnorm, maxnorm / (norms + 1e-7), 1)
+
+    return named(shortened(input), "RenormBackward0")
 
 
 def renorm_(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:

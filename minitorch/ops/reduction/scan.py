@@ -16,9 +16,9 @@ from ...core.indexed import pick
 from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import Value
+from ...kernels.precision import widening
 from ...kernels.reduction import scans
 from ...kernels.reduction.scans import stretch
-from ...kernels.reduction.sums import widening
 from ..api import op
 from ..checks import axis_of, integer
 from ..elementwise.compare import _where

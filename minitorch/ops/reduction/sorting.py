@@ -48,7 +48,7 @@ def msort(input: Tensor) -> Tensor:
 
 
 def _checked_k(k: int, least: int, input: Tensor, axis: int, function: str) -> int:
-    require_ordered(input, function, RuntimeError, booleans=False)
+    require_ordered(input, function, NotImplementedError if function == "kthvalue" else RuntimeError, booleans=False)
     k, length = integer(k, "k"), (input._array.shape or (1,))[axis]
     if not least <= k <= length:
         raise RuntimeError(

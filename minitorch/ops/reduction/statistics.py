@@ -14,6 +14,7 @@ from ...backend.promotion import promote_types
 from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value
+from ...kernels.precision import widening
 from ...kernels.reduction import ranks
 from ...kernels.reduction.sums import total
 from ..api import op
@@ -21,7 +22,7 @@ from ..checks import Dims, require_all, require_inexact
 from ..operands import as_dtype, inexact
 from .extremes import _among_ties
 from .selection import chosen_axis, locate, require_ordered, values_at
-from .sums import _axes, _count, _kept, _mean, _narrowed, _ratio, _widened, mean
+from .sums import _axes, _count, _kept, _mean, _ratio, mean
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -74,8 +75,7 @@ def _spread(
     count = _count(axes, input._array.shape)
     if count <= correction:
         _warn_of_no_freedom(function, count, correction)
-    result = primitive(_widened(input), axes, keepdim, max(count - float(correction), 0.0))
-    return _narrowed(result, input, primitive.grad_fn)
+    return named(widening(primitive)(input, axes, keepdim, max(count - float(correction), 0.0)), primitive.grad_fn)
 
 
 @op
@@ -210,7 +210,12 @@ def cov(
     """
     if input.ndim > 2:
         raise RuntimeError(f"cov() needs variables in the rows of a matrix, but got shape {input._array.shape}.")
-    data = _widened(inexact(input if input.ndim == 2 else input.reshape(1, input.numel())))
+    data = inexact(input if input.ndim == 2 else input.reshape(1, input.numel()))
+    return _covariance(data, correction, fweights, aweights).squeeze()
+
+
+@widening
+def _covariance(data: Tensor, correction: int, fweights: Tensor | None, aweights: Tensor | None) -> Tensor:
     weights = data.real.new_ones(data.shape[1])
     if fweights is not None:
         weights = weights * _weights(fweights, "fweights", True, data)
@@ -222,16 +227,18 @@ def cov(
         _warn_of_no_freedom("cov", data.shape[1], correction)
         freedom = weight * 0
     deviations = data - (data * weights).sum(1, True) / weight
-    covariance = as_dtype((deviations * weights) @ deviations.t().conj() / freedom, data.dtype)
-    return _narrowed(covariance.squeeze(), input, "SqueezeBackward0")
+    return as_dtype((deviations * weights) @ deviations.t().conj() / freedom, data.dtype)
 
 
 @op
 def corrcoef(input: Tensor) -> Tensor:
     """Pearson's correlation between each two rows: their covariance over both their standard deviations."""
-    covariance = cov(_widened(input))
+    return named(_correlation(input), "ClampBackward1")
+
+
+@widening
+def _correlation(input: Tensor) -> Tensor:
+    covariance = cov(input)
     scale = (covariance.diagonal() if covariance.ndim else covariance).sqrt()
     correlation = covariance / scale / (scale.unsqueeze(1) if scale.ndim else scale)
-    if not correlation.dtype.is_complex:  # rounding can leave it just out of range
-        correlation = correlation.clamp(-1, 1)
-    return _narrowed(correlation, input, "ClampBackward1")
+    return correlation if correlation.is_complex() else correlation.clamp(-1, 1)  # rounding can leave it out of range

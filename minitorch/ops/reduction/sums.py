@@ -11,6 +11,7 @@ from ...core.basics import expand, named
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.attention.softmax import logsumexp as logsumexp_kernel
+from ...kernels.precision import widening
 from ...kernels.reduction import sums
 from ..api import op
 from ..checks import Dims, axes_of, require_inexact
@@ -60,16 +61,6 @@ def _accumulating(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
     return input
 
 
-def _widened(input: Tensor) -> Tensor:
-    """`input` in float32 if it is a 16-bit float, for a computation of several steps."""
-    return as_dtype(input, dtypes.float32) if sums.is_half(input._array) else input
-
-
-def _narrowed(result: Tensor, input: Tensor, name: str) -> Tensor:
-    """A result computed from `_widened(input)`, back in the input's precision and with `name` as its `grad_fn`."""
-    return named(as_dtype(result, input.dtype) if sums.is_half(input._array) else result, name)
-
-
 _sum = Primitive(
     "sum",
     sums.total,
@@ -99,6 +90,7 @@ _mean = Primitive(
     grad_fn="MeanBackward1",
     x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
 )
+_wide_means = {name: widening(_mean.named(name)) for name in ("MeanBackward0", "MeanBackward1")}
 
 
 @op
@@ -107,8 +99,8 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype
     if dtype is not None:
         input = as_dtype(input, dtypes.as_dtype(dtype))
     require_inexact(input, "mean")
-    result = _mean(_widened(input), _axes(input, dim, keepdim), keepdim)
-    return _narrowed(result, input, "MeanBackward0" if dim is None else "MeanBackward1")
+    name = "MeanBackward0" if dim is None else "MeanBackward1"
+    return named(_wide_means[name](input, _axes(input, dim, keepdim), keepdim), name)
 
 
 @op
@@ -117,7 +109,7 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
     if dtype is not None:
         input = as_dtype(input, dtypes.as_dtype(dtype))
     require_inexact(input, "nanmean")
-    return _narrowed(nansum(_widened(input), dim, keepdim) / sum(input == input, dim, keepdim), input, "DivBackward0")
+    return named(widening(lambda x: nansum(x, dim, keepdim) / sum(x == x, dim, keepdim))(input), "DivBackward0")
 
 
 _logsumexp = Primitive(
