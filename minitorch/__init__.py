@@ -26,6 +26,7 @@ from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.creation.factories import *
 from .ops.creation.ranges import *
 from .ops.elementwise.arithmetic import *
+from .ops.elementwise.bounds import *
 from .ops.elementwise.compare import *
 from .ops.elementwise.complex import *
 from .ops.elementwise.in_place import *
@@ -48,6 +49,7 @@ from .ops.random.sampling import *
 from .ops.reduction.counting import *
 from .ops.reduction.extremes import *
 from .ops.reduction.norms import *
+from .ops.reduction.product import *
 from .ops.reduction.quantiles import *
 from .ops.reduction.scan import *
 from .ops.reduction.sorting import *
@@ -66,7 +68,7 @@ __version__ = "0.1.0"
 if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
     __path__.append(_os.path.dirname(__path__[0]))
 
-# The floors above autograd load on first use, which keeps `import minitorch` quick.
+# The layers above autograd load on first use, which keeps `import minitorch` quick.
 _PACKAGES = (
     "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "jit",
     "linalg", "nn", "optim",

@@ -149,7 +149,7 @@ def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False) -> Func:
 
 
 def jacfwd(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
-    """The same as `jacrev`: the tape has no forward mode."""
+    """The same as `jacrev`: there is no forward mode."""
     return jacrev(func, argnums, has_aux=has_aux)
 
 

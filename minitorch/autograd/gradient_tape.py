@@ -10,10 +10,11 @@ import bisect
 import contextlib
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from .._tensor.gradients import published
+from ..backend.nests import Nest, leaves, map_leaves
 from ..core.backward import run_backward
 from ..core.graph import Node, is_differentiable
 from ..core.indexed import SparseRows
@@ -28,7 +29,6 @@ from .watching import VariablesUsed, is_variable, lend_node, recall_node
 if TYPE_CHECKING:
     from .._tensor import Tensor
 
-Nest: TypeAlias = Any
 """A tensor, dense or ragged, or lists, tuples and dicts of them to any depth."""
 
 
@@ -125,6 +125,8 @@ class GradientTape:
         A source that the tape cannot connect to the target gets None, or zeros if `unconnected_gradients` is "zero".
         """
         targets = _tensors(target, "target")
+        if isinstance(target, Mapping) and isinstance(output_gradients, Mapping):  # they pair up by key
+            output_gradients = [output_gradients[key] for key in target if key in output_gradients]
         weights = [None] * len(targets) if output_gradients is None else _flatten(output_gradients)
         if len(weights) != len(targets):
             raise ValueError(f"Got {len(weights)} output_gradients for {len(targets)} targets.")
@@ -295,11 +297,7 @@ def _seed(target: Tensor, weight: object) -> Tensor:
 
 
 def _flatten(nest: Nest) -> list[object]:
-    if isinstance(nest, Mapping):  # by key, so that two dicts pair up whatever their order
-        return _flatten([nest[key] for key in sorted(nest, key=repr)])
-    if isinstance(nest, list | tuple):
-        return [item for part in nest for item in _flatten(part)]
-    return [getattr(nest, "flat_values", nest)]
+    return [getattr(leaf, "flat_values", leaf) for leaf in leaves(nest)]
 
 
 def _tensors(nest: Nest, role: str) -> list[Tensor]:
@@ -312,10 +310,9 @@ def _tensors(nest: Nest, role: str) -> list[Tensor]:
 
 def _like(nest: Nest, items: Iterator[Tensor | None]) -> Nest:
     """The inverse of `_flatten`."""
-    if isinstance(nest, Mapping):
-        parts = {key: _like(nest[key], items) for key in sorted(nest, key=repr)}
-        return {key: parts[key] for key in nest}
-    if isinstance(nest, list | tuple):
-        return getattr(nest, "_make", type(nest))([_like(part, items) for part in nest])
-    item = next(items)
-    return nest.with_flat_values(item) if item is not None and hasattr(nest, "flat_values") else item
+
+    def restored(leaf: Any) -> object:
+        item = next(items)
+        return leaf.with_flat_values(item) if item is not None and hasattr(leaf, "flat_values") else item
+
+    return map_leaves(restored, nest)

@@ -11,21 +11,20 @@ from .._tensor import Tensor
 from ..backend import dtypes
 from ..backend.extras import require
 from ..backend.namespaces import publish
+from ..backend.nests import map_leaves
 
 __all__ = ["SummaryWriter"]
 
 
-def _as_arrays(value: Any) -> Any:
-    if isinstance(value, Tensor):
-        return (value.float() if value.dtype is dtypes.bfloat16 else value).numpy(force=True)
-    if isinstance(value, dict):
-        return {key: _as_arrays(item) for key, item in value.items()}
-    return [_as_arrays(item) for item in value] if isinstance(value, list) else value
+def _as_array(value: Any) -> Any:
+    if not isinstance(value, Tensor):
+        return value
+    return (value.float() if value.dtype is dtypes.bfloat16 else value).numpy(force=True)
 
 
 def _forwarded(name: str, summary: str) -> Callable[..., None]:
     def method(self: SummaryWriter, *args: Any, **named: Any) -> None:
-        getattr(self._writer, name)(*map(_as_arrays, args), **_as_arrays(named))
+        getattr(self._writer, name)(*map_leaves(_as_array, args), **map_leaves(_as_array, named))
 
     method.__name__, method.__doc__ = name, summary
     return method
@@ -72,7 +71,7 @@ class SummaryWriter:
         global_step: int | None = None,
     ) -> None:
         """Log a run's settings beside its results."""
-        self._writer.add_hparams(hparam_dict, _as_arrays(metric_dict), run_name, global_step)
+        self._writer.add_hparams(hparam_dict, map_leaves(_as_array, metric_dict), run_name, global_step)
 
     def add_graph(
         self, model: object, input_to_model: object = None, verbose: bool = False, use_strict_trace: bool = True

@@ -108,7 +108,7 @@ class NoGradient(Watcher):
         # Keyed by the number of a parameter's node, because the model may be gone by the end.
         self.missed: dict[int, tuple[str, Line]] = {}
         self.reached: set[int] = set()
-        self.recorded: dict[int, bool] = {}  # for a parameter that was used: whether ever with the tape on
+        self.recorded: dict[int, bool] = {}  # for a parameter that was used: whether ever while recording
         self.names: WeakKeyDictionary[Node, str] = WeakKeyDictionary()
         self.models: WeakSet[Module] = WeakSet()
 

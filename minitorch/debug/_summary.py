@@ -54,27 +54,27 @@ def summary(model: Module, *inputs: object, **keywords: object) -> Summary:
     """
     if not isinstance(model, Module):
         raise TypeError(f"summary() takes an nn.Module, but got {type(model).__name__}.")
-    twin = _copy_of(model).eval()
+    copied = _copy_of(model).eval()
     outputs: defaultdict[Module, list[list[tuple[int, ...]]]] = defaultdict(list)
 
     def note(module: Module, args: object, output: object) -> None:
         outputs[module].append([tuple(tensor.shape) for tensor in tensors_in(output)])
 
-    for module in twin.modules():
+    for module in copied.modules():
         module.register_forward_hook(note)
     with no_grad(), fork_rng():
         try:
-            twin(*inputs, **keywords)
+            copied(*inputs, **keywords)
         except Exception as error:
             if not tensors_in([inputs, keywords]):
                 error.add_note("summary() takes an example batch, not its shape: summary(model, zeros(1, 3, 32, 32)).")
             raise
     layers = [
         Layer(name, type(module).__name__, next(iter(outputs[module]), []), len(outputs[module]), _size(module))
-        for name, module in twin.named_modules()
+        for name, module in copied.named_modules()
     ]
-    trainable = sum(parameter.numel() for parameter in twin.parameters() if parameter.requires_grad)
-    return Summary([*layers[1:], layers[0]], _size(twin), trainable)
+    trainable = sum(parameter.numel() for parameter in copied.parameters() if parameter.requires_grad)
+    return Summary([*layers[1:], layers[0]], _size(copied), trainable)
 
 
 def _size(module: Module) -> int:

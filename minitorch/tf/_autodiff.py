@@ -46,7 +46,7 @@ class GradientTape(mt.GradientTape):
     def _backward(
         self, targets: Sequence[mt.Tensor], weights: Sequence[object], sources: Sequence[Node | None]
     ) -> list[mt.Tensor | SparseRows | None]:
-        # Gradient rules count on minitorch's operators, so the pass must start from its own tensors.
+        # The vjps count on minitorch's operators, so the pass must start from its own tensors.
         seeds = [mt.ones_like(to_native(y)) if w is None else unwrapped(w) for y, w in zip(targets, weights)]
         return [None if found is None else as_dense(found) for found in super()._backward(targets, seeds, sources)]
 
@@ -75,12 +75,12 @@ def clip_by_global_norm(t_list: Given, clip_norm: float) -> tuple[list[mt.Tensor
 class _Custom(mt.autograd.Function):
     @staticmethod
     def forward(ctx: Any, function: Callable[..., Any], *inputs: mt.Tensor) -> Any:
-        result, ctx.rule = function(*published(inputs))
+        result, ctx.vjp = function(*published(inputs))
         return tuple(map(to_native, result)) if isinstance(result, list | tuple) else to_native(result)
 
     @staticmethod
     def backward(ctx: Any, *upstream: mt.Tensor) -> Any:
-        found = ctx.rule(*published(upstream))
+        found = ctx.vjp(*published(upstream))
         found = found if isinstance(found, list | tuple) else [found]
         return None, *(None if gradient is None else to_native(gradient) for gradient in found)
 

@@ -12,6 +12,7 @@ import numpy as np
 import minitorch as mt
 
 from ..backend.dtypes import Category
+from ..backend.nests import map_leaves
 from ..backend.promotion import can_cast
 from ..core.mode import read
 from ..ops.checks import outside
@@ -42,15 +43,6 @@ class Face:
         raise NotImplementedError
 
 
-def each(function: Callable[[Any], Any], nest: Any) -> Any:
-    """`function` of everything in nested lists, tuples and dicts, in the same structure."""
-    if isinstance(nest, dict):
-        return {key: each(function, item) for key, item in nest.items()}
-    if isinstance(nest, list | tuple):
-        return getattr(nest, "_make", type(nest))([each(function, item) for item in nest])
-    return function(nest)
-
-
 def published(nest: Any) -> Any:
     """The same structure with TensorFlow's tensors in place of minitorch's."""
 
@@ -59,7 +51,7 @@ def published(nest: Any) -> Any:
             return item
         return next((face._around(item) for kind, face in Face._faces.items() if isinstance(item, kind)), item)
 
-    return each(face, nest)
+    return map_leaves(face, nest)
 
 
 def unwrapped(nest: Any) -> Any:
@@ -70,7 +62,7 @@ def unwrapped(nest: Any) -> Any:
             return unwrapped(item.tolist())
         return item._native() if isinstance(item, Face) else item.decode() if isinstance(item, bytes) else item
 
-    return nest if _element_types(nest) <= _PYTHON else each(behind, nest)
+    return nest if _element_types(nest) <= _PYTHON else map_leaves(behind, nest)
 
 
 def setting(nest: Any) -> Any:
@@ -81,7 +73,7 @@ def setting(nest: Any) -> Any:
             item = item.tolist()
         return native_dtype(item) if isinstance(item, DType) else unwrapped(item)
 
-    return each(plain, nest)
+    return map_leaves(plain, nest)
 
 
 def native_dtype(kind: object) -> mt.dtype:

@@ -13,8 +13,9 @@ import numpy as np
 
 import minitorch as mt
 
+from ..backend.nests import map_leaves
 from . import _arranging, ragged
-from ._convert import each, published, to_native
+from ._convert import published, to_native
 from ._structures import RaggedTensor, SparseTensor, SparseTensorValue
 from ._tensor import Tensor
 from .errors import InvalidArgumentError
@@ -32,7 +33,7 @@ class Session:
         """The NumPy values of a tensor of any kind, or of lists, tuples and dicts of them."""
         if feed_dict:
             placeholder()
-        return each(_fetched, published(fetches))
+        return map_leaves(_fetched, published(fetches))
 
     def close(self) -> None:
         """A session holds nothing, so there is nothing to free."""

@@ -11,12 +11,13 @@ import minitorch as mt
 
 from ..autograd.gradient_tape import is_taping
 from ..backend.devices import CPU, move
+from ..backend.nests import map_leaves
 from ..core import basics
 from ..core.mode import read
 from ..core.mutation import set_data
 from ..core.primitive import effect
 from ..core.state import wrap
-from ._convert import Face, each, native_dtype, to_dense_native, unwrapped
+from ._convert import Face, native_dtype, to_dense_native, unwrapped
 from ._operators import Operators
 from ._selecting import tensor_scatter_nd_update
 from ._shape import TensorShape
@@ -42,7 +43,7 @@ def as_printed(tensor: mt.Tensor) -> Any:
 def _key(key: Any) -> tuple[Any, ...]:
     """The parts of an index, with Python's integers for those that were 0-d tensors. A list counts as a tuple."""
     parts = unwrapped(tuple(key) if isinstance(key, tuple | list) else (key,))
-    return tuple(each(lambda part: part.item() if isinstance(part, mt.Tensor) and not part.ndim else part, parts))
+    return tuple(map_leaves(lambda part: part.item() if isinstance(part, mt.Tensor) and not part.ndim else part, parts))
 
 
 def _sliced(input: mt.Tensor, key: Any) -> mt.Tensor:

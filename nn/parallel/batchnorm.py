@@ -87,10 +87,10 @@ class SyncBatchNorm(_BatchNorm):
         """`module`, with each batch norm replaced by one of these that has the same parameters and statistics."""
         if isinstance(module, _BatchNorm):
             settings = (module.eps, module.momentum, module.affine, module.track_running_stats)
-            twin = cls(module.num_features, *settings, process_group).train(module.training)
+            synced = cls(module.num_features, *settings, process_group).train(module.training)
             for name in ("weight", "bias", "running_mean", "running_var", "num_batches_tracked"):
-                setattr(twin, name, getattr(module, name))
-            return twin
+                setattr(synced, name, getattr(module, name))
+            return synced
         for name, child in list(module.named_children()):
             module.add_module(name, cls.convert_sync_batchnorm(child, process_group))
         return module

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.gradients import after_backward
 from minitorch._tensor.hooks import RemovableHandle
+from minitorch.autograd.evidence import tensors_in
 from minitorch.autograd.grad_mode import is_grad_enabled
 from minitorch.backend.devices import DeviceLike, resolve
 from minitorch.distributed._job import Job
@@ -86,7 +87,7 @@ class DistributedDataParallel(Module):
 
     def _watch(self, output: object) -> None:
         """Notice the backward pass by the output, if this rank used no parameter, or else by any parameter."""
-        for tensor in _tensors_in(output):
+        for tensor in tensors_in(output):
             if not tensor.is_leaf:
                 tensor.register_hook(self._on_gradient)
         trained = (parameter for parameter in self.parameters() if parameter.requires_grad)
@@ -115,11 +116,3 @@ def _check(parameters: Sequence[Tensor], places: Sequence[DeviceLike]) -> None:
     for place in map(resolve, places):
         if any(parameter.device != place for parameter in parameters):
             raise ValueError(f"device_ids and output_device must name the module's one device, but got {place}.")
-
-
-def _tensors_in(output: object) -> Iterator[Tensor]:
-    if isinstance(output, Tensor):
-        yield output
-    elif isinstance(output, list | tuple | Mapping):
-        for part in output.values() if isinstance(output, Mapping) else output:
-            yield from _tensors_in(part)

@@ -137,7 +137,7 @@ def test_an_interrupt_stops_the_workers(monkeypatch):
         patch.setattr("minitorch.utils.data._worker_pool.wait", interrupted)
         with pytest.raises(KeyboardInterrupt):
             list(loader)
-    assert not any(process.is_alive() for process in loader._team.processes)
+    assert not any(process.is_alive() for process in loader._pool.processes)
     assert list(loader) == list(range(8))
 
 

@@ -1,4 +1,4 @@
-"""Each Numba twin against its reference: the same bits, on odd sizes, strides, NaN and infinity."""
+"""Each Numba kernel against its reference: the same bits, on odd sizes, strides, NaN and infinity."""
 
 import contextlib
 import copy
@@ -18,7 +18,7 @@ def awkward(shape, dtype, seed=0, special=True):
 
 
 def assert_same_bits(kernel, *args, handled=True):
-    """The twin returns what the reference does, and changes its arguments alike. Or it declines, if not `handled`."""
+    """The fast form returns what the reference does, and changes its arguments alike. Or it declines, if not `handled`."""
     pytest.importorskip("numba")
     copies = copy.deepcopy(args)
     with np.errstate(all="ignore"):
@@ -30,7 +30,7 @@ def assert_same_bits(kernel, *args, handled=True):
 
 @contextlib.contextmanager
 def instead(*kernels):
-    """Run the twins of kernels chosen by size, whatever the size. One that declines fails."""
+    """Run the Numba forms of kernels chosen by size, whatever the size. One that declines fails."""
     pytest.importorskip("numba")
     with contextlib.ExitStack() as stack:
         for kernel in kernels:

@@ -1,4 +1,4 @@
-"""The attention twin sums in its own order, so it agrees with its reference to rounding."""
+"""The attention fast form sums in its own order, so it agrees with its reference to rounding."""
 
 import numpy as np
 import pytest

@@ -26,7 +26,7 @@ def convolution_case(seed):
     return x[::-1], weight, Window(size, stride, dilation, padding, lengths, counts), groups
 
 
-def assert_twins_agree(x, weight, bias, window, groups):
+def assert_fast_forms_agree(x, weight, bias, window, groups):
     grad = awkward((len(x), len(weight), *window.counts), "f", 3, special=False)
     for kernel, args in ((convolution.convolve, (x, weight, bias)), (convolution.filter_gradient, (x, grad))):
         with np.errstate(invalid="ignore"):
@@ -42,7 +42,9 @@ def assert_twins_agree(x, weight, bias, window, groups):
 @pytest.mark.parametrize("seed", range(40))
 def test_convolution(seed):
     x, weight, window, groups = convolution_case(seed)
-    assert_twins_agree(x, weight, awkward(len(weight), "f", 2, special=False) if seed % 2 else None, window, groups)
+    assert_fast_forms_agree(
+        x, weight, awkward(len(weight), "f", 2, special=False) if seed % 2 else None, window, groups
+    )
 
 
 @pytest.mark.parametrize(("filters", "groups"), [(1, 1), (6, 6), (8, 2), (5, 1), (17, 1), (91, 1), (150, 2)])
@@ -50,7 +52,7 @@ def test_convolution(seed):
 def test_few_and_many_filters_on_small_and_large_images(filters, groups, side):
     x, weight = awkward((5, 6, side, side), "f", special=False), awkward((filters, 6 // groups, 3, 3), "f", 1, False)
     window = Window((3, 3), (1, 1), (1, 1), (1, 1), (side, side), (side, side))
-    assert_twins_agree(x, weight, awkward(filters, "f", 2, special=False), window, groups)
+    assert_fast_forms_agree(x, weight, awkward(filters, "f", 2, special=False), window, groups)
 
 
 @pytest.mark.parametrize("filters", [1, 16])

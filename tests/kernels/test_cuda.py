@@ -1,4 +1,4 @@
-"""The CUDA twins. All compile without a GPU, and on one or on the stand-in each agrees with its reference."""
+"""The CUDA kernels. All compile without a GPU, and on one or on the stand-in each agrees with its reference."""
 
 import copy
 import itertools
@@ -87,7 +87,7 @@ def dtype(request):
 
 @pytest.fixture
 def agrees(gpu):
-    """Asserts that a twin returns what its reference does on the CPU, and changes its arguments alike."""
+    """Asserts that a fast form returns what its reference does on the CPU, and changes its arguments alike."""
 
     def check(kernel, *args):
         there, here = moved(args, gpu), copy.deepcopy(args)
@@ -211,7 +211,7 @@ def test_more_elements_than_threads(agrees, monkeypatch):
     agrees(activations.silu, awkward(2000, np.float32, special=False), True)
 
 
-def test_a_twin_declines_what_it_would_misread(gpu):
+def test_a_fast_form_declines_what_it_would_misread(gpu):
     x = moved(np.ones((4, 4), np.float32), gpu)
     with devices.working_on(devices.resolve(gpu)):
         for param, grad in [(x, x.T), (x, x[0]), (x, x.astype(np.float64)), (x.astype(np.float16),) * 2]:

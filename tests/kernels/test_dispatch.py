@@ -1,4 +1,4 @@
-"""When a twin runs, and when its reference does."""
+"""When a fast form runs, and when its reference does."""
 
 import importlib
 import inspect
@@ -29,29 +29,29 @@ def kernel_of(monkeypatch):
 
     def make(**options):
         kernel = dispatch.kernel(**options)(lambda x: "reference")
-        kernel.numba = lambda x: "twin" if x.ndim == 1 else NotImplemented
+        kernel.numba = lambda x: "numba" if x.ndim == 1 else NotImplemented
         return kernel
 
     return make
 
 
-def test_a_twin_waits_until_its_reference_and_all_the_others_have_had_work(kernel_of):
+def test_a_fast_form_waits_until_its_reference_and_all_the_others_have_had_work(kernel_of):
     busy, idle = kernel_of(), kernel_of()
     busy.count(2 * dispatch.KERNEL_SECONDS)
     assert not busy.loaded
     busy.count(dispatch.LOADING_SECONDS)
     idle.count(dispatch.KERNEL_SECONDS / 2)
-    assert (busy(X), idle(X)) == ("twin", "reference")
+    assert (busy(X), idle(X)) == ("numba", "reference")
 
 
-def test_the_environment_can_wake_every_twin(kernel_of, monkeypatch):
+def test_the_environment_can_wake_every_fast_form(kernel_of, monkeypatch):
     monkeypatch.setenv("MINITORCH_FAST", "1")
-    assert kernel_of()(X) == "twin"
+    assert kernel_of()(X) == "numba"
 
 
-def test_a_twin_chosen_by_size_runs_at_once_unless_it_declines_or_is_switched_off(kernel_of):
+def test_a_fast_form_chosen_by_size_runs_at_once_unless_it_declines_or_is_switched_off(kernel_of):
     kernel = kernel_of(when=lambda x: x.size >= 3)
-    assert (kernel(X), kernel(X[:2]), kernel(X[None])) == ("twin", "reference", "reference")
+    assert (kernel(X), kernel(X[:2]), kernel(X[None])) == ("numba", "reference", "reference")
     minitorch.set_fast_kernels(False)
     assert kernel(X) == "reference"
 

@@ -1,4 +1,4 @@
-"""The twins of the activations, softmax, normalization and dropout."""
+"""The fast forms of the activations, softmax, normalization and dropout."""
 
 import numpy as np
 import pytest

@@ -34,7 +34,7 @@ def arguments(x, y):
         ((3, 1, 7, 33, 40), (1, 5, 7, 40, 51)),
     ],
 )
-def test_the_twin_gives_the_bits_of_numpys_matmul(many_cores, set_threads, left, right, dtype, layout):
+def test_the_fast_form_gives_the_bits_of_numpys_matmul(many_cores, set_threads, left, right, dtype, layout):
     pytest.importorskip("numba")
     set_threads(3)
     x, y = (LAYOUTS[layout](awkward(shape, dtype, seed)) for seed, shape in enumerate((left, right)))
@@ -43,7 +43,7 @@ def test_the_twin_gives_the_bits_of_numpys_matmul(many_cores, set_threads, left,
     np.testing.assert_array_equal(matmul.multiply_pieces.numba(*arguments(x, y)), expected, strict=True)
 
 
-def test_the_twin_declines_other_dtypes_and_unaligned_arrays(many_cores):
+def test_the_fast_form_declines_other_dtypes_and_unaligned_arrays(many_cores):
     x = np.ones((200, 200), "f")
     unaligned = np.frombuffer(bytearray(x.nbytes + 1), "f", offset=1).reshape(x.shape)
     for operands in (x.astype("F"),) * 2, (x, x.astype("d")), (unaligned, x):

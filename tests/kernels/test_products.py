@@ -51,7 +51,7 @@ X = np.ones((200, 16), "f")
         (products.tall_sum, (np.ones(200, [("x", "f", 8), ("label", "u1")])["x"],)),
     ],
 )
-def test_twins_decline_what_they_cannot_do_safely(kernel, args):
+def test_fast_forms_decline_what_they_cannot_do_safely(kernel, args):
     assert kernel.numba(*args) is NotImplemented
 
 

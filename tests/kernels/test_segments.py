@@ -59,6 +59,6 @@ TABLE = np.ones((4, 2), np.float32)
         (runs.group, (np.array([0, 2**40]),)),
     ],
 )
-def test_twins_decline_what_they_cannot_do_safely(kernel, args):
+def test_fast_forms_decline_what_they_cannot_do_safely(kernel, args):
     pytest.importorskip("numba")
     assert kernel.numba(*args) is NotImplemented

@@ -38,7 +38,6 @@ class Row:
     complex: bool = False  # whether to check complex gradients too
     named: bool = True  # whether grad_fn has PyTorch's name
     in_pytorch: bool = True  # if not, the family's own tests check its values
-    traces: bool = True  # if not, jit.trace refuses it, since a shape or a choice depends on its values
 
     def __call__(self, framework, inputs):
         call = self.call or (lambda framework, *inputs: getattr(framework, self.name.split()[0])(*inputs))

@@ -1,5 +1,7 @@
 """Tracing as a column of the op table: each row, with its gradients, is right on other values or refuses aloud."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,13 @@ import minitorch
 
 from ..ops.test_table import draw, each_row, pull_back, tensors
 from ..oracle import as_array
+
+# A shape or a choice depends on their operands' values, or they give a Python value.
+REFUSED = (
+    r"__getitem__ of a mask|masked_select|nonzero|argwhere|where of a condition|unique|bincount|scatter_reduce by prod|"
+    r"index_fill of a tensor|repeat_interleave by counts|cov with weights|(linalg\.)?matrix_exp|linalg\.lstsq.*gelsd|"
+    r"allclose|equal|is_nonzero|\w*segment_|edit_distance|invert_permutation|listdiff|sparse_|to_sparse|spmm"
+)
 
 
 @pytest.mark.parametrize("variant", ["plain", "strided"])
@@ -25,7 +34,7 @@ def test_a_trace_is_right_on_other_values(row, variant, device):
         return [as_array(x) for x in (*outputs, *gradients, minitorch.rand(1, device=device))]
 
     example = tensors(minitorch, draw(row, variant), variant, device)
-    if not row.traces:
+    if re.match(REFUSED, row.name):
         with pytest.raises(RuntimeError, match="trace"):
             minitorch.jit.trace(function, example)
         return

@@ -9,10 +9,10 @@ from ...backend import dtypes
 from ...ops.api import Operator, operator, reflected
 from ...ops.elementwise import (
     arithmetic,
+    bounds,
     compare,
     complex,
     in_place,
-    in_place_methods,
     logic,
     pointwise,
     rounding,
@@ -110,14 +110,14 @@ class ElementwiseMethods:
     fix = rounding.fix
     frac = rounding.frac
     round = rounding.round
-    maximum = rounding.maximum
-    minimum = rounding.minimum
-    fmax = rounding.fmax
-    fmin = rounding.fmin
-    clamp = rounding.clamp
-    clip = rounding.clip
-    clamp_min = rounding.clamp_min
-    clamp_max = rounding.clamp_max
+    maximum = bounds.maximum
+    minimum = bounds.minimum
+    fmax = bounds.fmax
+    fmin = bounds.fmin
+    clamp = bounds.clamp
+    clip = bounds.clip
+    clamp_min = bounds.clamp_min
+    clamp_max = bounds.clamp_max
     nan_to_num = rounding.nan_to_num
     signbit = rounding.signbit
     copysign = rounding.copysign
@@ -246,51 +246,51 @@ class ElementwiseMethods:
     tanh_ = in_place.tanh_
     trunc_ = in_place.trunc_
     xlogy_ = in_place.xlogy_
-    addcdiv_ = in_place_methods.addcdiv_
-    addcmul_ = in_place_methods.addcmul_
-    arctan2_ = in_place_methods.arctan2_
-    atan2_ = in_place_methods.atan2_
-    bitwise_and_ = in_place_methods.bitwise_and_
-    bitwise_left_shift_ = in_place_methods.bitwise_left_shift_
-    bitwise_not_ = in_place_methods.bitwise_not_
-    bitwise_or_ = in_place_methods.bitwise_or_
-    bitwise_right_shift_ = in_place_methods.bitwise_right_shift_
-    bitwise_xor_ = in_place_methods.bitwise_xor_
-    copysign_ = in_place_methods.copysign_
-    digamma_ = in_place_methods.digamma_
-    eq_ = in_place_methods.eq_
-    erfinv_ = in_place_methods.erfinv_
-    float_power_ = in_place_methods.float_power_
-    floor_divide_ = in_place_methods.floor_divide_
-    fmod_ = in_place_methods.fmod_
-    ge_ = in_place_methods.ge_
-    greater_ = in_place_methods.greater_
-    greater_equal_ = in_place_methods.greater_equal_
-    gt_ = in_place_methods.gt_
-    heaviside_ = in_place_methods.heaviside_
-    hypot_ = in_place_methods.hypot_
-    igamma_ = in_place_methods.igamma_
-    igammac_ = in_place_methods.igammac_
-    le_ = in_place_methods.le_
-    lerp_ = in_place_methods.lerp_
-    less_ = in_place_methods.less_
-    less_equal_ = in_place_methods.less_equal_
-    lgamma_ = in_place_methods.lgamma_
-    logical_and_ = in_place_methods.logical_and_
-    logical_not_ = in_place_methods.logical_not_
-    logical_or_ = in_place_methods.logical_or_
-    logical_xor_ = in_place_methods.logical_xor_
-    lt_ = in_place_methods.lt_
-    masked_fill_ = in_place_methods.masked_fill_
-    mvlgamma_ = in_place_methods.mvlgamma_
-    ne_ = in_place_methods.ne_
-    nextafter_ = in_place_methods.nextafter_
-    not_equal_ = in_place_methods.not_equal_
-    polygamma_ = in_place_methods.polygamma_
-    remainder_ = in_place_methods.remainder_
-    sgn_ = in_place_methods.sgn_
-    sign_ = in_place_methods.sign_
-    true_divide_ = in_place_methods.true_divide_
+    addcdiv_ = in_place.addcdiv_
+    addcmul_ = in_place.addcmul_
+    arctan2_ = in_place.arctan2_
+    atan2_ = in_place.atan2_
+    bitwise_and_ = in_place.bitwise_and_
+    bitwise_left_shift_ = in_place.bitwise_left_shift_
+    bitwise_not_ = in_place.bitwise_not_
+    bitwise_or_ = in_place.bitwise_or_
+    bitwise_right_shift_ = in_place.bitwise_right_shift_
+    bitwise_xor_ = in_place.bitwise_xor_
+    copysign_ = in_place.copysign_
+    digamma_ = in_place.digamma_
+    eq_ = in_place.eq_
+    erfinv_ = in_place.erfinv_
+    float_power_ = in_place.float_power_
+    floor_divide_ = in_place.floor_divide_
+    fmod_ = in_place.fmod_
+    ge_ = in_place.ge_
+    greater_ = in_place.greater_
+    greater_equal_ = in_place.greater_equal_
+    gt_ = in_place.gt_
+    heaviside_ = in_place.heaviside_
+    hypot_ = in_place.hypot_
+    igamma_ = in_place.igamma_
+    igammac_ = in_place.igammac_
+    le_ = in_place.le_
+    lerp_ = in_place.lerp_
+    less_ = in_place.less_
+    less_equal_ = in_place.less_equal_
+    lgamma_ = in_place.lgamma_
+    logical_and_ = in_place.logical_and_
+    logical_not_ = in_place.logical_not_
+    logical_or_ = in_place.logical_or_
+    logical_xor_ = in_place.logical_xor_
+    lt_ = in_place.lt_
+    masked_fill_ = in_place.masked_fill_
+    mvlgamma_ = in_place.mvlgamma_
+    ne_ = in_place.ne_
+    nextafter_ = in_place.nextafter_
+    not_equal_ = in_place.not_equal_
+    polygamma_ = in_place.polygamma_
+    remainder_ = in_place.remainder_
+    sgn_ = in_place.sgn_
+    sign_ = in_place.sign_
+    true_divide_ = in_place.true_divide_
 
     __add__: ClassVar[Operator] = operator(arithmetic.add)
     __radd__: ClassVar[Operator] = reflected(arithmetic.add)
@@ -306,28 +306,28 @@ class ElementwiseMethods:
     __itruediv__: ClassVar[Operator] = operator(in_place.div_)
     __floordiv__: ClassVar[Operator] = operator(arithmetic.floor_divide)
     __rfloordiv__: ClassVar[Operator] = reflected(arithmetic.floor_divide)
-    __ifloordiv__: ClassVar[Operator] = operator(in_place_methods.floor_divide_)
+    __ifloordiv__: ClassVar[Operator] = operator(in_place.floor_divide_)
     __mod__: ClassVar[Operator] = operator(arithmetic.remainder)
     __rmod__: ClassVar[Operator] = reflected(arithmetic.remainder)
-    __imod__: ClassVar[Operator] = operator(in_place_methods.remainder_)
+    __imod__: ClassVar[Operator] = operator(in_place.remainder_)
     __pow__: ClassVar[Operator] = operator(arithmetic.pow)
     __rpow__: ClassVar[Operator] = reflected(arithmetic.pow)
     __ipow__: ClassVar[Operator] = operator(in_place.pow_)
     __and__: ClassVar[Operator] = operator(logic.bitwise_and)
     __rand__: ClassVar[Operator] = reflected(logic.bitwise_and)
-    __iand__: ClassVar[Operator] = operator(in_place_methods.bitwise_and_)
+    __iand__: ClassVar[Operator] = operator(in_place.bitwise_and_)
     __or__: ClassVar[Operator] = operator(logic.bitwise_or)
     __ror__: ClassVar[Operator] = reflected(logic.bitwise_or)
-    __ior__: ClassVar[Operator] = operator(in_place_methods.bitwise_or_)
+    __ior__: ClassVar[Operator] = operator(in_place.bitwise_or_)
     __xor__: ClassVar[Operator] = operator(logic.bitwise_xor)
     __rxor__: ClassVar[Operator] = reflected(logic.bitwise_xor)
-    __ixor__: ClassVar[Operator] = operator(in_place_methods.bitwise_xor_)
+    __ixor__: ClassVar[Operator] = operator(in_place.bitwise_xor_)
     __lshift__: ClassVar[Operator] = operator(logic.bitwise_left_shift)
     __rlshift__: ClassVar[Operator] = reflected(logic.bitwise_left_shift)
-    __ilshift__: ClassVar[Operator] = operator(in_place_methods.bitwise_left_shift_)
+    __ilshift__: ClassVar[Operator] = operator(in_place.bitwise_left_shift_)
     __rshift__: ClassVar[Operator] = operator(logic.bitwise_right_shift)
     __rrshift__: ClassVar[Operator] = reflected(logic.bitwise_right_shift)
-    __irshift__: ClassVar[Operator] = operator(in_place_methods.bitwise_right_shift_)
+    __irshift__: ClassVar[Operator] = operator(in_place.bitwise_right_shift_)
     __eq__: ClassVar[Operator] = _equality(compare.eq)  # type: ignore[assignment]
     __ne__: ClassVar[Operator] = _equality(compare.ne)  # type: ignore[assignment]
     __lt__: ClassVar[Operator] = operator(compare.lt)

@@ -1,7 +1,7 @@
 """The methods that reduce, scan and sort along dimensions."""
 
 from ...ops.neural import softmax
-from ...ops.reduction import counting, extremes, norms, quantiles, scan, sorting, statistics, sums
+from ...ops.reduction import counting, extremes, norms, product, quantiles, scan, sorting, statistics, sums
 
 
 class ReducingMethods:
@@ -33,7 +33,7 @@ class ReducingMethods:
     quantile = quantiles.quantile
     nanquantile = quantiles.nanquantile
 
-    prod = scan.prod
+    prod = product.prod
     cumsum = scan.cumsum
     cumsum_ = scan.cumsum_
     cumprod = scan.cumprod

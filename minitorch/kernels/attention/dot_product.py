@@ -25,7 +25,7 @@ TILE_SCORES = 2**16
 
 
 class Residuals(NamedTuple):
-    """What the backward pass needs. A twin keeps only the mask, and finds the weights again."""
+    """What the backward pass needs. A Numba kernel keeps only the mask, and finds the weights again."""
 
     weights: list[Array]  # of each tile, before they are divided by their sums
     sums: Array | None
@@ -86,7 +86,7 @@ def weigh_gradient(grad_weights: Array, baseline: Array, weights: Array) -> None
 
 
 def _is_large(query: Array, key: Array, *_: object) -> bool:
-    """Whether this is real work, with enough queries to fill a twin's lanes."""
+    """Whether this is real work, with enough queries to fill a Numba kernel's lanes."""
     return query.size * key.shape[-2] >= 2**19 and query.shape[-2] >= 8 and query.ndim <= 4 and query.dtype.char == "f"
 
 
@@ -129,7 +129,7 @@ def backward(
 ) -> list[Array]:
     """A score's gradient is its weight times `grad · (value - out)`."""
     kept, sums, mask = residuals
-    if sums is None:  # the twins were switched off after the forward pass
+    if sums is None:  # the Numba kernels were switched off after the forward pass
         mask = None if mask is None else mask.swapaxes(-1, -2)
         redone = forward.reference(query, key, value, mask, scale, causal, True)[1]
         return backward.reference(grad, needs, redone, query, key, value, scale, causal, out)

@@ -1,6 +1,6 @@
 """Sums and products of two arrays, and copies of one.
 
-One pass over memory is all they take, so a twin can gain only by sharing it out. It gains more than the number of
+One pass over memory is all they take, so Numba gains only by sharing it out. It gains more than the number of
 cores suggests: each core finds its own rows in its own cache, where the kernel before left them.
 """
 

@@ -76,7 +76,7 @@ def _cost(x: Shape, y: Shape, out: Shape) -> int:
 
 @functools.lru_cache(256)
 def _threads_worth_waking(x: Shape, y: Shape, out: Shape) -> int:
-    """Without the twin, every worker is asleep when a product comes."""
+    """Without the Numba kernel, every worker is asleep when a product comes."""
     return _cost(x, y, out) // _WAKING_COST
 
 

@@ -1,6 +1,6 @@
 """Matrix products, and the three that a linear layer makes of them.
 
-A batch of sequences becomes a tall matrix, with a row for each token. Its products have twins, which are chosen by
+A batch of sequences becomes a tall matrix, with a row for each token. Its Numba products are chosen by
 size. Plain batches stay with BLAS, so that a script that trains a perceptron never waits for Numba.
 """
 

@@ -4,7 +4,7 @@ Numba's own cache numbers its files through an index, without a lock. Two proces
 under another's name, and nothing checks what is loaded. Here each signature has a file of its own, which starts with
 a digest of the code and of all that it was compiled from. A file that does not match is compiled and written again.
 
-Numba documents no way to replace its files, so `tests/twins/test_cache.py` checks that this one still takes effect.
+Numba documents no way to replace its files, so `tests/kernels/test_cache.py` checks that this one still takes effect.
 """
 
 from __future__ import annotations

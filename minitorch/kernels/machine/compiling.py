@@ -1,4 +1,4 @@
-"""How the twins are compiled, and the checks that their arguments most often need."""
+"""How the Numba kernels are compiled, and the checks that their arguments most often need."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 A `width` must be a constant. LLVM spreads that many lanes over as many registers as the processor needs for them.
 Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
 
-Positions count elements from an array's first, and are not checked: the twins check shapes before they come here.
+Positions count elements from an array's first, and are not checked: the kernels check shapes before they come here.
 """
 
 from __future__ import annotations

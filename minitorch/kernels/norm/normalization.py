@@ -18,7 +18,7 @@ from ..dispatch import kernel
 from ..linear.matmul import matmul
 from ..reduction.sums import ones, sum_down
 
-SHORTEST = 8  # for rows shorter than this, NumPy's loop across the groups beats a twin's along the row
+SHORTEST = 8  # for rows shorter than this, NumPy's loop across the groups beats a Numba kernel's along the row
 _FAR = 1e4  # mean² over variance, past which the rounding of the mean shows in the result, and is corrected
 
 

@@ -10,12 +10,12 @@ KERNEL lstm_step(T* notes, const T* fed, const T* recurrent, const T* biases, T*
             sums[gate] = recurrent[column * count + sample] + fed[sample * 4 * size + column] +
                          (biases[column] + biases[4 * size + column]);
         }
-        T admit = sigmoid(sums[0]), forget = sigmoid(sums[1]), candidate = tanh(sums[2]), emit = sigmoid(sums[3]);
+        T input_gate = sigmoid(sums[0]), forget_gate = sigmoid(sums[1]), cell_gate = tanh(sums[2]), output_gate = sigmoid(sums[3]);
         T previous = memory[i];
-        memory[i] = forget * previous + admit * candidate;
+        memory[i] = forget_gate * previous + input_gate * cell_gate;
         T squashed = tanh(memory[i]);
-        hidden[i] = emit * squashed;
-        T noted[] = {admit, forget, candidate, emit, previous, squashed};
+        hidden[i] = output_gate * squashed;
+        T noted[] = {input_gate, forget_gate, cell_gate, output_gate, previous, squashed};
         for (int slot = 0; slot < 6; slot++) notes[slot * count * size + i] = noted[slot];
     }
 }
@@ -23,14 +23,14 @@ KERNEL lstm_step(T* notes, const T* fed, const T* recurrent, const T* biases, T*
 KERNEL lstm_step_back(const T* notes, T* grad_fed, const T* grad_hidden, T* grad_memory, Long count, Long size) {
     Long slot = count * size;
     FOR_EACH(i, slot) {
-        T admit = notes[i], forget = notes[slot + i], candidate = notes[2 * slot + i], emit = notes[3 * slot + i];
+        T input_gate = notes[i], forget_gate = notes[slot + i], cell_gate = notes[2 * slot + i], output_gate = notes[3 * slot + i];
         T previous = notes[4 * slot + i], squashed = notes[5 * slot + i];
-        T grad = grad_memory[i] + (1 - squashed * squashed) * emit * grad_hidden[i];
+        T grad = grad_memory[i] + (1 - squashed * squashed) * output_gate * grad_hidden[i];
         T* gates = grad_fed + i / size * 4 * size + i % size;
-        gates[0] = (1 - admit) * admit * candidate * grad;
-        gates[size] = (1 - forget) * forget * previous * grad;
-        gates[2 * size] = (1 - candidate * candidate) * admit * grad;
-        gates[3 * size] = (1 - emit) * emit * squashed * grad_hidden[i];
-        grad_memory[i] = grad * forget;
+        gates[0] = (1 - input_gate) * input_gate * cell_gate * grad;
+        gates[size] = (1 - forget_gate) * forget_gate * previous * grad;
+        gates[2 * size] = (1 - cell_gate * cell_gate) * input_gate * grad;
+        gates[3 * size] = (1 - output_gate) * output_gate * squashed * grad_hidden[i];
+        grad_memory[i] = grad * forget_gate;
     }
 }

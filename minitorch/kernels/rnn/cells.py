@@ -8,7 +8,7 @@ For a batch of n states of size H, a step forward takes
 - `hidden` and `memory`, (n, H), the state, which it updates in place. Only an LSTM has a memory.
 
 A step backward writes the gradients of the two products, both (n, gates · H), and updates those of the state in
-place. A sigmoid is computed as `(1 + tanh(x / 2)) / 2`, so that one call of tanh serves all the gates.
+place.
 """
 
 from __future__ import annotations
@@ -20,7 +20,6 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ..dispatch import kernel
-from .tanh import tanh
 
 
 class Cell(NamedTuple):
@@ -32,7 +31,7 @@ class Cell(NamedTuple):
     """Whether the gates do more than add the two products. If not, both have one gradient, in one array."""
 
     def fits(self, notes: Array, product: Array, *states: Array) -> bool:
-        """Whether the shapes are those of a step. A twin asks first, since its loops check nothing."""
+        """Whether the shapes are those of a step. A Numba kernel asks first, since its loops check nothing."""
         count, size = shape = states[0].shape
         alike = states[-1].shape == shape
         return alike and notes.shape == (self.slots, count, size) and product.shape == (count, self.gates * size)
@@ -57,49 +56,48 @@ def _add_products(sums: Array, fed: Array, recurrent: Array, biases: Array) -> N
     sums += (biases[0, :width] + biases[1, :width]).reshape(gates, 1, size)
 
 
-def _to_sigmoid(gates: Array) -> None:
-    gates *= 0.5
-    gates += 0.5
+def _apply_sigmoid(x: Array) -> None:
+    """By way of tanh, which cannot overflow."""
+    x[...] = 0.5 + 0.5 * np.tanh(0.5 * x)
 
 
-@kernel(numba=".cells_numba", cuda=".cells_cuda")
+def _is_real_work(notes: Array, *_: Array) -> bool:
+    """Whether to use the Numba kernel, whose tanh rounds differently."""
+    return notes.dtype.char == "f" and notes.shape[1] * notes.shape[2] >= 32
+
+
+@kernel(numba=".cells_numba", cuda=".cells_cuda", when=_is_real_work)
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> None:
-    admit, forget, candidate, emit, previous, squashed = notes
+    input_gate, forget_gate, cell_gate, output_gate, previous, squashed = notes
     _add_products(notes[:4], fed, recurrent, biases)
-    notes[:2] *= 0.5
-    emit *= 0.5
-    tanh(notes[:4], out=notes[:4])
-    _to_sigmoid(notes[:2])
-    _to_sigmoid(emit)
+    _apply_sigmoid(notes[:2])
+    np.tanh(cell_gate, out=cell_gate)
+    _apply_sigmoid(output_gate)
     previous[...] = memory
-    memory *= forget
-    memory += admit * candidate
-    tanh(memory, out=squashed)
-    np.multiply(emit, squashed, out=hidden)
+    memory[...] = forget_gate * memory + input_gate * cell_gate
+    hidden[...] = output_gate * np.tanh(memory, out=squashed)
 
 
 @kernel(numba=".cells_numba", cuda=".cells_cuda")
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> None:
-    admit, forget, candidate, emit, previous, squashed = notes
+    input_gate, forget_gate, cell_gate, output_gate, previous, squashed = notes
     grads = _by_gate(grad_fed, 4)
-    grad_memory += (1 - squashed * squashed) * emit * grad_hidden
-    grads[0] = (1 - admit) * admit * candidate * grad_memory
-    grads[1] = (1 - forget) * forget * previous * grad_memory
-    grads[2] = (1 - candidate * candidate) * admit * grad_memory
-    grads[3] = (1 - emit) * emit * squashed * grad_hidden
-    grad_memory *= forget
+    grad_memory += (1 - squashed * squashed) * output_gate * grad_hidden
+    grads[0] = (1 - input_gate) * input_gate * cell_gate * grad_memory
+    grads[1] = (1 - forget_gate) * forget_gate * previous * grad_memory
+    grads[2] = (1 - cell_gate * cell_gate) * input_gate * grad_memory
+    grads[3] = (1 - output_gate) * output_gate * squashed * grad_hidden
+    grad_memory *= forget_gate
 
 
-@kernel(numba=".cells_numba")
+@kernel(numba=".cells_numba", when=_is_real_work)
 def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
     reset, update, candidate, recalled, gap = notes
     last = slice(2 * notes.shape[2], None)
     _add_products(notes[:2], fed, recurrent, biases)
-    notes[:2] *= 0.5
-    tanh(notes[:2], out=notes[:2])
-    _to_sigmoid(notes[:2])
+    _apply_sigmoid(notes[:2])
     np.add(recurrent[last].T, biases[1, last], out=recalled)
-    tanh(fed[:, last] + biases[0, last] + reset * recalled, out=candidate)
+    np.tanh(fed[:, last] + biases[0, last] + reset * recalled, out=candidate)
     np.subtract(hidden, candidate, out=gap)
     np.add(candidate, update * gap, out=hidden)
 
@@ -116,10 +114,10 @@ def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hid
     grad_hidden *= update
 
 
-@kernel(numba=".cells_numba")
+@kernel(numba=".cells_numba", when=_is_real_work)
 def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> None:
     _add_products(notes, fed, recurrent, biases)
-    tanh(notes, out=notes)
+    np.tanh(notes, out=notes)
     hidden[...] = notes[0]
 
 

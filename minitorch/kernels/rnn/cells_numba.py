@@ -1,6 +1,6 @@
 """The steps of the recurrent cells in float32, with tanh inside the loops.
 
-The loops residuals on the rows from `first` to `last`. They take no slices, which are slow to compile.
+The loops work on the rows from `first` to `last`. They take no slices, which are slow to compile.
 No inner one writes to two gates of a row, because the compiler vectorises only where it can check cheaply that
 the writes do not overlap.
 """
@@ -12,10 +12,12 @@ import numpy as np
 from ...backend.arrays import Array
 from ..machine.compiling import in_place, inner
 from .cells import CELLS, products_fit
-from .tanh import DENOMINATOR, NUMERATOR, SATURATION
 
-_P, _Q = tuple(map(np.float32, NUMERATOR)), tuple(map(np.float32, DENOMINATOR))
-_LIMIT, _ZERO, _HALF, _ONE = map(np.float32, (SATURATION, 0, 0.5, 1))
+# tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
+_P = tuple(map(np.float32, (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)))
+_Q = tuple(map(np.float32, (1.0, 0.46717304, 0.02589021, 0.000329104, 7.804736e-07)))
+_LIMIT = np.float32(8.024829)  # where the ratio rounds to exactly 1
+_ZERO, _HALF, _ONE = map(np.float32, (0, 0.5, 1))
 
 
 def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
@@ -89,15 +91,15 @@ def activate(
 
 @in_place
 def lstm_rows(first: int, last: int, notes: Array, hidden: Array, memory: Array) -> None:
-    admit, forget, candidate, emit, previous, squashed = 0, 1, 2, 3, 4, 5
+    input_gate, forget_gate, cell_gate, output_gate, previous, squashed = 0, 1, 2, 3, 4, 5
     size = notes.shape[2]
     for row in range(first, last):
         for j in range(size):
             notes[previous, row, j] = old = memory[row, j]
-            memory[row, j] = old * notes[forget, row, j] + notes[admit, row, j] * notes[candidate, row, j]
+            memory[row, j] = old * notes[forget_gate, row, j] + notes[input_gate, row, j] * notes[cell_gate, row, j]
         for j in range(size):
             notes[squashed, row, j] = new = _tanh(memory[row, j])
-            hidden[row, j] = notes[emit, row, j] * new
+            hidden[row, j] = notes[output_gate, row, j] * new
 
 
 @in_place
@@ -107,19 +109,19 @@ def lstm_rows_back(
     size = notes.shape[2]
     for row in range(first, last):
         for j in range(size):
-            emit, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
-            grad_memory[row, j] += (_ONE - squashed * squashed) * emit * grad
-            grad_fed[row, np.uint64(3 * size + j)] = (_ONE - emit) * emit * squashed * grad
+            output_gate, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
+            grad_memory[row, j] += (_ONE - squashed * squashed) * output_gate * grad
+            grad_fed[row, np.uint64(3 * size + j)] = (_ONE - output_gate) * output_gate * squashed * grad
         for j in range(size):
-            admit, candidate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
-            grad_fed[row, j] = (_ONE - admit) * admit * candidate * grad
+            input_gate, cell_gate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
+            grad_fed[row, j] = (_ONE - input_gate) * input_gate * cell_gate * grad
         for j in range(size):
-            admit, candidate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
-            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * admit * grad
+            input_gate, cell_gate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
+            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - cell_gate * cell_gate) * input_gate * grad
         for j in range(size):
-            forget, previous, grad = notes[1, row, j], notes[4, row, j], grad_memory[row, j]
-            grad_fed[row, np.uint64(size + j)] = (_ONE - forget) * forget * previous * grad
-            grad_memory[row, j] = grad * forget
+            forget_gate, previous, grad = notes[1, row, j], notes[4, row, j], grad_memory[row, j]
+            grad_fed[row, np.uint64(size + j)] = (_ONE - forget_gate) * forget_gate * previous * grad
+            grad_memory[row, j] = grad * forget_gate
 
 
 @in_place

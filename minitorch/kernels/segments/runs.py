@@ -46,7 +46,7 @@ def sum_rows(table: _Array, rows: _Indices | None, splits: _Indices, weights: _A
     """out[i] = table[rows[splits[i] : splits[i + 1]]].sum(0), in the table's dtype.
 
     `rows=None` stands for the table's own rows in order. `weights` has a factor for each of `rows`. An empty segment
-    sums to zero. Rows of several numbers are added first to last, which is the order that the twin follows.
+    sums to zero. Rows of several numbers are added first to last, which is the order that the Numba kernel follows.
     """
     if is_half(table):  # only the rows that are read are widened
         return widening(sum_rows)(table if rows is None else table[rows], None, splits, weights)

@@ -1,14 +1,16 @@
-"""The in-place forms of arithmetic, and of the elementwise operations that have one as a function too."""
+"""The in-place forms of the elementwise operations. All are methods, and those in `__all__` are functions too."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ...core.mutation import update
 from ..legacy_args import factors_may_lead
 from ..operands import Number, Operand
 from ..special import functions as special
-from . import arithmetic, pointwise, rounding, trigonometry
+from . import arithmetic, bounds, compare, logic, pointwise, rounding, trigonometry
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -20,6 +22,115 @@ __all__ = [
     "log10_", "log_", "logit_", "nan_to_num_", "neg_", "negative_", "rad2deg_", "reciprocal_", "relu_", "round_",
     "rsqrt_", "sigmoid_", "sin_", "sinc_", "sinh_", "sqrt_", "square_", "tan_", "tanh_", "trunc_", "xlogy_",
 ]  # fmt: skip
+
+Operation = TypeVar("Operation", bound="Callable[..., Tensor]")
+
+
+def _in_place(operation: Operation) -> Operation:
+    """The form of `operation` that takes the same arguments, and stores the result in the first."""
+
+    def form(input: Tensor, *args: Any, **options: Any) -> Tensor:
+        if "out" in options:
+            raise TypeError(f"{form.__name__}() stores its result in its input, so it takes no out=.")
+        return update(input, operation, *args, **options)
+
+    form.__name__ = form.__qualname__ = f"{operation.__name__}_"
+    form.__doc__ = f"`{operation.__name__}`, in place."
+    vars(form)["__signature__"] = inspect.signature(operation)
+    return cast("Operation", form)
+
+
+mul_ = _in_place(arithmetic.mul)
+div_ = _in_place(arithmetic.div)
+gcd_ = _in_place(arithmetic.gcd)
+lcm_ = _in_place(arithmetic.lcm)
+pow_ = _in_place(arithmetic.pow)
+square_ = _in_place(arithmetic.square)
+true_divide_ = _in_place(arithmetic.true_divide)
+floor_divide_ = _in_place(arithmetic.floor_divide)
+remainder_ = _in_place(arithmetic.remainder)
+fmod_ = _in_place(arithmetic.fmod)
+lerp_ = _in_place(arithmetic.lerp)
+
+neg_ = _in_place(pointwise.neg)
+abs_ = _in_place(pointwise.abs)
+exp_ = _in_place(pointwise.exp)
+exp2_ = _in_place(pointwise.exp2)
+expm1_ = _in_place(pointwise.expm1)
+log_ = _in_place(pointwise.log)
+log2_ = _in_place(pointwise.log2)
+log10_ = _in_place(pointwise.log10)
+log1p_ = _in_place(pointwise.log1p)
+sqrt_ = _in_place(pointwise.sqrt)
+rsqrt_ = _in_place(pointwise.rsqrt)
+reciprocal_ = _in_place(pointwise.reciprocal)
+sin_ = _in_place(pointwise.sin)
+cos_ = _in_place(pointwise.cos)
+tanh_ = _in_place(pointwise.tanh)
+sigmoid_ = _in_place(pointwise.sigmoid)
+relu_ = _in_place(pointwise.relu)
+sign_ = _in_place(pointwise.sign)
+sgn_ = _in_place(pointwise.sgn)
+
+tan_ = _in_place(trigonometry.tan)
+asin_ = _in_place(trigonometry.asin)
+acos_ = _in_place(trigonometry.acos)
+atan_ = _in_place(trigonometry.atan)
+sinh_ = _in_place(trigonometry.sinh)
+cosh_ = _in_place(trigonometry.cosh)
+asinh_ = _in_place(trigonometry.asinh)
+acosh_ = _in_place(trigonometry.acosh)
+atanh_ = _in_place(trigonometry.atanh)
+sinc_ = _in_place(trigonometry.sinc)
+deg2rad_ = _in_place(trigonometry.deg2rad)
+rad2deg_ = _in_place(trigonometry.rad2deg)
+atan2_ = _in_place(trigonometry.atan2)
+hypot_ = _in_place(trigonometry.hypot)
+
+floor_ = _in_place(rounding.floor)
+ceil_ = _in_place(rounding.ceil)
+trunc_ = _in_place(rounding.trunc)
+frac_ = _in_place(rounding.frac)
+round_ = _in_place(rounding.round)
+clamp_ = _in_place(bounds.clamp)
+clamp_min_ = _in_place(bounds.clamp_min)
+clamp_max_ = _in_place(bounds.clamp_max)
+nan_to_num_ = _in_place(rounding.nan_to_num)
+ldexp_ = _in_place(rounding.ldexp)
+copysign_ = _in_place(rounding.copysign)
+heaviside_ = _in_place(rounding.heaviside)
+nextafter_ = _in_place(rounding.nextafter)
+
+erf_ = _in_place(special.erf)
+erfc_ = _in_place(special.erfc)
+i0_ = _in_place(special.i0)
+logit_ = _in_place(special.logit)
+xlogy_ = _in_place(special.xlogy)
+erfinv_ = _in_place(special.erfinv)
+lgamma_ = _in_place(special.lgamma)
+digamma_ = _in_place(special.digamma)
+mvlgamma_ = _in_place(special.mvlgamma)
+igamma_ = _in_place(special.igamma)
+igammac_ = _in_place(special.igammac)
+
+eq_ = _in_place(compare.eq)
+ne_ = _in_place(compare.ne)
+lt_ = _in_place(compare.lt)
+le_ = _in_place(compare.le)
+gt_ = _in_place(compare.gt)
+ge_ = _in_place(compare.ge)
+masked_fill_ = _in_place(compare.masked_fill)
+
+logical_and_ = _in_place(logic.logical_and)
+logical_or_ = _in_place(logic.logical_or)
+logical_xor_ = _in_place(logic.logical_xor)
+logical_not_ = _in_place(logic.logical_not)
+bitwise_and_ = _in_place(logic.bitwise_and)
+bitwise_or_ = _in_place(logic.bitwise_or)
+bitwise_xor_ = _in_place(logic.bitwise_xor)
+bitwise_not_ = _in_place(logic.bitwise_not)
+bitwise_left_shift_ = _in_place(logic.bitwise_left_shift)
+bitwise_right_shift_ = _in_place(logic.bitwise_right_shift)
 
 
 @factors_may_lead
@@ -34,256 +145,28 @@ def sub_(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     return update(input, arithmetic.sub, other, alpha=alpha)
 
 
-def mul_(input: Tensor, other: Operand) -> Tensor:
-    """`mul`, in place."""
-    return update(input, arithmetic.mul, other)
+def float_power_(input: Tensor, exponent: Operand) -> Tensor:
+    """`float_power`, in place."""
+    if input._array.dtype.char not in "dD":
+        raise RuntimeError(f"float_power_() needs a float64 or complex128 tensor, but got {input.dtype}.")
+    return update(input, arithmetic.float_power, exponent)
 
 
-def div_(input: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
-    """`div`, in place."""
-    return update(input, arithmetic.div, other, rounding_mode=rounding_mode)
+@factors_may_lead
+def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+    """`addcmul`, in place."""
+    return update(input, arithmetic.addcmul, tensor1, tensor2, value=value)
 
 
-def gcd_(input: Tensor, other: Tensor) -> Tensor:
-    """`gcd`, in place."""
-    return update(input, arithmetic.gcd, other)
+@factors_may_lead
+def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
+    """`addcdiv`, in place."""
+    return update(input, arithmetic.addcdiv, tensor1, tensor2, value=value)
 
 
-def lcm_(input: Tensor, other: Tensor) -> Tensor:
-    """`lcm`, in place."""
-    return update(input, arithmetic.lcm, other)
-
-
-def pow_(input: Tensor, exponent: Operand) -> Tensor:
-    """`pow`, in place."""
-    return update(input, arithmetic.pow, exponent)
-
-
-def square_(input: Tensor) -> Tensor:
-    """`square`, in place."""
-    return update(input, arithmetic.square)
-
-
-def neg_(input: Tensor) -> Tensor:
-    """`neg`, in place."""
-    return update(input, pointwise.neg)
-
-
-def abs_(input: Tensor) -> Tensor:
-    """`abs`, in place."""
-    return update(input, pointwise.abs)
-
-
-def exp_(input: Tensor) -> Tensor:
-    """`exp`, in place."""
-    return update(input, pointwise.exp)
-
-
-def exp2_(input: Tensor) -> Tensor:
-    """`exp2`, in place."""
-    return update(input, pointwise.exp2)
-
-
-def expm1_(input: Tensor) -> Tensor:
-    """`expm1`, in place."""
-    return update(input, pointwise.expm1)
-
-
-def log_(input: Tensor) -> Tensor:
-    """`log`, in place."""
-    return update(input, pointwise.log)
-
-
-def log2_(input: Tensor) -> Tensor:
-    """`log2`, in place."""
-    return update(input, pointwise.log2)
-
-
-def log10_(input: Tensor) -> Tensor:
-    """`log10`, in place."""
-    return update(input, pointwise.log10)
-
-
-def log1p_(input: Tensor) -> Tensor:
-    """`log1p`, in place."""
-    return update(input, pointwise.log1p)
-
-
-def sqrt_(input: Tensor) -> Tensor:
-    """`sqrt`, in place."""
-    return update(input, pointwise.sqrt)
-
-
-def rsqrt_(input: Tensor) -> Tensor:
-    """`rsqrt`, in place."""
-    return update(input, pointwise.rsqrt)
-
-
-def reciprocal_(input: Tensor) -> Tensor:
-    """`reciprocal`, in place."""
-    return update(input, pointwise.reciprocal)
-
-
-def sin_(input: Tensor) -> Tensor:
-    """`sin`, in place."""
-    return update(input, pointwise.sin)
-
-
-def cos_(input: Tensor) -> Tensor:
-    """`cos`, in place."""
-    return update(input, pointwise.cos)
-
-
-def tanh_(input: Tensor) -> Tensor:
-    """`tanh`, in place."""
-    return update(input, pointwise.tanh)
-
-
-def sigmoid_(input: Tensor) -> Tensor:
-    """`sigmoid`, in place."""
-    return update(input, pointwise.sigmoid)
-
-
-def relu_(input: Tensor) -> Tensor:
-    """`relu`, in place."""
-    return update(input, pointwise.relu)
-
-
-def tan_(input: Tensor) -> Tensor:
-    """`tan`, in place."""
-    return update(input, trigonometry.tan)
-
-
-def asin_(input: Tensor) -> Tensor:
-    """`asin`, in place."""
-    return update(input, trigonometry.asin)
-
-
-def acos_(input: Tensor) -> Tensor:
-    """`acos`, in place."""
-    return update(input, trigonometry.acos)
-
-
-def atan_(input: Tensor) -> Tensor:
-    """`atan`, in place."""
-    return update(input, trigonometry.atan)
-
-
-def sinh_(input: Tensor) -> Tensor:
-    """`sinh`, in place."""
-    return update(input, trigonometry.sinh)
-
-
-def cosh_(input: Tensor) -> Tensor:
-    """`cosh`, in place."""
-    return update(input, trigonometry.cosh)
-
-
-def asinh_(input: Tensor) -> Tensor:
-    """`asinh`, in place."""
-    return update(input, trigonometry.asinh)
-
-
-def acosh_(input: Tensor) -> Tensor:
-    """`acosh`, in place."""
-    return update(input, trigonometry.acosh)
-
-
-def atanh_(input: Tensor) -> Tensor:
-    """`atanh`, in place."""
-    return update(input, trigonometry.atanh)
-
-
-def sinc_(input: Tensor) -> Tensor:
-    """`sinc`, in place."""
-    return update(input, trigonometry.sinc)
-
-
-def deg2rad_(input: Tensor) -> Tensor:
-    """`deg2rad`, in place."""
-    return update(input, trigonometry.deg2rad)
-
-
-def rad2deg_(input: Tensor) -> Tensor:
-    """`rad2deg`, in place."""
-    return update(input, trigonometry.rad2deg)
-
-
-def floor_(input: Tensor) -> Tensor:
-    """`floor`, in place."""
-    return update(input, rounding.floor)
-
-
-def ceil_(input: Tensor) -> Tensor:
-    """`ceil`, in place."""
-    return update(input, rounding.ceil)
-
-
-def trunc_(input: Tensor) -> Tensor:
-    """`trunc`, in place."""
-    return update(input, rounding.trunc)
-
-
-def frac_(input: Tensor) -> Tensor:
-    """`frac`, in place."""
-    return update(input, rounding.frac)
-
-
-def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
-    """`round`, in place."""
-    return update(input, rounding.round, decimals=decimals)
-
-
-def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """`clamp`, in place."""
-    return update(input, rounding.clamp, min, max)
-
-
-def clamp_min_(input: Tensor, min: Operand) -> Tensor:
-    """`clamp_min`, in place."""
-    return update(input, rounding.clamp_min, min)
-
-
-def clamp_max_(input: Tensor, max: Operand) -> Tensor:
-    """`clamp_max`, in place."""
-    return update(input, rounding.clamp_max, max)
-
-
-def nan_to_num_(
-    input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
-) -> Tensor:
-    """`nan_to_num`, in place."""
-    return update(input, rounding.nan_to_num, nan, posinf, neginf)
-
-
-def ldexp_(input: Tensor, other: Tensor) -> Tensor:
-    """`ldexp`, in place."""
-    return update(input, rounding.ldexp, other)
-
-
-def erf_(input: Tensor) -> Tensor:
-    """`erf`, in place."""
-    return update(input, special.erf)
-
-
-def erfc_(input: Tensor) -> Tensor:
-    """`erfc`, in place."""
-    return update(input, special.erfc)
-
-
-def i0_(input: Tensor) -> Tensor:
-    """`i0`, in place."""
-    return update(input, special.i0)
-
-
-def logit_(input: Tensor, eps: float | None = None) -> Tensor:
-    """`logit`, in place."""
-    return update(input, special.logit, eps)
-
-
-def xlogy_(input: Tensor, other: Operand) -> Tensor:
-    """`xlogy`, in place."""
-    return update(input, special.xlogy, other)
+def polygamma_(input: Tensor, n: int) -> Tensor:
+    """`polygamma`, in place."""
+    return update(input, special.polygamma_of, n)
 
 
 subtract_ = sub_
@@ -299,3 +182,9 @@ arccosh_ = acosh_
 arctanh_ = atanh_
 fix_ = trunc_
 clip_ = clamp_
+arctan2_ = atan2_
+not_equal_ = ne_
+less_ = lt_
+less_equal_ = le_
+greater_ = gt_
+greater_equal_ = ge_

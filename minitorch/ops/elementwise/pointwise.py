@@ -215,7 +215,7 @@ def tanh(input: Tensor) -> Tensor:
     return apply(_tanh, input)
 
 
-# Where exp(-x) overflows the result is 0, as it should be, and the rule reads only the result.
+# Where exp(-x) overflows the result is 0, as it should be, and the vjp reads only the result.
 _sigmoid = elementwise(
     "sigmoid", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / (1 + np.exp(-x)), x=lambda grad, out: grad * (1 - out) * out
 )

@@ -49,14 +49,14 @@ def _lower_factor(x: Array) -> Array:
     return factor
 
 
-def _cholesky_rule(grad: Value, out: Value) -> Value:
+def _cholesky_vjp(grad: Value, out: Value) -> Value:
     """`L⁻ᴴ S L⁻¹`, where `2S` is the lower triangle of `Lᴴ grad`, mirrored."""
     middle = mirrored(chain(adjoint(out), grad), upper=False) / 2
     return divided_by_triangle(_solve_triangular(adjoint(out), middle, True, False), out, upper=False)
 
 
 _cholesky = Primitive(
-    "cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_rule
+    "cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_vjp
 )
 
 
@@ -111,7 +111,7 @@ def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = Fals
 
 def _filled(grad: Sequence[Value | None], out: Sequence[Value]) -> list[Value]:
     """The outputs' gradients, with zeros for the outputs that were not used."""
-    return [zeros_like(value) if share is None else share for share, value in zip(grad, out)]
+    return [zeros_like(value) if gradient is None else gradient for gradient, value in zip(grad, out)]
 
 
 def _tall_qr_gradient(q: Value, r: Value, by_q: Value, by_r: Value) -> Value:
@@ -120,7 +120,7 @@ def _tall_qr_gradient(q: Value, r: Value, by_q: Value, by_r: Value) -> Value:
     return divided_by_triangle(by_q + chain(q, (middle + adjoint(middle)) / 2), adjoint(r), upper=False)
 
 
-def _qr_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
+def _qr_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
     (q, r), (by_q, by_r) = out, _filled(grad, out)
     rows, columns = r.shape[-2:]
     if rows > columns:
@@ -135,7 +135,7 @@ def _qr_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
 
 
 _qr = Primitive(
-    "qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_rule
+    "qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_vjp
 )
 
 
@@ -163,7 +163,7 @@ def _decomposed(x: Array, full: bool) -> tuple[Array, ...]:
         return tuple(on_one_thread(np.linalg.svd, _finite(x), full))
 
 
-def _svd_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
+def _svd_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
     count = out[1].shape[-1]  # further singular vectors are arbitrary, and pass on no gradient
     u, vh, row, column = out[0][..., :count], out[2][..., :count, :], out[1][..., None, :], out[1][..., None]
     by_u, by_s, by_vh = _filled(grad, out)
@@ -185,7 +185,7 @@ def _svd_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence
     return total, None
 
 
-_svd = Primitive("svd", _decomposed, grad_fn="LinalgSvdBackward0", vjp=_svd_rule)
+_svd = Primitive("svd", _decomposed, grad_fn="LinalgSvdBackward0", vjp=_svd_vjp)
 
 
 def _singular_values(x: Array) -> Array:
@@ -194,12 +194,12 @@ def _singular_values(x: Array) -> Array:
     return values
 
 
-def _svdvals_rule(grad: Value, x: Value) -> Value:
+def _svdvals_vjp(grad: Value, x: Value) -> Value:
     u, _, vh = _svd.several(x, False)
     return chain(u * grad[..., None, :], vh)
 
 
-_svdvals = Primitive("svdvals", _singular_values, grad_fn="LinalgSvdBackward0", holomorphic=False, x=_svdvals_rule)
+_svdvals = Primitive("svdvals", _singular_values, grad_fn="LinalgSvdBackward0", holomorphic=False, x=_svdvals_vjp)
 
 
 def _require_svd(function: str, A: Tensor, driver: str | None) -> None:

@@ -40,12 +40,12 @@ def _cofactors_of(x: Array) -> Array:
     return cofactors
 
 
-def _cofactors_rule(grad: Value, x: Value, out: Value) -> Value:
+def _cofactors_vjp(grad: Value, x: Value, out: Value) -> Value:
     inverse = _transpose(_inv(x), -1, -2)
     return _sum(grad * out, (x.ndim - 2, x.ndim - 1), True) * inverse - chain(out, _transpose(grad, -1, -2), inverse)
 
 
-_cofactors = Primitive("cofactors", _cofactors_of, x=_cofactors_rule)
+_cofactors = Primitive("cofactors", _cofactors_of, x=_cofactors_vjp)
 _det = Primitive(
     "det",
     lambda x: on_one_thread(np.linalg.det, x),
@@ -61,7 +61,7 @@ def det(input: Tensor) -> Tensor:
     return _det(input)
 
 
-def _slogdet_rule(
+def _slogdet_vjp(
     grad: Sequence[Value | None], needs: Sequence[bool], x: Value, out: Sequence[Value]
 ) -> Sequence[Value | None]:
     by_sign, weight = grad
@@ -74,7 +74,7 @@ def _slogdet_rule(
 
 
 _slogdet = Primitive(
-    "slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_rule
+    "slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_vjp
 )
 
 

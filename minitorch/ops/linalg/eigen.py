@@ -38,7 +38,7 @@ def _hermitian_pairs(x: Array, side: Side) -> tuple[Array, ...]:
         return tuple(on_one_thread(np.linalg.eigh, x, side))
 
 
-def _eigh_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
+def _eigh_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
     (values, vectors), (by_values, by_vectors) = out, grad
     total = zeros_like(vectors) if by_values is None else vectors * by_values[..., None, :]
     if by_vectors is not None:
@@ -47,7 +47,7 @@ def _eigh_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequenc
     return chain(total, adjoint(vectors)), None
 
 
-_eigh = Primitive("eigh", _hermitian_pairs, grad_fn="LinalgEighBackward0", vjp=_eigh_rule)
+_eigh = Primitive("eigh", _hermitian_pairs, grad_fn="LinalgEighBackward0", vjp=_eigh_vjp)
 
 
 def _hermitian_values(x: Array, side: Side) -> Array:
@@ -60,7 +60,7 @@ _eigvalsh = Primitive(
     _hermitian_values,
     grad_fn="LinalgEighBackward0",
     holomorphic=False,
-    x=lambda grad, x, side: _eigh_rule((grad, None), (), _eigh.several(x, side))[0],
+    x=lambda grad, x, side: _eigh_vjp((grad, None), (), _eigh.several(x, side))[0],
 )
 
 
@@ -94,7 +94,7 @@ def _general_pairs(x: Array) -> tuple[Array, ...]:
         return tuple([part.astype(np.result_type(x.dtype, np.complex64)) for part in on_one_thread(np.linalg.eig, x)])
 
 
-def _eig_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value]:
+def _eig_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value]:
     (values, vectors), (by_values, by_vectors) = out, grad
     middle = zeros_like(vectors) if by_values is None else _where(offsets(vectors) == 0, by_values[..., None, :], 0)
     if by_vectors is not None:  # each has length 1, so the part of its gradient that would stretch it is dropped
@@ -104,7 +104,7 @@ def _eig_rule(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence
     return [_solve(adjoint(vectors), chain(middle, adjoint(vectors)))]
 
 
-_eig = Primitive("eig", _general_pairs, grad_fn="LinalgEigBackward0", vjp=_eig_rule)
+_eig = Primitive("eig", _general_pairs, grad_fn="LinalgEigBackward0", vjp=_eig_vjp)
 
 
 @op

@@ -54,7 +54,7 @@ def _permutation_matrix(pivots: Array, packed: Array) -> Array:
 _permutation = Primitive("permutation", _permutation_matrix)
 
 
-def _elimination_rule(grad: Sequence[Value], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
+def _elimination_vjp(grad: Sequence[Value], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
     """`P L⁻ᴴ F U⁻ᴴ`, where `F` is `Lᴴ grad` below the diagonal and `grad Uᴴ` elsewhere.
 
     The factors of a matrix that is not square are made square with parts of the identity.
@@ -65,11 +65,11 @@ def _elimination_rule(grad: Sequence[Value], needs: Sequence[bool], out: Sequenc
     lower, upper = lower + identity(lower), upper + (identity(upper) - chain(fit, adjoint(fit)))
     middle = triangle(chain(adjoint(lower), by_packed), upper=False, strict=True)
     middle = middle + triangle(chain(by_packed, adjoint(upper)), upper=True)
-    share = divided_by_triangle(_solve_triangular(adjoint(lower), middle, True, True), adjoint(upper), upper=False)
-    return (chain(_permutation(pivots, packed), share),)
+    gradient = divided_by_triangle(_solve_triangular(adjoint(lower), middle, True, True), adjoint(upper), upper=False)
+    return (chain(_permutation(pivots, packed), gradient),)
 
 
-_eliminate = Primitive("eliminate", _eliminated, grad_fn="LinalgLuFactorExBackward0", vjp=_elimination_rule)
+_eliminate = Primitive("eliminate", _eliminated, grad_fn="LinalgLuFactorExBackward0", vjp=_elimination_vjp)
 
 
 def _first_zero_on_diagonal(x: Array) -> Array:

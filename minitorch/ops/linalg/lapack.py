@@ -1,4 +1,4 @@
-"""What the routines of `linalg` share: their checks, their error, and the notation of their gradient rules."""
+"""What the routines of `linalg` share: their checks, their error, and the notation of their vjps."""
 
 from __future__ import annotations
 

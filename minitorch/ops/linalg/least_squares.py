@@ -39,14 +39,14 @@ def _pseudoinverse(x: Array, atol: float | Array | None, rtol: float | Array | N
     return cast("Array", chain(adjoint(vh) * reciprocals[..., None, :], adjoint(u)))
 
 
-def _pinv_rule(grad: Value, x: Value, out: Value) -> Value:
-    """The inverse's rule, and a term each for the turning of the column space and the row space."""
+def _pinv_vjp(grad: Value, x: Value, out: Value) -> Value:
+    """The inverse's vjp, and a term each for the turning of the column space and the row space."""
     back = adjoint(out)
     columns, rows = chain(adjoint(grad), chain(out, back)), chain(back, chain(out, adjoint(grad)))
     return columns - chain(x, chain(out, columns)) + rows - chain(rows, chain(out, x)) - chain(back, chain(grad, back))
 
 
-_pinv = Primitive("pinv", _pseudoinverse, grad_fn="LinalgPinvBackward0", holomorphic=False, x=_pinv_rule)
+_pinv = Primitive("pinv", _pseudoinverse, grad_fn="LinalgPinvBackward0", holomorphic=False, x=_pinv_vjp)
 _rank = Primitive("rank", lambda s, shape, atol, rtol: _significant(s, shape, atol, rtol).sum(-1, np.int64))
 
 

@@ -56,12 +56,12 @@ def _solved(a: Array, b: Array) -> Array:
         )
 
 
-def _solve_rule(grad: Value, needs: Sequence[bool], a: Value, out: Value) -> Sequence[Value | None]:
-    share = _solve(adjoint(a), grad)
-    return -chain(share, adjoint(out)) if needs[0] else None, share
+def _solve_vjp(grad: Value, needs: Sequence[bool], a: Value, out: Value) -> Sequence[Value | None]:
+    gradient = _solve(adjoint(a), grad)
+    return -chain(gradient, adjoint(out)) if needs[0] else None, gradient
 
 
-_solve: Primitive = Primitive("solve", _solved, grad_fn="LinalgSolveExBackward0", vjp=_solve_rule)
+_solve: Primitive = Primitive("solve", _solved, grad_fn="LinalgSolveExBackward0", vjp=_solve_vjp)
 
 
 def holds_vectors(A: Tensor, B: Tensor) -> bool:
@@ -116,15 +116,15 @@ def _substituted(a: Array, b: Array, upper: bool, unit: bool) -> Array:
     return x
 
 
-def _triangular_rule(
+def _triangular_vjp(
     grad: Value, needs: Sequence[bool], a: Value, upper: bool, unit: bool, out: Value
 ) -> Sequence[Value | None]:
-    share = _solve_triangular(adjoint(a), grad, not upper, unit)
-    return triangle(-chain(share, adjoint(out)), upper, strict=unit) if needs[0] else None, share, None, None
+    gradient = _solve_triangular(adjoint(a), grad, not upper, unit)
+    return triangle(-chain(gradient, adjoint(out)), upper, strict=unit) if needs[0] else None, gradient, None, None
 
 
 _solve_triangular: Primitive = Primitive(
-    "solve_triangular", _substituted, grad_fn="LinalgSolveTriangularBackward0", vjp=_triangular_rule
+    "solve_triangular", _substituted, grad_fn="LinalgSolveTriangularBackward0", vjp=_triangular_vjp
 )
 
 

@@ -14,8 +14,8 @@ from ...kernels.reduction import ranks
 from ...kernels.reduction.sums import total
 from ..api import op
 from ..checks import Dims, integer
+from ..elementwise.bounds import maximum, minimum
 from ..elementwise.compare import _where
-from ..elementwise.rounding import maximum, minimum
 from .selection import chosen_axis, locate, require_ordered, values_at
 from .sums import _axes, _count, _kept
 

@@ -1,4 +1,4 @@
-"""Running results along a dimension, the product that is the last of them, and differences between neighbours."""
+"""Running results along a dimension, and differences between neighbours."""
 
 from __future__ import annotations
 
@@ -11,12 +11,10 @@ from ... import return_types
 from ...backend import dtypes
 from ...backend.arrays import Array
 from ...core import basics
-from ...core.basics import named
 from ...core.indexed import pick
 from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import Value
-from ...kernels.precision import widening
 from ...kernels.reduction import scans
 from ...kernels.reduction.scans import stretch
 from ..api import op
@@ -28,7 +26,7 @@ from ..operands import inexact
 from ..shape.join import cat
 from ..shape.reshaping import _reshape
 from .selection import locate, require_ordered, values_at
-from .sums import _accumulating, _axes, _kept
+from .sums import _accumulating
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -41,7 +39,6 @@ __all__ = [
     "cumulative_trapezoid",
     "diff",
     "logcumsumexp",
-    "prod",
     "trapezoid",
     "trapz",
 ]
@@ -86,7 +83,7 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
     return update(input, cumsum, dim, dtype=dtype or input.dtype)
 
 
-# The rules for products never divide by an element, so they hold where some are zero.
+# The vjps of products never divide by an element, so they hold where some are zero.
 _cumprod = Primitive(
     "cumprod",
     scans.cumprod,
@@ -103,33 +100,6 @@ def cumprod(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 def cumprod_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """`cumprod`, in place."""
     return update(input, cumprod, dim, dtype=dtype or input.dtype)
-
-
-def _product_of_others(x: Value, axis: int) -> Value:
-    before = _cumprod(_shifted(x, axis, 1, 1), axis)
-    after = _reversed(_cumprod(_shifted(_reversed(x, axis), axis, 1, 1), axis), axis)
-    return before * after
-
-
-_prod = Primitive(
-    "prod",
-    widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)),
-    grad_fn="ProdBackward1",
-    x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis),
-)
-
-
-@op
-def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
-    """The product, along one dimension or of everything. Integers and booleans multiply as int64."""
-    input = _accumulating(input, dtype)
-    axes = _axes(input, dim if dim is None else integer(dim, "dim"), keepdim)
-    if len(axes) == 1:
-        result = _prod(input, axes[0], keepdim)
-    else:
-        result = _prod(input.reshape(-1), 0, False)
-        result = _kept(result, axes, input._array.shape) if keepdim else result
-    return named(result, "ProdBackward0" if dim is None else "ProdBackward1")
 
 
 def _share(part: Value, whole: Value) -> Value:

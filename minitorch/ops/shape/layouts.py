@@ -1,4 +1,4 @@
-"""From dense to sparse. The sparse class lies some floors up, and makes itself known here."""
+"""From dense to sparse. The sparse class lies in a higher layer, and makes itself known here."""
 
 from __future__ import annotations
 

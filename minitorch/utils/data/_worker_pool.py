@@ -39,7 +39,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_close_our_ends)
 
 
-class Team:
+class WorkerPool:
     """Processes that make batches. Each has `prefetch` orders open, and gets a new one for each batch it hands in.
 
     Replies are read in the order of the orders, so the batches come as they would without workers.
@@ -63,7 +63,7 @@ class Team:
                     self._send(number, parcel.contents)
 
     def is_running(self) -> bool:
-        """Whether this process can give orders. A forked copy of the team cannot."""
+        """Whether this process can give orders. A forked copy of the pool cannot."""
         return self.close.alive and not any(pipe.closed for pipe in self.pipes)
 
     @uninterrupted()

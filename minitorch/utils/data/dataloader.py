@@ -11,7 +11,7 @@ from typing import Any, Generic, Self, TypeVar
 from ...ops.random.generator import Generator
 from ._fetching import Fetcher
 from ._worker import Job, get_worker_info
-from ._worker_pool import Team
+from ._worker_pool import WorkerPool
 from .collate import default_collate, default_convert
 from .dataset import Dataset, IterableDataset, size_of
 from .sampler import BatchSampler, RandomSampler, Sampler, SequentialSampler, draw_seed
@@ -30,6 +30,8 @@ class DataLoader(Generic[T_co]):
     `batch_size=None` gives the samples one by one. With `num_workers`, that many processes each work up to
     `prefetch_factor` batches ahead. `pin_memory` is a hint that changes nothing here.
     """
+
+    _pool: WorkerPool | None = None  # persistent workers
 
     def __init__(
         self,
@@ -86,33 +88,33 @@ class DataLoader(Generic[T_co]):
         self.prefetch_factor = prefetch_factor or (2 if num_workers else None)
         self.persistent_workers = persistent_workers
         self.in_order = in_order
-        self._team: Team | None = None
+        self._pool = None
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in _FIXED and "_team" in vars(self):
+        if name in _FIXED and "_pool" in vars(self):
             raise ValueError(f"A DataLoader's {name} cannot be changed. Make a new DataLoader.")
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_team": None}
+        return vars(self) | {"_pool": None}
 
     def __len__(self) -> int:
         stream = self._stream()
         return size_of(self._keys() if stream is None else stream)
 
     def __iter__(self) -> Iterator[Any]:
-        if self._team is not None and self._team.is_running():
-            return _Epoch(self, self._team.begin(self._keys()))
+        if self._pool is not None and self._pool.is_running():
+            return _Epoch(self, self._pool.begin(self._keys()))
         fetcher = Fetcher(self.dataset, self.collate_fn, self.batch_sampler is not None, self._stream())
         seed = draw_seed(self.generator)  # also without workers, so that their number changes no later draw
         if not self.num_workers:
             return _Epoch(self, fetcher.batches(self._keys()))
         job = Job(fetcher, self.worker_init_fn, self.num_workers, seed)
         context = self.multiprocessing_context or multiprocessing.get_context()
-        team = Team(job, context, self.prefetch_factor or 2, self.timeout, self.in_order, self.persistent_workers)
+        pool = WorkerPool(job, context, self.prefetch_factor or 2, self.timeout, self.in_order, self.persistent_workers)
         if self.persistent_workers:
-            self._team = team
-        return _Epoch(self, team.begin(self._keys()))
+            self._pool = pool
+        return _Epoch(self, pool.begin(self._keys()))
 
     def _keys(self) -> Iterable[Any]:
         """What is looked up for each batch. For a stream, placeholders without end."""
