@@ -7,6 +7,7 @@ import inspect
 import sys
 from operator import attrgetter
 from types import ModuleType
+from typing import cast
 
 # For each place below `minitorch`, the former modules whose names are there, or else at the top level or in `Tensor`.
 _PLACES = {
@@ -52,11 +53,11 @@ def find(module: str, name: str) -> object | None:
         return None
     root = sys.modules["minitorch"]
     if name in _PATHS:
-        return attrgetter(_PATHS[name])(root)
+        return cast("object", attrgetter(_PATHS[name])(root))
     for place in (FORMER_MODULES[module], "", "Tensor"):
         found = inspect.getattr_static(attrgetter(place)(root) if place else root, name, None)  # which loads nothing
         if found is not None and not isinstance(found, ModuleType):
-            return found
+            return cast("object", found)
     return None
 
 

@@ -10,7 +10,7 @@ import bisect
 import contextlib
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from .._tensor.gradients import published
@@ -197,7 +197,6 @@ class GradientTape:
         self._times.append(tick())
         self._watched |= {lend_node(item, self): item for item in self._watched.values()}
         if self._automatic:
-            self._variables.thread = threading.get_ident()
             self._variables.__enter__()
 
     def _stop(self) -> None:

@@ -33,7 +33,7 @@ def fused(
     it is differentiated in their place.
     """
     kernel = Primitive(f"{name}_backward", lambda *args: tuple(backward(*args)), Trait.NESTED | Trait.KEEPS_LAYOUT)
-    vjp = functools.wraps(backward)(lambda *args: kernel(*args))
+    vjp = functools.wraps(backward)(lambda *args: kernel.several(*args))
     primitive = Primitive(name, forward, traits | Trait.RESIDUALS, vjp=vjp, decomposition=decomposition, **options)
     primitive.joint_node = FusedNode
     return primitive

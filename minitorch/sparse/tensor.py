@@ -143,7 +143,7 @@ class SparseTensor(Sparse):
 
     def sparse_dim(self) -> int:
         """How many dimensions the indices cover."""
-        return self._positions.shape[1]
+        return int(self._positions.shape[1])
 
     def dense_dim(self) -> int:
         """How many dimensions each stored value has."""

@@ -69,7 +69,7 @@ class SyncBatchNorm(_BatchNorm):
         mean = _SumOverRanks.apply(rows.sum(0)) / count
         squares = _SumOverRanks.apply((rows - mean).square().sum(0))
         self._remember(mean, squares / (count - 1))
-        out = (x - mean) * (squares / count + self.eps).rsqrt()
+        out: Tensor = (x - mean) * (squares / count + self.eps).rsqrt()
         out = out if self.weight is None else out * self.weight
         return out if self.bias is None else out + self.bias
 

@@ -18,7 +18,7 @@ def awkward(shape, dtype, seed=0, special=True):
 
 
 def assert_same_bits(kernel, *args, handled=True):
-    """The fast form returns what the reference does, and changes its arguments alike. Or it declines, if not `handled`."""
+    """Numba returns what the reference does, and changes its arguments alike. Or it declines, if not `handled`."""
     pytest.importorskip("numba")
     copies = copy.deepcopy(args)
     with np.errstate(all="ignore"):

@@ -7,7 +7,6 @@ import pytest
 import minitorch
 from minitorch import nn
 from minitorch.autograd import gradcheck, gradgradcheck
-from minitorch.kernels.rnn.tanh import tanh
 from minitorch.nn.utils import rnn
 from minitorch.ragged import RaggedTensor
 
@@ -143,8 +142,9 @@ def test_copies_have_weights_of_their_own():
 
 def test_the_gates_tanh_is_accurate_and_bounded():
     x = np.concatenate([np.geomspace(1e-30, 20, 50_000), np.linspace(7, 8.1, 200_000), [np.inf]]).astype(np.float32)
-    found = np.empty_like(x)
-    tanh(-x, found)
+    cell = nn.RNNCell(1, 1, bias=False, device="cpu").requires_grad_(False)
+    cell.weight_ih.fill_(-1)
+    found = cell(minitorch.from_numpy(x[:, None])).numpy()[:, 0]
     np.testing.assert_allclose(-found, np.tanh(x.astype(np.float64)), rtol=4e-7)
     assert found.min() == found[-1] == -1
 

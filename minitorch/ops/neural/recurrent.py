@@ -86,6 +86,7 @@ _recurrence = fused("recurrence", kernels.forward, kernels.backward, _unrolled)
 
 
 def _run(primitive: Primitive, x: Tensor, *args: Any) -> Any:
+    assert primitive.decomposition is not None
     return primitive(*args)[0] if x._array.dtype.char in "fd" else primitive.decomposition(*args)
 
 
@@ -104,6 +105,5 @@ def recur(
     followed by each sequence's last state.
     """
     schedule = kernels.Schedule(sizes, reverse, mode.recording)
-    return _run(
-        _recurrence, rows, CELLS[kind], schedule, rows, *weights, state[0], state[1] if len(state) > 1 else None
-    )
+    memory = state[1] if len(state) > 1 else None
+    return tuple(_run(_recurrence, rows, CELLS[kind], schedule, rows, *weights, state[0], memory))

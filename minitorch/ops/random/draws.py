@@ -260,7 +260,7 @@ def _coins(count: int, stream: Stream, p: Array | float) -> Array:
     if isinstance(p, float):
         return stream.bernoulli(count, p)
     working = np.float64 if p.itemsize == 8 else np.float32
-    chances = move(p, stream.device).ravel().astype(working, copy=False)
+    chances: Array = move(p, stream.device).ravel().astype(working, copy=False)
     if not ((chances >= 0) & (chances <= 1)).all():
         raise RuntimeError("bernoulli() expects probabilities from 0 to 1. For logits, apply sigmoid() first.")
     return stream.uniform(count, working) < chances

@@ -61,7 +61,7 @@ def normal(
         raise TypeError("normal() needs a size when mean and std are both numbers, as in normal(0, 1, size=(2, 3)).")
     if options:
         raise TypeError(f"normal() takes {next(iter(options))}= only together with size=.")
-    first, second = (*parameters, None)[:2]
+    first, second = parameters[0], parameters[1] if parameters[1:] else None
     shape, scale = _joint_shape("normal", *parameters), 1.0 if is_tensor(std) else float(std)
     draws = draw(gaussians, shape, generator, first.device, first._array.dtype, 0.0, scale)
     if is_tensor(std):

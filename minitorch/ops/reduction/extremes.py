@@ -28,7 +28,8 @@ __all__ = ["amax", "amin", "aminmax", "argmax", "argmin", "max", "min"]
 @widening
 def _equal_shares(x: Array, chosen: Array, axes: Shape) -> Array:
     ties: Array = ((x == chosen) | ((x != x) & (chosen != chosen))).astype(x.dtype)
-    return ties / total(ties, axes, True)
+    ties /= total(ties, axes, True)
+    return ties
 
 
 _shares = Primitive("shares", _equal_shares)

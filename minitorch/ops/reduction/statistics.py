@@ -34,8 +34,8 @@ def _variance(x: Array, axes: Shape, keepdim: bool, freedom: float) -> Array:
     # Measured from the first element, a large offset costs no digits and a constant has a variance of exactly 0.
     deviations = x - x[tuple([slice(1 if axis in axes else None) for axis in range(x.ndim)])]
     deviations -= total(deviations, axes, True) / _count(axes, x.shape)
-    squares = (deviations * deviations.conj()).real
-    return total(squares, axes, keepdim) / freedom
+    variance: Array = total((deviations * deviations.conj()).real, axes, keepdim) / freedom
+    return variance
 
 
 def _half_slope(grad: Value, x: Value, axes: Shape, freedom: float) -> Value:

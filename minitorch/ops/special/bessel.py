@@ -9,6 +9,7 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ...backend.domains import Domain
+from ...core.primitive import Primitive
 from ...kernels.special import bessel, polynomials
 from ..api import elementwise_op
 from ..elementwise.primitives import apply, elementwise
@@ -17,9 +18,13 @@ from ..operands import Operand
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
+_primitives: dict[str, Primitive] = {}  # each is made when it is first called
+
 
 def _evaluate(name: str, routine: Callable[..., Array], *operands: Operand) -> Tensor:
-    return apply(elementwise(name, Domain.AS_FLOAT, routine), *operands)
+    if name not in _primitives:
+        _primitives[name] = elementwise(name, Domain.AS_FLOAT, routine)
+    return apply(_primitives[name], *operands)
 
 
 @elementwise_op
