@@ -166,12 +166,13 @@ class _Clock(Interpreter):
             self.end()
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        if not computes(primitive) or self.under_way[-1][1] == "backward":
+        if not computes(primitive) or primitive.name == "identity" or self.under_way[-1][1] == "backward":
             return primitive(*args)
         return self.timed(primitive.title, "forward", lambda: primitive(*args), args)
 
     def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
-        return self.timed(getattr(node, "primitive", node).title, "backward", run)
+        source = getattr(node, "primitive", node)
+        return run() if source.name == "identity" else self.timed(source.title, "backward", run)  # it only renames
 
     def before_step(self, optimizer: Optimizer, *arguments: object) -> None:
         self.begin(f"{type(optimizer).__name__}.step", "forward")
