@@ -6,13 +6,33 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NoReturn, Self
 
+import numpy as np
+
 from .. import no_grad
 from .._size import Size
 from .._tensor import Tensor
+from ..backend.arrays import Array
+from ..core.basics import constant
+from ..core.primitive import Primitive, Trait
 from ..ops.checks import broadcasts_to
 from .constraints import Constraint
 
 __all__ = ["Distribution"]
+
+
+def _require_fit(fits: Array, value: Array, subject: str, constraint: Constraint) -> None:
+    if not fits.all():
+        stray = constant(np.broadcast_to(value, fits.shape + value.shape[value.ndim - constraint.event_dim :])[~fits])[
+            0
+        ]
+        hint = " A NaN from a model usually means that its training has diverged." * bool(stray.isnan().any())
+        raise ValueError(
+            f"The {subject} must be {constraint.explained()} ({constraint}), but found invalid values such as "
+            f"{stray}.{hint}"
+        )
+
+
+_validate = Primitive("validate", _require_fit, Trait.CHECK)
 
 
 class Distribution:
@@ -156,17 +176,8 @@ class Distribution:
             self._require("value", value, support)
 
     def _require(self, what: str, value: Tensor, constraint: Constraint) -> None:
-        if not self._validate_args:
-            return
-        value = value.detach()
-        fits = constraint.check(value)
-        if not fits.all():
-            stray = value.expand(fits.shape + value.shape[value.ndim - constraint.event_dim :])[~fits][0]
-            hint = " A NaN from a model usually means that its training has diverged." * bool(stray.isnan().any())
-            raise ValueError(
-                f"The {what} of {type(self).__name__} must be {constraint.explained()} ({constraint}), but found "
-                f"invalid values such as {stray}.{hint}"
-            )
+        if self._validate_args:
+            _validate(constraint.check(value.detach()), value, f"{what} of {type(self).__name__}", constraint)
 
     def _lacks(self, what: str, remedy: str = "") -> NoReturn:
         raise NotImplementedError(f"{type(self).__name__} has no {what}.{remedy}")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from .. import return_types as results
 from .._tensor import Tensor
 from ..ops.api import op
+from ..ops.checks import require_all
 from ..ops.linalg.elimination import lu_factor_ex, lu_solve
 from ..ops.linalg.lapack import LinAlgError, identity, require_factorable
 from ..ops.linalg.solving import holds_vectors, inv, solve
@@ -18,8 +19,8 @@ def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = Fa
     """`(result, info)`: `solve`, except that a singular matrix gives infinities or NaN, and an `info` above 0."""
     require_factorable("linalg.solve_ex", A, square=True)
     packed, pivots, info = lu_factor_ex(A)
-    if check_errors and info.any():
-        raise LinAlgError("The matrix is singular. linalg.pinv() and linalg.lstsq() accept such matrices.")
+    if check_errors:
+        require_all(info == 0, "The matrix is singular. linalg.pinv() and linalg.lstsq() accept that.", LinAlgError)
     if left and holds_vectors(A, B):
         return results.linalg_solve_ex(lu_solve(packed, pivots, B[..., None])[..., 0], info)
     return results.linalg_solve_ex(lu_solve(packed, pivots, B, left=left), info)

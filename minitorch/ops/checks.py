@@ -102,12 +102,17 @@ checked_positions = Primitive("checked_positions", _checked_positions, Trait.CHE
 """An int64 copy of positions, which a vjp may keep whatever happens to the original. Raises `error(stray)`."""
 
 
-def _require_all(holds: Array, message: str) -> None:
+def _check(holds: Array, message: str, error: type[Exception]) -> None:
     if not holds.all():
-        raise RuntimeError(message)
+        raise error(message)
 
 
-require_all = Primitive("require_all", _require_all, Trait.CHECK)
+_check_all = Primitive("require_all", _check, Trait.CHECK)
+
+
+def require_all(holds: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:
+    """Refuse values, in a way that an interpreter can repeat."""
+    _check_all(holds, message, error)
 
 
 def require_dimensions(input: Tensor, least: int, function: str) -> None:

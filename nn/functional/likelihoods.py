@@ -13,7 +13,7 @@ from minitorch.backend.devices import Array, on_host
 from minitorch.core.primitive import Primitive, Trait
 from minitorch.kernels.loss import losses as kernels
 from minitorch.ops.api import op
-from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
+from minitorch.ops.checks import broadcasts_to, require_all, require_inexact, require_same_dtype
 from minitorch.ops.elementwise.compare import _where
 from minitorch.ops.neural.losses import ElementwiseLoss, OldFlag, chosen, reduced, with_old_flags
 from minitorch.ops.operands import as_dtype
@@ -175,8 +175,7 @@ def gaussian_nll_loss(
     `var` is a number, or has the input's shape, or that shape with one size 1, or without its last dimension.
     """
     var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
-    if (var < 0).any():
-        raise ValueError(f"gaussian_nll_loss() got the variance {var.min().item()}, but none may be negative.")
+    require_all(~(var < 0), "gaussian_nll_loss() got a negative variance. Use softplus() or exp().", ValueError)
     if var.shape != input.shape and var.shape == input.shape[:-1]:
         var = var.unsqueeze(-1)
     if var.ndim != input.ndim or [ours for ours, theirs in zip(var.shape, input.shape) if ours != theirs] not in (
