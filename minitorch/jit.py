@@ -39,7 +39,7 @@ class TracerWarning(Warning):
 
 
 def trace(
-    func: Callable[..., Any],
+    func: Callable[..., Any] | None = None,
     example_inputs: Any = None,
     optimize: bool | None = None,
     check_trace: bool = True,
@@ -137,8 +137,10 @@ def _call_in_modes(
             each.training = training
 
 
-def script(obj: T, optimize: bool | None = None, example_inputs: object = None) -> T:
+def script(obj: T | None = None, optimize: bool | None = None, example_inputs: object = None) -> T:
     """`obj` itself, which goes on running as Python."""
+    if obj is None:
+        raise TypeError("script() needs a function, a module or a class.")
     return obj
 
 

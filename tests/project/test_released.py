@@ -53,10 +53,9 @@ def bind_as_released(thing, released):
 
 def test_every_name_takes_the_arguments_that_it_took(release):
     broken = {}
-    refused_every_call = {"minitorch.jit.script", "minitorch.jit.trace"}
     for path, released in json.loads((release / "names.json").read_text()).items():
         try:
-            bind_as_released(resolve(path), None if path in refused_every_call else released)
+            bind_as_released(resolve(path), released)
         except (ImportError, TypeError) as error:
             broken[path] = str(error)
     assert broken == {}
