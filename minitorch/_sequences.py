@@ -19,7 +19,6 @@ from .kernels.text.edits import edit_distances
 from .ops.checks import require_same_device
 from .ops.creation import factories
 from .ops.elementwise.compare import _isin
-from .ops.indexing.segments import take_distinct
 from .ragged import RaggedTensor
 from .ragged.build import integer_array, require_all
 from .sparse import SparseTensor, reorder
@@ -57,7 +56,7 @@ def listdiff(x: Any, y: Any, out_idx: dtypes.dtype = dtypes.int64) -> tuple[Tens
     require_same_device("listdiff", x, y)
     _require_comparable("listdiff", x, y)
     (places,) = _isin(x, y, True).nonzero(as_tuple=True)
-    return take_distinct(x, places), places.to(out_idx, copy=True)
+    return x[places], places.to(out_idx)
 
 
 def invert_permutation(x: Any) -> Tensor:

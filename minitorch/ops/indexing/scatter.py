@@ -189,7 +189,8 @@ def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha:
     """`index_add` in place."""
     error = IndexError if input._array.ndim < 2 else RuntimeError
     target, positions, values = _slices("index_add", input, dim, index, source, error)
-    combine_(target, positions, values if alpha == 1 else values * _as_value(alpha, input), "sum", "IndexAddBackward0")
+    values = values if alpha == 1 else values * to(_as_value(alpha, input), input.device)
+    combine_(target, positions, values, "sum", "IndexAddBackward0")
     return input
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from ...backend import devices, dtypes
@@ -60,13 +62,13 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
-        return _get_state(self, self.device)
+        return _get_state(self)
 
     def set_state(self, new_state: Tensor) -> Generator:
         """Return to a position that `get_state` gave."""
         if not is_tensor(new_state) or new_state.dtype is not dtypes.uint8 or new_state.is_cuda:
             raise TypeError("A generator's state is a uint8 tensor on the CPU. Pass the result of get_state().")
-        _set_state(self, self.device, new_state)
+        _set_state(self, new_state)
         return self
 
     def clone_state(self) -> Generator:
@@ -76,10 +78,8 @@ class Generator:
 
 _STATE = Trait.RANDOM | Trait.FACTORY
 _reseed = Primitive("reseed", lambda generator, seed: generator._stream.reseed(seed), _STATE)
-_get_state = Primitive("get_rng_state", lambda generator, place: stream_of(generator, place).get_state(), _STATE)
-_set_state = Primitive(
-    "set_rng_state", lambda generator, place, state: stream_of(generator, place).set_state(state), _STATE
-)
+_get_state = Primitive("get_rng_state", lambda generator: generator._stream.get_state(), _STATE)
+_set_state = Primitive("set_rng_state", lambda generator, state: generator._stream.set_state(state), _STATE)
 
 default_generator = Generator()
 _gpu_seed = default_generator.seed()  # what a GPU's default generator starts from, when it is first needed
@@ -104,14 +104,19 @@ def seed_gpus(seed: int) -> None:
 
 def bookmark() -> Callable[[], None]:
     """A function that returns the default generators of all devices to where they are now."""
-    seed, states = _gpu_seed, {place: _get_state(None, place) for place in _defaults}
+    return functools.partial(_go_back, _mark_generators())
 
-    def go_back() -> None:
-        seed_gpus(seed)
-        for place, state in states.items():
-            _set_state(None, place, state)
 
-    return go_back
+@effect
+def _mark_generators() -> SimpleNamespace:
+    return SimpleNamespace(seed=_gpu_seed, states={place: each.get_state() for place, each in _defaults.items()})
+
+
+@effect
+def _go_back(mark: SimpleNamespace) -> None:
+    seed_gpus(mark.seed)
+    for place, state in mark.states.items():
+        default_generator_of(place).set_state(state)
 
 
 def stream_of(generator: Generator | None, place: devices.device) -> Stream:
