@@ -5,22 +5,24 @@ There is no TorchScript compiler. Code that is marked up for one runs as ordinar
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Final, Self, TypeVar
 
 from ._tensor import Tensor
 from .autograd.evidence import tensors_in
 from .backend.namespaces import publish
+from .backend.nests import map_leaves
 from .backend.unsupported import unsupported
 from .core.mode import mode
 from .func import functional_call
-from .nn.modules.module import Module, register_module_forward_pre_hook
+from .nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
 from .testing import assert_close
 from .transforms.program import Program
-from .transforms.recorder import Recorder, give_names
+from .transforms.recorder import Recorder, give_names, refuse
 from .transforms.traced import Traced
 
 __all__ = [
@@ -65,7 +67,12 @@ def trace(
     owner = getattr(func, "__self__", None)
     func = owner if isinstance(owner, Module) and func == owner.forward else func
     traced = ScriptModule(func) if isinstance(func, Module) else Traced(functools.partial(_call_with_names, func))
-    traced(*_arguments(example_inputs), **(example_kwarg_inputs or {}))
+    # An example may also be reachable from outside. There it must stay itself, and not stand for the argument.
+    stand_ins = {id(x): x.detach() for x in tensors_in((example_inputs, example_kwarg_inputs)) if not x.requires_grad}
+    args, kwargs = map_leaves(
+        lambda x: stand_ins.get(id(x), x), (_arguments(example_inputs), example_kwarg_inputs or {})
+    )
+    traced(*args, **kwargs)
     for inputs in check_inputs or () if check_trace else ():
         args, kwargs = ((), inputs) if example_inputs is None else (_arguments(inputs), {})
         found, expected = (tensors_in(each(*args, **kwargs)) for each in (traced, func))
@@ -84,14 +91,28 @@ def _members(module: Module, prefix: str = "") -> dict[str, Tensor]:
     return dict([*module.named_parameters(prefix), *module.named_buffers(prefix)])
 
 
-def _call_with_names(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """`function(...)`, telling the recorder the names of its arguments, and of the tensors of modules that it calls."""
+@contextlib.contextmanager
+def _watching_modules() -> Iterator[None]:
+    """Name the tensors of each module that is called, and refuse one that replaces a buffer, which a trace cannot."""
+    held: dict[Module, dict[str, Tensor]] = {}
 
-    def name_members(module: Module, args: object) -> None:
+    def before(module: Module, args: object) -> None:
         give_names(_members(module, type(module).__name__.lower()).items())
+        held[module] = dict(module.named_buffers(recurse=False))
 
+    def after(module: Module, args: object, output: object) -> None:
+        for name, buffer in held.pop(module, {}).items():
+            if is_tracing() and getattr(module, name) is not buffer:
+                refuse(f"{type(module).__name__} assigns a new tensor to its buffer.", f"Use self.{name}.copy_(...).")
+
+    with register_module_forward_pre_hook(before), register_module_forward_hook(after):
+        yield
+
+
+def _call_with_names(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """`function(...)`, telling the recorder the names of its arguments."""
     give_names([*zip(inspect.signature(function).parameters, args), *kwargs.items()])
-    with register_module_forward_pre_hook(name_members):
+    with _watching_modules():
         return function(*args, **kwargs)
 
 
@@ -131,7 +152,8 @@ def _call_in_modes(
     try:
         for each, training in modes.items():
             each.training = training
-        return functional_call(module, members, args, kwargs)
+        with _watching_modules():
+            return functional_call(module, members, args, kwargs)
     finally:
         for each, training in before.items():
             each.training = training

@@ -16,7 +16,7 @@ import numpy as np
 from ..backend.promotion import can_cast
 from ..core import basics
 from ..core.mode import mode
-from ..core.mutation import set_data, write
+from ..core.mutation import set_data, update, write
 from ..core.state import TensorState
 from ..core.vjp import parameters
 from .legacy_args import factors_of, name_factors
@@ -101,6 +101,20 @@ def elementwise_op(function: Callable[P, R]) -> Callable[P, R]:
     operation = op(function)
     ELEMENTWISE.add(operation)
     return operation
+
+
+def in_place(operation: Callable[P, Tensor]) -> Callable[P, Tensor]:
+    """The form of `operation` that takes the same arguments, and stores the result in the first."""
+
+    def form(input: Tensor, *args: Any, **options: Any) -> Tensor:
+        if "out" in options:
+            raise TypeError(f"{form.__name__}() stores its result in its input, so it takes no out=.")
+        return update(input, operation, *args, **options)
+
+    form.__name__, form.__doc__ = f"{operation.__name__}_", f"`{operation.__name__}`, in place."
+    form.__module__, form.__qualname__ = "minitorch", f"Tensor.{form.__name__}"  # where pickle finds it
+    vars(form)["__signature__"] = inspect.signature(operation)
+    return cast("Callable[P, Tensor]", form)
 
 
 def operator(operation: Callable[..., Tensor]) -> Operator:

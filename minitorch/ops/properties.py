@@ -13,15 +13,8 @@ if TYPE_CHECKING:
     from .._tensor import Tensor
 
 __all__ = [
-    "is_complex",
-    "is_conj",
-    "is_floating_point",
-    "is_nonzero",
-    "is_same_size",
-    "is_signed",
-    "is_tensor",
-    "numel",
-]
+    "is_complex", "is_conj", "is_floating_point", "is_nonzero", "is_same_size", "is_signed", "is_tensor", "numel",
+]  # fmt: skip
 
 
 @op

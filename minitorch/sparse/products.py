@@ -7,6 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from .._tensor import Tensor
+from ..backend.domains import Domain
 from ..core.indexed import Rows
 from ..ops.checks import require_same_device, require_same_dtype
 from ..ops.indexing.segments import take_rows
@@ -44,6 +45,7 @@ def mm(input: Tensor | SparseTensor, mat2: Tensor | SparseTensor) -> Tensor | Sp
         raise RuntimeError("mm() needs both dimensions of a sparse matrix to be sparse. Use .to_dense().to_sparse().")
     require_same_device("mm", *factors)
     require_same_dtype("mm", *factors)
+    Domain.NUMBERS_OR_BOOL.require(factors[0]._array.dtype, "mm")
     if isinstance(mat2, SparseTensor):
         if isinstance(input, SparseTensor):
             return _sparse_sparse(input, mat2)

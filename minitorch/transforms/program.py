@@ -33,7 +33,7 @@ class Instruction:
     primitive: Primitive
     args: Sequence[Nest]
     results: Nest
-    recording: bool
+    grad_enabled: bool
     node: str  # the node whose backward made this call, if any
     last_reads: list[Variable] = field(default_factory=list)
 
@@ -77,12 +77,12 @@ class Program:
         self.instructions.reverse()
         self.captured = {variable: tensor for variable, tensor in captured.items() if variable in needed}
 
-    def run(self, inputs: Nest, recording: bool = True) -> Nest:
-        """The outputs for other inputs. Without `recording`, not even the calls that were recorded for backward are."""
+    def run(self, inputs: Nest) -> Nest:
+        """The outputs for other inputs."""
         values: dict[Variable, Any] = dict(self.captured)
         map_leaves(values.__setitem__, self.inputs, inputs)
         for each in self.instructions:
-            with GradMode(recording and each.recording):
+            with GradMode(each.grad_enabled):
                 each.run(values)
         return map_leaves(lambda leaf: values[leaf] if isinstance(leaf, Variable) else leaf, self.outputs)
 
@@ -115,7 +115,8 @@ class _Listing:
         for each in program.instructions:
             call = f"{each.primitive.name}({', '.join(map(self.spelt, each.args))})"
             results = self.declared([x for x in leaves(each.results) if x not in _variables(each.args)])
-            yield f"    {results}{' = ' * bool(results)}{call}{'  # ' * bool(each.node)}{each.node}"
+            line = f"{results} = {call}" if results else call
+            yield f"    {line}  # {each.node}" if each.node else f"    {line}"
         yield f"    return {self.spelt(program.outputs)}"
 
     def declared(self, nest: Nest) -> str:
@@ -127,8 +128,10 @@ class _Listing:
                 return f"%{value.name or self.numbers.setdefault(value, len(self.numbers) + 1)}"
             case dict():
                 return f"{{{', '.join(f'{key!r}: {self.spelt(item)}' for key, item in value.items())}}}"
+            case tuple() if fields := getattr(value, "_fields", ()):
+                return f"({', '.join(f'{name}={self.spelt(item)}' for name, item in zip(fields, value))})"
             case list() | tuple():
-                return f"({', '.join(map(self.spelt, value))})"
+                return f"({', '.join(map(self.spelt, value))}{',' if len(value) == 1 else ''})"
             case slice():
                 bounds = ["" if bound is None else str(bound) for bound in (value.start, value.stop, value.step)]
                 return ":".join(bounds if value.step else bounds[:2])

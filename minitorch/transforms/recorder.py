@@ -47,7 +47,6 @@ class Recorder(Interpreter):
         self.instructions: list[Instruction] = []
         self.captured: dict[Variable, Tensor] = {}
         self.node = ""  # whose backward is running
-        self.differentiates = False
         # Each is keyed by an object's id, and holds the object so that nothing else takes that id.
         self.variables: dict[int, tuple[Variable, object]] = {}
         self.owners: dict[int, tuple[Tensor, object]] = {}  # of arrays, which is what nodes save
@@ -77,7 +76,7 @@ class Recorder(Interpreter):
         given = {id(tensor): tensor for tensor in tensors_in(args) if id(tensor) in self.variables}
         if primitive.is_effect:  # it may have put another array under a tensor
             self.owners |= {id(tensor._array): (tensor, tensor._array) for tensor in given.values()}
-        if primitive.has_residuals:  # which stay in one piece
+        if primitive.has_residuals:  # the residuals are one variable, whatever is inside them
             results = map_leaves(self.result, returned[0]), self.result(returned[1])
         else:
             results = map_leaves(lambda x: self.operand(x) if id(x) in given else self.result(x), returned)
@@ -96,8 +95,8 @@ class Recorder(Interpreter):
                 f"backward reached {node.name}, which was computed before the traced function was called.",
                 "Move that computation into the function, or pass a .detach() of its result.",
             )
-        map_leaves(self.operand, grad)  # which the user may have given, unlike all else that a vjp reads
-        outer, self.node, self.differentiates = self.node, node.name, True
+        map_leaves(self.operand, grad)  # a gradient that the user passed to backward() may need capturing
+        outer, self.node = self.node, node.name
         try:
             return run()
         finally:
@@ -128,7 +127,10 @@ class Recorder(Interpreter):
         if not is_tensor(value):
             return value.copy(order="K") if is_array(value) else value
         if self.node:
-            refuse(f"{self.node} reads a tensor that the trace did not see made.", "Keep all tensors on one device.")
+            refuse(
+                f"{self.node} reads a tensor that the trace did not see made.",
+                "Keep all tensors on one device, and take second derivatives of a custom Function outside the trace.",
+            )
         variable = self.result(value)
         assert isinstance(variable, Variable)
         self.captured[variable] = value

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..backend.dtypes import get_default_dtype
 from ..backend.nests import Nest, leaves, map_leaves
 from ..core.mode import mode
 from ..core.state import is_tensor
@@ -19,13 +20,8 @@ class _Recording(NamedTuple):
     """A program, and all that the function could have known when it was recorded, short of the tensors' values."""
 
     program: Program
-    signature: Nest
-    recording: bool
-    differentiates: bool
-
-    def fits(self, inputs: Nest) -> bool:
-        same_mode = self.recording == mode.recording or (self.recording and not self.differentiates)
-        return same_mode and self.signature == _signature(inputs, self.program)
+    call: Nest
+    captured: Nest
 
 
 class Traced:
@@ -38,32 +34,26 @@ class Traced:
     @property
     def graph(self) -> Program:
         """The latest program. Print it."""
+        if not self._recordings:
+            raise RuntimeError("A copy of a trace has no graph until it is called.")
         return self._recordings[0].program
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        call = _described((args, kwargs)), mode.recording, get_default_dtype()
         for each in self._recordings:
-            if each.fits((args, kwargs)):
-                return each.program.run((args, kwargs), mode.recording or not each.recording)
-        return self._record(args, kwargs)
-
-    def _record(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            if each.call == call and each.captured == _described(list(each.program.captured.values())):
+                return each.program.run((args, kwargs))
         _require_tensors((args, kwargs), "take")
-        described = _described((args, kwargs))
         with Recorder((args, kwargs)) as recorder:
             outputs = self._function(*args, **kwargs)
         _require_tensors(outputs, "return")
         program = recorder.program(outputs)
-        signature = described, _described(list(program.captured.values()))
-        self._recordings.appendleft(_Recording(program, signature, mode.recording, recorder.differentiates))
+        self._recordings.appendleft(_Recording(program, call, _described(list(program.captured.values()))))
         return outputs
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy records its own programs."""
         return vars(self) | {"_recordings": deque(maxlen=_MOST_RECORDINGS)}
-
-
-def _signature(inputs: Nest, program: Program) -> Nest:
-    return _described(inputs), _described(list(program.captured.values()))
 
 
 def _described(nest: Nest) -> Nest:
@@ -72,9 +62,9 @@ def _described(nest: Nest) -> Nest:
 
     def describe(leaf: Any) -> object:
         if not is_tensor(leaf):
-            return (type(leaf), leaf) if is_constant(leaf) else type(leaf)
+            return (type(leaf), repr(leaf)) if is_constant(leaf) else type(leaf)
         sharing = [numbers.setdefault(id(part), len(numbers)) for part in (leaf, leaf._writes)]
-        return leaf.shape, leaf.stride(), leaf.dtype, leaf.device, leaf.requires_grad, sharing
+        return type(leaf), leaf.shape, leaf.stride(), leaf.dtype, leaf.device, leaf.requires_grad, leaf.is_leaf, sharing
 
     return map_leaves(describe, nest)
 

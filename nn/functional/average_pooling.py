@@ -23,16 +23,9 @@ from minitorch.ops.neural.windows import adaptive_bounds, adaptive_counts, image
 from .max_pooling import _max_pool
 
 __all__ = [
-    "adaptive_avg_pool1d",
-    "adaptive_avg_pool2d",
-    "adaptive_avg_pool3d",
-    "avg_pool1d",
-    "avg_pool2d",
-    "avg_pool3d",
-    "lp_pool1d",
-    "lp_pool2d",
-    "lp_pool3d",
-]
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d",
+    "lp_pool1d", "lp_pool2d", "lp_pool3d",
+]  # fmt: skip
 
 _Boxes = tuple[Sequence[Resampling], Array]
 """The matrix that sums along each dimension, and the number of elements that count in each window."""

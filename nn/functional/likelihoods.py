@@ -19,12 +19,8 @@ from minitorch.ops.neural.losses import ElementwiseLoss, OldFlag, chosen, reduce
 from minitorch.ops.operands import as_dtype
 
 __all__ = [
-    "binary_cross_entropy",
-    "binary_cross_entropy_with_logits",
-    "gaussian_nll_loss",
-    "kl_div",
-    "poisson_nll_loss",
-]
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "gaussian_nll_loss", "kl_div", "poisson_nll_loss",
+]  # fmt: skip
 
 _bounded_log = Primitive(
     "bounded_log",

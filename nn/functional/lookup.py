@@ -9,6 +9,7 @@ import numpy as np
 from minitorch import arange, cat, no_grad, where
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
+from minitorch.backend.domains import Domain
 from minitorch.core.basics import constant, named
 from minitorch.core.indexed import Rows, SparseRows
 from minitorch.core.mode import mode as grad_mode
@@ -131,6 +132,7 @@ def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: S
 _bag_sums = Primitive(
     "bag_sums",
     lambda table, ids, splits, sparse: sum_rows(table, ids, splits),
+    domain=Domain.NUMBERS_OR_BOOL,
     grad_fn="EmbeddingBagBackward0",
     table=_bag_gradient,
 )

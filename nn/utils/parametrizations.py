@@ -49,17 +49,17 @@ class _SpectralNorm(Module):
 
     @no_grad()
     def improve(self, matrix: Tensor, iterations: int) -> None:
-        """Power iteration. It makes new vectors, since a backward pass may still need the old ones."""
+        """Power iteration."""
         for _ in range(iterations):
-            self._u = self.unit(matrix @ self._v)
-            self._v = self.unit(self._u @ matrix)
+            self._u.copy_(self.unit(matrix @ self._v))
+            self._v.copy_(self.unit(self._u @ matrix))
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim == 1:
             return self.unit(weight)
         matrix = as_matrix(weight, self.dim)
         self.improve(matrix, self.iterations if self.training else 0)
-        return weight / (self._u @ (matrix @ self._v))
+        return weight / (self._u.clone() @ (matrix @ self._v.clone()))  # backward may come after the next call
 
 
 def spectral_norm(

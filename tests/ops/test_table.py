@@ -139,6 +139,19 @@ def test_agrees_with_pytorch(row, torch, device):
             assert_same(observe(minitorch, row, arrays, variant, device), expected)
 
 
+@each_row
+def test_strings_are_taken_or_refused_on_purpose(row):
+    inputs = [minitorch.tensor(np.full(array.shape, "a").tolist(), device="cpu") for array in draw(row, "plain")]
+    try:
+        outputs = row(minitorch, inputs)
+    except Exception as error:
+        assert_deliberate(error)
+    else:
+        assert all(
+            isinstance(x, str) for out in outputs if out.dtype is minitorch.string for x in out.flatten().tolist()
+        )
+
+
 # The operations that take a dtype which PyTorch refuses.
 TAKE_MORE = {
     "float16": r"cdist|special\.(airy_ai|.*bessel_..|.*_polynomial_.*|erfcx|log_ndtr|ndtri|zeta)",

@@ -35,7 +35,7 @@ def test_the_graph_shows_forward_and_backward_with_shapes():
         "    %2: float32[2] = detach(%x)",
         "    %3: float32[2] = mul(%2, %1)  # ExpBackward0",
         "    %4: float32[2] = clone(%3, 'C')",
-        "    return (%4)",
+        "    return (%4,)",
     ]
 
 
@@ -222,3 +222,37 @@ def test_script_returns_its_argument():
     model = nn.ReLU()
     assert jit.script(model) is model
     assert jit.trace(lambda: jit.is_tracing(), ())() is True
+
+
+def test_an_example_that_is_also_reached_from_outside_stays_itself():
+    centre = minitorch.ones(2)
+    assert minitorch.jit.trace(lambda x: x - centre, centre)(minitorch.zeros(2)).tolist() == [-1, -1]
+
+
+def test_a_computed_argument_does_not_pass_for_the_leaf_that_was_traced():
+    traced = minitorch.jit.trace(lambda x: (x * x).sum().backward(), minitorch.ones(2, requires_grad=True))
+    with pytest.raises(RuntimeError, match="computed before"):
+        traced(minitorch.ones(2, requires_grad=True) * 2)
+
+
+def test_zeros_of_either_sign_and_each_grad_mode_are_traced_apart():
+    weight = minitorch.ones(1, requires_grad=True)
+    traced = minitorch.jit.trace(minitorch.enable_grad()(lambda zero: weight / zero), (0.0,))
+    assert traced(-0.0).item() == -float("inf")
+    with minitorch.no_grad():
+        assert traced(0.0).requires_grad
+
+
+@pytest.mark.parametrize("wrapped", [lambda module: module, lambda module: lambda x: module(x)])
+def test_replacing_a_buffer_is_refused(wrapped):
+    class Total(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.total = nn.Buffer(minitorch.zeros(2))
+
+        def forward(self, x):
+            self.total = self.total + x
+            return self.total
+
+    with pytest.raises(RuntimeError, match=r"self\.total\.copy_"):
+        minitorch.jit.trace(wrapped(Total()), minitorch.ones(2))

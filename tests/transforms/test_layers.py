@@ -38,6 +38,7 @@ LAYERS = {
     "batch norm that averages": (lambda: nn.BatchNorm2d(4, momentum=None), images),
     "instance norm": (lambda: nn.InstanceNorm2d(4, affine=True, track_running_stats=True), images),
     "spectral norm": (lambda: nn.utils.spectral_norm(nn.Conv2d(4, 2, 3)), images),
+    "parametrized": (lambda: nn.utils.parametrizations.spectral_norm(nn.Conv2d(4, 2, 3)), images),
     "dropout": (lambda: nn.Sequential(nn.Dropout(), nn.Dropout2d(), nn.AlphaDropout(), nn.RReLU()), images),
     "fractional pooling": (lambda: nn.FractionalMaxPool2d(2, 3), images),
     "upsampling": (lambda: nn.Sequential(nn.Upsample(9, mode="bilinear"), nn.AdaptiveAvgPool2d(4)), images),

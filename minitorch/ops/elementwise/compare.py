@@ -159,6 +159,7 @@ _isclose = Primitive("isclose", _close, Trait.ELEMENTWISE)
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
     """Where `|input - other| <= atol + rtol * |other|`. An infinity is close only to itself."""
     require_same_dtype("isclose", input, other)
+    Domain.NUMBERS_OR_BOOL.require(input._array.dtype, "isclose")
     if rtol < 0 or atol < 0:
         raise RuntimeError(f"isclose() needs tolerances of zero or more, but got rtol={rtol} and atol={atol}.")
     return _isclose(input, other, float(rtol), float(atol), equal_nan)

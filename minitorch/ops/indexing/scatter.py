@@ -39,20 +39,9 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "index_add",
-    "index_copy",
-    "index_fill",
-    "index_put",
-    "index_put_",
-    "index_reduce",
-    "masked_scatter",
-    "put",
-    "scatter",
-    "scatter_add",
-    "scatter_reduce",
-    "select_scatter",
-    "slice_scatter",
-]
+    "index_add", "index_copy", "index_fill", "index_put", "index_put_", "index_reduce", "masked_scatter", "put",
+    "scatter", "scatter_add", "scatter_reduce", "select_scatter", "slice_scatter",
+]  # fmt: skip
 
 _REDUCTIONS = ("sum", "prod", "mean", "amax", "amin")
 

@@ -14,7 +14,7 @@ from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import TensorState, Value
 from ...kernels.linear.products import product
-from ..api import op
+from ..api import in_place, op
 from ..checks import broadcasts_to, require_same_dtype
 from ..elementwise.arithmetic import add, mul
 from ..elementwise.compare import _where
@@ -210,16 +210,6 @@ def addmv_(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: 
     return update(input, addmv, mat, vec, beta=beta, alpha=alpha)
 
 
-def baddbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
-    """`baddbmm`, in place."""
-    return update(input, baddbmm, batch1, batch2, beta=beta, alpha=alpha)
-
-
-def addbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
-    """`addbmm`, in place."""
-    return update(input, addbmm, batch1, batch2, beta=beta, alpha=alpha)
-
-
-def addr_(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
-    """`addr`, in place."""
-    return update(input, addr, vec1, vec2, beta=beta, alpha=alpha)
+baddbmm_ = in_place(baddbmm)
+addbmm_ = in_place(addbmm)
+addr_ = in_place(addr)

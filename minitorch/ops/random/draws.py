@@ -27,16 +27,8 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "bernoulli",
-    "rand",
-    "rand_like",
-    "randint",
-    "randint_like",
-    "randn",
-    "randn_like",
-    "randperm",
-    "truncated_normal",
-]
+    "bernoulli", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like", "randperm", "truncated_normal",
+]  # fmt: skip
 
 
 Sampler: TypeAlias = Callable[..., Array]

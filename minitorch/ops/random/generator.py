@@ -20,14 +20,8 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "Generator",
-    "default_generator",
-    "get_rng_state",
-    "initial_seed",
-    "manual_seed",
-    "seed",
-    "set_rng_state",
-]
+    "Generator", "default_generator", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state",
+]  # fmt: skip
 
 _FIRST_SEED = 67280421310721  # as in PyTorch
 

@@ -11,12 +11,11 @@ from ...backend import dtypes
 from ...backend.arrays import Array, Shape
 from ...backend.promotion import promote_types
 from ...core.basics import named, zeros_like
-from ...core.mutation import update
 from ...core.primitive import Primitive
 from ...core.state import Value
 from ...kernels.precision import widening
 from ...kernels.reduction.sums import total
-from ..api import op
+from ..api import in_place, op
 from ..checks import Dims, axis_of, require_inexact, require_same_dtype
 from ..elementwise.compare import _where
 from ..elementwise.pointwise import _sign
@@ -183,6 +182,4 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     return named(shortened(input), "RenormBackward0")
 
 
-def renorm_(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
-    """`renorm`, in place."""
-    return update(input, renorm, p, dim, maxnorm)
+renorm_ = in_place(renorm)

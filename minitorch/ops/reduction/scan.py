@@ -32,16 +32,8 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "cummax",
-    "cummin",
-    "cumprod",
-    "cumsum",
-    "cumulative_trapezoid",
-    "diff",
-    "logcumsumexp",
-    "trapezoid",
-    "trapz",
-]
+    "cummax", "cummin", "cumprod", "cumsum", "cumulative_trapezoid", "diff", "logcumsumexp", "trapezoid", "trapz",
+]  # fmt: skip
 
 _shifted: Primitive = Primitive(
     "shifted", scans.shifted, grad_fn="ShiftBackward0", x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...backend import dtypes
 from ...backend.arrays import Shape
+from ...backend.domains import Domain
 from ...core.basics import expand, named
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
@@ -54,10 +55,10 @@ def _ratio(numerator: Value, denominator: Value) -> Value:
 
 def _accumulating(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
     """`input` in the dtype of its sum or product: the one asked for, or int64 for integers and booleans."""
-    if dtype is not None or input._array.dtype.kind in "biu":
-        return as_dtype(input, dtypes.as_dtype(dtype or dtypes.int64))
     if input._array.dtype.kind == "O":
         raise NotImplementedError("Strings cannot be summed or multiplied. Join them with minitorch.strings.")
+    if dtype is not None or input._array.dtype.kind in "biu":
+        return as_dtype(input, dtypes.as_dtype(dtype or dtypes.int64))
     return input
 
 
@@ -115,6 +116,7 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
 _logsumexp = Primitive(
     "logsumexp",
     logsumexp_kernel,
+    domain=Domain.FLOATS_OR_COMPLEX,
     x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)),
 )
 

@@ -18,22 +18,9 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "adjoint",
-    "as_strided",
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "broadcast_shapes",
-    "broadcast_tensors",
-    "broadcast_to",
-    "meshgrid",
-    "moveaxis",
-    "movedim",
-    "narrow",
-    "select",
-    "swapaxes",
-    "swapdims",
-]
+    "adjoint", "as_strided", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_shapes", "broadcast_tensors",
+    "broadcast_to", "meshgrid", "moveaxis", "movedim", "narrow", "select", "swapaxes", "swapdims",
+]  # fmt: skip
 
 
 def reversed_dims(input: Tensor) -> Tensor:

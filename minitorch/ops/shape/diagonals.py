@@ -10,9 +10,9 @@ from ...backend import dtypes
 from ...backend.arrays import Array, Shape, coordinates, filled, strided
 from ...core import basics
 from ...core.basics import named
-from ...core.mutation import update, write
+from ...core.mutation import write
 from ...core.primitive import Primitive, Trait
-from ..api import op
+from ..api import in_place, op
 from ..checks import axis_of, integer, listed, require_dimensions, require_same_device
 from ..creation.factories import Options, made, storage_of
 from ..indexing.brackets import _as_value
@@ -26,18 +26,9 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "block_diag",
-    "diag",
-    "diag_embed",
-    "diagflat",
-    "diagonal",
-    "diagonal_scatter",
-    "trace",
-    "tril",
-    "tril_indices",
-    "triu",
-    "triu_indices",
-]
+    "block_diag", "diag", "diag_embed", "diagflat", "diagonal", "diagonal_scatter", "trace", "tril", "tril_indices",
+    "triu", "triu_indices",
+]  # fmt: skip
 
 
 def _diagonal_of(x: Array, offset: int, rows: int, columns: int) -> Array:
@@ -164,14 +155,8 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     return _triangle.named("TriuBackward0")(input, integer(diagonal, "diagonal"), False)
 
 
-def tril_(input: Tensor, diagonal: int = 0) -> Tensor:
-    """`tril` in place."""
-    return update(input, tril, diagonal)
-
-
-def triu_(input: Tensor, diagonal: int = 0) -> Tensor:
-    """`triu` in place."""
-    return update(input, triu, diagonal)
+tril_ = in_place(tril)
+triu_ = in_place(triu)
 
 
 def _triangle_positions(row: int, col: int, offset: int, lower: bool, options: Options) -> Tensor:

@@ -24,24 +24,9 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "cat",
-    "chunk",
-    "column_stack",
-    "concat",
-    "concatenate",
-    "dsplit",
-    "dstack",
-    "hsplit",
-    "hstack",
-    "row_stack",
-    "split",
-    "split_with_sizes",
-    "stack",
-    "tensor_split",
-    "unbind",
-    "vsplit",
-    "vstack",
-]
+    "cat", "chunk", "column_stack", "concat", "concatenate", "dsplit", "dstack", "hsplit", "hstack", "row_stack",
+    "split", "split_with_sizes", "stack", "tensor_split", "unbind", "vsplit", "vstack",
+]  # fmt: skip
 
 
 def _pieces(x: Value, axis: int, sizes: Sequence[int]) -> list[Value]:

@@ -24,17 +24,8 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 __all__ = [
-    "clone",
-    "flatten",
-    "permute",
-    "ravel",
-    "reshape",
-    "squeeze",
-    "t",
-    "transpose",
-    "unflatten",
-    "unsqueeze",
-]
+    "clone", "flatten", "permute", "ravel", "reshape", "squeeze", "t", "transpose", "unflatten", "unsqueeze",
+]  # fmt: skip
 
 _reshape: Primitive = Primitive(
     "reshape",
