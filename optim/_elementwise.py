@@ -87,8 +87,7 @@ class ElementwiseOptimizer(Optimizer):
         loss = None if closure is None else enable_grad()(closure)()
         for number, group in enumerate(self.param_groups):
             settings = _settings_of(self, number)
-            for param in group["params"]:
-                grad = _gradient_of(param, settings)
+            for param, grad in zip(group["params"], _gradients_of(group["params"], settings)):
                 if isinstance(grad, SparseRows):
                     self._step_rows(param, grad, settings)
                 elif grad is not None:
@@ -117,15 +116,16 @@ def _settings_of(optimizer: Optimizer, group: int) -> Settings:
 
 
 @effect
-def _gradient_of(param: Tensor, settings: Settings) -> Tensor | SparseRows | None:
-    """The gradient to go down."""
-    grad = param._grad
-    if grad is None or not settings.maximize:
-        return grad
+def _gradients_of(params: Sequence[Tensor], settings: Settings) -> list[Tensor | SparseRows | None]:
+    """The gradients to go down."""
+    return [_negated(param._grad) if settings.maximize else param._grad for param in params]
+
+
+def _negated(grad: Tensor | SparseRows | None) -> Tensor | SparseRows | None:
     if isinstance(grad, SparseRows):
         values = devices.run_beside(grad.values, np.negative, grad.values)
         return SparseRows(values, grad.rows, grad.shape, grad.distinct)
-    return -grad.detach()
+    return None if grad is None else -grad.detach()
 
 
 @effect

@@ -188,7 +188,7 @@ class Tensor(
         return dict(read(self, "Exporting a tensor").__cuda_array_interface__)  # type: ignore[attr-defined]
 
     def __len__(self) -> int:
-        if not self.ndim:
+        if not self._array.ndim:
             raise TypeError("A 0-d tensor has no len(). Use .item() for its number.")
         return len(self._array)
 

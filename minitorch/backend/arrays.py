@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextvars
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .devices import Array, cupy, device, on_host, working_on
+from .devices import CPU, Array, cupy, device, on_host, working_on
 
 __all__ = [
     "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "coordinates",
@@ -27,18 +28,20 @@ with np.errstate(all="ignore"):
 
 def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None) -> Array:
     """A contiguous array of `value`, on the device of `like`. CuPy's `full_like` ignores a `shape` of () or 0."""
-    library, storage = np if on_host(like) else cupy(), like.dtype if dtype is None else dtype
-    is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
-    array: Array = library.zeros(shape, storage) if is_zero else library.full(shape, value, storage)
-    return array
+    return _filled(np if on_host(like) else cupy(), shape, value, like.dtype if dtype is None else dtype)
 
 
 def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
     """A contiguous array of `value` on the device `place`."""
+    if place is CPU:
+        return _filled(np, shape, value, dtype)
     with working_on(place) as library:
-        array: Array = (
-            library.zeros(shape, dtype) if type(value) is int and not value else library.full(shape, value, dtype)
-        )
+        return _filled(library, shape, value, dtype)
+
+
+def _filled(library: ModuleType, shape: Shape, value: Any, dtype: DTypeLike) -> Array:
+    is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
+    array: Array = library.zeros(shape, dtype) if is_zero else library.full(shape, value, dtype)
     return array
 
 

@@ -52,6 +52,7 @@ class Stream:
     seed: int
     _started_twister: MT19937 | None
     _spare_normal: float | None
+    _destination: tuple[NDArray[np.uint32], int] | None = None  # moving the twister is slow, so it waits for a draw
 
     def __init__(self, seed: int) -> None:
         self.reseed(seed)
@@ -62,18 +63,19 @@ class Stream:
         if not -(2**63) <= seed < 2**64:
             raise ValueError(f"Overflow: a seed must lie in [-2**63, 2**64), but got {seed}.")
         self.seed = seed % 2**64
-        self._started_twister = None
+        self._started_twister = self._destination = None
         self._spare_normal = None
 
     def place(self) -> tuple[NDArray[np.uint32], int]:
         """A copy of the twister's key, and how many of its words have been used."""
+        if destination := self._destination:
+            return destination[0].copy(), destination[1]
         twister = self._twister().state["state"]
         return twister["key"], twister["pos"]
 
     def go_to(self, key: NDArray[np.uint32], position: int) -> None:
         """The reverse of `place`."""
-        # The words are read one by one, which is several times quicker from a list.
-        self._twister().state = {"bit_generator": "MT19937", "state": {"key": key.tolist(), "pos": position}}
+        self._destination = key.astype(np.uint32), position
 
     def get_state(self) -> NDArray[np.uint8]:
         """The place in the stream, as bytes that `set_state` and `torch.set_rng_state` accept."""
@@ -225,6 +227,10 @@ class Stream:
         if self._started_twister is None:
             with forks.loading:
                 self._started_twister = _seeded_twister(self.seed)
+        if destination := self._destination:
+            key, position = destination  # the words are read one by one, which is quicker from a list
+            self._started_twister.state = {"bit_generator": "MT19937", "state": {"key": key.tolist(), "pos": position}}
+            self._destination = None
         return self._started_twister
 
     def _words(self, count: int) -> NDArray[np.uint64]:

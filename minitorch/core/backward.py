@@ -53,10 +53,10 @@ def run_backward(
     wanted = None if targets is None else _leading_to(targets, [node for node, _ in seeds], follows)
     options = Options(wanted, retain_graph, create_graph)
     plain = follows is None and not mode.interpreters
-    totals = _Totals(on_tensors=create_graph or not all(each.passive for each in mode.interpreters))
+    totals = _Totals(on_tensors=create_graph or not (plain or all(each.passive for each in mode.interpreters)))
     found = {}
     with GradMode(create_graph), np.errstate(all="ignore"):
-        totals.add([(node, seed) for node, seed in seeds if options.wants(node)], None)
+        totals.add([(node, totals.in_kind(seed)) for node, seed in seeds if options.wants(node)], None)
         while totals.queue:
             node = heappop(totals.queue)[1]
             grad, owned = totals.waiting.pop(node)
@@ -67,7 +67,7 @@ def run_backward(
             if not accumulate:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and options.wants(node):
+            elif node.holder is not None and (wanted is None or node in wanted):
                 _hand_over(node, node.holder(), grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, options) if plain else _step(node, grad, options, follows), grad)
@@ -137,7 +137,7 @@ class _Totals:
                 return grad
             grad = grad.dense()
         grad = self.in_kind(grad)
-        if grad.shape != node.shape:
+        if unwrap(grad).shape != node.shape:
             grad = self.in_kind(basics.sum_to(grad, node.shape))
         return grad if unwrap(grad).dtype == node.dtype else basics.cast(grad, node.dtype)
 
@@ -181,8 +181,10 @@ def own_copy(grad: Gradient) -> Tensor:
 def _as_result(grad: Gradient, owned: bool) -> Any:
     """A gradient as the user gets it."""
     if isinstance(grad, SparseRows):
-        values, rows = (x if owned else run_beside(x, x.copy) for x in (grad.values, grad.rows))
-        return SparseRows(values, rows, grad.shape, grad.distinct)
+        if owned or grad.distinct:  # making the rows distinct took new memory
+            return grad
+        values, rows = (run_beside(x, x.copy) for x in (grad.values, grad.rows))
+        return SparseRows(values, rows, grad.shape)
     if mode.recording:
         return grad
     return wrap(grad) if owned and type(grad) is ndarray and grad.flags.c_contiguous else own_copy(grad)

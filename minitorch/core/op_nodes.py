@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import weakref
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +84,7 @@ class OpNode(SavingNode):
         self.dtype = result._array.dtype
 
     def backward(self, grad: Gradient, options: Options) -> InputGradients:
-        wanted, retain_graph, _ = options
+        wanted = options.wanted
         if wanted is not None and wanted.isdisjoint(self.parents):
             return ()
         if self.saved is None:
@@ -104,7 +103,7 @@ class OpNode(SavingNode):
                 gradients.append((parent, vjp.function(grad.conj(), *values).conj()))
             else:
                 gradients.append((parent, vjp.function(grad, *values)))
-        if self.primitive.saves_tensors and not retain_graph:
+        if self.primitive.saves_tensors and not options.retain_graph:
             self.saved = None
         return gradients
 
@@ -177,9 +176,8 @@ class JointNode(SavingNode):
 
 def _unshared(gradients: InputGradients, incoming: Sequence[Gradient]) -> InputGradients:
     """Turn into a view each array whose memory is also another's, so that the engine will not add into it."""
-    owners = Counter(map(id, incoming))
-    owners.update([id(x if getattr(x, "base", None) is None else x.base) for _, x in gradients])
+    owners = [*map(id, incoming), *[id(x if getattr(x, "base", None) is None else x.base) for _, x in gradients]]
     return [
-        (parent, x.view() if type(x) is ndarray and x.base is None and owners[id(x)] > 1 else x)
+        (parent, x.view() if type(x) is ndarray and x.base is None and owners.count(id(x)) > 1 else x)
         for parent, x in gradients
     ]

@@ -65,9 +65,6 @@ class Primitive:
     primitive's `decomposition` computes the same from other primitives.
     """
 
-    joint_node = JointNode
-    shown_order: Sequence[int] = ()  # of the inputs in `next_functions`, where PyTorch's differs
-
     def __init__(
         self,
         name: str,
@@ -86,6 +83,8 @@ class Primitive:
         self.holomorphic, self.decomposition = holomorphic, decomposition
         self.grad_fn = grad_fn or name.title().replace("_", "") + "Backward0"
         self.title = self.grad_fn.partition("Backward")[0]  # for errors and profiles
+        self.joint_node = JointNode
+        self.shown_order: Sequence[int] = ()  # of the inputs in `next_functions`, where PyTorch's differs
         self.arguments = arguments = parameters(implementation)
         if unknown := vjps.keys() - arguments:
             raise TypeError(f"{name} has vjps for {sorted(unknown)}, but its parameters are {arguments}.")
@@ -117,7 +116,7 @@ class Primitive:
         """The entry point. The innermost interpreter takes the call, and is off the stack while it does."""
         stack = mode.interpreters
         if not stack:
-            return self.evaluate(args)  # type: ignore[no-any-return]
+            return self.implementation(*args) if self.is_effect else self.evaluate(args)  # type: ignore[no-any-return]
         mode.interpreters = stack[:-1]
         try:
             return stack[-1].call(self, args)  # type: ignore[no-any-return]
@@ -130,13 +129,11 @@ class Primitive:
 
     def evaluate(self, args: Sequence[Any]) -> Any:
         """Unwrap the tensors, run the implementation on their device, and wrap and record the result."""
-        if self.is_effect:
-            return self.implementation(*args)
         values = []
         kind = gpu_array = None  # `kind` is the class of the result, and None until a tensor is met
         tracked = False
         for arg in _flattened(args) if self.is_nested else args:
-            if type(arg) is ndarray or not isinstance(arg, TensorState):
+            if not isinstance(arg, TensorState):
                 values.append(arg)
                 continue
             values.append(array := arg._array)
@@ -159,9 +156,11 @@ class Primitive:
         if gpu_array is not None and (moved := self._beside(gpu_array, args)) is not args:
             return self.evaluate(moved)
         for place in self.writes:
-            for target in args[place] if type(args[place]) is tuple else (args[place],):
-                if target is not None:
-                    writable(target)
+            if type(target := args[place]) is tuple:
+                for each in target:
+                    writable(each)
+            elif target is not None:
+                writable(target)
         try:
             if gpu_array is None:
                 output = QUIET.copy().run(self.implementation, *values)
@@ -171,10 +170,12 @@ class Primitive:
             if Trait.ELEMENTWISE in self.traits:
                 errors.require_broadcastable(self.title, [arg._array.shape for arg in args if is_tensor(arg)])
             raise
+        if output is None:
+            return None
         record = tracked and self.differentiable and mode.recording
         if self.joint_vjp is not None or type(output) is tuple:
             return self._results(args, values, output, kind, record)
-        return None if output is None else self._result(args, values, output, kind, record)
+        return self._result(args, values, output, kind, record)
 
     def _result(self, args: Sequence[Any], values: list[Any], output: Any, kind: Any, record: bool) -> Tensor:
         if self.shares_memory and (not self.may_copy or same_buffer(output, values[0]) or not output.size):
@@ -239,7 +240,7 @@ def effect(function: Function) -> Function:
 def writable(tensor: Tensor) -> Array:
     """The array of a tensor that an implementation is about to overwrite."""
     array = tensor._array
-    if type(array) is not ndarray or not (array.flags.c_contiguous and array.flags.writeable):
+    if type(array) is not ndarray or not array.flags.carray:  # which is contiguous and writeable
         errors.require_writable(array)
     tensor._writes.bump()
     return array

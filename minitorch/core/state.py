@@ -41,9 +41,9 @@ class TensorState:
 
     _array: Array
     _writes: Version
-    _node: Node | None = None  # where this tensor's gradient goes; None if it needs none
+    _node: Node | None  # where this tensor's gradient goes; None if it needs none
     _leaf: Leaf | None = None  # outlasts `requires_grad_(False)`, so that hooks do
-    _view: View | None = None
+    _view: View | None
     _grad: Tensor | SparseRows | None = None
     _successor: weakref.ref[Tensor] | None = None  # the tensor that this one was, before a `t_()` or the like
 

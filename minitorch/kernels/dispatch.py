@@ -75,16 +75,16 @@ class Kernel(Generic[P, R]):
         else:
             start = perf_counter()
             result = self.reference(*args, **kwargs)
-            self.count(perf_counter() - start)
+            if (seconds := perf_counter() - start) > WORTHWHILE_SECONDS:
+                self.count(seconds)
             return result
         found: R = NotImplemented if fast is None else fast(*args, **kwargs)
         return self.reference(*args, **kwargs) if found is NotImplemented else found
 
     def count(self, seconds: float) -> None:
-        if seconds > WORTHWHILE_SECONDS:
-            self.seconds += seconds
-            Kernel.total_seconds += seconds
-            self.loaded = self.seconds > KERNEL_SECONDS and Kernel.total_seconds > LOADING_SECONDS
+        self.seconds += seconds
+        Kernel.total_seconds += seconds
+        self.loaded = self.seconds > KERNEL_SECONDS and Kernel.total_seconds > LOADING_SECONDS
 
 
 class _Decorator(Protocol):

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from numpy import ndarray
+
 from ..core import basics
 from ..core.backward import run_backward
 from ..core.graph import Gradient
@@ -33,7 +35,7 @@ def fused(
     it is differentiated in their place.
     """
     kernel = Primitive(f"{name}_backward", lambda *args: tuple(backward(*args)), Trait.NESTED | Trait.KEEPS_LAYOUT)
-    vjp = functools.wraps(backward)(lambda *args: kernel.several(*args))
+    vjp = functools.wraps(backward)(lambda *args: (backward if type(args[0]) is ndarray else kernel.several)(*args))
     primitive = Primitive(name, forward, traits | Trait.RESIDUALS, vjp=vjp, decomposition=decomposition, **options)
     primitive.joint_node = FusedNode
     return primitive

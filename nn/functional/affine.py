@@ -28,13 +28,12 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     require_same_dtype("linear", input, weight, bias)
     if bias is None:
         return affine.named("MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")(input, weight, None)
+    primitive = affine if len(shape) == 2 else affine.named("ViewBackward0")
     if bias._array.shape == sizes[:1]:
-        output = affine(input, weight, bias)
-    elif broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
-        output = named(affine(input, weight, None) + bias, affine.grad_fn)
-    else:
+        return primitive(input, weight, bias)
+    if not broadcasts_to(bias._array.shape, (*shape[:-1], sizes[0])):
         raise RuntimeError(f"Linear has {sizes[0]} output features, but its bias has shape {bias._array.shape}.")
-    return output if len(shape) == 2 else named(output, "ViewBackward0")
+    return named(affine(input, weight, None) + bias, primitive.grad_fn)
 
 
 implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))

@@ -18,6 +18,8 @@ from minitorch.core.state import Value
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
 from minitorch.ops.api import op
 from minitorch.ops.checks import checked_positions, require_positions, require_same_device, require_same_dtype
+from minitorch.ops.elementwise.arithmetic import _div
+from minitorch.ops.elementwise.primitives import apply
 from minitorch.ops.indexing.segments import arg_extreme_runs, repeat_runs, sum_runs
 from minitorch.ragged import RaggedTensor, map_flat_values
 from minitorch.ragged.tensor import implements
@@ -236,5 +238,5 @@ def embedding_bag(
     else:
         pooled = _bag_sums(weight, ids, splits, sparse)
     if mode == "mean":
-        pooled = pooled / _bag_sizes(splits, pooled._array.dtype)
-    return named(pooled, "EmbeddingBagBackward0")
+        pooled = apply(_div.named(_bag_sums.grad_fn), pooled, _bag_sizes(splits, pooled._array.dtype))
+    return named(pooled, _bag_sums.grad_fn)

@@ -41,9 +41,10 @@ class _List(_Container):
         self.extend(() if items is None else items)
 
     def _member_name_at(self, index: int) -> str:
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"Index {index} is out of range for a {type(self).__name__} of length {len(self)}.")
-        return list(self._member_names[self._member_kind])[index]
+        names = list(self._member_names[self._member_kind])
+        if not -len(names) <= operator.index(index) < len(names):
+            raise IndexError(f"Index {index} is out of range for a {type(self).__name__} of length {len(names)}.")
+        return names[index]
 
     def _renumber_members(self, items: list[Any]) -> None:
         self._members.clear()

@@ -29,6 +29,8 @@ def _relu(part: int, parts: int, x: Array, out: Array) -> None:
 
 
 def relu_gradient(x: Array, y: Array) -> object:
+    if y.flags.c_contiguous and not x.flags.c_contiguous:  # such as the broadcast gradient of a mean
+        x = x.copy(order="C")
     if not alike(x, y):
         return NotImplemented
     out = pool.empty(x.shape, np.asarray(x))

@@ -13,7 +13,7 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..linear.matmul import matmul
-from ..reduction.sums import total
+from ..reduction.sums import sum_down, total
 
 _MODERATE = 30  # the exponentials of scores within this of 0, and their ratios, are far from overflowing
 
@@ -71,14 +71,14 @@ def cross_entropy(
     targets = Targets(scores, classes, weight, ignored, reduction)
     powers = pool.empty(scores.shape, scores)
     if not smoothing and _is_moderate(scores):
-        totals = total(np.exp(scores, out=powers), (1,), False)
+        totals = _row_totals(np.exp(scores, out=powers))
         losses = targets.weighted(np.log(totals / powers.take(targets.places)))
         return targets.reduced(losses), (targets, powers, totals)
 
     shifted = np.subtract(scores, scores.max(1, keepdims=True), out=powers)
     chosen = shifted.take(targets.places)
     overall = 0 if not smoothing else total(shifted, (1,), False) if weight is None else matmul(shifted, weight)
-    totals = total(np.exp(shifted, out=powers), (1,), False)
+    totals = _row_totals(np.exp(shifted, out=powers))
     normalisers = np.log(totals)
     losses = targets.weighted(normalisers - chosen)
     if smoothing:
@@ -87,9 +87,14 @@ def cross_entropy(
     return targets.reduced(losses), (targets, powers, totals)
 
 
+def _row_totals(rows: Array) -> Array:
+    """Short rows are summed soonest by a product with ones."""
+    return sum_down(rows.T) if rows.shape[1] <= 256 else total(rows, (1,), False)
+
+
 def _is_moderate(scores: Array) -> bool:
     """Whether `exp` is safe without subtracting each row's peak, which NumPy is slow to find in many short rows."""
-    if type(scores) is not np.ndarray or len(scores) < 64 or not scores.size:
+    if type(scores) is not np.ndarray or len(scores) < 16 or not scores.size:
         return False
     return bool(scores.max() < _MODERATE and scores.min() > -_MODERATE)
 

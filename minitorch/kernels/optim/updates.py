@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from ...backend import pool
@@ -13,6 +15,13 @@ from ..dispatch import kernel
 
 SPECK = 1e-24
 
+_scalar_array = functools.lru_cache(64)(np.array)
+
+
+def _number(value: float, like: Array) -> Array | float:
+    """`value` as a 0-d array on the host. NumPy takes longer to convert a float than to multiply a small array."""
+    return _scalar_array(value, like.dtype) if type(like) is np.ndarray else value
+
 
 def flush(average: Array) -> None:
     """Round a running average to multiples of about 1e-31. Elements above 1e-16 stay as they are in float32.
@@ -20,8 +29,9 @@ def flush(average: Array) -> None:
     Where the gradient stays zero, as it does behind a dead ReLU, an average shrinks until it is subnormal and
     sticks there. Processors take up to a hundred times longer to multiply such numbers.
     """
-    average += SPECK
-    average -= SPECK
+    speck = _number(SPECK, average)
+    average += speck
+    average -= speck
 
 
 def decayed(param: Array, grad: Array, decay: float) -> Array:
@@ -36,7 +46,7 @@ def decayed(param: Array, grad: Array, decay: float) -> Array:
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
 def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> None:
     """`param -= lr * grad`."""
-    param -= np.multiply(decayed(param, grad, decay), lr, out=pool.empty(param.shape, param))
+    param -= np.multiply(decayed(param, grad, decay), _number(lr, param), out=pool.empty(param.shape, param))
 
 
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
@@ -45,13 +55,13 @@ def momentum_step(
 ) -> None:
     """`velocity = momentum * velocity + gain * grad`, and a step down it, or down where it is heading."""
     grad, step = decayed(param, grad, decay), pool.empty(param.shape, param)
-    velocity *= momentum
+    velocity *= _number(momentum, param)
     velocity += grad if gain == 1 else np.multiply(grad, gain, out=step)
     flush(velocity)
     if nesterov:
         np.multiply(velocity, momentum, out=step)
         step += grad
-    param -= np.multiply(step if nesterov else velocity, lr, out=step)
+    param -= np.multiply(step if nesterov else velocity, _number(lr, param), out=step)
 
 
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
@@ -65,8 +75,8 @@ def scaled_step(
     grad = decayed(param, grad, decay)
     step = np.multiply(grad, grad, out=pool.empty(param.shape, param))
     if keep != 1 or gain != 1:
-        step *= gain
-        square *= keep
+        step *= _number(gain, param)
+        square *= _number(keep, param)
     square += step
     _descend(param, grad, np.sqrt(square, out=step), lr, eps)
 
@@ -105,11 +115,11 @@ def adam_step(
     if shrink != 1:
         param *= shrink
     step = np.subtract(grad, mean, out=pool.empty(param.shape, param))
-    step *= 1 - beta1
+    step *= _number(1 - beta1, param)
     mean += step
     np.multiply(grad, grad, out=step)
-    step *= 1 - beta2
-    square *= beta2
+    step *= _number(1 - beta2, param)
+    square *= _number(beta2, param)
     square += step
     np.sqrt(square if peak is None else np.maximum(peak, square, out=peak), out=step)
     _descend(param, mean, step, lr, eps)
@@ -117,7 +127,7 @@ def adam_step(
 
 def _descend(param: Array, direction: Array, scale: Array, lr: float, eps: float) -> None:
     """`param -= lr * direction / (scale + eps)`, worked out in the memory of `scale`."""
-    scale += eps
+    scale += _number(eps, param)
     np.divide(direction, scale, out=scale)
-    scale *= lr
+    scale *= _number(lr, param)
     param -= scale

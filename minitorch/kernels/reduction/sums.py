@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from ...backend.arrays import Array, Shape, filled
-from ..linear.matmul import matmul
+from ..linear.matmul import is_small, matmul
 from ..precision import widening
 
 _BLOCK = 256  # the most terms that go into one running total
@@ -84,10 +84,11 @@ def sum_down(rows: Array) -> Array:
     """
     count = rows.shape[-2]
     sums: Array
-    if not rows.size:
+    if not rows.size or (count <= 2 * _BLOCK and type(rows) is not np.ndarray):
         sums = rows.sum(-2)
     elif count <= 2 * _BLOCK:
-        sums = matmul(_host_ones(count, rows.dtype), rows) if type(rows) is np.ndarray else rows.sum(-2)
+        weights = _host_ones(count, rows.dtype)
+        sums = weights.dot(rows) if rows.ndim == 2 and is_small(weights, rows) else matmul(weights, rows)
     else:
         blocks, spare = divmod(count, _BLOCK)
         sums = sum_down(sum_down(rows[..., spare:, :].reshape(*rows.shape[:-2], blocks, _BLOCK, rows.shape[-1])))

@@ -210,7 +210,7 @@ def segment_ids(splits: _Indices, total: int) -> _Indices:
     [0, 0, 2]
     """
     if isinstance(splits, np.ndarray):
-        return np.repeat(np.arange(len(splits) - 1), np.diff(splits))
+        return np.repeat(np.arange(len(splits) - 1), splits[1:] - splits[:-1])
     # `repeat` would have to wait for the device to learn the size of its result.
     return np.searchsorted(splits[1:], np.arange(total, like=splits), side="right")
 

@@ -52,13 +52,17 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
 _sub = elementwise("sub", Domain.NUMBERS, np.subtract, x=lambda grad: grad, y=lambda grad: -grad)
 
 
+def _difference(primitive: Primitive, x: Operand, y: Operand, alpha: Number) -> Tensor:
+    for operand in (x, y):
+        if operand._array.dtype.kind == "b" if is_tensor(operand) else isinstance(operand, bool):
+            raise RuntimeError("Subtraction is not defined for bool. Invert a mask with ~mask, or use mask.float().")
+    return apply(primitive, x, y) if alpha == 1 else _scaled(primitive, x, y, alpha)
+
+
 @elementwise_op
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`input - alpha * other`."""
-    for operand in (input, other):
-        if operand._array.dtype.kind == "b" if is_tensor(operand) else isinstance(operand, bool):
-            raise RuntimeError("Subtraction is not defined for bool. Invert a mask with ~mask, or use mask.float().")
-    return apply(_sub, input, other) if alpha == 1 else _scaled(_sub, input, other, alpha)
+    return _difference(_sub, input, other, alpha)
 
 
 subtract = sub
@@ -67,7 +71,7 @@ subtract = sub
 @elementwise_op
 def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`other - alpha * input`."""
-    return named(sub(other, input, alpha=alpha), "RsubBackward0" if is_tensor(other) else "RsubBackward1")
+    return _difference(_sub.named("RsubBackward0" if is_tensor(other) else "RsubBackward1"), other, input, alpha)
 
 
 _mul = elementwise(

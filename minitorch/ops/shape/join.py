@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.promotion import promote_types
-from ...core.basics import named
 from ...core.primitive import Primitive
 from ...core.state import Value, is_tensor
 from ..api import op
@@ -29,18 +28,18 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _pieces(x: Value, axis: int, sizes: Sequence[int]) -> list[Value]:
+def _pieces(x: Value, axis: int, sizes: Sequence[int], cut: Primitive = _slice) -> list[Value]:
     """Views of consecutive stretches of `x` along `axis`."""
-    return _between(x, axis, itertools.accumulate(sizes, initial=0))
+    return _between(x, axis, itertools.accumulate(sizes, initial=0), cut)
 
 
-def _between(x: Value, axis: int, cuts: Iterable[int]) -> list[Value]:
-    return [_slice(x, (*[ALL] * axis, slice(start, stop), ...)) for start, stop in itertools.pairwise(cuts)]
+def _between(x: Value, axis: int, cuts: Iterable[int], cut: Primitive = _slice) -> list[Value]:
+    return [cut(x, (*[ALL] * axis, slice(start, stop), ...)) for start, stop in itertools.pairwise(cuts)]
 
 
-def _layers(x: Value, axis: int) -> list[Value]:
+def _layers(x: Value, axis: int, cut: Primitive = _slice) -> list[Value]:
     """A view for each position along `axis`, without that axis."""
-    return [_slice(x, (*[ALL] * axis, place, ...)) for place in range(x.shape[axis])]
+    return [cut(x, (*[ALL] * axis, place, ...)) for place in range(x.shape[axis])]
 
 
 _cat = Primitive(
@@ -145,7 +144,7 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int 
         sizes = tuple(min(size, length - start) for start in range(0, length or 1, size)) if size > 0 else (size,)
     if sum(sizes) != length or min(sizes, default=0) < 0:
         raise RuntimeError(f"split() cannot cut dimension {dim}, of size {length}, into pieces of sizes {sizes}.")
-    return tuple([named(piece, name) for piece in _pieces(tensor, axis, sizes)])
+    return tuple(_pieces(tensor, axis, sizes, _slice.named(name)))
 
 
 @op
@@ -180,7 +179,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """A view for each position along `dim`, without that dimension: the reverse of `stack`."""
     if not input._array.ndim:
         raise IndexError("unbind() needs a dimension to remove, but got a 0-d tensor.")
-    return tuple([named(layer, "UnbindBackward0") for layer in _layers(input, axis_of(dim, input._array.ndim))])
+    return tuple(_layers(input, axis_of(dim, input._array.ndim), _slice.named("UnbindBackward0")))
 
 
 def _cuts(function: str, *forms: int | Sequence[int] | Tensor | None) -> int | Sequence[int]:
