@@ -7,6 +7,7 @@ from typing import ClassVar
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.ops.creation.factories import ones, zeros
+from minitorch.ops.neural.normalization import count_batch
 
 from .. import functional as F
 from .normalization import _Affine
@@ -88,7 +89,7 @@ class _BatchNorm(_NormBase):
         measure = self.training or mean is None
         out = F.batch_norm(input, mean, variance, self.weight, self.bias, measure, momentum, self.eps)
         if counter is not None:
-            counter.add_(1)
+            count_batch(counter)
         return out
 
 

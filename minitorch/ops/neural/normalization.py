@@ -35,7 +35,12 @@ def _move_averages(mean: Array, variance: Array, momentum: float, residuals: Res
         average[...] = average * (1 - float(momentum)) + found * float(momentum)
 
 
+def _increment(count: Array) -> None:
+    count += 1
+
+
 _update_running = Primitive("update_running", _move_averages, writes=["mean", "variance"])
+count_batch = Primitive("count_batch", _increment, writes=["count"])
 
 
 def _decomposition(x: Tensor, weight: Tensor | None, bias: Tensor | None, plan: Plan) -> Tensor:
