@@ -35,6 +35,22 @@ def test_only_an_active_interpreter_sees_inside_a_vjp(passive, inside):
     assert log.events == ["exp", "ExpBackward0", *["mul"] * inside, "accumulate_grad", "write", "tolist()"]
 
 
+@pytest.mark.parametrize(
+    ("call", "primitives"),
+    [
+        (lambda x, w: 1 - x, ["sub"]),
+        (lambda x, w: x.split(1), ["slice"] * 2),
+        (lambda x, w: x.unbind(), ["slice"] * 2),
+        (lambda x, w: minitorch.nn.functional.linear(x, w, w[0]), ["slice", "linear"]),
+    ],
+)
+def test_a_common_operation_adds_no_node_just_for_its_name(call, primitives):
+    x, w = minitorch.ones(2, 2, 2, requires_grad=True), minitorch.ones(2, 2)
+    with Log() as log:
+        call(x, w)
+    assert log.events == primitives
+
+
 def test_the_innermost_interpreter_goes_first():
     x, events = minitorch.ones(1), []
     with Log(events=events, prefix="outer "), Log(events=events, prefix="inner "):

@@ -18,6 +18,8 @@ both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("shape", [(), (0,), (7, 13), (5003,)])
 def test_relu_gradient(shape, dtype):
     assert_same_bits(activations.relu_gradient, awkward(shape, dtype), awkward(shape, dtype, 1))
+    broadcast = np.broadcast_to(dtype(3), shape)
+    assert_same_bits(activations.relu_gradient, broadcast, awkward(shape, dtype, 1))
 
 
 @pytest.mark.parametrize("with_slope", [False, True])
@@ -76,5 +78,5 @@ def test_coin_flips_follow_the_stream_and_leave_it_in_the_same_place(count, p, u
         stream, flips = Stream(3), np.empty(count, bool)
         stream.uniform(used, np.float32)
         assert flip(flips, stream, p) is None
-        results.append((flips, stream.get_state()))
+        results.append((flips, stream.get_state(), stream.uniform(3, np.float32), stream.get_state()))
     np.testing.assert_equal(*results)
