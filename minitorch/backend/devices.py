@@ -165,7 +165,7 @@ def on_host(array: Array) -> bool:
 
 def device_of(array: Array) -> device:
     """The device that holds `array`. There is one object for each, so `is` compares them."""
-    return CPU if isinstance(array, HOST_ARRAYS) else _gpu(int(array.device.id))
+    return CPU if on_host(array) else _gpu(int(array.device.id))  # type: ignore[attr-defined]
 
 
 _ON_CPU = contextlib.nullcontext(np)

@@ -53,7 +53,7 @@ def run_backward(
     wanted = None if targets is None else _leading_to(targets, [node for node, _ in seeds], follows)
     options = Options(wanted, retain_graph, create_graph)
     plain = follows is None and not mode.interpreters
-    totals = _Totals(on_tensors=create_graph or not (plain or all(each.passive for each in mode.interpreters)))
+    totals = _Totals(on_tensors=create_graph or not all(each.passive for each in mode.interpreters))
     found = {}
     with GradMode(create_graph), np.errstate(all="ignore"):
         totals.add([(node, totals.in_kind(seed)) for node, seed in seeds if options.wants(node)], None)
@@ -67,7 +67,7 @@ def run_backward(
             if not accumulate:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and (wanted is None or node in wanted):
+            elif node.holder is not None and options.wants(node):
                 _hand_over(node, node.holder(), grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, options) if plain else _step(node, grad, options, follows), grad)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...backend import pool
-from ...backend.arrays import Array
+from ...backend.arrays import Array, contiguous
 from ..machine.compiling import alike, plain
 from ..machine.parallel import elements, forked, parts_for, shared
 from .activations import TAIL, TAIL_END, TAIL_SLOPE
@@ -29,8 +29,8 @@ def _relu(part: int, parts: int, x: Array, out: Array) -> None:
 
 
 def relu_gradient(x: Array, y: Array) -> object:
-    if y.flags.c_contiguous and not x.flags.c_contiguous:  # such as the broadcast gradient of a mean
-        x = x.copy(order="C")
+    if y.flags.c_contiguous:
+        x = contiguous(x)  # the gradient of a mean, for one, is broadcast
     if not alike(x, y):
         return NotImplemented
     out = pool.empty(x.shape, np.asarray(x))
