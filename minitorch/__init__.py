@@ -123,6 +123,7 @@ _LAZY_NAMES = {
     "serialization": ["load", "save"],
     "sparse": ["SparseTensor", "spmm"],
     "sparse.make": ["sparse_coo_tensor"],
+    "transforms.capture.captured": ["capture"],
 }  # fmt: skip
 
 if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
@@ -162,6 +163,7 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from .sparse import SparseTensor as SparseTensor
     from .sparse import spmm as spmm
     from .sparse.make import sparse_coo_tensor as sparse_coo_tensor
+    from .transforms.capture.captured import capture as capture
 
 _publish(
     __name__,

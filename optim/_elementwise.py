@@ -17,7 +17,7 @@ from minitorch.core.basics import constant
 from minitorch.core.indexed import SparseRows
 from minitorch.core.primitive import Primitive, effect
 from minitorch.core.vjp import parameters
-from minitorch.kernels.optim.updates import flush
+from minitorch.kernels.optim.updates import FLUSH_PERIOD, LEAST_FLUSHED_EPS, flush
 from minitorch.ops.creation.factories import tensor
 
 from ._groups import State, plain_numbers
@@ -53,7 +53,8 @@ def update(
                 run(*args)
             else:
                 _run_converted(run, args, names)
-            if counter is not None and averages and args[counter] % 64 == 0 and args[-1].eps >= 1e-10:
+            is_due = counter is not None and averages and args[counter] % FLUSH_PERIOD == 0
+            if is_due and args[-1].eps >= LEAST_FLUSHED_EPS:
                 for name in averages:
                     if (average := args[names.index(name)]) is not None and average.dtype.char in "fdFD":
                         flush(average)

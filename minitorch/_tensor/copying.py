@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from . import Tensor
 
 
-def _user_attributes(tensor: Tensor) -> dict[str, Any]:
+def user_attributes(tensor: Tensor) -> dict[str, Any]:
     return {name: value for name, value in vars(tensor).items() if name not in TensorState.__annotations__}
 
 
@@ -34,7 +34,7 @@ def pickled(tensor: Tensor) -> tuple[Any, ...]:
         array = array.copy()
     elements = shared.Parcel(array) if shared.is_shared(array) else array
     recipe = (type(tensor), elements, str(tensor.device), tensor.requires_grad)
-    return rebuild, recipe, _user_attributes(tensor) or None
+    return rebuild, recipe, user_attributes(tensor) or None
 
 
 @effect
@@ -50,7 +50,7 @@ def shallow_copy(tensor: Tensor) -> Any:
     """A leaf that shares this tensor's memory."""
     duplicate = wrap(tensor._array.view(), type(tensor), None, tensor._writes)
     set_requires_grad(duplicate, tensor.requires_grad)
-    vars(duplicate).update(_user_attributes(tensor))
+    vars(duplicate).update(user_attributes(tensor))
     return duplicate
 
 
@@ -62,7 +62,7 @@ def deep_copy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
     duplicate = memo[id(tensor)] = wrap(array, type(tensor), None, writes)
     set_requires_grad(duplicate, tensor.requires_grad)
     duplicate._grad = copy.deepcopy(tensor._grad, memo)
-    vars(duplicate).update(copy.deepcopy(_user_attributes(tensor), memo))
+    vars(duplicate).update(copy.deepcopy(user_attributes(tensor), memo))
     return duplicate
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..backend.arrays import Array
 
 
-_LIBRARIES = {"minitorch", "copy", "contextlib", "functools"}  # and what a call of ours may pass through
+_GO_BETWEENS = {"copy", "contextlib", "functools"}  # what a call of ours may pass through
 
 
 class Line(NamedTuple):
@@ -34,14 +34,18 @@ class Line(NamedTuple):
         return f'"{self.file}", line {self.number}: {linecache.getline(self.file, self.number).strip()}'
 
 
+def is_ours(module: str) -> bool:
+    """Whether a module is minitorch's own. The examples count as a user's code."""
+    return module.partition(".")[0] == "minitorch" and not module.startswith("minitorch.examples")
+
+
 def _callers() -> Iterator[Line]:
     """The lines being run, from the innermost to the first that is the user's."""
     frame = inspect.currentframe()
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
         yield Line(frame.f_code.co_filename, frame.f_lineno, module)
-        is_library = module.partition(".")[0] in _LIBRARIES and not module.startswith("minitorch.examples")
-        frame = frame.f_back if is_library else None
+        frame = frame.f_back if is_ours(module) or module in _GO_BETWEENS else None
 
 
 def users_line() -> Line:

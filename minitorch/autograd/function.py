@@ -18,7 +18,7 @@ from ..core.mode import mode
 from ..core.mutation import credit_write
 from ..core.op_nodes import JointNode
 from ..core.primitive import Primitive, Trait
-from ..core.state import is_tensor, result_class, wrap
+from ..core.state import is_tensor, wrap
 from ..core.views import View
 from .grad_mode import no_grad
 
@@ -131,7 +131,8 @@ def _custom(name: str, grad_fn: str, function: Callable[..., Any]) -> Primitive:
     """A primitive for the user's own code, which a trace keeps whole and a profiler looks into."""
 
     def implementation(*args: Any) -> Any:
-        outside, mode.interpreters = mode.interpreters, tuple(each for each in mode.entered if each.passive)
+        outside = mode.interpreters
+        mode.interpreters = tuple(each for each in mode.entered if each.passive or each.inlines)
         try:
             return function(*args)
         finally:
@@ -225,7 +226,8 @@ class _FunctionNode(JointNode):
             if _among(output, ctx._dirty):
                 credit_write(output, node)
             else:
-                results[number] = result = wrap(output._array.view(), result_class(output), node, output._writes)
+                results[number] = result = basics.detach(output)
+                result._node = node
                 if node is not None and any(output._writes is version for version in self.versions):
                     # A write to this would change an input behind the back of that input's history.
                     result._view = View(output, basics.alias, ())

@@ -69,11 +69,16 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a lock that anot
     os.register_at_fork(after_in_child=pool.clear)
 
 
+def suits(nbytes: int) -> bool:
+    """Whether an array of this size should come from the pool."""
+    return SMALLEST <= nbytes <= CAPACITY // 4
+
+
 def empty(shape: Shape, like: Array) -> Array:
     """An unfilled, contiguous array with the dtype and device of `like`, which nothing else uses."""
     if type(like) is not ndarray and not on_host(like):
         on_gpu: Array = cupy().empty(shape, like.dtype)
         return on_gpu
-    if SMALLEST <= math.prod(shape) * like.itemsize <= CAPACITY // 4 and like.dtype.kind != "O":
+    if suits(math.prod(shape) * like.itemsize) and like.dtype.kind != "O":
         return pool.take(shape, like.dtype)
     return np.empty(shape, like.dtype)

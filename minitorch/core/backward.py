@@ -25,7 +25,7 @@ from . import basics
 from .graph import Gradient, InputGradients, Leaf, Node, Options
 from .indexed import IndexedGradient, SparseRows
 from .mode import GradMode, mode
-from .primitive import effect
+from .primitive import Primitive, effect, writable
 from .state import TensorState, is_tensor, unwrap, wrap
 
 if TYPE_CHECKING:
@@ -217,8 +217,10 @@ def accumulate_grad(tensor: Tensor, grad: Gradient, owned: bool) -> None:
                 tensor._grad = grad + total
                 return
             tensor._grad = total = total if in_place else own_copy(total)
-            total._writes.bump()
             if isinstance(grad, SparseRows):
-                run_beside(total._array, grad.add_to, total._array)
+                run_beside(total._array, grad.add_to, writable(total))
             else:
-                run_beside(total._array, add_into, total._array, unwrap(grad))
+                _add_into(total, grad)
+
+
+_add_into = Primitive("add_into", add_into, writes=["total"])

@@ -43,10 +43,10 @@ class Interpreter:
     """Sees all that its thread does to tensors inside its `with` block. Override what you want to see or change.
 
     One that is `passive` only looks on. Backward may then keep to bare arrays, which is quicker, and shows it each
-    node but not the primitives inside.
+    node but not the primitives inside. It sees into a custom Function, and so does one that `inlines`.
     """
 
-    passive = False
+    passive = inlines = False
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         """A primitive is called. Calling it from here passes it on to the next interpreter, and at last runs it."""

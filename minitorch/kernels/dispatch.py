@@ -108,6 +108,12 @@ def numba_may_load() -> bool:
     return Kernel.enabled and _is_numba_installed()
 
 
+@loading()
+def numba_works() -> bool:
+    """Like `numba_may_load`, but this loads it to be sure."""
+    return Kernel.enabled and _has_numba()
+
+
 @functools.cache
 def _is_numba_installed() -> bool:
     return importlib.util.find_spec("numba") is not None

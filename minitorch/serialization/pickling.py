@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from .._size import Size
 from .._tensor import Tensor
-from .._tensor.copying import _user_attributes
+from .._tensor.copying import user_attributes
 from .._tensor.quantized import per_tensor_affine
 from ..backend import devices, dtypes, formats
 from ..core.mode import read
@@ -106,7 +106,7 @@ class Pickler(pickle._Pickler):
         return NotImplemented
 
     def _tensor(self, tensor: Tensor) -> _Call:
-        attributes = _user_attributes(tensor)
+        attributes = user_attributes(tensor)
         if type(tensor) is Parameter:
             hooks: OrderedDict[int, object] = OrderedDict()
             args = (tensor.detach(), tensor.requires_grad, hooks)

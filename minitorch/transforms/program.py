@@ -87,7 +87,12 @@ class Program:
         return map_leaves(lambda leaf: values[leaf] if isinstance(leaf, Variable) else leaf, self.outputs)
 
     def __repr__(self) -> str:
-        return "\n".join(_Listing().lines(self))
+        return "\n".join(Listing().lines(self))
+
+
+def is_constant(value: object) -> bool:
+    """Whether `value` is None, a number or a string: something that has no tensor inside it."""
+    return value is None or np.isscalar(value)
 
 
 def is_array(value: Any) -> bool:
@@ -103,7 +108,7 @@ def _kind(value: object) -> str:
     return repr(value) if value is None or np.isscalar(value) else "a value"
 
 
-class _Listing:
+class Listing:
     """A program as text. Variables that have no name are numbered as they appear."""
 
     def __init__(self) -> None:

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import numpy as np
-
 from ..autograd.evidence import tensors_in, users_line
 from ..backend.nests import Nest, leaves, map_leaves
 from ..core.graph import Gradient, InputGradients, Node
@@ -16,15 +14,10 @@ from ..core.indexed import SparseRows
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor, tick
-from .program import Instruction, Program, Variable, is_array
+from .program import Instruction, Program, Variable, is_array, is_constant
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
-
-
-def is_constant(value: object) -> bool:
-    """Whether `value` is None, a number or a string: something that has no tensor inside it."""
-    return value is None or np.isscalar(value)
 
 
 def refuse(what: str, remedy: str) -> NoReturn:

@@ -10,8 +10,8 @@ from ..backend.dtypes import get_default_dtype
 from ..backend.nests import Nest, leaves, map_leaves
 from ..core.mode import mode
 from ..core.state import is_tensor
-from .program import Program
-from .recorder import Recorder, is_constant, refuse
+from .program import Program, is_constant
+from .recorder import Recorder, refuse
 
 _MOST_RECORDINGS = 32
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import types
 import warnings
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 from minitorch._tensor import Tensor
+from minitorch.core.primitive import effect
 
 from .._groups import Group
 from ..optimizer import Optimizer, StateDict
@@ -15,6 +17,25 @@ from ..optimizer import Optimizer, StateDict
 __all__ = ["LRScheduler"]
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., None])
+
+
+_CALLER = 5  # the stack level of whoever calls a `replayed` method
+
+
+def replayed(step: Function) -> Function:
+    """Make a scheduler's `step` one effect, so that a traced or captured training step takes it again on each call."""
+
+    @functools.wraps(step)
+    def method(*args: Any, **kwargs: Any) -> None:
+        _schedule(step, args, kwargs)
+
+    return cast("Function", method)
+
+
+@effect
+def _schedule(step: Callable[..., None], args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+    step(*args, **kwargs)
 
 
 class LRScheduler:
@@ -55,17 +76,18 @@ class LRScheduler:
         """The rate that this scheduler last gave each group."""
         return self._last_lr
 
+    @replayed
     def step(self, epoch: int | None = None) -> None:
         """Set the rates for the next epoch. Jumping to an `epoch` is deprecated."""
         if self._step_count == 1 and not self.optimizer._has_stepped:
             warnings.warn(
                 "The scheduler stepped before the optimizer did, which skips the first rate of the schedule. "
                 "Call `optimizer.step()` and then `lr_scheduler.step()`.",
-                stacklevel=2,
+                stacklevel=_CALLER,
             )
         self._step_count += 1
         if epoch is not None:
-            warnings.warn("Passing an epoch to a scheduler's step() is deprecated. Leave it out.", stacklevel=2)
+            warnings.warn("Passing an epoch to a scheduler's step() is deprecated. Leave it out.", stacklevel=_CALLER)
         self._move_to(self.last_epoch + 1 if epoch is None else epoch, jump=epoch is not None)
 
     def _move_to(self, epoch: int, jump: bool) -> None:

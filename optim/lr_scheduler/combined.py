@@ -6,7 +6,7 @@ import bisect
 from collections.abc import Sequence
 
 from ..optimizer import Optimizer, StateDict
-from .base import LRScheduler
+from .base import LRScheduler, replayed
 from .plateau import ReduceLROnPlateau
 
 __all__ = ["ChainedScheduler", "SequentialLR"]
@@ -54,6 +54,7 @@ class ChainedScheduler(_Combination):
     def __init__(self, schedulers: Sequence[LRScheduler], optimizer: Optimizer | None = None) -> None:
         super().__init__(schedulers, optimizer)
 
+    @replayed
     def step(self) -> None:  # type: ignore[override]
         """Step each scheduler."""
         for scheduler in self._schedulers:
@@ -84,6 +85,7 @@ class SequentialLR(_Combination):
         _take_back_first_step(self)
         self._initial_step()
 
+    @replayed
     def step(self) -> None:  # type: ignore[override]
         """Step the scheduler whose turn it is."""
         self.last_epoch += 1

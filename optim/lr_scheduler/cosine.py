@@ -7,7 +7,7 @@ from typing import Any
 
 from .._groups import Group
 from ..optimizer import Optimizer
-from .base import GroupwiseScheduler
+from .base import GroupwiseScheduler, replayed
 
 __all__ = ["CosineAnnealingLR", "CosineAnnealingWarmRestarts"]
 
@@ -52,6 +52,7 @@ class CosineAnnealingWarmRestarts(GroupwiseScheduler):
         self.T_cur: float = last_epoch  # the place within it
         super().__init__(optimizer, last_epoch)
 
+    @replayed
     def step(self, epoch: float | None = None) -> None:
         """Set the rates for the next epoch, or for `epoch`, which may be a fraction."""
         if epoch is None and self.last_epoch < 0:

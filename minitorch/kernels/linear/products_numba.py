@@ -58,7 +58,7 @@ def tall_sum(x: Array) -> object:
 
 
 @inner
-def _product_by_panels(x: Array, y: Array, start: Array, out: Array) -> None:
+def product_by_panels(x: Array, y: Array, start: Array, out: Array) -> None:
     """`out = start + x @ y`, on one thread."""
     panel, left, width = on_stack(_DEPTH, WIDE), 0, out.shape[1]
     while left < width:
@@ -87,4 +87,4 @@ def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array
     for half in range(share.start // rows, -(-share.stop // rows)):
         mine = slice(max(share.start - half * rows, 0), share.stop - half * rows)
         terms = slice(len(y) * half // halves, len(y) * (half + 1) // halves)
-        _product_by_panels(x[mine, terms], y[terms], start, (spare if half else out)[mine])
+        product_by_panels(x[mine, terms], y[terms], start, (spare if half else out)[mine])

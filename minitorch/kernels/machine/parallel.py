@@ -16,6 +16,7 @@ and no result may depend on how many there are.
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -36,7 +37,7 @@ R = TypeVar("R")
 SMALLEST_SHARE = 2**14  # elements. Fewer are done sooner than another core's cache can fetch them.
 
 _LINE = 64  # bytes, in a line of the cache
-_ALL = -1  # the part that stands for them all
+ALL = -1  # the part that stands for them all
 
 
 def parts_for(size: int) -> int:
@@ -58,10 +59,11 @@ def shared(loop: Callable[..., R], **options: object) -> Callable[..., R]:
     """Compile `loop(part, parts, ...)`, which makes no arrays, to be called as `loop(parts, ...)`."""
     native = in_place(loop, **options)
 
+    @functools.wraps(loop)
     def launch(parts: int, *args: object) -> R:
         if parts > 1:
             thread_pool.wake(parts - 1)
-        return native(_ALL, parts, *args)
+        return native(ALL, parts, *args)
 
     return launch
 
@@ -94,7 +96,7 @@ def forked(typing: object, part: types.Integer, parts: types.Integer) -> Typed:
 
     def emit(context: Any, builder: ir.IRBuilder, signature: object, values: Any) -> ir.Value:
         (part, parts), loop, word = values, builder.function, cgutils.intp_t
-        with builder.if_then(whole := builder.icmp_signed("==", part, word(_ALL))):
+        with builder.if_then(whole := builder.icmp_signed("==", part, word(ALL))):
             task = ir.LiteralStructType([word, *loop.ftype.args])
             tasks, args, entry = builder.alloca(task, parts), list(loop.args), _entry(loop, task)
             with cgutils.for_range(builder, parts) as each:

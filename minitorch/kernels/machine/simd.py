@@ -3,7 +3,8 @@
 A `width` must be a constant. LLVM spreads that many lanes over as many registers as the processor needs for them.
 Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
 
-Positions count elements from an array's first, and are not checked: the kernels check shapes before they come here.
+Positions count elements from the first of an array, or from a pointer. They are not checked: the kernels check shapes
+before they come here.
 """
 
 from __future__ import annotations
@@ -76,7 +77,8 @@ def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Val
 def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to: ir.Type) -> ir.Value:
     if signature.args[0].dtype != types.float32:
         raise TypeError(f"Lanes hold float32, but the array holds {signature.args[0].dtype}.")
-    start = context.make_array(signature.args[0])(context, builder, args[0]).data
+    is_pointer = isinstance(signature.args[0], types.CPointer)
+    start = args[0] if is_pointer else context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(start, [args[1]]), to.as_pointer())
 
 
@@ -155,6 +157,37 @@ _lane_by_lane(operator.sub, ir.IRBuilder.fsub)
 _lane_by_lane(operator.mul, ir.IRBuilder.fmul)
 _lane_by_lane(operator.truediv, ir.IRBuilder.fdiv)
 _lane_by_lane(larger, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+
+
+@instruction
+def choose(typing: object, test: _Lanes, x: _Lanes, y: _Lanes) -> Typed:
+    """`x` in the lanes where `test` is at most 0, and `y` in the others."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        return builder.select(builder.fcmp_ordered("<=", args[0], test.vector(0.0)), args[1], args[2])
+
+    return test(test, test, test), emit
+
+
+@instruction
+def sqrt(typing: object, x: _Lanes) -> Typed:
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        kind = ir.FunctionType(x.vector, [x.vector])
+        return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{x.vector.count}f32", fnty=kind), args)
+
+    return x(x), emit
+
+
+@instruction
+def load_flags(typing: object, flags: types.CPointer, position: types.Integer, width: types.IntegerLiteral) -> Typed:
+    """The `width` booleans from `position` on, as zeros and ones."""
+    lanes, bytes_ = _Lanes(width.literal_value), ir.VectorType(ir.IntType(8), width.literal_value)
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        found = builder.load(builder.bitcast(builder.gep(args[0], [args[1]]), bytes_.as_pointer()), align=1, typ=bytes_)
+        return builder.uitofp(builder.icmp_unsigned("!=", found, bytes_(0)), lanes.vector)
+
+    return lanes(flags, types.intp, width), emit
 
 
 @instruction

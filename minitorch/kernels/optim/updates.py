@@ -14,6 +14,8 @@ from ...backend.arrays import Array
 from ..dispatch import kernel
 
 SPECK = 1e-24
+FLUSH_PERIOD = 64  # steps
+LEAST_FLUSHED_EPS = 1e-10  # with a smaller `eps`, an average's last specks could matter
 
 _scalar_array = functools.lru_cache(64)(np.array)
 
