@@ -86,7 +86,7 @@ def update(part: int, parts: int, opcode: int, at: int, arrays: int) -> None:
         return
     step = float(floats(counter)[0])
     if opcode == table.ADAM:
-        beta1, beta2, is_decoupled = settings[3], settings[4], settings[5]
+        is_decoupled, beta1, beta2 = settings[3], settings[4], settings[5]
         shrink, decay = (1 - lr * decay, 0.0) if is_decoupled else (1.0, decay)
         correction = math.sqrt(1 - beta2**step)
         lr = lr * correction / (1 - beta1**step)

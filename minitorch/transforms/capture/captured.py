@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 from ...autograd.evidence import users_line
 from ...backend import pool
 from ...backend.arrays import QUIET
-from ...backend.devices import CPU, get_default_device
+from ...backend.devices import get_default_device
 from ...backend.dtypes import get_default_dtype
 from ...backend.nests import leaves
 from ...core.mode import mode
@@ -54,8 +54,7 @@ class _Replay:
 
     def __init__(self, recording: _Recording, program: Program, inputs: list[str]) -> None:
         self.modes, self.fingerprint = recording.modes, recording.fingerprint
-        written = {x.block.tensor for op in program.ops for x in op.writes if x.layout.device is CPU}
-        self.guard = recording.guard.compiled(inputs, [x for x, y in zip(inputs, program.inputs) if y in written])
+        self.guard = recording.guard.compiled(inputs)
         self.runner = Runner(optimized(program))
         self.count, self.next_audit = 0, FIRST_AUDIT
 

@@ -7,6 +7,7 @@ by all but their elements, and other objects by identity. Each fact is a line of
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 import io
@@ -16,7 +17,7 @@ import random
 import sys
 import types
 import weakref
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,7 +26,7 @@ import numpy as np
 from ..._tensor.copying import user_attributes
 from ...autograd.evidence import is_ours
 from ...backend import formats
-from ...backend.devices import device_of
+from ...backend.devices import device_of, on_host
 from ...core.state import Version, is_tensor
 from ..program import is_array, is_constant
 from .program import Layout
@@ -86,7 +87,9 @@ def _same(x: Any, y: Any) -> bool:
     """Whether two constants are interchangeable, which 1 and 1.0 are not, or 0.0 and -0.0."""
     if x is y or type(x) is not type(y):
         return x is y
-    if isinstance(x, tuple):
+    if isinstance(x, dict):
+        return _same(tuple(x.items()), tuple(y.items()))
+    if isinstance(x, tuple | list):
         return len(x) == len(y) and all(map(_same, x, y))
     if isinstance(x, float | complex | np.generic):
         return repr(x) == repr(y)
@@ -154,6 +157,8 @@ class Snapshot:
             self._too_much(place)
         elif is_constant(value) or isinstance(value, range | slice):
             self._test(f"{place.code} is {{0}} or same({place.code}, {{0}})", place, value)
+        elif _is_words(value):
+            self._words(value, place)
         elif type(value) is not tuple and (earlier := self._seen.get(id(value), (None, ""))[1]):
             self._test(f"{place.code} is {earlier}", place)
             if is_tensor(value) and "[" in self.tensors[id(value)][1].path and "[" not in place.path:
@@ -185,6 +190,8 @@ class Snapshot:
         self.facts.append(Fact(code, constants, place))
 
     def _variable(self, code: str, place: Place, *constants: Any) -> Place:
+        if code.isidentifier():
+            return place
         variable = f"v{next(self._numbers)}"
         self.facts.append(Fact(f"{variable} = {code}", constants, place, is_test=False))
         return place._replace(code=variable)
@@ -288,7 +295,7 @@ class Snapshot:
                 if isinstance(slot, types.MemberDescriptorType) and self._is_mentioned(name, None, known_to_us):
                     found = self._variable(f"getattr({place.code}, {name!r}, {{}})", place.attribute("", name), _ABSENT)
                     self.visit(getattr(value, name, _ABSENT), found)
-        if not isinstance(attributes := getattr(value, "__dict__", None), dict):
+        if type(value) is OrderedDict or not isinstance(attributes := getattr(value, "__dict__", None), dict):
             return
         members = {name for names in attributes.get("_member_names", {}).values() for name in names}
         held = self._variable(f"{place.code}.__dict__", place).code
@@ -312,12 +319,20 @@ class Snapshot:
                 elif name != "lr" and not is_tensor(setting):
                     self._test(f"{'' if setting else 'not '}{inner.code}", inner)
 
+    def _words(self, words: Any, place: Place) -> None:
+        """One comparison does for these, except that it ignores the order of a dict."""
+        self._test(f"{place.code} == {{}}", place, copy.deepcopy(words))
+        waiting = [(words, place.code)]
+        for each, code in waiting:
+            if type(each) is dict:
+                waiting += [(item, f"{code}[{key!r}]") for key, item in each.items()]
+                if len(each) > 1:
+                    self._test(f"[*{code}] == {{}}", place, list(each))
+
     def _contents(self, container: Any, place: Place) -> None:
         if isinstance(container, dict) and container:
-            self._items(tuple(dict.keys(container)), f"keys({place.code})", place, None)
+            self._items(tuple(container), place.code, place, None)
             self._items(tuple(dict.values(container)), f"values({place.code})", place, dict.keys(container))
-            if type(container) is not dict and len(container) > 1:  # an OrderedDict has an order of its own
-                self._items(tuple(container), place.code, place, None)
         elif _is_container(container):
             self._items(tuple(container), place.code, place, range(len(container)))
 
@@ -350,6 +365,7 @@ class Snapshot:
 
         array, what = tensor._array, "shape, strides, dtype or device"
         fits = "a.shape == {1} and a.strides == {2} and a.dtype == {3} and device_of(a) is {4}"
+        fits += " and a.flags.writeable" if on_host(array) and array.flags.writeable else ""
         test(f"(a := {code}._array) is {{0}}() or ({fits})", what, _Hint(array), *Layout.of(array))
         for part in ("_array", "_writes"):
             first = self._parts.setdefault(id(getattr(tensor, part)), (getattr(tensor, part), code))[1]
@@ -358,8 +374,8 @@ class Snapshot:
         if node is None:
             test(f"{code}._node is None and ({code}._view is None or {code}._history() is None)", "requires_grad")
         else:
-            test(f"{code}._node is not None", "requires_grad")
-            test(f"{code}._node {'is' if node is tensor._leaf else 'is not'} {code}._leaf", "grad_fn")
+            is_leaf = "is" if node is tensor._leaf else "is not"
+            test(f"None is not {code}._node {is_leaf} {code}._leaf", "requires_grad or grad_fn")
         if (leaf := tensor._leaf) is not None and node is leaf:
             for name in ("hooks", "after_accumulating"):
                 hooks = place._replace(code=f"{code}._node.{name}", path=f"a hook of {place.path}")
@@ -416,6 +432,17 @@ def _is_container(value: object) -> bool:
     return isinstance(value, list | tuple | dict | set | frozenset | deque | bytearray)
 
 
+def _is_words(value: Any, depth: int = 2) -> bool:
+    """Whether `value` is a small dict with nothing in it but names and None, as a module's lists of members are."""
+    if (
+        type(value) is not dict
+        or not depth
+        or not all(type(key) is str and "{" not in key and "}" not in key for key in value)
+    ):
+        return False
+    return all(item is None or _is_words(item, depth - 1) for item in value.values())
+
+
 def _is_record(value: object) -> bool:
     """Whether `value` is just a bundle of fields, as a batch may be."""
     is_dataclass = dataclasses.is_dataclass(type(value)) and not hasattr(value, "_member_names")
@@ -437,17 +464,15 @@ class Guard(NamedTuple):
     def difference(self, other: Guard) -> Place | None:
         return _first_difference(self.facts, other.facts)
 
-    def compiled(self, inputs: list[str], written: list[str]) -> Callable[[Any, Any], tuple[Tensor, ...] | None]:
+    def compiled(self, inputs: list[str]) -> Callable[[Any, Any], tuple[Tensor, ...] | None]:
         """A function of a call's `args` and `kwargs`. It gives the tensors `inputs`, or None if a fact has changed."""
         helpers = {"same": _same, "same_items": _same_items, "contents": _contents, "device_of": device_of}
-        source = Source(keys=dict.keys, values=dict.values, user_attributes=user_attributes, **helpers)
+        source = Source(values=dict.values, user_attributes=user_attributes, **helpers)
         source.add("try:")
         for fact in self.facts:
             code = fact.code.format(*map(source.constant, fact.constants)) if fact.constants else fact.code
             source.add(f"    if not ({code}): return None" if fact.is_test else f"    {code}")
         source.add("except (LookupError, ValueError):  # a container has other keys, or another length")
         source.add("    return None")
-        for code in written:
-            source.add(f"if not {code}._array.flags.writeable: return None")
         source.add(f"return ({''.join(f'{code}, ' for code in inputs)})")
         return source.function("guard", "args, kwargs")

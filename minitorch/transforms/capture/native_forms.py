@@ -21,7 +21,7 @@ from ...kernels.segments.indexed import add_at_index, add_once
 from ..program import Variable
 from .numpy_forms import into
 from .passes import overlaps
-from .program import Layout, Op, Value, values_in
+from .program import Layout, Op, Settings, Value, values_in
 
 ELEMENTWISE = {
     "copy": table.COPY, "add": table.ADD, "sub": table.SUB, "mul": table.MUL, "div": table.DIV,
@@ -38,7 +38,7 @@ _MOST_SCORES = 2**17  # whose slopes fit in the arena
 # After the rate, the weight decay and `eps`.
 _SETTINGS = {
     "sgd": ("momentum", "dampening", "nesterov"),
-    "adam": ("betas", "decoupled_weight_decay"),
+    "adam": ("decoupled_weight_decay", "betas"),
     "rmsprop": ("alpha",),
     "adagrad": ("lr_decay",),
 }
@@ -280,22 +280,12 @@ class _Lowering:
         self.slopes[residuals] = slopes
 
     def update(
-        self, op: Op, param: Value, grad: Value, settings: Variable, counter: Value | None, *state: Value | None
+        self, op: Op, param: Value, grad: Value, settings: Settings, counter: Value | None, *state: Value | None
     ) -> None:
         _require(all(_is_dense(x) and x.shape == param.shape for x in (param, grad, *state) if x is not None))
         if settings not in self.settings:
             names = ("lr", "weight_decay", "lr" if op.name == "sgd" else "eps", *_SETTINGS[op.name])
             self.settings[settings] = vector = Value.new((len(names) + ("betas" in names),), _DOUBLE)
-            self.ops.append(into(_packer(names), "pack", settings, vector))
+            self.ops.append(settings.packed(names, vector))
         args = param, grad, self.settings[settings], counter, *(*state, None)[:2]
         self.ops.append(Op(op.name, None, args, writes=op.writes))
-
-
-def _packer(names: Sequence[str]) -> Callable[[Any, Array], None]:
-    """A function that puts an optimizer's settings into a vector."""
-    get = operator.attrgetter(*names)
-
-    def pack(settings: Any, vector: Array) -> None:
-        vector[:] = leaves(get(settings)) if "betas" in names else get(settings)
-
-    return pack

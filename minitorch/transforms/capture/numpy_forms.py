@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,8 @@ from ...backend.arrays import Array
 from ...backend.devices import CPU
 from ...kernels.elementwise.arithmetic import LARGE
 from ...kernels.linear.matmul import is_small
-from .program import Op, Value
+from ...kernels.optim.updates import SPECK
+from .program import Op, Settings, Value
 
 _UFUNCS = {"add": np.add, "mul": np.multiply}  # whose implementations choose between NumPy and a kernel
 
@@ -22,7 +24,34 @@ def into(function: Callable[..., Any] | None, name: str, *args: Any) -> Op:
 
 
 def into_buffers(ops: list[Op]) -> list[Op]:
-    return [each for op in ops for each in (_is_simple(op) and _forms(op, op.results)) or [op]]
+    found, vectors = [], dict[Settings, Value]()
+    for op in ops:
+        if op.function and op.name == "sgd":
+            found += _descent(vectors, *op.args) or [op]
+        else:
+            found += (_is_simple(op) and _forms(op, op.results)) or [op]
+    return found
+
+
+def _descent(
+    vectors: dict[Settings, Value], param: Value, grad: Value, velocity: Value | None, _: object, settings: Settings
+) -> list[Op] | None:
+    """Plain SGD, with or without momentum. Calling a kernel for it would take longer than the arithmetic."""
+    group, dtype = settings.group, np.dtype(np.float32)
+    if group["weight_decay"] or group["dampening"] or group["nesterov"] or not 0 < param.layout.size < LARGE:
+        return None
+    if not all(x.layout.dtype == dtype and x.layout.device is CPU for x in (param, grad, velocity or param)):
+        return None
+    ops, step = [], Value.new(param.shape, dtype)
+    if settings not in vectors:
+        vectors[settings] = Value.new((2,), dtype)
+        ops.append(settings.packed(("lr", "momentum"), vectors[settings]))
+    lr, momentum = (vectors[settings].viewed(operator.itemgetter((place, ...))) for place in range(2))
+    if velocity is not None:
+        speck = np.array(SPECK, dtype)
+        for function, operand in (np.multiply, momentum), (np.add, grad), (np.add, speck), (np.subtract, speck):
+            ops.append(into(function, function.__name__[:3], velocity, operand, velocity))
+    return [*ops, into(np.multiply, "mul", velocity or grad, lr, step), into(np.subtract, "sub", param, step, param)]
 
 
 def _is_simple(op: Op) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import math
+import operator
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
@@ -100,6 +102,32 @@ class Residuals(Variable):
     """What a fused kernel keeps for its backward, which may include the arrays that it was given."""
 
     holds: Sequence[Value] = ()
+
+
+@dataclass(eq=False)
+class Settings(Variable):
+    """An optimizer's settings for one group. The guards see to it that each stays switched on, or off."""
+
+    optimizer: Any = None
+    number: int = 0
+
+    @property
+    def group(self) -> dict[str, Any]:
+        group: dict[str, Any] = self.optimizer.param_groups[self.number]
+        return group
+
+    def packed(self, names: Sequence[str], vector: Value) -> Op:
+        """An operation that puts some of them into a vector. `betas`, which are two, must come last."""
+        get, pack = (
+            operator.itemgetter(*names),
+            struct.Struct(f"{vector.layout.size}{vector.layout.dtype.char}").pack_into,
+        )
+
+        def settings(optimizer: Any, vector: Array) -> None:
+            values = get(optimizer.param_groups[self.number])
+            pack(vector, 0, *((*values[:-1], *values[-1]) if names[-1] == "betas" else values))
+
+        return Op("settings", settings, (self.optimizer, vector), writes=[vector])
 
 
 @dataclass(eq=False)

@@ -26,7 +26,7 @@ from ...core.state import is_tensor, tick, wrap
 from ..program import Variable, is_array, is_constant
 from . import effects
 from .guards import Snapshot
-from .program import Block, Layout, Op, Program, Residuals, Value, values_in
+from .program import Block, Layout, Op, Program, Residuals, Settings, Value, values_in
 from .watcher import Reason, Watcher
 
 if TYPE_CHECKING:
@@ -278,6 +278,9 @@ class Recorder(Interpreter):
         if primitive.name == "counted":
             count = self._value(returned)
             self.emit("count", effects.count, count, writes=[count])
+        elif primitive.name == "settings_of":
+            settings = self._object(returned, Settings("", "", *args))
+            self.emit(primitive.name, primitive.implementation, *args, results=settings)
         elif tensors_in(args):
             self.refuse(f"It calls {primitive.name.replace('_', ' ')}, which cannot be replayed.")
         else:

@@ -29,7 +29,7 @@ def optimized(program: Program) -> Program:
         from .native_forms import ELEMENTWISE, lowered  # here, since it loads Numba
 
         ops = passes.fuse(passes.drop_dead([*lowered(ops), end])[:-1], set(ELEMENTWISE))
-    return Program(program.inputs, into_buffers(ops), program.outputs)
+    return Program(program.inputs, passes.drop_dead([*into_buffers(ops), end])[:-1], program.outputs)
 
 
 class Runner:
@@ -123,7 +123,7 @@ class Runner:
             return self._name(block)
         if value not in self._names:
             self._views[block].append(value)
-            view = f"view_at({self._name(block)}, {value.offset}, {self._source.constant(value.layout)})"
+            view = self._fresh_view(value)
             self._source.add(f"{self._name(value)} = {view}")
         return self._names[value]
 
@@ -175,6 +175,8 @@ class Runner:
     def _fresh_view(self, value: Value) -> str:
         if value.block not in self._names:
             return self._array(value)
+        if value == value.block.whole.viewed(np.transpose):
+            return f"{self._name(value.block)}.T"
         return f"view_at({self._name(value.block)}, {value.offset}, {self._source.constant(value.layout)})"
 
 

@@ -136,7 +136,7 @@ def _module_of(frame: FrameType) -> str:
 
 def _is_standard(module: str) -> bool:
     package = module.partition(".")[0]
-    return package in sys.stdlib_module_names or package == "numpy"
+    return package in sys.stdlib_module_names or package == "numpy" or package.startswith("namedtuple_")
 
 
 def _users_frame(frame: FrameType | None) -> FrameType | None:
