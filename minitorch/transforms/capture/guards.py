@@ -148,7 +148,7 @@ class Snapshot:
             self._look_into(sys.modules[name], Place("", name, name))
         self._look_into(random.random.__self__, Place("", "random", "random"))  # type: ignore[attr-defined]
         if "numpy.random" in sys.modules:
-            self._look_into(np.random.get_bit_generator(), Place("", "numpy.random", "random"))
+            self._look_into(np.random.rand.__self__, Place("", "numpy.random", "random"))
         self._finish()
 
     def visit(self, value: Any, place: Place) -> None:
@@ -176,6 +176,17 @@ class Snapshot:
             self._test(f"{place.code} is {{}}", place, value)
             self._look_into(value, place)
 
+    def _named(self, value: Any, place: Place, name: str) -> None:
+        """`visit` what the code knows by `name`. Of a dict that it only looks keys up in, the rest cannot matter."""
+        if type(value) is not dict or not (keys := self.names.only_keys_of(name)):
+            self.visit(value, place)
+            return
+        place = self._variable(place.code, place)
+        self._test(f"type({place.code}) is dict", place)
+        for key in keys:
+            item = self._variable(f"{place.code}.get({{}}, {{}})", place.item("", key), key, _ABSENT)
+            self._named(value.get(key, _ABSENT), item, f"{name}[{key!r}]")
+
     def add(self, tensor: Tensor, place: Place | None = None) -> None:
         """A tensor that the step turned out to use. If no place is known to hold it, the guard does."""
         self.visit(tensor, place or self._variable("{}", Place("", "tensor"), tensor))
@@ -198,7 +209,7 @@ class Snapshot:
 
     def _entry(self, namespace: Any, name: str, place: Place) -> None:
         if name in namespace:
-            self.visit(namespace[name], self._variable(f"{{}}[{name!r}]", place, namespace))
+            self._named(namespace[name], self._variable(f"{{}}[{name!r}]", place, namespace), name)
         else:
             self._test(f"{name!r} not in {{}}", place, namespace)
 
@@ -254,7 +265,7 @@ class Snapshot:
             if ours:  # a decorator of ours, around the user's function perhaps
                 self._fixed(cell.cell_contents, place)
             else:
-                self.visit(cell.cell_contents, self._variable("{}.cell_contents", Place("", name, name), cell))
+                self._named(cell.cell_contents, self._variable("{}.cell_contents", Place("", name, name), cell), name)
         if not ours:
             self._test("{}.__code__ is {}", place, function, function.__code__)
             for name in ("__defaults__", "__kwdefaults__"):
@@ -303,8 +314,10 @@ class Snapshot:
             inner = place.attribute(f"{held}[{name!r}]", name)
             if name == "param_groups" and known_to_us and name not in self.names.attributes:
                 self._groups(attribute, inner)
-            elif name in members or _is_record(value) or self._is_mentioned(name, attribute, known_to_us):
+            elif name in members or _is_record(value) or (known_to_us and name in self.names.ours):
                 self.visit(attribute, inner)
+            elif self._is_mentioned(name, attribute, False):
+                self._named(attribute, inner, name)
         self._test(f"len({held}) == {len(attributes)}", place)
 
     def _groups(self, groups: list[dict[str, Any]], place: Place) -> None:

@@ -6,15 +6,13 @@ A rule gives None for arguments that the loop does not handle. The operation the
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from ...backend.arrays import Array, Index, Shape
+from ...backend.arrays import Index, Shape
 from ...backend.devices import CPU
-from ...backend.nests import leaves
 from ...kernels.machine.simd import REGISTER
 from ...kernels.replay import table
 from ...kernels.segments.indexed import add_at_index, add_once
@@ -245,7 +243,7 @@ class _Lowering:
             self.each("copy", _sliced(out, (*[slice(None)] * axis, span)), part)
 
     def product(self, out: Value, x: Value, y: Value, bias: Value | None) -> None:
-        _require(2 <= min(len(x.shape), len(y.shape)) and len(out.shape) <= 4)
+        _require(min(len(x.shape), len(y.shape)) >= 2 and len(out.shape) <= 4)
         _require(x.layout.dtype == y.layout.dtype == _FLOAT and (bias is None or bias.shape == out.shape[-1:]))
         weights = math.prod(y.shape[-2:])  # a few rows do not repay the copying of many
         _require(weights <= (_MOST_WEIGHTS if x.shape[-2] >= 8 else 2**14))

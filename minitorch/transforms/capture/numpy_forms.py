@@ -65,7 +65,8 @@ def _is_simple(op: Op) -> bool:
 
 def _forms(op: Op, out: Value) -> list[Op] | None:
     function, dtype = _UFUNCS.get(op.name, op.function), out.layout.dtype
-    if isinstance(function, np.ufunc) and all(isinstance(x, Value) or type(x) in (int, float) for x in op.args):
+    takes_out = isinstance(function, np.ufunc) and function not in (np.maximum, np.minimum)  # by position
+    if takes_out and all(isinstance(x, Value) or type(x) in (int, float) for x in op.args):
         with np.errstate(all="ignore"):  # a 0-d array is a quicker operand than a number
             operands = [x if isinstance(x, Value) else np.array(x, dtype) for x in op.args]
         return [into(function, op.name, *operands, out)]

@@ -14,8 +14,8 @@ from ...backend.nests import Nest, leaves
 from ...kernels.dispatch import numba_works
 from ..program import Variable
 from . import passes
-from .numpy_forms import into_buffers
 from .memory import Arena, fitted, lay_out, to_allocate, view_at
+from .numpy_forms import into_buffers
 from .program import Block, Op, Program, Value, values_in, variables_in
 from .source import Source
 
@@ -181,4 +181,8 @@ class Runner:
 
 
 def _locals_of(op: Op) -> list[object]:
-    return [*op.blocks(), *variables_in((op.args, op.results))]
+    return [
+        *op.blocks(),
+        *(block.tensor for block in op.blocks() if block.tensor),
+        *variables_in((op.args, op.results)),
+    ]

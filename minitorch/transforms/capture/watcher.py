@@ -17,7 +17,7 @@ _PURE = {
     "_typing", "_weakref",
 }  # fmt: skip
 _IMPURE_BUILTINS = {"print", "input", "breakpoint", "globals"}
-_BY_ANY_NAME = {"getattr", "hasattr", "vars", "__dict__", "attrgetter", "__getattribute__"}
+_BY_ANY_NAME = {"getattr", "hasattr", "setattr", "vars", "attrgetter", "__dict__", "__getattribute__", "__setattr__"}
 _MOST_IDLE_EVENTS = 2000  # a kernel that causes more is being compiled, and watching would slow that down
 
 
@@ -42,6 +42,8 @@ class Names:
     attributes: set[str] = field(default_factory=set)  # in the user's code
     methods: set[str] = field(default_factory=set)  # those that it only calls
     ours: set[str] = field(default_factory=set)  # attributes in minitorch's code
+    keys: set[tuple[str, str]] = field(default_factory=set)  # ("table", "x") for each `table["x"]`
+    whole: set[str] = field(default_factory=set)  # the names that are used in any other way
     lines: dict[str, Line] = field(default_factory=dict)  # where the user's code first mentions each name
 
     @property
@@ -61,8 +63,11 @@ class Names:
                 if type(frame.f_globals.get(name)) in (dict, list):
                     self.globals[id(frame.f_globals), name] = frame.f_globals
             return
-        for each in dis.get_instructions(code):
+        instructions = list(dis.get_instructions(code))
+        for place, each in enumerate(instructions):
             kind, name = each.opname, each.argval
+            if kind.endswith(("_ATTR", "_METHOD", "_GLOBAL", "_NAME", "_DEREF", "_FROM")):
+                self._add_use(name, instructions[place + 1 : place + 9] if kind.startswith("LOAD_") else [])
             if kind == "LOAD_METHOD" or (kind == "LOAD_ATTR" and "|self" in each.argrepr):
                 self.methods.add(name)
             elif kind.endswith("_ATTR") or kind == "IMPORT_FROM":
@@ -77,6 +82,24 @@ class Names:
                 continue
             if not _is_standard(module) and each.positions and each.positions.lineno:
                 self.lines.setdefault(name, Line(code.co_filename, each.positions.lineno, module))
+
+    def _add_use(self, name: str, following: list[dis.Instruction]) -> None:
+        for key, subscript in zip(following[::2], following[1::2]):
+            is_subscript = subscript.opname == "BINARY_SUBSCR" or (subscript.opname, subscript.argrepr) == (
+                "BINARY_OP",
+                "[]",
+            )
+            if not (is_subscript and key.opname == "LOAD_CONST" and type(key.argval) is str):
+                break
+            self.keys.add((name, key.argval))
+            name = f"{name}[{key.argval!r}]"
+        self.whole.add(name)
+
+    def only_keys_of(self, name: str) -> list[str]:
+        """The keys that are looked up in what `name` holds, if nothing else is ever done with it."""
+        if name in self.whole or self.any_attribute:
+            return []
+        return sorted(key for owner, key in self.keys if owner == name)
 
 
 class Watcher:
