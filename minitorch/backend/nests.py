@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -11,7 +12,8 @@ Nest: TypeAlias = Any
 def map_leaves(function: Callable[..., Any], nest: Nest, *others: Nest) -> Nest:
     """A nest of the same form, with `function` of each leaf and of what `others` have in its place."""
     if isinstance(nest, Mapping):
-        return {key: map_leaves(function, nest[key], *(other[key] for other in others)) for key in nest}
+        items = {key: map_leaves(function, nest[key], *(other[key] for other in others)) for key in nest}
+        return OrderedDict(items) if type(nest) is OrderedDict else items
     if isinstance(nest, list | tuple):
         parts = [map_leaves(function, *items) for items in zip(nest, *others, strict=True)]
         return getattr(nest, "_make", type(nest))(parts)

@@ -1,7 +1,7 @@
 """A fused run of elementwise operations, done a chunk at a time.
 
-Every step works on whole lanes. An array that is not contiguous, or does not end on a whole lane, is first gathered into
-a register or scattered from one.
+Every step works on whole lanes. An array that is not contiguous, or does not end on a whole lane, is first gathered
+into a register or scattered from one.
 """
 
 from __future__ import annotations

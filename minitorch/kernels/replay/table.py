@@ -25,7 +25,7 @@ LANES = 16  # elements that are worked on at once
 CHUNK = 512  # elements that go through all the steps before the next ones start
 REGISTERS = 48  # each holds a chunk
 
-# The kinds of a step's operands: one number in every lane, a contiguous array, or a register whose number is the offset.
+# The kinds of a step's operands: one number in every lane, a contiguous array, or the register that the offset names.
 NUMBER, VECTOR, REGISTER = range(3)
 
 NONE, TABLE = -1, -2  # in place of an array's number: there is no operand, or it lies in the table itself

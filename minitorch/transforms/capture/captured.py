@@ -22,11 +22,12 @@ from ...core.mode import mode
 from ...core.state import is_tensor
 from ...kernels.dispatch import Kernel
 from ..program import is_constant
-from .guards import Guard, Snapshot
+from .guards import Guard
 from .memory import Arena
 from .program import Program
 from .recorder import Recorder
 from .runner import Runner, optimized
+from .snapshot import Snapshot
 from .watcher import Names, Reason, Watcher
 
 __all__ = ["capture"]
@@ -35,7 +36,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 MOST_PROGRAMS = 32
-FIRST_AUDIT = 64  # replays. Each later audit comes after four times as many.
+FIRST_AUDIT, LONGEST_UNAUDITED = 32, 2**13  # calls. The interval between two audits doubles from one to the other.
 PATIENCE = 12  # calls that run plain, before the warning
 
 
@@ -78,10 +79,10 @@ class Captured(Generic[P, R]):
         self._fault: Reason | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if mode.interpreters or not self._lock.acquire(False):
+        if mode.interpreters or self._lock.locked():
             self._not_replayed[Reason("A trace, a check or another captured call was under way.")] += 1
             return self._function(*args, **kwargs)
-        try:
+        with self._lock:
             modes = _modes()
             for program in self._programs:
                 if program.modes == modes and (inputs := program.guard(args, kwargs)) is not None:
@@ -99,8 +100,6 @@ class Captured(Generic[P, R]):
             self.replays += 1
             result: R = QUIET.copy().run(program.runner.run, *inputs)
             return result
-        finally:
-            self._lock.release()
 
     def _bind(self, arena: Arena | None) -> None:
         self._arena = None
@@ -113,13 +112,13 @@ class Captured(Generic[P, R]):
     def _without_program(self, args: Any, kwargs: Any) -> R:
         key = _modes(), *map(_described, leaves((args, kwargs)))
         is_new = key not in self._kinds
-        kind = self._kinds[key] = self._kinds.pop(key, None) or _Kind()
+        kind = self._kinds[key] = self._kinds.pop(key, _Kind())
         if len(self._kinds) > 8 * MOST_PROGRAMS:
             del self._kinds[next(iter(self._kinds))]
         kind.calls += 1
         if self._fault:
             reason = self._fault
-        elif is_new and self._names.codes:
+        elif is_new and len(self._kinds) > 1:
             reason = Reason("Its arguments have new shapes or new Python values.", None, _SAME_ARGUMENTS)
         elif sys.getprofile() is not None:
             reason = Reason("A Python profiler is running.", None, "Start it after the first few calls.")
@@ -143,13 +142,14 @@ class Captured(Generic[P, R]):
             result = self._function(*args, **kwargs)
         recorder.finish(result)
         self._names = watcher.names
+        if recorder.refusal:
+            return result, recorder, recorder.refusal, True
         after = Snapshot(self._function, args, kwargs, names)
-        refusal = recorder.refusal or before.refusal or before.change_during(after) or watcher.effect
+        refusal = before.refusal or before.change_during(after) or watcher.effect
         if _modes() != modes:
             refusal = Reason("It changes the grad mode or a default.", None, "Do that outside, or in a `with` block.")
-        is_complete = self._names.codes == names.codes or after.is_like(
-            Snapshot(self._function, args, kwargs, self._names)
-        )
+        ran_nothing_new = self._names.codes == names.codes
+        is_complete = ran_nothing_new or after.is_like(Snapshot(self._function, args, kwargs, self._names))
         return result, recorder, refusal, is_complete
 
     def _record(self, key: Hashable, kind: _Kind, args: Any, kwargs: Any) -> R:
@@ -158,7 +158,7 @@ class Captured(Generic[P, R]):
         if not is_complete:
             self._not_replayed[_RECORDED] += 1
             return result
-        recording = _Recording(_modes(), recorder.snapshot.guard(), recorder.program.fingerprint())
+        recording = _Recording(_modes(), recorder.tracker.snapshot.guard(), recorder.tracker.program.fingerprint())
         earlier = [each for of, each in self._recordings if of == key]
         twin = next((each for each in earlier if not each.guard.difference(recording.guard)), None)
         if twin and twin.fingerprint != recording.fingerprint:
@@ -173,7 +173,7 @@ class Captured(Generic[P, R]):
             self._miss(refusal, PATIENCE // 2)
         elif twin:
             kind.refusals = 0
-            self._programs.insert(0, _Replay(recording, recorder.program, recorder.input_codes()))
+            self._programs.insert(0, _Replay(recording, recorder.tracker.program, recorder.tracker.input_codes()))
             del self._programs[MOST_PROGRAMS:]
             pool.pool.clear()  # of the arrays that plain steps used
             self._not_replayed[_RECORDED] += 1
@@ -188,13 +188,13 @@ class Captured(Generic[P, R]):
 
     def _audit(self, program: _Replay, args: Any, kwargs: Any) -> R:
         """Record a call that could have been replayed, to find out whether the guards have missed anything."""
-        program.next_audit *= 4
+        program.next_audit += min(program.count, LONGEST_UNAUDITED)
         self._not_replayed[Reason("It was recorded again, as an audit.")] += 1
         if sys.getprofile() is not None:
             return self._function(*args, **kwargs)
         result, recorder, refusal, _ = self._recorded(args, kwargs)
         pool.pool.clear()
-        if refusal or recorder.program.fingerprint() != program.fingerprint:
+        if refusal or recorder.tracker.program.fingerprint() != program.fingerprint:
             what = "An audit found that it no longer does what was recorded, so earlier replays may have been WRONG."
             self._fault = Reason(f"{what} {refusal.what}" if refusal else what, refusal and refusal.line, _UNSEEN)
             self._programs.clear()
@@ -240,9 +240,9 @@ class Captured(Generic[P, R]):
     def __reduce__(self) -> str | tuple[Any, ...]:
         """A decorated function is pickled by name, as any other. Otherwise a copy records its own programs."""
         name = getattr(self, "__qualname__", "")
-        found = functools.reduce(
-            lambda x, part: getattr(x, part, None), name.split("."), sys.modules.get(self.__module__)
-        )
+        found: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
         return name if found is self else (Captured, (self._function,))
 
     def __repr__(self) -> str:
@@ -283,7 +283,7 @@ class _Text(str):
         return str(self)
 
 
-def _described(leaf: object) -> Hashable:
+def _described(leaf: object) -> object:
     if is_tensor(leaf):
         return leaf._array.shape, leaf._array.dtype
     return repr(leaf) if is_constant(leaf) else type(leaf)

@@ -27,8 +27,7 @@ History: TypeAlias = tuple[str, bool] | None
 SET_GRADIENTS = {"accumulate_grad", "clear_grads", "set_grad"}
 _GET_GRADIENTS = {"get_grad", "gradients_of", "stored_gradients"}
 LASTING = {"register_hook", "retain_grad"}
-OF_FIRST = SET_GRADIENTS | _GET_GRADIENTS
-INLINED = OF_FIRST | LASTING | {
+INLINED = SET_GRADIENTS | _GET_GRADIENTS | LASTING | {
     "as_class", "become", "forget_history", "get_data", "in_class", "set_data", "set_requires_grad", "shallow_copy",
     "share", "snapshot", "state_of",
 }  # fmt: skip

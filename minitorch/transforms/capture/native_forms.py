@@ -182,7 +182,7 @@ class _Lowering:
             case "cross_entropy", (scores, classes, None, ignored, "mean" | "sum" as reduction, 0):
                 self.cross_entropy(op, scores, classes, ignored, reduction == "mean")
             case "squared_error", (x, y, "mean" | "sum" as reduction):
-                self.squared_error(*out, x, y, x.layout.size if reduction == "mean" else 1)
+                self.squared_error(out[0], out[1], x, y, x.layout.size if reduction == "mean" else 1)
             case "cross_entropy_backward" | "squared_error_backward", (grad, _, residuals, *_) if (
                 residuals in self.slopes
             ):
@@ -232,7 +232,7 @@ class _Lowering:
         """`x` as a matrix, with its leading axes merged."""
         shape = -1, x.shape[-1]
         try:
-            return x.viewed(lambda array: array.reshape(shape, copy=False))  # type: ignore[call-overload]
+            return x.viewed(lambda array: array.reshape(shape, copy=False))
         except ValueError:
             return self.dense(x).viewed(lambda array: array.reshape(shape))
 
@@ -247,8 +247,7 @@ class _Lowering:
         _require(x.layout.dtype == y.layout.dtype == _FLOAT and (bias is None or bias.shape == out.shape[-1:]))
         weights = math.prod(y.shape[-2:])  # a few rows do not repay the copying of many
         _require(weights <= (_MOST_WEIGHTS if x.shape[-2] >= 8 else 2**14))
-        stack = (1, 1, *out.shape[:-2])[-2:]
-        x, y = (_broadcast(each, (*stack, *each.shape[-2:])) for each in (x, y))
+        x, y = (_broadcast(each, (*out.shape[:-2], *each.shape[-2:])) for each in (x, y))
         self.ops.append(into(None, "matmul", x, y, bias and self.dense(bias), out))
 
     def total(self, out: Value, x: Value, axes: Sequence[int]) -> None:

@@ -18,6 +18,10 @@ _UPDATES = {"sgd": table.SGD, "adam": table.ADAM, "rmsprop": table.RMSPROP, "ada
 _NO_OPERAND = table.NONE, 0
 
 
+def _padded(numbers: Sequence[int], filler: int) -> list[int]:
+    return [*[filler] * (table.AXES - len(numbers)), *numbers]
+
+
 class Table:
     """`run` takes the arena followed by an array for each of `blocks`."""
 
@@ -68,8 +72,8 @@ class Table:
                 work = count * (1 + len(op.steps) // 4)
             case "matmul", (x, y, bias, out):
                 opcode, work = table.PRODUCT, out.layout.size * x.shape[-1] // 16
-                self._words += *self._operands(out, x, y, bias), *x.shape, y.shape[-1]
-                self._words += *x.layout.strides, *y.layout.strides
+                self._words += *self._operands(out, x, y, bias), *_padded(x.shape, 1), y.shape[-1]
+                self._words += *_padded(x.layout.strides, 0), *_padded(y.layout.strides, 0)
             case "sum", (x, out):
                 opcode, work = table.TOTAL, x.layout.size
                 self._words += *self._operands(out, x), *x.shape
@@ -118,7 +122,6 @@ class Table:
         return layout.dtype.char == "f" and layout.is_contiguous and (has_room or layout.size % table.LANES == 0)
 
     def _add_move(self, what: int, register: int, value: Value) -> None:
-        missing = table.AXES - len(value.shape)
         step = [what, table.NONE, register, table.REGISTER, *self._operands(value)]
-        step += *[1] * missing, *value.shape, *[0] * missing, *value.layout.strides
+        step += *_padded(value.shape, 1), *_padded(value.layout.strides, 0)
         self._words += step + [0] * (table.STEP - len(step))

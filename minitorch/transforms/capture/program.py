@@ -125,7 +125,7 @@ class Settings(Variable):
 
         def settings(optimizer: Any, vector: Array) -> None:
             values = get(optimizer.param_groups[self.number])
-            pack(vector, 0, *((*values[:-1], *values[-1]) if names[-1] == "betas" else values))
+            pack(vector.data, 0, *((*values[:-1], *values[-1]) if names[-1] == "betas" else values))
 
         return Op("settings", settings, (self.optimizer, vector), writes=[vector])
 
@@ -187,10 +187,11 @@ class Program:
     def lines(self) -> Iterator[str]:
         listing = _Listing()
         for op in self.ops:
-            if op.steps:
-                yield "fused:"
-            for each in op.steps or [op]:
-                yield ("    " if op.steps else "") + listing.line(each) + ("" if op.function else "  # native")
+            if len(op.steps) > 1:
+                yield "fused:  # native"
+                yield from (f"    {listing.line(step)}" for step in op.steps)
+            else:
+                yield listing.line(op.steps[0] if op.steps else op) + ("" if op.function else "  # native")
         yield f"return {listing.spelt(self.outputs)}"
 
 

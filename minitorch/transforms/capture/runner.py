@@ -134,7 +134,8 @@ class Runner:
         if not isinstance(nest, Mapping | list) and not any(isinstance(x, Value | Variable) for x in leaves(nest)):
             return self._source.constant(nest)
         if isinstance(nest, Mapping):
-            return f"{{{', '.join(f'{self._source.constant(key)}: {self._spelt(x)}' for key, x in nest.items())}}}"
+            items = f"{{{', '.join(f'{self._source.constant(key)}: {self._spelt(x)}' for key, x in nest.items())}}}"
+            return items if type(nest) is dict else f"{self._source.constant(type(nest))}({items})"
         items = f"({''.join(f'{self._spelt(each)}, ' for each in nest)})"
         return items if type(nest) is tuple else f"{self._source.constant(getattr(nest, '_make', type(nest)))}({items})"
 

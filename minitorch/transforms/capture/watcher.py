@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dis
+import inspect
+import itertools
 import sys
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
@@ -13,10 +15,10 @@ from ...autograd.evidence import Line, is_ours
 # The modules whose compiled functions only compute. What they change, such as a list, the guards see.
 _PURE = {
     "builtins", "math", "cmath", "sys", "numpy", "itertools", "collections", "re", "unicodedata", "_abc", "_bisect",
-    "_collections", "_contextvars", "_functools", "_heapq", "_json", "_operator", "_sre", "_statistics", "_struct",
-    "_typing", "_weakref",
+    "_collections", "_functools", "_heapq", "_json", "_operator", "_sre", "_statistics", "_struct",
+    "_typing", "_warnings", "_weakref",
 }  # fmt: skip
-_IMPURE_BUILTINS = {"print", "input", "breakpoint", "globals"}
+_IMPURE = {"print", "input", "breakpoint", "globals", "warn", "warn_explicit"}
 _BY_ANY_NAME = {"getattr", "hasattr", "setattr", "vars", "attrgetter", "__dict__", "__getattribute__", "__setattr__"}
 _MOST_IDLE_EVENTS = 2000  # a kernel that causes more is being compiled, and watching would slow that down
 
@@ -44,6 +46,7 @@ class Names:
     ours: set[str] = field(default_factory=set)  # attributes in minitorch's code
     keys: set[tuple[str, str]] = field(default_factory=set)  # ("table", "x") for each `table["x"]`
     whole: set[str] = field(default_factory=set)  # the names that are used in any other way
+    attempts: dict[CodeType, list[range]] = field(default_factory=dict)  # the lines inside each `try`
     lines: dict[str, Line] = field(default_factory=dict)  # where the user's code first mentions each name
 
     @property
@@ -64,6 +67,8 @@ class Names:
                     self.globals[id(frame.f_globals), name] = frame.f_globals
             return
         instructions = list(dis.get_instructions(code))
+        if not _is_standard(module) and (attempts := _attempts(code, instructions)):
+            self.attempts[code] = attempts
         for place, each in enumerate(instructions):
             kind, name = each.opname, each.argval
             if kind.endswith(("_ATTR", "_METHOD", "_GLOBAL", "_NAME", "_DEREF", "_FROM")):
@@ -102,6 +107,18 @@ class Names:
         return sorted(key for owner, key in self.keys if owner == name)
 
 
+def _attempts(code: CodeType, instructions: list[dis.Instruction]) -> list[range]:
+    """The lines from the start of each `try` to its first handler. A `with` has a handler too, which does not count."""
+    lines = {each.offset: each.positions.lineno for each in instructions if each.positions}
+    handlers = {
+        first.offset: lines[second.offset]
+        for first, second in itertools.pairwise(instructions)
+        if first.opname == "PUSH_EXC_INFO" and second.opname != "WITH_EXCEPT_START"
+    }
+    entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    return [range(lines.get(x.start) or 0, handlers[x.target] or 0) for x in entries if x.target in handlers]
+
+
 class Watcher:
     """Adds to `names` inside its `with` block, and notes the first call that reaches outside the program."""
 
@@ -110,14 +127,30 @@ class Watcher:
         self.effect: Reason | None = None
         self.is_paused = False
         self._idle_events = 0
+        self._caller: FrameType | None = None
         self._importing: FrameType | None = None
 
     def __enter__(self) -> Self:
+        self._caller = sys._getframe(1)
         sys.setprofile(self._see)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        sys.setprofile(None)
+        self.stop()
+
+    def stop(self) -> None:
+        if self._caller is not None:
+            sys.setprofile(None)
+        self._caller = None
+
+    def is_in_a_try(self) -> bool:
+        """Whether the step would catch an error raised now."""
+        frame = inspect.currentframe() if self.names.attempts else None
+        while frame is not None and frame is not self._caller:
+            if any(frame.f_lineno in lines for lines in self.names.attempts.get(frame.f_code, ())):
+                return True
+            frame = frame.f_back
+        return False
 
     def unwatched(self, function: Any, *args: Any) -> Any:
         """`function(*args)`, for code that a replay will run again or has no need of."""
@@ -126,7 +159,7 @@ class Watcher:
             return function(*args)
         finally:
             self.is_paused = was_paused
-            if not was_paused and sys.getprofile() is None:
+            if self._caller is not None and not was_paused and sys.getprofile() is None:
                 sys.setprofile(self._see)
 
     def _see(self, frame: FrameType, event: str, called: Any) -> None:
@@ -141,11 +174,11 @@ class Watcher:
             module = _module_of(frame)
             if module.startswith(("importlib._bootstrap", "_frozen_importlib")):
                 self._importing = frame
-            elif not module.startswith(__package__):
+            elif not module.startswith(str(__package__)):
                 is_users = _users_frame(frame) is not None
                 if is_users or not _is_standard(module):
                     self.names.add(frame, is_users)
-        elif event == "c_call" and not self.effect and (user := _users_frame(frame)) and not _is_pure(called):
+        elif event == "c_call" and not self.effect and (user := _users_frame(frame)) and not _is_pure(called, frame):
             self.effect = Reason(
                 f"It calls {called.__qualname__}(), which a replay would not do.",
                 Line(user.f_code.co_filename, user.f_lineno, _module_of(user)),
@@ -169,9 +202,11 @@ def _users_frame(frame: FrameType | None) -> FrameType | None:
     return None if frame is None or is_ours(_module_of(frame)) else frame
 
 
-def _is_pure(function: Any) -> bool:
+def _is_pure(function: Any, caller: FrameType) -> bool:
     if not (module := function.__module__):  # a method, which belongs to the first class that has it
         owner = function.__self__
         classes = (owner if isinstance(owner, type) else type(owner)).__mro__
         module = next((each.__module__ for each in reversed(classes) if function.__name__ in vars(each)), "builtins")
-    return module.partition(".")[0] in _PURE and function.__qualname__ not in _IMPURE_BUILTINS
+    if module == "_contextvars":  # in which NumPy keeps its own settings
+        return _is_standard(_module_of(caller))
+    return module.partition(".")[0] in _PURE and function.__qualname__ not in _IMPURE

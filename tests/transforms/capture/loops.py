@@ -300,7 +300,10 @@ def replays_a_custom_function(capture):
 
 def replays_a_checkpointed_segment(capture):
     model, optimizer, _ = classifier(nn.Dropout())
-    loss_of = lambda x, y: F.cross_entropy(checkpoint(model, x, use_reentrant=False), y)
+
+    def loss_of(x, y):
+        return F.cross_entropy(checkpoint(model, x, use_reentrant=False), y)
+
     return train(capture(lambda x, y: descend(optimizer, loss_of(x, y))), model)
 
 
@@ -316,7 +319,10 @@ def replays_a_method_and_a_module(capture):
 
     learners, fit = nn.ModuleList([Learner(), Learner()]), capture(Learner.fit)
     predict = capture(learners[0].net)
-    both = lambda x, y: [*(fit(each, x, y) for each in learners), minitorch.no_grad()(predict)(x)]
+
+    def both(x, y):
+        return [*(fit(each, x, y) for each in learners), minitorch.no_grad()(predict)(x)]
+
     return train(both, learners)
 
 
@@ -453,7 +459,10 @@ def replays_a_changed_item_deep_inside(capture):
 def replays_beside_an_item_that_it_does_not_read(capture):
     model, _, step = classifier()
     state = {"run": {"step": step, "scale": 1.0, "epoch": 0}}
-    between = lambda number: state["run"].update(epoch=number, scale=1.0 + number // 30)
+
+    def between(number):
+        return state["run"].update(epoch=number, scale=1.0 + number // 30)
+
     return train(capture(lambda x, y: state["run"]["step"](x * state["run"]["scale"], y)), model, between)
 
 
@@ -490,7 +499,10 @@ def replays_a_changed_array(capture):
 def replays_a_changed_weak_reference_and_environment(capture):
     options = type("Options", (), {"size": 1.0})()
     reference = weakref.ref(options)
-    factor = lambda: reference().size * float(os.environ.get("MINITORCH_TEST_FACTOR", "1"))
+
+    def factor():
+        return reference().size * float(os.environ.get("MINITORCH_TEST_FACTOR", "1"))
+
     try:
         first = scaled_by(capture, factor, lambda: os.environ.update(MINITORCH_TEST_FACTOR="2"))
         return first, scaled_by(capture, factor, lambda: setattr(options, "size", 0.3))
@@ -546,6 +558,37 @@ def replays_with_a_quiet_logger(capture):
     return train(capture(lambda x, y: (logger.debug("a step"), step(x, y))), model)
 
 
+def replays_around_another_captured_step(capture):
+    factor = 1.0
+
+    def change():
+        nonlocal factor
+        factor = 2.0
+
+    inner = minitorch.capture(lambda: minitorch.ones(()) * factor)
+    return scaled_by(capture, inner, change)
+
+
+def replays_a_cached_mask_and_ordered_results(capture):
+    mask = functools.cache(lambda size: minitorch.ones(size).tril())
+    step = capture(lambda x, y: collections.OrderedDict(masked=x * mask(x.shape)))
+    return [(type(found := step(*batch())).__name__, found) for _ in range(STEPS)]
+
+
+def agrees_on_an_error_that_it_catches(capture):
+    _model, _, inner = classifier()
+
+    def step(x, y):
+        try:
+            with minitorch.enable_grad():
+                return inner(x, y)
+        except IndexError:
+            return "refused"
+
+    step = capture(step)
+    return [step(batch()[0], batch()[1] + 5 * (number == 30)) for number in range(STEPS)]
+
+
 def agrees_on_an_annealed_global(capture):
     model, optimizer, _ = classifier()
 
@@ -559,7 +602,10 @@ def agrees_on_an_annealed_global(capture):
 def agrees_on_a_rate_that_the_step_reads(capture):
     model, optimizer, step = classifier()
     schedule = optim.lr_scheduler.StepLR(optimizer, 9)
-    rates = lambda: (optimizer.param_groups[0]["lr"], schedule.get_last_lr()[0])
+
+    def rates():
+        return (optimizer.param_groups[0]["lr"], schedule.get_last_lr()[0])
+
     return train(capture(lambda x, y: (step(x, y), rates())), model, lambda number: number and schedule.step())
 
 
