@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from minitorch import Tensor, distributed, nn
+from collections.abc import Callable
+
+from minitorch import Tensor, capture, distributed, nn
 
 
 def join(device: str) -> str:
@@ -31,6 +33,11 @@ def is_first() -> bool:
 def replicated(model: nn.Module) -> nn.Module:
     """The model, with its gradients averaged over the ranks. Its buffers must not change in training."""
     return nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) if count() > 1 else model
+
+
+def captured_if_alone(step: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+    """A step that exchanges gradients with other ranks cannot be replayed."""
+    return step if count() > 1 else capture(step)
 
 
 def mean_loss(total: Tensor, batch_size: int) -> Tensor:

@@ -59,14 +59,19 @@ def loss_on(model: nn.Module, ids: Tensor, count: int) -> Tensor:
 def train(model: nn.Module, ids: Tensor, steps: int) -> list[float]:
     optimizer = optim.AdamW(model.parameters())
     schedule = optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.01, total_steps=steps)
-    losses = []
-    for _ in (bar := trange(steps, unit="step")):
+
+    @minitorch.capture
+    def step() -> Tensor:
         loss = loss_on(model, ids, 32)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         schedule.step()
-        losses.append(loss.item())
+        return loss
+
+    losses = []
+    for _ in (bar := trange(steps, unit="step")):
+        losses.append(step().item())
         bar.set_postfix(loss=f"{losses[-1]:.3f}", refresh=False)
     return losses
 

@@ -38,8 +38,9 @@ def train(model: nn.Module, digits: Digits, epochs: int, batch_size: int) -> Non
     steps = epochs * math.ceil(len(digits.labels) / batch_size)
     optimizer = optim.Adam(model.parameters())
     schedule = optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.005, total_steps=steps)
-    batches = (batch for _ in range(epochs) for batch in minitorch.randperm(len(digits.labels)).split(batch_size))
-    for batch in (bar := tqdm(batches, total=steps, unit="step", disable=not ranks.is_first())):
+
+    @ranks.captured_if_alone
+    def step(batch: Tensor) -> Tensor:
         ours = batch[ranks.share()].to(digits.labels.device)  # the ranks have one seed, and so the same batches
         total = nn.functional.cross_entropy(model(digits.images[ours]), digits.labels[ours], reduction="sum")
         loss = ranks.mean_loss(total, len(batch))
@@ -47,7 +48,11 @@ def train(model: nn.Module, digits: Digits, epochs: int, batch_size: int) -> Non
         loss.backward()
         optimizer.step()
         schedule.step()
-        bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        return loss
+
+    batches = (batch for _ in range(epochs) for batch in minitorch.randperm(len(digits.labels)).split(batch_size))
+    for batch in (bar := tqdm(batches, total=steps, unit="step", disable=not ranks.is_first())):
+        bar.set_postfix(loss=f"{step(batch).item():.3f}", refresh=False)
 
 
 @minitorch.no_grad()

@@ -26,12 +26,17 @@ def make_moons(count: int, device: str) -> tuple[Tensor, Tensor]:
 
 def train(model: nn.Module, points: Tensor, labels: Tensor, steps: int) -> None:
     optimizer = optim.Adam(model.parameters(), lr=0.01)
-    for _ in (bar := trange(steps, unit="step")):
+
+    @minitorch.capture
+    def step() -> Tensor:
         loss = nn.functional.cross_entropy(model(points), labels)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-        bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        return loss
+
+    for _ in (bar := trange(steps, unit="step")):
+        bar.set_postfix(loss=f"{step().item():.3f}", refresh=False)
 
 
 @minitorch.no_grad()

@@ -48,13 +48,18 @@ def train(model: nn.Module, steps: int, device: str) -> None:
     t = minitorch.linspace(0, DURATION, 64, device=device)[:, None].requires_grad_()
     optimizer = optim.Adam(model.parameters())
     schedule = optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.02, total_steps=steps)
-    for _ in (bar := trange(steps, unit="step")):
+
+    @minitorch.capture
+    def step() -> Tensor:
         loss = physics_loss(model, t)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         schedule.step()
-        bar.set_postfix(loss=f"{loss.item():.1e}", refresh=False)
+        return loss
+
+    for _ in (bar := trange(steps, unit="step")):
+        bar.set_postfix(loss=f"{step().item():.1e}", refresh=False)
 
 
 def plot(t: Tensor, learned: Tensor, path: Path) -> None:

@@ -47,13 +47,13 @@ def cross_entropy(at: int, arrays: int) -> bool:
     for i in range(0, rows * columns, LANES):  # `slopes` is in the arena, and so has room for whole lanes
         store(slopes, i, exp(load(slopes, i, LANES)))
     for row in range(rows):
-        start, total, factor = row * columns, 0.0, np.float32(0)
+        start, total, weight = row * columns, 0.0, 0.0
+        for i in range(start, start + columns):
+            total += slopes[i]
         if classes[row] != ignored:
-            for i in range(start, start + columns):
-                total += slopes[i]
-            losses += math.log(total)
+            losses, weight = losses + math.log(total), 1 / divisor
             slopes[start + classes[row]] -= total
-            factor = np.float32(1 / (total * divisor))
+        factor = np.float32(weight / total)
         for i in range(start, start + columns):
             slopes[i] *= factor
     loss[0] = losses / divisor

@@ -24,11 +24,12 @@ from ...kernels.dispatch import Kernel
 from ..program import is_constant
 from .guards import Guard
 from .memory import Arena
+from .names import Names
 from .program import Program
 from .recorder import Recorder
 from .runner import Runner, optimized
 from .snapshot import Snapshot
-from .watcher import Names, Reason, Watcher
+from .watcher import Reason, Watcher
 
 __all__ = ["capture"]
 

@@ -30,8 +30,9 @@ from ...backend.devices import on_host
 from ...core.state import Version, is_tensor
 from ..program import is_array, is_constant
 from .guards import Fact, Guard, Hint, Place, contents, first_difference
+from .names import Names
 from .program import Layout
-from .watcher import Names, Reason
+from .watcher import Reason
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
@@ -81,7 +82,6 @@ class Snapshot:
         self._seen: dict[int, tuple[object, str]] = {}  # by id, with the variable that holds it, if one does
         self._parts: dict[int, tuple[object, str]] = {}  # the same for the tensors' arrays and versions
         self._waiting: deque[tuple[Any, Place]] = deque()
-        self._any_attribute = names.any_attribute
         try:
             self._from_the_roots(function, args, kwargs)
         except RecursionError:
@@ -181,8 +181,10 @@ class Snapshot:
         elif isinstance(value, types.ModuleType):
             mentioned = self.names.attributes | self.names.methods
             for name, held in list(vars(value).items()):
-                if name in mentioned or (self._any_attribute and is_constant(held) and not name.startswith("_")):
+                if name in mentioned or (self.names.computed and is_constant(held) and not name.startswith("_")):
                     self._entry(vars(value), name, place.attribute("", name))
+            for name in sorted(self.names.optional - vars(value).keys()):
+                self._entry(vars(value), name, place.attribute("", name))
         elif is_array(value) and hasattr(type(value), "tobytes"):
             self._array(value, place)
         elif (state := _random_state(value)) is not None:
@@ -252,7 +254,7 @@ class Snapshot:
             return True
         if name in names.methods and (callable(value) or hasattr(type(value), "__get__")):
             return True
-        return self._any_attribute and not name.startswith("__")
+        return bool(names.computed) and not name.startswith("__")
 
     def _attributes(self, value: Any, place: Place) -> None:
         self._look_into(type(value), Place("", type(value).__name__))
@@ -270,10 +272,9 @@ class Snapshot:
             inner = place.attribute(f"{held}[{name!r}]", name)
             if name == "param_groups" and known_to_us and name not in self.names.attributes:
                 self._groups(attribute, inner)
-            elif name in members or _is_record(value) or (known_to_us and name in self.names.ours):
-                self.visit(attribute, inner)
-            elif self._is_mentioned(name, attribute, False):
-                self._named(attribute, inner, name)
+            elif name in members or _is_record(value) or self._is_mentioned(name, attribute, known_to_us):
+                is_users_alone = not (self.names.computed or (known_to_us and name in self.names.ours))
+                self._named(attribute, inner, name if is_users_alone else "")
         self._test(f"len({held}) == {len(attributes)}", place)
 
     def _groups(self, groups: list[dict[str, Any]], place: Place) -> None:
@@ -353,8 +354,11 @@ class Snapshot:
                 else:
                     self.tensor_facts.append(Fact(f"not {hooks.code}", (), hooks))
         extras = user_attributes(tensor)
-        if self._any_attribute:
+        if self.names.computed:
             self._test(f"same(tuple(user_attributes({code})), {{}})", place, tuple(extras))
+        for name in sorted(self.names.optional - extras.keys()):
+            if not hasattr(type(tensor), name):
+                self._test(f"{{}} not in {code}.__dict__", place.attribute("", name), name)
         for name, value in extras.items():
             if self._is_mentioned(name, value, True):
                 self.visit(value, place.attribute(f"{code}.__dict__[{name!r}]", name))

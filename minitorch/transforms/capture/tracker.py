@@ -112,7 +112,7 @@ class Tracker:
     def written(self, tensor: Tensor) -> Value:
         """The value of a tensor that is about to be overwritten. A write to an input's memory is counted."""
         value, holder = self.value(tensor), self._versions.get(id(tensor._writes))
-        if holder is not None:
+        if holder is not None and holder[0] in self.program.inputs:
             self.emit("bump", effects.bump, holder[0], kept=True)
         return value
 

@@ -481,6 +481,19 @@ def replays_an_attribute_found_by_a_computed_name(capture):
     return scaled_by(capture, lambda: getattr(options, f"weight_{3 - 2}"), lambda: vars(options).update(weight_1=3.0))
 
 
+def replays_attributes_that_appear_beside_one_that_changes(capture):
+    options, weight = type("Options", (), {"count": 0})(), minitorch.ones(())
+    model, _, inner = classifier()
+
+    def between(number):
+        options.count = number
+        if number in (20, 35):
+            setattr(*((options, "size", 2.0) if number == 20 else (weight, "halved", True)))
+
+    step = capture(lambda x, y: inner(x * getattr(options, "size", 1.0) / (1 + hasattr(weight, "halved")), y))
+    return train(step, model, between)
+
+
 def replays_a_changed_default_or_partial(capture):
     def factor(first, second=[1.0]):  # noqa: B006
         return first["size"] * second[0]
