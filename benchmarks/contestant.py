@@ -56,11 +56,14 @@ def prepared(framework, name, device):
         return workload(framework)
 
 
-def serve(package, name, device):
+def serve(spelling, name, device):
+    """`spelling` is a package, or a function of one that wraps the step, as `minitorch.capture` is."""
+    package, _, wrapper = spelling.partition(".")
     start = time.perf_counter()
     framework = importlib.import_module(package)
     figures = {"import": time.perf_counter() - start}
     step, batches = prepared(framework, name, device)
+    step = getattr(framework, wrapper)(step) if wrapper else step
     losses = (step(*batch).item() for batch in itertools.cycle(batches))
     next(losses)
     figures["first step"] = time.perf_counter() - start

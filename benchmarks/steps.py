@@ -17,14 +17,18 @@ from . import other_workloads, rivals, workloads
 from .contestant import Contestant
 
 OURS, PLAIN, PYTORCH = "minitorch", "minitorch without Numba", "PyTorch"
-PACKAGES = {OURS: "minitorch", PLAIN: "minitorch", PYTORCH: "torch"}
+CAPTURED, CAPTURED_PLAIN = "captured", "captured without Numba"
+PACKAGES = {OURS: "minitorch", PLAIN: "minitorch", CAPTURED: "minitorch.capture", CAPTURED_PLAIN: "minitorch.capture"}
+PACKAGES[PYTORCH] = "torch"
 RIVALS = {"JAX jit": "jax", "tinygrad": "tinygrad", "HIPS autograd": "autograd"}
-COLOURS = dict(zip([*PACKAGES, *RIVALS], ["#1f5fa8", "#8fb8e0", "#d95f2b", "#4d9a57", "#8c6bb1", "#999999"]))
+COLOURS = dict(
+    zip([*PACKAGES, *RIVALS], ["#1f5fa8", "#8fb8e0", "#17806d", "#8fd0c3", "#d95f2b", "#c9a227", "#8c6bb1", "#999999"])
+)
 
 
 def entrants(workload, device):
     if device != "cpu":
-        return {name: PACKAGES[name] for name in (OURS, PYTORCH)}
+        return {name: PACKAGES[name] for name in (OURS, CAPTURED, PYTORCH)}
     installed = {name: package for name, package in RIVALS.items() if importlib.util.find_spec(package)}
     return PACKAGES | (installed if workload in rivals.MODELS else {})
 
@@ -38,8 +42,8 @@ def race(workload, args):
                 package,
                 workload,
                 args.device,
-                {"MINITORCH_FAST": "0"} if name == PLAIN else cache,
-                args.python if package == "minitorch" else sys.executable,
+                {"MINITORCH_FAST": "0"} if name in (PLAIN, CAPTURED_PLAIN) else cache,
+                args.python if package.startswith("minitorch") else sys.executable,
             )
             for name, package in entrants(workload, args.device).items()
         }
@@ -53,7 +57,7 @@ def race(workload, args):
             }
             for name, runner in field.items()
         }
-    for name in results.keys() & {OURS, PLAIN}:
+    for name in results.keys() & {OURS, PLAIN, CAPTURED, CAPTURED_PLAIN}:
         ours, theirs = results[name]["loss"], results[PYTORCH]["loss"]
         if args.device == "cpu" and not math.isclose(ours, theirs, rel_tol=5e-3):  # a GPU draws other random numbers
             sys.exit(f"{workload}: {name} reaches a loss of {ours:.5f}, and PyTorch {theirs:.5f}")
@@ -100,7 +104,7 @@ def main():
         for name, got in table[workload].items():
             times = f"{got['step'] * 1e3:8.3f} {got['speed']:7.2f}x {got['peak']:8.0f} {got['import']:9.2f}"
             print(f"{workload:17}{name:25}{times} {got['first step']:13.2f}", flush=True)
-    for name in (OURS, PLAIN) if args.device == "cpu" else (OURS,):
+    for name in (OURS, PLAIN, CAPTURED, CAPTURED_PLAIN) if args.device == "cpu" else (OURS, CAPTURED):
         mean = statistics.geometric_mean(results[name]["speed"] for results in table.values())
         print(f"{'geometric mean':17}{name:33} {mean:7.2f}x")
     if importlib.util.find_spec("matplotlib"):
