@@ -3,6 +3,7 @@ from hypothesis import settings
 
 import minitorch
 from minitorch.kernels.linear import matmul
+from minitorch.transforms.capture import names
 
 from . import placement, stand_in
 
@@ -21,6 +22,7 @@ def pytest_configure(config):
         if not stand_in.kernels.COMPILER:
             raise pytest.UsageError("The stand-in needs a C++ compiler, c++, to run the CUDA kernels.")
         stand_in.install()
+        names._LIBRARIES += (f"{stand_in.__name__}.",)  # so that capture takes it for CuPy, not for the user's code
     placement.chosen = name.replace("stand-in", "cuda") + colon + index
 
 

@@ -12,14 +12,11 @@ from numba import types
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.compiling import inner
-from ..machine.gemm import WIDE, copy
+from ..machine.panels import product_by_panels
 from ..machine.parallel import forked, parts_for, portion, shared_for
-from ..machine.simd import NARROW, READ, REGISTER, on_stack
-from ..machine.small_gemm import multiply
+from ..machine.simd import NARROW, READ, REGISTER
 from ..reduction.sums import ones
 
-_DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
 _MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more
 _NOTHING = np.empty((0, 0), np.float32)
 _MATRIX = types.float32[:, ::1]
@@ -55,20 +52,6 @@ def tall_sum(x: Array) -> object:
         return NotImplemented
     _product(min(parts_for(x.size), 2), weights, x, _NOTHING, out[None], np.empty((1, len(out)), np.float32))
     return out
-
-
-@inner
-def product_by_panels(x: Array, y: Array, start: Array, out: Array) -> None:
-    """`out = start + x @ y`, on one thread."""
-    panel, left, width = on_stack(_DEPTH, WIDE), 0, out.shape[1]
-    while left < width:
-        left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
-        right = left + min((width - left) // NARROW * NARROW, WIDE)
-        sums = out[:, left:right]
-        for top in range(0, len(y), _DEPTH):
-            copy(y[top : top + _DEPTH, left:right], panel)
-            multiply(x[:, top : top + _DEPTH], panel, sums if top else start[:, left:right], sums)
-        left = right
 
 
 @shared_for(READ, READ, READ, _MATRIX, _MATRIX)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from numba import types
 
 from ...backend.arrays import Array
-from ..linear.products_numba import product_by_panels
 from ..machine.compiling import inner, routine
 from ..machine.gemm import copy
+from ..machine.panels import product_by_panels
 from ..machine.parallel import portion
 from ..machine.simd import NARROW, filled, load, on_stack, store
 from ..machine.small_gemm import multiply

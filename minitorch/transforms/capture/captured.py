@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import gc
 import math
 import sys
 import threading
 import types
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from ...autograd.evidence import users_line
@@ -43,6 +45,18 @@ PATIENCE = 12  # calls that run plain, before the warning
 
 def _modes() -> tuple[object, ...]:
     return mode.recording, mode.inference, get_default_dtype(), get_default_device(), Kernel.enabled
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The finalizers of unrelated objects would pass for a part of the step."""
+    collects = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if collects:
+            gc.enable()
 
 
 class _Recording(NamedTuple):
@@ -153,6 +167,7 @@ class Captured(Generic[P, R]):
         is_complete = ran_nothing_new or after.is_like(Snapshot(self._function, args, kwargs, self._names))
         return result, recorder, refusal, is_complete
 
+    @_collector_paused()
     def _record(self, key: Hashable, kind: _Kind, args: Any, kwargs: Any) -> R:
         self._cost.add(1, self.replays)
         result, recorder, refusal, is_complete = self._recorded(args, kwargs)
@@ -187,6 +202,7 @@ class Captured(Generic[P, R]):
                 self._not_replayed[_RECORDED] += 1
         return result
 
+    @_collector_paused()
     def _audit(self, program: _Replay, args: Any, kwargs: Any) -> R:
         """Record a call that could have been replayed, to find out whether the guards have missed anything."""
         program.next_audit += min(program.count, LONGEST_UNAUDITED)

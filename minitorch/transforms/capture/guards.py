@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 import operator
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,7 +47,11 @@ class Fact(NamedTuple):
     is_test: bool = True
 
     def agrees_with(self, other: Fact) -> bool:
-        return self.code == other.code and all(map(_same, self.constants, other.constants))
+        return (
+            self.code == other.code
+            and self.place.code == other.place.code
+            and all(map(_same, self.constants, other.constants))
+        )
 
 
 class Hint(weakref.ref[Any]):
@@ -86,9 +91,10 @@ class Guard(NamedTuple):
     """The facts of a snapshot. They keep no tensor among the arguments alive."""
 
     facts: list[Fact]
+    tensor_facts: list[Fact]  # whose code calls the tensor `t`, and its constants `c`
 
     def difference(self, other: Guard) -> Place | None:
-        return first_difference(self.facts, other.facts)
+        return first_difference(self.facts, other.facts) or first_difference(self.tensor_facts, other.tensor_facts)
 
     def compiled(self, inputs: list[str]) -> Callable[[Any, Any], tuple[Tensor, ...] | None]:
         """A function of a call's `args` and `kwargs`. It gives the tensors `inputs`, or None if a fact has changed."""
@@ -100,5 +106,16 @@ class Guard(NamedTuple):
             source.add(f"    if not ({code}): return None" if fact.is_test else f"    {code}")
         source.add("except (LookupError, ValueError):  # a container has other keys, or another length")
         source.add("    return None")
+        alike = defaultdict(list)
+        for fact in self.tensor_facts:
+            alike[fact.code].append(fact)
+        for code, facts in alike.items():  # a line for each of hundreds of tensors would be slow to compile
+            tensors, constants = "".join(f"{x.place.code}, " for x in facts), [x.constants for x in facts]
+            source.add(
+                f"for t, c in zip(({tensors}), {source.constant(constants)}):"
+                if constants[0]
+                else f"for t in ({tensors}):"
+            )
+            source.add(f"    if not ({code}): return None")
         source.add(f"return ({''.join(f'{code}, ' for code in inputs)})")
         return source.function("guard", "args, kwargs")

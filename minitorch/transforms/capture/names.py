@@ -12,6 +12,7 @@ from typing import Any
 
 from ...autograd.evidence import Line
 
+_LIBRARIES = ("numpy.", "cupy.", "cupyx.", "cupy_backends.", "namedtuple_")
 _BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
 _BY_ANY_NAME = {"vars", "attrgetter", "__dict__", "__getattribute__", "__setattr__"}
 _NAMING = ("_ATTR", "_METHOD", "_GLOBAL", "_NAME", "_DEREF", "_FROM")  # the ends of the instructions that take a name
@@ -26,9 +27,8 @@ def module_of(frame: FrameType) -> str:
 
 
 def is_standard(module: str) -> bool:
-    """Whether a module is the standard library's or NumPy's, and so has no settings that a step's user would change."""
-    package = module.partition(".")[0]
-    return package in sys.stdlib_module_names or package == "numpy" or package.startswith("namedtuple_")
+    """Whether a module is the standard library's or an array library's, whose settings a step does not depend on."""
+    return module.partition(".")[0] in sys.stdlib_module_names or f"{module}.".startswith(_LIBRARIES)
 
 
 @dataclass

@@ -145,7 +145,7 @@ class Op:
 
     def inputs(self) -> list[Value]:
         """The arrays that must still be there when it runs."""
-        found = leaves(self.args)
+        found = [leaf for arg in self.args for leaf in ([arg] if type(arg) is Value else leaves(arg))]
         held = [value for each in found if isinstance(each, Residuals) for value in each.holds]
         return [each for each in found if isinstance(each, Value)] + held
 
@@ -157,7 +157,7 @@ class Op:
 
 
 def values_in(nest: Nest) -> list[Value]:
-    return [each for each in leaves(nest) if isinstance(each, Value)]
+    return [] if nest is None else [each for each in leaves(nest) if isinstance(each, Value)]
 
 
 def variables_in(nest: Nest) -> list[Variable]:

@@ -12,6 +12,7 @@ import dataclasses
 import functools
 import io
 import itertools
+import pickle
 import random
 import sys
 import types
@@ -27,6 +28,7 @@ from ..._tensor.copying import user_attributes
 from ...autograd.evidence import is_ours
 from ...backend import formats
 from ...backend.devices import on_host
+from ...core.graph import Leaf
 from ...core.state import Version, is_tensor
 from ..program import is_array, is_constant
 from .guards import Fact, Guard, Hint, Place, contents, first_difference
@@ -63,8 +65,8 @@ def _random_state(generator: Any) -> object:
     if not type(generator).__module__.startswith("numpy.random"):
         return None
     state = generator.get_state(legacy=False) if hasattr(generator, "get_state") else None
-    with np.printoptions(threshold=sys.maxsize):
-        return repr(state or getattr(getattr(generator, "bit_generator", generator), "state", None))
+    state = state or getattr(getattr(generator, "bit_generator", generator), "state", None)
+    return state and pickle.dumps(state)
 
 
 class Snapshot:
@@ -333,26 +335,30 @@ class Snapshot:
         def test(code: str, what: str, *constants: Any) -> None:
             self.tensor_facts.append(Fact(code, constants, place._replace(path=f"the {what} of {place.path}")))
 
-        array, what = tensor._array, "shape, strides, dtype or device"
-        fits = "a.shape == {1} and a.strides == {2} and a.dtype == {3} and device_of(a) is {4}"
+        array = tensor._array
+        fits = "a.shape == c[1] and a.strides == c[2] and a.dtype == c[3] and device_of(a) is c[4]"
         fits += " and a.flags.writeable" if on_host(array) and array.flags.writeable else ""
-        test(f"(a := {code}._array) is {{0}}() or ({fits})", what, Hint(array), *Layout.of(array))
+        test(
+            f"(a := t._array) is c[0]() or ({fits})", "shape, strides, dtype or device", Hint(array), *Layout.of(array)
+        )
         for part in ("_array", "_writes"):
             first = self._parts.setdefault(id(getattr(tensor, part)), (getattr(tensor, part), code))[1]
             if first != code:
-                test(f"{code}.{part} is {first}.{part}", "memory")
+                test(f"t.{part} is {first}.{part}", "memory")
         if node is None:
-            test(f"{code}._node is None and ({code}._view is None or {code}._history() is None)", "requires_grad")
-        else:
-            is_leaf = "is" if node is tensor._leaf else "is not"
-            test(f"None is not {code}._node {is_leaf} {code}._leaf", "requires_grad or grad_fn")
-        if (leaf := tensor._leaf) is not None and node is leaf:
+            test("t._node is None and (t._view is None or t._history() is None)", "requires_grad")
+        elif not isinstance(node, Leaf) or node is not tensor._leaf:
+            test("None is not t._node is not t._leaf", "requires_grad or grad_fn")
+        elif node.hooks or node.after_accumulating:
+            test("None is not t._node is t._leaf", "requires_grad or grad_fn")
             for name in ("hooks", "after_accumulating"):
-                hooks = place._replace(code=f"{code}._node.{name}", path=f"a hook of {place.path}")
-                if getattr(leaf, name):
-                    self.visit(getattr(leaf, name), hooks)
-                else:
-                    self.tensor_facts.append(Fact(f"not {hooks.code}", (), hooks))
+                found = self._variable(f"getattr({code}._node, {name!r}, None)", place.attribute("", name))
+                self.visit(getattr(node, name), found)
+        else:
+            test(
+                "None is not (n := t._node) is t._leaf and not (n.hooks or n.after_accumulating)",
+                "requires_grad or hooks",
+            )
         extras = user_attributes(tensor)
         if self.names.computed:
             self._test(f"same(tuple(user_attributes({code})), {{}})", place, tuple(extras))
@@ -398,7 +404,7 @@ class Snapshot:
         distinct = [[f"{code}._writes" for code in versions]] + [codes] * (len(versions) < len(codes))
         sharing = Place("", "the sharing of memory among its tensors")
         apart = [Fact(f"len({{{', '.join(each)}}}) == {len(each)}", (), sharing) for each in distinct if len(each) > 1]
-        return Guard(self.facts + self.tensor_facts + apart)
+        return Guard(self.facts + apart, self.tensor_facts)
 
 
 def _own_attributes(value: object) -> dict[str, Any] | None:

@@ -28,7 +28,11 @@ def test_a_replay_is_right_on_other_values(row, variant, device):
         return [as_array(x) for x in (*outputs, minitorch.rand(1, device=device))]
 
     step = minitorch.capture(function)
-    if re.match(REFUSED, row.name) or row.name.startswith("resize_") or (row.name, variant) == ("as_strided", "plain"):
+    if (
+        re.match(REFUSED, row.name)
+        or row.name in ("resize_", "resize_as_")
+        or (row.name, variant) == ("as_strided", "plain")
+    ):
         with pytest.warns(UserWarning, match="runs plain"):
             for _ in range(4):
                 run(step, 0)

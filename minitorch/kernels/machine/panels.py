@@ -1,0 +1,27 @@
+"""The product of two matrices of any size and layout, for use inside other kernels. Importing it compiles it."""
+
+from __future__ import annotations
+
+from numba import types
+
+from ...backend.arrays import Array
+from .compiling import routine
+from .gemm import WIDE, copy
+from .simd import NARROW, READ, WRITTEN, on_stack
+from .small_gemm import multiply
+
+_DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close
+
+
+@routine(types.none(READ, READ, READ, WRITTEN))
+def product_by_panels(x: Array, y: Array, start: Array, out: Array) -> None:
+    """`out = start + x @ y`, on one thread."""
+    panel, left, width = on_stack(_DEPTH, WIDE), 0, out.shape[1]
+    while left < width:
+        left = min(left, width - NARROW)  # the last few columns are done along with some that are done already
+        right = left + min((width - left) // NARROW * NARROW, WIDE)
+        sums = out[:, left:right]
+        for top in range(0, len(y), _DEPTH):
+            copy(y[top : top + _DEPTH, left:right], panel)
+            multiply(x[:, top : top + _DEPTH], panel, sums if top else start[:, left:right], sums)
+        left = right
