@@ -111,11 +111,8 @@ class Guard(NamedTuple):
             alike[fact.code].append(fact)
         for code, facts in alike.items():  # a line for each of hundreds of tensors would be slow to compile
             tensors, constants = "".join(f"{x.place.code}, " for x in facts), [x.constants for x in facts]
-            source.add(
-                f"for t, c in zip(({tensors}), {source.constant(constants)}):"
-                if constants[0]
-                else f"for t in ({tensors}):"
-            )
+            with_constants = f"for t, c in zip(({tensors}), {source.constant(constants)}):"
+            source.add(with_constants if constants[0] else f"for t in ({tensors}):")
             source.add(f"    if not ({code}): return None")
         source.add(f"return ({''.join(f'{code}, ' for code in inputs)})")
         return source.function("guard", "args, kwargs")
