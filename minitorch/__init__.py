@@ -61,6 +61,7 @@ from .ops.shape.join import *
 from .ops.shape.rearrange import *
 from .ops.shape.reshaping import *
 from .ops.special.functions import *
+from .transforms import meta as _meta  # which gives primitives their meaning on the meta device
 
 __version__ = "0.1.0"
 

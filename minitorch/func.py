@@ -1,4 +1,4 @@
-"""Transforms from functions to functions, such as `vmap(grad(loss))`. They can be nested.
+"""Transforms from functions to functions, such as `vmap(grad(loss))`. They can be nested in any order.
 
 Arguments and results are tensors, or nested tuples, lists and dicts of them.
 """
@@ -10,89 +10,105 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ._tensor import Tensor
-from .autograd import functional, gradients
-from .autograd.grad_mode import enable_grad, is_grad_enabled
+from .autograd.grad_mode import enable_grad
+from .autograd.gradients import dense_gradients
+from .autograd.jacobians import by_columns, by_rows, push_forward
 from .backend.namespaces import publish
 from .backend.nests import Nest, leaves, map_leaves, with_leaves
+from .core import basics
+from .core.mode import mode
 from .nn import Module
+from .ops.creation.factories import ones_like, zeros_like
 from .ops.shape.join import stack
+from .transforms.forward import Forward
+from .transforms.linearize import Dependents
+from .transforms.vmap import vmap
 
 __all__ = [
-    "functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "stack_module_state", "vjp",
-    "vmap",
+    "functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "linearize",
+    "stack_module_state", "vjp", "vmap",
 ]  # fmt: skip
 
 Func: TypeAlias = Callable[..., Nest]
 Places: TypeAlias = int | tuple[int, ...]
 
 
-def _flat(nest: Nest) -> tuple[Any, ...]:
-    return tuple(leaves(nest))
-
-
 class _Flat:
-    """`func` as `autograd.functional` wants it: from a tuple of tensors, the chosen arguments, to another."""
+    """`func` as a function from a list of tensors, its arguments at `argnums`, to a list of tensors."""
 
-    def __init__(self, func: Func, args: Sequence[Nest], argnums: Places, has_aux: bool) -> None:
+    def __init__(self, name: str, func: Func, args: Sequence[Nest], argnums: Places, has_aux: bool) -> None:
+        if not all(-len(args) <= place < len(args) for place in leaves(argnums)):
+            raise RuntimeError(f"{name}() has argnums={argnums}, but got {len(args)} positional arguments.")
+        self.name, self.func, self.args, self.places, self.has_aux = name, func, args, argnums, has_aux
+        self.chosen = map_leaves(args.__getitem__, argnums)
+        self.inputs = self._tensors(self.chosen, "differentiates by")
         self.output: Nest = None
         self.aux: Nest = None
-        self.func, self.args, self.has_aux = func, args, has_aux
-        self.places = argnums
-        self.chosen = map_leaves(args.__getitem__, argnums)
-        self.inputs = _flat(self.chosen)
 
-    def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def __call__(self, *inputs: Tensor) -> list[Tensor]:
         args = list(self.args)
         map_leaves(args.__setitem__, self.places, with_leaves(self.chosen, inputs))
         result = self.func(*args)
         if self.has_aux and not (isinstance(result, tuple) and len(result) == 2):
             raise RuntimeError("With has_aux=True, the function must return a pair (output, aux).")
         self.output, self.aux = result if self.has_aux else (result, None)
-        self.arguments = inputs
-        return _flat(self.output)
+        return self._tensors(self.output, "needs a function that returns")
 
-    def run(self, derivative: Func) -> Nest:
-        result = derivative(self, self.inputs, create_graph=True)
-        result, self.output, self.aux = self.released((result, self.output, self.aux))
-        return result
+    def _tensors(self, nest: Nest, role: str) -> list[Tensor]:
+        for leaf in (found := leaves(nest)):
+            if not isinstance(leaf, Tensor):
+                raise TypeError(f"{self.name}() {role} tensors, but got {type(leaf).__name__}.")
+        return found
 
-    def released(self, results: Nest) -> Nest:
-        """`results`, which keep their history only if something outside this transform can use it."""
-        tensors = [leaf for leaf in _flat(results) if isinstance(leaf, Tensor)]
-        return results if is_grad_enabled() and self._reaches_outside(tensors) else map_leaves(_detached, results)
+    def jacobian(self, blocks: Sequence[Sequence[Tensor]]) -> Nest:
+        """The block for each output and input, nested as they are."""
+        jacobian = with_leaves(self.output, [with_leaves(self.chosen, row) for row in blocks])
+        return (jacobian, self.aux) if self.has_aux else jacobian
 
-    def _reaches_outside(self, results: Sequence[Tensor]) -> bool:
-        own = {mine._node for mine, given in zip(self.arguments, self.inputs) if not given.requires_grad}
-        waiting, seen = [result._history() for result in results], {None, *own}
+
+class _Recorded:
+    """A call with its graph. What comes of it keeps a history only if something outside can use that."""
+
+    def __init__(self, flat: _Flat) -> None:
+        with enable_grad():
+            self.inputs = [basics.watched(x) for x in flat.inputs]
+            self.own = {x._node for x, given in zip(self.inputs, flat.inputs) if not given.requires_grad}
+            self.outputs = flat(*self.inputs)
+        aux = [leaf for leaf in leaves(flat.aux) if isinstance(leaf, Tensor)]
+        if not self.reaches_outside(self.outputs + aux):
+            flat.output, flat.aux = map_leaves(_released, (flat.output, flat.aux))
+
+    def pull_back(self, seeds: Sequence[Tensor], create_graph: bool | None = None) -> list[Tensor]:
+        create_graph = self.reaches_outside([*self.outputs, *seeds]) if create_graph is None else create_graph
+        found = dense_gradients(self.outputs, self.inputs, seeds, create_graph)
+        return [zeros_like(x) if part is None else part for x, part in zip(self.inputs, found)]
+
+    def reaches_outside(self, results: Sequence[Tensor]) -> bool:
+        if not mode.recording:
+            return False
+        waiting, seen = [result._history() for result in results], {None, *self.own}
         while waiting:
             if (node := waiting.pop()) not in seen and node is not None:
                 if not node.parents:
                     return True
                 seen.add(node)
                 waiting += node.parents
-        return False
+        return any(isinstance(each, Forward) and each.has_history for each in mode.interpreters)
 
 
-def _detached(leaf: object) -> object:
-    return leaf.detach() if isinstance(leaf, Tensor) else leaf
+def _released(leaf: object) -> object:
+    return basics.released(leaf) if isinstance(leaf, Tensor) else leaf
 
 
 def grad_and_value(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
     """Like `grad`, but the new function returns the pair (gradient, what `func` returned)."""
 
-    def pull_back(flat: _Flat, inputs: tuple[Tensor, ...], create_graph: bool) -> Nest:
-        def scalar(*xs: Tensor) -> Tensor:
-            flat(*xs)
-            if not isinstance(flat.output, Tensor) or flat.output.ndim:
-                raise RuntimeError("grad() needs a function that returns a 0-d tensor. For others, use jacrev().")
-            return flat.output
-
-        return functional.vjp(scalar, inputs, create_graph=create_graph)
-
-    @functools.wraps(func)
+    @functools.wraps(func, updated=())
     def transformed(*args: Nest, **kwargs: Any) -> Nest:
-        flat = _Flat(functools.partial(func, **kwargs), args, argnums, has_aux)
-        _, slopes = flat.run(pull_back)
+        call = _Recorded(flat := _Flat("grad", functools.partial(func, **kwargs), args, argnums, has_aux))
+        if not isinstance(flat.output, Tensor) or flat.output.ndim:
+            raise RuntimeError("grad() needs a function that returns a 0-d tensor. For others, use jacrev().")
+        slopes = call.pull_back([ones_like(flat.output)])
         return with_leaves(flat.chosen, slopes), (flat.output, flat.aux) if has_aux else flat.output
 
     return transformed
@@ -103,10 +119,11 @@ def grad(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
 
     With `has_aux`, `func` returns (number, anything), and the new function (gradient, anything).
     """
+    both = grad_and_value(func, argnums, has_aux)
 
-    @functools.wraps(func)
+    @functools.wraps(func, updated=())
     def transformed(*args: Nest, **kwargs: Any) -> Nest:
-        gradient, value = grad_and_value(func, argnums, has_aux)(*args, **kwargs)
+        gradient, value = both(*args, **kwargs)
         return (gradient, value[1]) if has_aux else gradient
 
     return transformed
@@ -114,79 +131,85 @@ def grad(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
 
 def vjp(func: Func, *primals: Nest, has_aux: bool = False) -> Nest:
     """`func(*primals)`, and the function that multiplies something shaped like that output by the Jacobian."""
-    flat = _Flat(func, primals, tuple(range(len(primals))), has_aux)
-    with enable_grad():
-        inputs = tuple(x.view_as(x) if x.requires_grad else x.detach().requires_grad_() for x in flat.inputs)
-        outputs = flat(*inputs)
+    call = _Recorded(flat := _Flat("vjp", func, primals, tuple(range(len(primals))), has_aux))
 
     def pull_back(cotangents: Nest) -> Nest:
-        product = gradients.grad(outputs, inputs, _flat(cotangents), create_graph=True, allow_unused=True)
-        product = tuple(x.new_zeros(x.shape) if part is None else part for x, part in zip(inputs, product))
-        return with_leaves(flat.chosen, flat.released(product))
+        return with_leaves(flat.chosen, call.pull_back(_matching(cotangents, flat.output, "cotangents", "outputs")))
 
-    output, aux = flat.released((flat.output, flat.aux))
-    return (output, pull_back, aux) if has_aux else (output, pull_back)
+    return (flat.output, pull_back, flat.aux)[: 2 + has_aux]
 
 
-def jvp(func: Func, primals: tuple[Nest, ...], tangents: tuple[Nest, ...], *, has_aux: bool = False) -> Nest:
-    """`func(*primals)`, and how it changes as they move along `tangents`. It takes two backward passes."""
-    flat = _Flat(func, primals, tuple(range(len(primals))), has_aux)
-    _, product = flat.run(functools.partial(functional.jvp, v=_flat(tangents)))
-    return (flat.output, with_leaves(flat.output, product), flat.aux)[: 2 + has_aux]
+def jvp(
+    func: Func, primals: tuple[Nest, ...], tangents: tuple[Nest, ...], *, strict: bool = False, has_aux: bool = False
+) -> Nest:
+    """`func(*primals)`, and how it changes as they move along `tangents`: the Jacobian times those, in one pass.
+
+    With `strict`, an output that does not depend on the primals is an error, and not zeros.
+    """
+    if isinstance(primals, Tensor):
+        raise RuntimeError("jvp() takes its primals and its tangents as tuples: jvp(func, (x,), (direction,)).")
+    flat = _Flat("jvp", func, primals, tuple(range(len(primals))), has_aux)
+    _, pushed = push_forward(flat, flat.inputs, _matching(tangents, tuple(primals), "tangents", "primals"), strict)
+    return (flat.output, with_leaves(flat.output, pushed), flat.aux)[: 2 + has_aux]
 
 
-def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False) -> Func:
-    """The function that gives the Jacobian of `func`, by one backward pass for each element of its output."""
+def linearize(func: Func, *primals: Nest) -> tuple[Nest, Func]:
+    """`func(*primals)`, and the function from tangents to `jvp`'s second result. That does not call `func` again."""
+    flat = _Flat("linearize", func, primals, tuple(range(len(primals))), False)
+    tangents = [zeros_like(x) for x in flat.inputs]
+    with Dependents(tangents) as recorder:
+        _, pushed = push_forward(flat, flat.inputs, tangents)
+    along = recorder.function(pushed)
+    return flat.output, lambda *tangents: with_leaves(
+        flat.output, along(_matching(tangents, primals, "tangents", "primals"))
+    )
 
-    @functools.wraps(func)
+
+def _matching(vectors: Nest, partners: Nest, name: str, partners_name: str) -> list[Tensor]:
+    """The leaves of `vectors`, in the order of their `partners`."""
+    found, wanted = leaves(vectors), leaves(partners)
+    if len(found) == len(wanted) and any(isinstance(part, Mapping) for part in _branches(partners)):
+        found = leaves(map_leaves(lambda _, vector: vector, partners, vectors))
+    if len(found) != len(wanted):
+        raise RuntimeError(f"Got {len(found)} {name} for {len(wanted)} {partners_name}.")
+    return found
+
+
+def _branches(nest: Nest) -> Sequence[Nest]:
+    return nest if isinstance(nest, tuple | list) else (nest,)
+
+
+def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False, chunk_size: int | None = None) -> Func:
+    """The function that gives the Jacobian of `func`, by `vmap` over backward passes. It suits few outputs.
+
+    With `chunk_size`, that many rows are computed at a time.
+    """
+
+    @functools.wraps(func, updated=())
     def transformed(*args: Nest) -> Nest:
-        flat = _Flat(func, args, argnums, has_aux)
-        rows = flat.run(functional.jacobian)
-        jacobian = with_leaves(flat.output, [with_leaves(flat.chosen, row) for row in rows])
-        return (jacobian, flat.aux) if has_aux else jacobian
+        call = _Recorded(flat := _Flat("jacrev", func, args, argnums, has_aux))
+        return flat.jacobian(by_rows(call.outputs, call.inputs, call.reaches_outside(call.outputs), chunk_size))
 
     return transformed
 
 
-def jacfwd(func: Func, argnums: Places = 0, has_aux: bool = False) -> Func:
-    """The same as `jacrev`: there is no forward mode."""
-    return jacrev(func, argnums, has_aux=has_aux)
+def jacfwd(func: Func, argnums: Places = 0, has_aux: bool = False, *, randomness: str = "error") -> Func:
+    """The function that gives the Jacobian of `func`, by `vmap` over `jvp`. It suits few inputs.
+
+    All columns share their random numbers, unless `randomness` is "different".
+    """
+
+    @functools.wraps(func, updated=())
+    def transformed(*args: Nest) -> Nest:
+        flat = _Flat("jacfwd", func, args, argnums, has_aux)
+        return flat.jacobian(by_columns(flat, flat.inputs, "same" if randomness == "error" else randomness))
+
+    return transformed
 
 
 def hessian(func: Func, argnums: Places = 0) -> Func:
-    """The function that gives the Jacobian of the Jacobian of `func`."""
-    return jacrev(jacrev(func, argnums), argnums)
-
-
-def vmap(func: Func, in_dims: Nest = 0, out_dims: Nest = 0, randomness: str = "error") -> Func:
-    """The function that calls `func` on each slice of its arguments along `in_dims`, and stacks the results.
-
-    An argument whose entry in `in_dims` is None is passed whole. This is a loop: it gives PyTorch's results
-    without its gain in speed, and each slice draws its own random numbers, even with `randomness="error"`.
-    """
-    if randomness not in ("error", "different"):
-        raise NotImplementedError(f"vmap() does not support randomness={randomness!r}. Draw the numbers outside it.")
-
-    @functools.wraps(func)
-    def transformed(*args: Nest, **kwargs: Any) -> Nest:
-        if isinstance(in_dims, tuple | list) and len(in_dims) != len(args):
-            raise ValueError(f"vmap() has {len(in_dims)} in_dims, but got {len(args)} arguments.")
-        dims, inputs = _spread(in_dims, args), _flat(args)
-        sizes = {leaf.size(dim) for leaf, dim in zip(inputs, dims) if dim is not None}
-        if len(sizes) != 1 or 0 in sizes:
-            raise ValueError(f"vmap() needs mapped dimensions of one size above 0, but got sizes {sorted(sizes)}.")
-        size = sizes.pop()
-        columns = [[leaf] * size if dim is None else leaf.unbind(dim) for leaf, dim in zip(inputs, dims)]
-        results = [func(*with_leaves(args, row), **kwargs) for row in zip(*columns)]
-        stacked = map(stack, zip(*map(_flat, results)), _spread(out_dims, results[0]))
-        return with_leaves(results[0], list(stacked))
-
-    return transformed
-
-
-def _spread(dims: Nest, nested: Nest) -> tuple[Any, ...]:
-    """A dimension for each leaf of `nested`, from a structure in which one entry may stand for a whole branch."""
-    return _flat(map_leaves(lambda dim, branch: [dim] * len(_flat(branch)), dims, nested))
+    """The function that gives the Jacobian of the Jacobian of `func`: forward mode over reverse."""
+    return jacfwd(jacrev(func, argnums), argnums)
 
 
 def functional_call(

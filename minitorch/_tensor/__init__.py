@@ -52,7 +52,7 @@ class Tensor(
 
     layout = formats.strided
     is_sparse = is_sparse_csr = is_nested = False
-    is_meta = is_mps = is_xpu = False
+    is_mps = is_xpu = False
 
     def __new__(cls, *args: Any, **named: Any) -> Self:
         """`Tensor(data)` is a tensor of the default float dtype, and `Tensor(2, 3)` an unfilled one."""
@@ -106,7 +106,12 @@ class Tensor(
     @property
     def is_cuda(self) -> bool:
         """Whether the tensor is on a GPU."""
-        return not devices.on_host(self._array)
+        return self.device.type == "cuda"
+
+    @property
+    def is_meta(self) -> bool:
+        """Whether the tensor has only a shape, and no values."""
+        return self.device is devices.META
 
     @property
     def is_cpu(self) -> bool:
@@ -165,7 +170,7 @@ class Tensor(
         """The tensor's memory as a NumPy array. With `force`, whatever its device and history."""
         if not force and mode.recording and self.requires_grad:
             raise RuntimeError("Can't call numpy() on a tensor that requires grad. Use .detach().numpy().")
-        if not force and not devices.on_host(self._array):
+        if not force and self.is_cuda:
             raise TypeError(f"NumPy cannot read a tensor on {self.device}. Use .cpu().numpy().")
         if self._array.dtype.kind == "V":
             remedy = "dequantize" if self.is_quantized else "float"
@@ -243,20 +248,21 @@ class Tensor(
         return int(self.item())
 
     def __format__(self, spec: str) -> str:
-        if not self.ndim and (spec or type(self) is Tensor):
+        if not self.ndim and (spec or (type(self) is Tensor and not self.is_meta)):
             return format(self.item(), spec)
         if spec:
             raise TypeError(f"The format {spec!r} needs a 0-d tensor, but got shape {self._array.shape}. Use .item().")
         return str(self)
 
     def __repr__(self) -> str:
-        array = devices.move(read(self.dequantize() if self.is_quantized else self, "Printing a tensor"), devices.CPU)
         default = dtypes.get_default_dtype()
         unsaid = (default, default.to_complex(), dtypes.int64, dtypes.bool_, dtypes.string)
-        notes = [f"device='{self.device}'"] if self.is_cuda else []
-        if self.is_quantized or printing.needs_size_suffix(array):
-            notes.append(f"size={array.shape}")
-        if self.dtype not in (unsaid if array.size else unsaid[:1]):
+        notes = [f"device='{self.device}'"] if not self.is_cpu else []
+        shown = self.dequantize() if self.is_quantized else self
+        array = None if self.is_meta else devices.move(read(shown, "Printing a tensor"), devices.CPU)
+        if array is None or self.is_quantized or printing.needs_size_suffix(array):
+            notes.append(f"size={self._array.shape}")
+        if self.dtype not in (unsaid if array is not None and array.size else unsaid[:1]):
             notes.append(f"dtype={self.dtype}")
         if self.is_quantized:
             notes.append(f"quantization_scheme={self.qscheme()}")
@@ -265,7 +271,8 @@ class Tensor(
             notes.append(f"grad_fn=<{type(self.grad_fn).__name__}>")
         elif self.requires_grad:
             notes.append("requires_grad=True")
-        return printing.render(array, f"{type(self).__name__ if self._survives_ops else 'tensor'}(", notes)
+        opening = f"{type(self).__name__ if self._survives_ops else 'tensor'}("
+        return f"{opening}..., {', '.join(notes)})" if array is None else printing.render(array, opening, notes)
 
     def __copy__(self) -> Self:
         return cast("Self", copying.shallow_copy(self))

@@ -6,7 +6,8 @@ import copy
 from typing import TYPE_CHECKING, Any
 
 from ..backend import devices, formats, shared
-from ..backend.arrays import Array, strided
+from ..backend.arrays import Array, Shape, strided
+from ..backend.dtypes import Storage
 from ..core.mode import read
 from ..core.mutation import set_requires_grad
 from ..core.primitive import effect
@@ -27,8 +28,16 @@ def rebuild(kind: type[Tensor], array: Array, device: str, requires_grad: bool) 
     return tensor
 
 
+def rebuild_meta(kind: type[Tensor], shape: Shape, storage: Storage, requires_grad: bool) -> Tensor:
+    """The tensor on the meta device that a pickle describes."""
+    return rebuild(kind, devices.on_meta(shape, storage), "meta", requires_grad)
+
+
 def pickled(tensor: Tensor) -> tuple[Any, ...]:
     """A recipe for a leaf with this tensor's elements. Its history and its `.grad` stay behind."""
+    if tensor.is_meta:
+        described = (type(tensor), tensor._array.shape, tensor._array.dtype, tensor.requires_grad)
+        return rebuild_meta, described, user_attributes(tensor) or None
     array = devices.move(read(tensor, "Pickling a tensor"), devices.CPU)
     if not array.flags.writeable:
         array = array.copy()
@@ -58,7 +67,10 @@ def deep_copy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
     """A leaf in new memory, with a copy of `.grad`. Tensors copied together share memory if they did before."""
     if not tensor.is_leaf:
         raise RuntimeError("Only leaf tensors can be deep-copied. Use .detach() or .clone().")
-    array, writes = _in_copied_memory(read(tensor, "deepcopy()"), memo)
+    if tensor.is_meta:
+        array, writes = tensor._array.view(), Version()
+    else:
+        array, writes = _in_copied_memory(read(tensor, "deepcopy()"), memo)
     duplicate = memo[id(tensor)] = wrap(array, type(tensor), None, writes)
     set_requires_grad(duplicate, tensor.requires_grad)
     duplicate._grad = copy.deepcopy(tensor._grad, memo)

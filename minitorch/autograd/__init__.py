@@ -17,6 +17,7 @@ __all__ = [
     "backward",
     "detect_anomaly",
     "enable_grad",
+    "forward_ad",
     "functional",
     "grad",
     "gradcheck",
@@ -28,7 +29,7 @@ __all__ = [
 ]
 
 # These load on first use, which keeps `import minitorch` quick.
-_LAZY_MODULES = ("function", "functional", "variable")
+_LAZY_MODULES = ("forward_ad", "function", "functional", "variable")
 _LAZY_NAMES = {
     "Function": "autograd.function",
     "GradcheckError": "autograd.checks",
@@ -38,7 +39,7 @@ _LAZY_NAMES = {
 }
 
 if _typing.TYPE_CHECKING:
-    from . import functional
+    from . import forward_ad, functional
     from .checks import GradcheckError, gradcheck, gradgradcheck
     from .function import Function
     from .variable import Variable

@@ -38,6 +38,8 @@ class FunctionCtx:
         self.needs_input_grad = needs_input_grad
         self._name = name
         self._to_save: tuple[Tensor | None, ...] = ()
+        self._for_forward: tuple[Tensor | None, ...] = ()
+        self._is_in_jvp = False
         self._saved: list[_Saved | None] | None = []
         self._dirty: tuple[Tensor, ...] = ()
         self._constant: tuple[Tensor, ...] = ()
@@ -58,9 +60,15 @@ class FunctionCtx:
                 )
         self._to_save = tensors
 
+    def save_for_forward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors for `jvp`."""
+        self._for_forward = tensors
+
     @property
     def saved_tensors(self) -> tuple[Any, ...]:
-        """What was given to `save_for_backward`."""
+        """What was given to `save_for_backward`, or inside `jvp` to `save_for_forward`."""
+        if self._is_in_jvp:
+            return self._for_forward
         if self._saved is None:
             raise released_error(self._name)
         return tuple(saved and saved.restore(self._name, place) for place, saved in enumerate(self._saved))
@@ -95,21 +103,25 @@ class Function:
 
     `forward` is not recorded. `backward` gets a gradient for each output and returns one, or None, for each
     argument. If you define `setup_context(ctx, inputs, output)`, then `forward` takes no `ctx`.
+
+    Forward mode uses `jvp(ctx, *tangents)` if there is one, and else differentiates `backward`. `func.vmap` uses
+    `vmap(info, in_dims, *args)`, which returns (outputs, out_dims), or with `generate_vmap_rule` maps over your methods.
     """
 
     forward: ClassVar[Callable[..., Any]]
     backward: ClassVar[Callable[..., Any]]
     vjp: ClassVar[Callable[..., Any]]  # another name for backward
     setup_context: ClassVar[Callable[..., object]]
+    jvp: ClassVar[Callable[..., Any]]
+    vmap: ClassVar[Callable[..., Any]]
+    generate_vmap_rule: ClassVar[bool] = False
 
-    _forward: ClassVar[Primitive]
-    _backward: ClassVar[Primitive]
+    _forward: ClassVar[UserCode]
+    _backward: ClassVar[UserCode]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        name, grad_fn = cls.__name__, f"{cls.__name__}Backward"
-        cls._forward = _custom(f"{name}.apply", grad_fn, functools.partial(_forward, cls))
-        cls._backward = _custom(f"{name}.backward", grad_fn, functools.partial(_backward, cls))
+        cls._forward, cls._backward = UserCode(cls, "apply", _forward), UserCode(cls, "backward", _backward)
 
     def __call__(self, *args: object, **kwargs: object) -> None:
         raise RuntimeError(f"A Function is not called through an instance. Write {type(self).__name__}.apply(...).")
@@ -127,18 +139,21 @@ class Function:
         return returned
 
 
-def _custom(name: str, grad_fn: str, function: Callable[..., Any]) -> Primitive:
-    """A primitive for the user's own code, which a trace keeps whole and a profiler looks into."""
+class UserCode(Primitive):
+    """A primitive for a method of `function`, which a trace keeps whole and a profiler looks into."""
 
-    def implementation(*args: Any) -> Any:
-        outside = mode.interpreters
-        mode.interpreters = tuple(each for each in mode.entered if each.passive or each.inlines)
-        try:
-            return function(*args)
-        finally:
-            mode.interpreters = outside
+    def __init__(self, function: type[Function], method: str, run: Callable[..., Any]) -> None:
+        def implementation(*args: Any) -> Any:
+            outside = mode.interpreters
+            mode.interpreters = tuple(each for each in mode.entered if each.passive or each.inlines)
+            try:
+                return run(function, *args)
+            finally:
+                mode.interpreters = outside
 
-    return Primitive(name, implementation, Trait.EFFECT | Trait.CUSTOM, grad_fn=grad_fn)
+        name = function.__name__
+        super().__init__(f"{name}.{method}", implementation, Trait.EFFECT | Trait.CUSTOM, grad_fn=f"{name}Backward")
+        self.function, self.run = function, functools.partial(run, function)
 
 
 def _forward(function: type[Function], kwargs: dict[str, Any], *args: Any) -> tuple[Any, FunctionCtx]:
@@ -163,6 +178,10 @@ def _forward(function: type[Function], kwargs: dict[str, Any], *args: Any) -> tu
             tensor._writes.bump()
         results = [basics.detach(x) if is_tensor(x) and not _among(x, ctx._dirty) else x for x in outputs]
     ctx._to_save = ctx._dirty = ctx._constant = ()
+    # A second derivative needs the outputs as they are returned. Only forward mode will ask for any of these.
+    returning = {id(output): result for output, result in zip(outputs, results) if not _among(output, args)}
+    is_wanted = any(each.transforms for each in mode.entered)
+    ctx._for_forward = tuple([returning.get(id(x), x) for x in ctx._for_forward if is_wanted])
     return getattr(returned, "_make", tuple)(results) if isinstance(returned, tuple) else results[0], ctx
 
 
@@ -234,7 +253,8 @@ class _FunctionNode(JointNode):
                     result._view.cut_off = True
             if node is not None and (_among(output, ctx._dirty) or not _among(output, args)):
                 numbers[id(output)] = number
-        ctx._saved = [None if x is None else _Saved(x, self, numbers.get(id(x))) for x in ctx._to_save]
+        saved = [(results[numbers[id(x)]], numbers[id(x)]) if id(x) in numbers else (x, None) for x in ctx._to_save]
+        ctx._saved = [None if x is None else _Saved(x, self, number) for x, number in saved]
         return results
 
     def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:

@@ -16,6 +16,7 @@ from ..ops.creation.factories import ones_like, zeros, zeros_like
 from ..ops.shape.join import stack
 from .grad_mode import enable_grad
 from .gradients import dense_gradients, unit_seeds
+from .jacobians import by_columns, by_rows
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -79,11 +80,22 @@ def jacobian(
 ) -> Blocks:
     """The derivative of output `i` by input `j` as `result[i][j]`, of shape `output.shape + input.shape`.
 
-    It takes one backward pass for each element of the output, whatever `vectorize` and `strategy` prefer.
+    It takes a backward pass for each element of the output. With `vectorize`, `vmap` makes them all at once, or with
+    the strategy "forward-mode" a forward pass for each element of the input.
     """
     _check_strategy(strategy, vectorize, strict)
-    xs, returned, ys = _evaluate(func, inputs, create_graph)
-    rows = tuple(_like(inputs, _blocks(y, xs, create_graph, strict), create_graph) for y in ys)
+    if vectorize and strategy == "forward-mode":
+        results: list[Point] = []
+
+        def flat(*xs: Tensor) -> list[Tensor]:
+            results.append(func(*xs))
+            return _tensors(results[-1], "The function's result")
+
+        blocks, returned = by_columns(flat, _watched(inputs, create_graph)), results[-1]
+    else:
+        xs, returned, ys = _evaluate(func, inputs, create_graph)
+        blocks = by_rows(ys, xs, create_graph) if vectorize else [_blocks(y, xs, create_graph, strict) for y in ys]
+    rows = tuple(_like(inputs, row, create_graph) for row in blocks)
     return rows[0] if is_tensor(returned) else rows
 
 
@@ -98,9 +110,11 @@ def hessian(
 ) -> Blocks:
     """The second derivatives of a function that returns one number: by inputs `i` and `j` as `result[i][j]`."""
     _check_strategy(outer_jacobian_strategy, vectorize, strict)
-    xs, _, slopes = _slopes(func, inputs, create_graph, strict)
-    rows = tuple(_like(inputs, _blocks(slope, xs, create_graph, strict), create_graph) for slope in slopes)
-    return rows[0] if is_tensor(inputs) else rows
+
+    def slopes(*xs: Tensor) -> Point:
+        return _like(inputs, _slopes(func, xs, True, strict)[2], True)  # type: ignore[no-any-return]
+
+    return jacobian(slopes, inputs, create_graph, strict, vectorize, outer_jacobian_strategy)
 
 
 def _check_strategy(strategy: str, vectorize: bool, strict: bool) -> None:
@@ -126,12 +140,13 @@ def _like(model: object, tensors: Sequence[Tensor], create_graph: bool) -> Block
 
 def _evaluate(func: Func, inputs: Point, create_graph: bool) -> tuple[list[Tensor], Point, list[Tensor]]:
     """The inputs, each with a node of its own, and the function's result there, as returned and as a list."""
-    xs = [
-        basics.alias(x) if create_graph and x._history() else x.detach().requires_grad_()
-        for x in _tensors(inputs, "inputs")
-    ]
+    xs = _watched(inputs, create_graph)
     returned = func(*xs)
     return xs, returned, _tensors(returned, "The function's result")
+
+
+def _watched(inputs: Point, create_graph: bool) -> list[Tensor]:
+    return [basics.watched(x if create_graph else x.detach()) for x in _tensors(inputs, "inputs")]
 
 
 def _slopes(func: Func, inputs: Point, create_graph: bool, strict: bool) -> tuple[list[Tensor], Tensor, list[Tensor]]:

@@ -12,7 +12,7 @@ from ..core.backward import run_backward
 from ..core.basics import constant
 from ..core.indexed import SparseRows
 from ..ops.creation.factories import zeros_like
-from ..ops.shape.join import stack
+from ..transforms.vmap import vmap
 from .grad_mode import set_grad_enabled
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ def grad(
 
     With `create_graph` the gradients are themselves recorded, and can be differentiated again. An input that
     the outputs do not depend on gets None with `allow_unused`, and zeros with `materialize_grads`. With
-    `is_grads_batched`, each of `grad_outputs` is a stack of starting gradients, and so is each result.
+    `is_grads_batched`, each of `grad_outputs` is a stack of starting gradients, and so is each result. The graph
+    is then kept.
     """
     if materialize_grads and allow_unused is False:
         raise ValueError("materialize_grads=True gives zeros for unused inputs, which allow_unused=False forbids.")
@@ -58,7 +59,7 @@ def grad(
     outputs, inputs = listed(outputs), listed(inputs)
     retain_graph = create_graph if retain_graph is None else retain_graph
     if is_grads_batched:
-        found = _batched(outputs, inputs, grad_outputs, retain_graph, create_graph)
+        found = _batched(outputs, inputs, grad_outputs, create_graph)
     else:
         found = _gradients(outputs, inputs, grad_outputs, retain_graph, create_graph)
     for place, input in enumerate(inputs):
@@ -109,18 +110,22 @@ def _gradients(
 
 
 def _batched(
-    outputs: Sequence[Tensor], inputs: Sequence[Tensor], given: Seeds, retain_graph: bool, create_graph: bool
+    outputs: Sequence[Tensor], inputs: Sequence[Tensor], given: Seeds, create_graph: bool
 ) -> list[Tensor | SparseRows | None]:
     stacks = [] if given is None else listed(given)
     sizes = {len(seeds) if seeds.ndim else 0 for seeds in stacks}
-    if len(sizes) != 1 or not (size := sizes.pop()):
+    if len(sizes) != 1 or not sizes.pop():
         raise RuntimeError(
             "is_grads_batched=True needs grad_outputs that share a first dimension of 1 or more, but got "
             f"shapes {[tuple(seeds.shape) for seeds in stacks]}."
         )
+    used: list[bool] = []
+
+    def row(*seeds: Tensor) -> list[Tensor]:
+        found = _gradients(outputs, inputs, seeds, True, create_graph)
+        used[:] = [gradient is not None for gradient in found]
+        return [as_dense(gradient) for gradient in found if gradient is not None]
+
     with set_grad_enabled(create_graph):
-        rows = [
-            _gradients(outputs, inputs, [seeds[row] for seeds in stacks], retain_graph or row < size - 1, create_graph)
-            for row in range(size)
-        ]
-        return [None if column[0] is None else stack([as_dense(part) for part in column]) for column in zip(*rows)]
+        rows = iter(vmap(row, randomness="same")(*stacks))
+    return [next(rows) if is_used else None for is_used in used]

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .devices import Array, cupy, device, on_host, working_on
+from .devices import META, Array, cupy, device, on_host, on_meta, working_on
 
 __all__ = [
     "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "coordinates",
@@ -33,6 +33,8 @@ def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None
 
 def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
     """A contiguous array of `value` on the device `place`."""
+    if place is META:
+        return on_meta(shape, dtype)
     with working_on(place) as library:
         return _filled(library, shape, value, dtype)
 

@@ -1,4 +1,4 @@
-"""Where an array lives: in NumPy on the CPU, or in CuPy on a CUDA device.
+"""Where an array lives: in NumPy on the CPU, in CuPy on a CUDA device, or nowhere, on the meta device.
 
 Array code calls NumPy's functions whatever the device, because NumPy hands a call on a CuPy array over to
 CuPy. Only making an array from nothing, and moving one, need this module.
@@ -12,13 +12,14 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import numpy.typing as npt
 
 from . import gpu_memory
 from .extras import require
+from .placeholders import Placeholder, hollow
 from .spelling import PublicClass
 
 Array: TypeAlias = npt.NDArray[Any]
@@ -28,6 +29,7 @@ R = TypeVar("R")
 class device(metaclass=PublicClass):
     """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`.
 
+    Tensors on `device("meta")` have shapes, but no values and no memory.
     Inside `with device(...):` it is where the factories put new tensors.
     """
 
@@ -37,9 +39,9 @@ class device(metaclass=PublicClass):
     def __init__(self, type: str | int | device, index: int | None = None) -> None:
         spelled = f"cuda:{type}" if isinstance(type, int) else str(type)
         spelled += "" if index is None else f":{index}"
-        parts = re.fullmatch(r"(cpu|cuda)(?::(\d+))?", spelled)
+        parts = re.fullmatch(r"(cpu|cuda|meta)(?::(\d+))?", spelled)
         if parts is None:
-            raise RuntimeError(f"Unknown device {spelled!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
+            raise RuntimeError(f"Unknown device {spelled!r}. Use 'cpu', 'cuda', 'cuda:N' or 'meta'.")
         self.type = parts[1]
         self.index = None if parts[2] is None else int(parts[2])
 
@@ -64,7 +66,7 @@ class device(metaclass=PublicClass):
 
 
 DeviceLike: TypeAlias = device | str | int
-CPU = device("cpu")
+CPU, META = device("cpu"), device("meta")
 
 
 class _Defaults(threading.local):
@@ -126,8 +128,8 @@ def resolve(place: DeviceLike | None) -> device:
     if place is CPU or place == "cpu":
         return CPU
     place = device(place)
-    if place.type == "cpu":
-        return CPU
+    if place.type != "cuda":
+        return CPU if place.type == "cpu" else META
     runtime = cupy().cuda.runtime
     if place.index is None:
         return _gpu(_defaults.gpu)
@@ -160,20 +162,22 @@ HOST_ARRAYS = (np.ndarray, np.generic)
 
 def on_host(array: Array) -> bool:
     """Whether `array` is in the CPU's memory."""
-    return isinstance(array, HOST_ARRAYS)
+    return isinstance(array, HOST_ARRAYS) or (isinstance(array, Placeholder) and array.device is CPU)
 
 
 def device_of(array: Array) -> device:
     """The device that holds `array`. There is one object for each, so `is` compares them."""
-    return CPU if on_host(array) else _gpu(int(array.device.id))  # type: ignore[attr-defined]
+    if isinstance(array, HOST_ARRAYS):
+        return CPU
+    return array.device if isinstance(array, Placeholder) else _gpu(int(array.device.id))
 
 
 _ON_CPU = contextlib.nullcontext(np)
 
 
 def working_on(place: device) -> contextlib.AbstractContextManager[ModuleType]:
-    """A block in which arrays are made and worked on at `place`. It gives the array library."""
-    return _ON_CPU if place is CPU else _on_gpu(place)
+    """A block in which arrays are made and worked on at `place`. It gives the array library: NumPy for meta."""
+    return _ON_CPU if place is CPU or place is META else _on_gpu(place)
 
 
 @contextlib.contextmanager
@@ -190,12 +194,21 @@ def run_beside(array: Array, function: Callable[..., R], /, *args: Any, **kwargs
         return function(*args, **kwargs)
 
 
+def on_meta(shape: tuple[int, ...], dtype: npt.DTypeLike) -> Array:
+    """A contiguous array on the meta device."""
+    return cast("Array", Placeholder(hollow(shape, dtype), META))
+
+
 def move(array: Array, place: device) -> Array:
     """`array` on the device `place`: itself if it is there already."""
     if device_of(array) is place:
         return array
+    if isinstance(array, Placeholder):
+        raise array.no_values(f"Copying to {place}")
     if array.dtype.kind == "O":
         raise RuntimeError(f"Strings stay on the CPU and cannot move to {place}. Hash them to ids first.")
+    if place is META:
+        return on_meta(array.shape, array.dtype)
     if not array.flags.c_contiguous and all(array.strides):  # keep the order of the axes in memory
         order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
         packed = run_beside(array, array.transpose(order).copy, order="C")

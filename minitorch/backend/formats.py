@@ -8,6 +8,7 @@ import numpy as np
 
 from .arrays import Array, Shape
 from .devices import on_host
+from .placeholders import Placeholder
 from .spelling import qualified
 
 
@@ -94,6 +95,7 @@ def element_strides(array: Array) -> Shape:
 
 def address(array: Any) -> int:
     """Where the first element of `array` lies."""
+    array = array.layout if isinstance(array, Placeholder) else array
     return int(array.__array_interface__["data"][0] if on_host(array) else array.data.ptr)
 
 
@@ -111,7 +113,7 @@ def blocks_overlap(first: Array, second: Array) -> bool:
 
 def owner(array: Array) -> Array:
     """The whole array that `array` is a view of."""
-    whole = link = array
+    whole = link = array = array.layout if isinstance(array, Placeholder) else array
     while (link := getattr(link, "base", None)) is not None:  # type: ignore[assignment]
         if isinstance(link, type(array) | np.ndarray):
             whole = link

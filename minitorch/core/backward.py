@@ -24,7 +24,7 @@ from ..kernels.elementwise.arithmetic import add, add_into
 from . import basics
 from .graph import Gradient, InputGradients, Leaf, Node, Options
 from .indexed import IndexedGradient, SparseRows
-from .mode import GradMode, mode
+from .mode import GradMode, is_composing, mode
 from .primitive import Primitive, effect, writable
 from .state import TensorState, is_tensor, unwrap, wrap
 
@@ -133,7 +133,7 @@ class _Totals:
         if node.shape is None:
             return grad
         if isinstance(grad, IndexedGradient):
-            if not mode.recording and unwrap(grad.values).dtype == node.dtype:
+            if not is_composing() and unwrap(grad.values).dtype == node.dtype:
                 return grad
             grad = grad.dense()
         grad = self.in_kind(grad)

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from ..backend.placeholders import Placeholder
+
 if TYPE_CHECKING:
     from .._tensor import Tensor
     from ..backend.arrays import Array
@@ -43,10 +45,11 @@ class Interpreter:
     """Sees all that its thread does to tensors inside its `with` block. Override what you want to see or change.
 
     One that is `passive` only looks on. Backward may then keep to bare arrays, which is quicker, and shows it each
-    node but not the primitives inside. It sees into a custom Function, and so does one that `inlines`.
+    node but not the primitives inside. It sees into a custom Function, and so does one that `inlines`. One that
+    `transforms` gives each primitive a new meaning, so backward keeps to those that it would use under `create_graph`.
     """
 
-    passive = inlines = False
+    passive = inlines = transforms = False
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         """A primitive is called. Calling it from here passes it on to the next interpreter, and at last runs it."""
@@ -59,6 +62,15 @@ class Interpreter:
         """`run()` takes a node's gradient, `grad`, back to its inputs."""
         return run()
 
+    def inline(self, function: Callable[..., Any], *args: Any) -> Any:
+        """From within `call`: `function(*args)`, whose primitives come to this interpreter in their turn."""
+        outside = mode.interpreters
+        mode.interpreters = (*outside, self)
+        try:
+            return function(*args)
+        finally:
+            mode.interpreters = outside
+
     def __enter__(self) -> Self:
         mode.entered += (self,)
         mode.interpreters += (self,)
@@ -69,8 +81,15 @@ class Interpreter:
         mode.interpreters = tuple([each for each in mode.interpreters if each is not self])
 
 
+def is_composing() -> bool:
+    """Whether what runs now may be differentiated or batched in its turn, and so must avoid backward's short cuts."""
+    return mode.recording or (bool(mode.interpreters) and any(each.transforms for each in mode.interpreters))
+
+
 def read(tensor: Tensor, how: str) -> Array:
     """A tensor's array, for use outside any primitive. `how` names the use in errors, such as "item()"."""
     for interpreter in mode.interpreters:
         interpreter.read(tensor, how)
+    if isinstance(tensor._array, Placeholder):
+        raise tensor._array.no_values(how)
     return tensor._array

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import enum
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from numpy import ndarray
 
@@ -13,6 +13,7 @@ from ..backend import errors, strides
 from ..backend.arrays import QUIET, Array, as_array, same_buffer
 from ..backend.devices import CPU, device_of, move, on_host, run_beside
 from ..backend.domains import Domain
+from ..backend.placeholders import Placeholder
 from .graph import is_differentiable
 from .mode import mode
 from .op_nodes import JointNode, OpNode
@@ -34,6 +35,8 @@ class Trait(enum.Flag):
     NONE = 0
     ELEMENTWISE = enum.auto()  # its operands broadcast, and its result keeps their layout
     LINEAR = enum.auto()  # in its differentiable operands, taken together
+    BILINEAR = enum.auto()  # linear in each of its first two operands. A third, if it is differentiable, is added
+    STACKS = enum.auto()  # it takes a stack of calls along a new first axis, once its axes and `shape` allow for that
     VIEW = enum.auto()  # its result shares the memory and the history of its first operand
     MAY_COPY = enum.auto()  # with VIEW: unless the strides forbid it
     ALIAS = enum.auto()  # its result shares the memory of its first operand, but has a history of its own
@@ -64,6 +67,8 @@ class Primitive:
     `domain` has the dtypes that the first argument may have, `grad_fn` is PyTorch's name for the node, and a fused
     primitive's `decomposition` computes the same from other primitives.
     """
+
+    infer: ClassVar[Callable[[Primitive, list[Any]], Any]]  # the output for placeholders; `transforms.meta` sets this
 
     def __init__(
         self,
@@ -127,10 +132,13 @@ class Primitive:
         """Call a primitive that has several outputs."""
         return tuple(self(*args))
 
-    def evaluate(self, args: Sequence[Any]) -> Any:
-        """Unwrap the tensors, run the implementation on their device, and wrap and record the result."""
+    def evaluate(self, args: Sequence[Any], known: Any = None) -> Any:
+        """Unwrap the tensors, run the implementation on their device, and wrap and record the result.
+
+        A transform that has worked out the implementation's output in its own way passes that as `known`.
+        """
         values = []
-        kind = gpu_array = None  # `kind` is the class of the result, and None until a tensor is met
+        kind = foreign = None  # the class of the result, and the first array that is not NumPy's
         tracked = False
         for arg in _flattened(args) if self.is_nested else args:
             if not isinstance(arg, TensorState):
@@ -141,8 +149,8 @@ class Primitive:
                 arg._view.refresh(arg)
             if arg._node is not None:
                 tracked = True
-            if type(array) is not ndarray and gpu_array is None:
-                gpu_array = array
+            if type(array) is not ndarray and foreign is None:
+                foreign = array
             if arg._survives_ops:
                 kind = arg.__class__
             elif kind is None:
@@ -153,7 +161,7 @@ class Primitive:
             values = [unwrap_each(arg) if type(arg) is tuple else unwrap(arg) for arg in args]
         if self.checks_dtype and self.domain is not None:
             self.domain.require(values[0].dtype, self.title)
-        if gpu_array is not None and (moved := self._beside(gpu_array, args)) is not args:
+        if foreign is not None and known is None and (moved := self._beside(foreign, args)) is not args:
             return self.evaluate(moved)
         for place in self.writes:
             if type(target := args[place]) is tuple:
@@ -162,10 +170,12 @@ class Primitive:
             elif target is not None:
                 writable(target)
         try:
-            if gpu_array is None:
+            if foreign is None:
                 output = QUIET.copy().run(self.implementation, *values)
+            elif isinstance(foreign, Placeholder):
+                output = self.infer(values) if known is None else known
             else:
-                output = QUIET.copy().run(run_beside, gpu_array, self.implementation, *values)
+                output = QUIET.copy().run(run_beside, foreign, self.implementation, *values)
         except ValueError:
             if Trait.ELEMENTWISE in self.traits:
                 errors.require_broadcastable(self.title, [arg._array.shape for arg in args if is_tensor(arg)])
@@ -189,7 +199,7 @@ class Primitive:
         else:
             result = wrap(output := as_array(output, self.keeps_layout), kind)
         if record and is_differentiable(output):
-            node = OpNode(self, args, self._readable(values, None, output), result)
+            node = OpNode(self, args, self.readable(values, None, output), result)
             if node.saved:
                 result._node = node
         return result
@@ -200,12 +210,12 @@ class Primitive:
         arrays = tuple([x if x is None else as_array(x, self.keeps_layout) for x in (output if several else (output,))])
         results: Any = tuple([x if x is None else wrap(x, kind) for x in arrays])
         if record and self.joint_vjp is not None:
-            readable = self._readable(values, residuals, arrays if several else arrays[0])
+            readable = self.readable(values, residuals, arrays if several else arrays[0])
             self.joint_node(self, self.joint_vjp, args, readable, results)
         results = results if several else results[0]
         return (results, residuals) if self.has_residuals else results
 
-    def _readable(self, values: list[Any], residuals: object, output: object) -> list[Any]:
+    def readable(self, values: list[Any], residuals: object, output: object) -> list[Any]:
         """The arguments, followed by the other things that a vjp can read."""
         if self.shapes_read:
             values += [getattr(value, "shape", ()) for value in values[self.shapes_read - 1 :: -1]]
@@ -213,7 +223,7 @@ class Primitive:
         return values
 
     def _beside(self, array: Array, args: Sequence[Any]) -> Sequence[Any]:
-        """`args` itself if its tensors share a GPU. A 0-d CPU tensor counts as a number, and is brought along."""
+        """`args` itself if its tensors share a device. A 0-d CPU tensor counts as a number, and is brought along."""
         place, moved = device_of(array), {}
         for arg in args:
             if isinstance(arg, TensorState) and device_of(arg._array) is not place:

@@ -50,12 +50,16 @@ def _slopes(concentration: Array, draws: Array) -> Array:
 
 
 _slope = Primitive(
-    "slope", _slopes, grad_fn="StandardGammaGradBackward0", concentration=no_gradient("a gamma draw's gradient")
+    "slope",
+    _slopes,
+    Trait.STACKS,
+    grad_fn="StandardGammaGradBackward0",
+    concentration=no_gradient("a gamma draw's gradient"),
 )
 _standard_gamma = Primitive(
     "standard_gamma",
     _draws,
-    Trait.RANDOM,
+    Trait.RANDOM | Trait.STACKS,
     concentration=lambda grad, concentration, out: grad * _slope(concentration, out),
 )
 

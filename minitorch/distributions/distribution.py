@@ -32,7 +32,7 @@ def _require_fit(fits: Array, value: Array, subject: str, constraint: Constraint
         )
 
 
-_validate = Primitive("validate", _require_fit, Trait.CHECK)
+_validate = Primitive("validate", _require_fit, Trait.CHECK | Trait.STACKS)
 
 
 class Distribution:

@@ -98,7 +98,7 @@ def _checked_positions(positions: Array, low: int, high: int, error: Callable[[i
     return positions.astype(np.int64)
 
 
-checked_positions = Primitive("checked_positions", _checked_positions, Trait.CHECK)
+checked_positions = Primitive("checked_positions", _checked_positions, Trait.CHECK | Trait.STACKS)
 """An int64 copy of positions, which a vjp may keep whatever happens to the original. Raises `error(stray)`."""
 
 
@@ -107,7 +107,7 @@ def _check(holds: Array, message: str, error: type[Exception]) -> None:
         raise error(message)
 
 
-_check_all = Primitive("require_all", _check, Trait.CHECK)
+_check_all = Primitive("require_all", _check, Trait.CHECK | Trait.STACKS)
 
 
 def require_all(holds: Tensor, message: str, error: type[Exception] = RuntimeError) -> None:

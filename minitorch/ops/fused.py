@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from numpy import ndarray
 
+from ..backend.placeholders import Placeholder
 from ..core import basics
 from ..core.backward import run_backward
 from ..core.graph import Gradient
-from ..core.mode import mode
+from ..core.mode import GradMode, is_composing, mode
 from ..core.op_nodes import JointNode
 from ..core.primitive import Primitive, Trait
 from ..core.vjp import Vjp
@@ -31,8 +32,8 @@ def fused(
     """A primitive whose forward and backward are kernels on arrays. A call gives `(result, residuals)`.
 
     `backward` is a joint vjp that may read those `residuals`, but not change them. It runs as a primitive too.
-    `decomposition` computes the result from other primitives: it says what the kernels mean, and under `create_graph`
-    it is differentiated in their place.
+    `decomposition` computes the result from other primitives: it says what the kernels mean, and it takes their place
+    under `create_graph` and the transforms. Then the residuals are None.
     """
     kernel = Primitive(f"{name}_backward", lambda *args: tuple(backward(*args)), Trait.NESTED | Trait.KEEPS_LAYOUT)
     vjp = functools.wraps(backward)(lambda *args: (backward if type(args[0]) is ndarray else kernel.several)(*args))
@@ -51,20 +52,24 @@ class FusedNode(JointNode):
         self.inputs = values[: len(args)]
 
     def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
-        if not mode.recording or self.primitive.decomposition is None:
+        is_meta = any(isinstance(value, Placeholder) for value in self.inputs) if on_tensors else False
+        if not (is_composing() or is_meta) or self.primitive.decomposition is None:
             return super().apply_vjp(grad, needs, values, on_tensors)
         places = range(len(self.inputs))
         self.check_unchanged(places)
-        # Each input gets a node of its own, so that one tensor passed twice has two gradients.
-        inputs = [
-            basics.alias(value) if needed else value
-            for value, needed in zip(self.as_tensors(places, self.inputs), needs)
-        ]
-        results = self.primitive.decomposition(*inputs)
+        create_graph = mode.recording
+        with GradMode(True):
+            # Each input gets a node of its own, so that one tensor passed twice has two gradients.
+            inputs = [
+                basics.alias(value) if needed else value
+                for value, needed in zip(self.as_tensors(places, self.inputs), needs)
+            ]
+            results = self.primitive.decomposition(*inputs)
         pairs = zip(results, grad) if isinstance(results, tuple) else [(results, grad)]
         seeds = [(node, seed) for result, seed in pairs if seed is not None and (node := result._history())]
         targets = [value._node if needed else None for value, needed in zip(inputs, needs)]
-        found = run_backward(seeds, set(filter(None, targets)), accumulate=False, retain_graph=True, create_graph=True)
+        wanted = set(filter(None, targets))
+        found = run_backward(seeds, wanted, accumulate=False, retain_graph=True, create_graph=create_graph)
         return [None if target is None else found.get(target) for target in targets]
 
     def release(self) -> None:

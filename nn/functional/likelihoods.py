@@ -72,7 +72,7 @@ def _check_range(x: Array, name: str, remedy: str) -> None:
         )
 
 
-_require_probabilities = Primitive("require_probabilities", _check_range, Trait.CHECK)
+_require_probabilities = Primitive("require_probabilities", _check_range, Trait.CHECK | Trait.STACKS)
 
 
 @op

@@ -12,7 +12,7 @@ from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.domains import Domain
 from minitorch.core.basics import constant, named
 from minitorch.core.indexed import Rows, SparseRows
-from minitorch.core.mode import mode as grad_mode
+from minitorch.core.mode import is_composing
 from minitorch.core.primitive import Primitive, Trait
 from minitorch.core.state import Value
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
@@ -44,8 +44,8 @@ _per_use: Primitive = Primitive(
 
 
 def _row_kind(sparse: bool) -> type[Rows]:
-    """A sparse gradient has no history, so under `create_graph` the gradient is dense."""
-    return SparseRows if sparse and not grad_mode.recording else Rows
+    """A sparse gradient has no history, so under `create_graph` or a transform the gradient is dense."""
+    return SparseRows if sparse and not is_composing() else Rows
 
 
 def _lookup_gradient(grad: Value, ids: Value, learning: _Learning, table_shape: Shape) -> Rows:
@@ -62,7 +62,7 @@ def _lookup_gradient(grad: Value, ids: Value, learning: _Learning, table_shape: 
     return kind(grad[kept], ids[kept], table_shape)
 
 
-_lookup = Primitive("embedding", lambda table, ids, learning: table.take(ids, 0), table=_lookup_gradient)
+_lookup = Primitive("embedding", lambda table, ids, learning: table.take(ids, 0), Trait.LINEAR, table=_lookup_gradient)
 
 
 def _checked_ids(input: Tensor, weight: Tensor, function: str, error: type[Exception]) -> Tensor:
@@ -134,6 +134,7 @@ def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: S
 _bag_sums = Primitive(
     "bag_sums",
     lambda table, ids, splits, sparse: sum_rows(table, ids, splits),
+    Trait.LINEAR,
     domain=Domain.NUMBERS_OR_BOOL,
     grad_fn="EmbeddingBagBackward0",
     table=_bag_gradient,

@@ -12,7 +12,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.devices import device, move
-from minitorch.core.primitive import Primitive
+from minitorch.core.primitive import Primitive, Trait
 from minitorch.kernels.conv import pooling as kernels
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
@@ -44,14 +44,22 @@ def _placed(x: Array, places: Array, shape: Shape, dims: int) -> Array:
 
 
 _pool = Primitive(
-    "max_pool", _maxima, vjp=lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))]
+    "max_pool",
+    _maxima,
+    Trait.STACKS,
+    vjp=lambda grad, needs, out, counts, x_shape: [_place(grad[0], out[1], x_shape, len(counts))],
 )
 _place: Primitive = Primitive(
-    "place_winners", _placed, grad_fn="PlaceBackward0", x=lambda grad, places, dims: _take(grad, places, dims)
+    "place_winners",
+    _placed,
+    Trait.LINEAR | Trait.STACKS,
+    grad_fn="PlaceBackward0",
+    x=lambda grad, places, dims: _take(grad, places, dims),
 )
 _take: Primitive = Primitive(
     "take_winners",
     lambda x, places, dims: kernels.take_places(_rows(x, dims), _rows(places, dims)).reshape(places.shape),
+    Trait.LINEAR | Trait.STACKS,
     grad_fn="TakeBackward0",
     x=lambda grad, places, dims, x_shape: _place(grad, places, x_shape, dims),
 )
@@ -121,7 +129,11 @@ def _unpooled(x: Array, places: Array, shape: Shape, dims: int) -> Array:
 
 
 _unpool = Primitive(
-    "unpool", _unpooled, grad_fn="MaxUnpool2DBackward0", x=lambda grad, places, dims: _take(grad, places, dims)
+    "unpool",
+    _unpooled,
+    Trait.LINEAR | Trait.STACKS,
+    grad_fn="MaxUnpool2DBackward0",
+    x=lambda grad, places, dims: _take(grad, places, dims),
 )
 
 

@@ -103,6 +103,8 @@ class _Passage:
 class _Tap(Function):
     """Copies tensors, and on the way back shows all their gradients to `watch` at once."""
 
+    generate_vmap_rule = True
+
     @staticmethod
     def forward(ctx: FunctionCtx, watch: Callback, *tensors: Tensor) -> tuple[Tensor, ...]:
         ctx.watch = watch
@@ -113,6 +115,10 @@ class _Tap(Function):
     @staticmethod
     def backward(ctx: FunctionCtx, *grads: Tensor | None) -> Grads:
         return None, *ctx.watch(grads)
+
+    @staticmethod
+    def jvp(ctx: FunctionCtx, _: None, *tangents: Tensor | None) -> Grads:
+        return tangents
 
 
 def _tapped(values: tuple[Any, ...], watch: Callable[[Grads], Grads]) -> tuple[Any, ...]:

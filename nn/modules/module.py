@@ -314,9 +314,9 @@ class Module:
 
     # Devices and dtypes
 
-    def _apply(self, fn: Callable[[Tensor], Tensor]) -> Self:
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Replace each tensor's contents with `fn` of them. Parameters stay the objects that an optimizer holds."""
-        for child in self.children():
+        for child in self.children() if recurse else ():
             child._apply(fn)
         with no_grad():
             for parameter in self.parameters(recurse=False):
@@ -345,6 +345,10 @@ class Module:
             return moved.to(memory_format=memory_format) if memory_format and moved.ndim in (4, 5) else moved
 
         return self._apply(convert)
+
+    def to_empty(self, *, device: devices.DeviceLike | None, recurse: bool = True) -> Self:
+        """Give the parameters and buffers new, unfilled memory on `device`: the way out of the meta device."""
+        return self._apply(lambda tensor: tensor.new_empty(tensor.shape, device=device), recurse)
 
     def cpu(self) -> Self:
         """Move the module to the CPU."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -65,10 +66,13 @@ def restore(root: Module, state_dict: dict[str, Any], strict: bool, assign: bool
     keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
     found = {key: slot for key, slot in slots.items() if key in state_dict}
     faults += _key_faults(keys, state_dict) if strict else ()
-    faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key]))]
+    faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key], assign))]
     if faults:
         heading = f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:"
         raise RuntimeError("\n  ".join([heading, *faults]))
+    if not assign and any(isinstance(slot.held, Tensor) and slot.held.is_meta for slot in found.values()):
+        message = "Copying into a model on the meta device does nothing. Pass assign=True to load_state_dict()."
+        warnings.warn(message, stacklevel=3)
     for key, slot in found.items():
         slot.fill(state_dict[key], assign)
     return keys
@@ -81,7 +85,7 @@ class _Slot(NamedTuple):
     name: str
     held: Any
 
-    def misfit(self, key: str, value: Any) -> str | None:
+    def misfit(self, key: str, value: Any, assign: bool) -> str | None:
         if self.name == EXTRA or (isinstance(self.held, Structured) and isinstance(value, type(self.held))):
             return None
         if not isinstance(value, Tensor) or isinstance(self.held, Structured):
@@ -89,6 +93,8 @@ class _Slot(NamedTuple):
             return f"{key} must be a {wanted.__name__}, but is of type {type(value).__name__} in the state_dict."
         if isinstance(self.held, Uninitialized):
             return None
+        if value.is_meta and not (assign or self.held.is_meta):
+            return f"{key} is on the meta device in the state_dict, and so has no values to copy."
         if value.shape != self.held.shape and (self.held.shape, value.shape) != ((), (1,)):
             return f"size mismatch for {key}: {tuple(value.shape)} in the state_dict, {tuple(self.held.shape)} here."
         if value.is_quantized != self.held.is_quantized or (value.dtype is string) != (self.held.dtype is string):

@@ -57,7 +57,11 @@ def resolve_neg(input: Tensor) -> Tensor:
 
 
 _real = Primitive(
-    "real", lambda x: x.real, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(grad, 0)
+    "real",
+    lambda x: x.real,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
+    grad_fn="SelectBackward0",
+    x=lambda grad: _complex(grad, 0),
 )
 
 
@@ -68,7 +72,11 @@ def real(input: Tensor) -> Tensor:
 
 
 _imag = Primitive(
-    "imag", lambda x: x.imag, Trait.VIEW | Trait.LINEAR, grad_fn="SelectBackward0", x=lambda grad: _complex(0, grad)
+    "imag",
+    lambda x: x.imag,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
+    grad_fn="SelectBackward0",
+    x=lambda grad: _complex(0, grad),
 )
 
 
@@ -117,7 +125,7 @@ def angle(input: Tensor) -> Tensor:
 _view_as_real: Primitive = Primitive(
     "view_as_real",
     lambda x: x[..., None].view(x.real.dtype),
-    Trait.VIEW | Trait.LINEAR,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
     x=lambda grad: _complex(grad[..., 0], grad[..., 1]),
 )
 
@@ -135,7 +143,11 @@ def _paired(x: Array) -> Array:
 
 
 _view_as_complex = Primitive(
-    "view_as_complex", _paired, Trait.VIEW | Trait.LINEAR, x=lambda grad: _view_as_real(grad), holomorphic=False
+    "view_as_complex",
+    _paired,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
+    x=lambda grad: _view_as_real(grad),
+    holomorphic=False,
 )
 
 

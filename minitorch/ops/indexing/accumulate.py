@@ -44,7 +44,13 @@ def _added(x: Array, index: Index, values: Array) -> Array:
     return total
 
 
-_add_in_place = Primitive("scatter_add_", _add_into, Trait.NESTED, writes=["total"])
+_add_in_place = Primitive(
+    "scatter_add_",
+    _add_into,
+    Trait.NESTED,
+    writes=["total"],
+    decomposition=lambda total, index, values: write(total, _add_at(total, index, values)),
+)
 _add_at = Primitive(
     "scatter_add",
     _added,

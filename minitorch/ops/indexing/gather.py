@@ -152,7 +152,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, 
     return _nonzero.several(_at_least(input, 1)) if as_tuple else _argwhere(input)
 
 
-_coordinate = Primitive("coordinate", lambda x, stride, size: x.astype(np.int64) // stride % size)
+_coordinate = Primitive("coordinate", lambda x, stride, size: x.astype(np.int64) // stride % size, Trait.STACKS)
 
 
 @op

@@ -12,7 +12,7 @@ from ...backend import pool
 from ...backend.arrays import Array, Shape
 from ...backend.devices import on_host
 from ...core.indexed import IndexedGradient, Rows
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.segments import runs as kernels
 from ..elementwise.compare import _where
@@ -30,6 +30,7 @@ def _row_gradient(grad: Value, rows: Array, shape: Shape, kind: Callable[..., Ro
 take_rows = Primitive(
     "take_rows",
     lambda x, rows, kind: kernels.rows_at(x, rows),
+    Trait.LINEAR,
     grad_fn="IndexSelectBackward0",
     x=lambda grad, rows, kind, x_shape: _row_gradient(grad, rows, x_shape, kind),
 )
@@ -38,6 +39,7 @@ take_rows = Primitive(
 sum_runs: Primitive = Primitive(
     "sum_runs",
     lambda x, splits: kernels.sum_rows(x, None, splits),
+    Trait.LINEAR,
     grad_fn="SegmentSumBackward0",
     x=lambda grad, splits, x_shape: repeat_runs(grad, splits, x_shape[0]),
 )
@@ -46,6 +48,7 @@ sum_runs: Primitive = Primitive(
 repeat_runs: Primitive = Primitive(
     "repeat_runs",
     lambda x, splits, total: kernels.repeat_rows(x, splits, total),
+    Trait.LINEAR,
     grad_fn="RepeatInterleaveBackward0",
     x=lambda grad, splits: sum_runs(grad, splits),
 )
@@ -76,6 +79,7 @@ assemble: Primitive = Primitive(
 take_distinct: Primitive = Primitive(
     "take_distinct",
     lambda x, rows: kernels.rows_at(x, rows),
+    Trait.LINEAR,
     grad_fn="IndexSelectBackward0",
     x=lambda grad, rows, x_shape: assemble(x_shape[0], 0, (rows,), grad),
 )

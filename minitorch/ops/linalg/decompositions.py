@@ -12,7 +12,7 @@ import numpy as np
 from ... import return_types as results
 from ...backend.arrays import Array, filled
 from ...core.basics import named, zeros_like
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -56,7 +56,7 @@ def _cholesky_vjp(grad: Value, out: Value) -> Value:
 
 
 _cholesky = Primitive(
-    "cholesky", _lower_factor, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_vjp
+    "cholesky", _lower_factor, Trait.STACKS, grad_fn="LinalgCholeskyExBackward0", holomorphic=False, x=_cholesky_vjp
 )
 
 
@@ -92,7 +92,7 @@ def _failures_among(x: Array) -> Array:
     return filled(x.shape[:-2], 0, x, np.int32)
 
 
-_failures = Primitive("failures", _failures_among)
+_failures = Primitive("failures", _failures_among, Trait.STACKS)
 
 
 @op
@@ -135,7 +135,11 @@ def _qr_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[V
 
 
 _qr = Primitive(
-    "qr", lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)), grad_fn="LinalgQrBackward0", vjp=_qr_vjp
+    "qr",
+    lambda x, mode: tuple(on_one_thread(np.linalg.qr, x, mode)),
+    Trait.STACKS,
+    grad_fn="LinalgQrBackward0",
+    vjp=_qr_vjp,
 )
 
 
@@ -185,7 +189,7 @@ def _svd_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
     return total, None
 
 
-_svd = Primitive("svd", _decomposed, grad_fn="LinalgSvdBackward0", vjp=_svd_vjp)
+_svd = Primitive("svd", _decomposed, Trait.STACKS, grad_fn="LinalgSvdBackward0", vjp=_svd_vjp)
 
 
 def _singular_values(x: Array) -> Array:
@@ -199,7 +203,9 @@ def _svdvals_vjp(grad: Value, x: Value) -> Value:
     return chain(u * grad[..., None, :], vh)
 
 
-_svdvals = Primitive("svdvals", _singular_values, grad_fn="LinalgSvdBackward0", holomorphic=False, x=_svdvals_vjp)
+_svdvals = Primitive(
+    "svdvals", _singular_values, Trait.STACKS, grad_fn="LinalgSvdBackward0", holomorphic=False, x=_svdvals_vjp
+)
 
 
 def _require_svd(function: str, A: Tensor, driver: str | None) -> None:

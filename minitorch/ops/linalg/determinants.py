@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.linear.matmul import matmul
 from ...kernels.machine.blas import on_one_thread
@@ -45,10 +45,11 @@ def _cofactors_vjp(grad: Value, x: Value, out: Value) -> Value:
     return _sum(grad * out, (x.ndim - 2, x.ndim - 1), True) * inverse - chain(out, _transpose(grad, -1, -2), inverse)
 
 
-_cofactors = Primitive("cofactors", _cofactors_of, x=_cofactors_vjp)
+_cofactors = Primitive("cofactors", _cofactors_of, Trait.STACKS, x=_cofactors_vjp)
 _det = Primitive(
     "det",
     lambda x: on_one_thread(np.linalg.det, x),
+    Trait.STACKS,
     grad_fn="LinalgDetBackward0",
     x=lambda grad, x: grad[..., None, None] * _cofactors(x),
 )
@@ -74,7 +75,11 @@ def _slogdet_vjp(
 
 
 _slogdet = Primitive(
-    "slogdet", lambda x: tuple(on_one_thread(np.linalg.slogdet, x)), grad_fn="LinalgSlogdetBackward0", vjp=_slogdet_vjp
+    "slogdet",
+    lambda x: tuple(on_one_thread(np.linalg.slogdet, x)),
+    Trait.STACKS,
+    grad_fn="LinalgSlogdetBackward0",
+    vjp=_slogdet_vjp,
 )
 
 

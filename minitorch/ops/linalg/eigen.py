@@ -10,7 +10,7 @@ import numpy as np
 from ... import return_types as results
 from ...backend.arrays import Array
 from ...core.basics import zeros_like
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -47,7 +47,7 @@ def _eigh_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence
     return chain(total, adjoint(vectors)), None
 
 
-_eigh = Primitive("eigh", _hermitian_pairs, grad_fn="LinalgEighBackward0", vjp=_eigh_vjp)
+_eigh = Primitive("eigh", _hermitian_pairs, Trait.STACKS, grad_fn="LinalgEighBackward0", vjp=_eigh_vjp)
 
 
 def _hermitian_values(x: Array, side: Side) -> Array:
@@ -58,6 +58,7 @@ def _hermitian_values(x: Array, side: Side) -> Array:
 _eigvalsh = Primitive(
     "eigvalsh",
     _hermitian_values,
+    Trait.STACKS,
     grad_fn="LinalgEighBackward0",
     holomorphic=False,
     x=lambda grad, x, side: _eigh_vjp((grad, None), (), _eigh.several(x, side))[0],
@@ -104,7 +105,7 @@ def _eig_vjp(grad: Sequence[Value | None], needs: Sequence[bool], out: Sequence[
     return [_solve(adjoint(vectors), chain(middle, adjoint(vectors)))]
 
 
-_eig = Primitive("eig", _general_pairs, grad_fn="LinalgEigBackward0", vjp=_eig_vjp)
+_eig = Primitive("eig", _general_pairs, Trait.STACKS, grad_fn="LinalgEigBackward0", vjp=_eig_vjp)
 
 
 @op

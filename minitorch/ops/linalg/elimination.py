@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import return_types as results
 from ...backend.arrays import Array
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ..api import op
 from ..checks import require_all
@@ -51,7 +51,7 @@ def _permutation_matrix(pivots: Array, packed: Array) -> Array:
     return matrices.reshape(*batch, rows, rows)
 
 
-_permutation = Primitive("permutation", _permutation_matrix)
+_permutation = Primitive("permutation", _permutation_matrix, Trait.STACKS)
 
 
 def _elimination_vjp(grad: Sequence[Value], needs: Sequence[bool], out: Sequence[Value]) -> Sequence[Value | None]:
@@ -69,7 +69,9 @@ def _elimination_vjp(grad: Sequence[Value], needs: Sequence[bool], out: Sequence
     return (chain(_permutation(pivots, packed), gradient),)
 
 
-_eliminate = Primitive("eliminate", _eliminated, grad_fn="LinalgLuFactorExBackward0", vjp=_elimination_vjp)
+_eliminate = Primitive(
+    "eliminate", _eliminated, Trait.STACKS, grad_fn="LinalgLuFactorExBackward0", vjp=_elimination_vjp
+)
 
 
 def _first_zero_on_diagonal(x: Array) -> Array:
@@ -79,7 +81,7 @@ def _first_zero_on_diagonal(x: Array) -> Array:
     return place.astype(np.int32)
 
 
-_first_zero = Primitive("first_zero", _first_zero_on_diagonal)
+_first_zero = Primitive("first_zero", _first_zero_on_diagonal, Trait.STACKS)
 
 
 @op

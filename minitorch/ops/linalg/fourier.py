@@ -9,7 +9,7 @@ import numpy as np
 
 from ...backend import dtypes
 from ...backend.arrays import Array
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ..api import op
 from ..checks import axis_of
 from ..shape.join import cat
@@ -34,6 +34,7 @@ def _transformed(x: Array, axis: int, inverse: bool, norm: Norm) -> Array:
 _transform: Primitive = Primitive(
     "fft",
     _transformed,
+    Trait.LINEAR | Trait.STACKS,
     grad_fn="FftC2CBackward0",
     holomorphic=False,
     x=lambda grad, axis, inverse, norm: _transform(grad, axis, not inverse, _ADJOINT[norm]),

@@ -11,7 +11,7 @@ import numpy as np
 from ...backend.arrays import Array, Shape
 from ...core.basics import named, zeros_like
 from ...core.mutation import update
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import TensorState, Value
 from ...kernels.linear.products import product
 from ..api import in_place, op
@@ -34,6 +34,7 @@ __all__ = ["addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "dot", "ger", "
 _matmul: Primitive = Primitive(
     "matmul",
     product,
+    Trait.BILINEAR,
     grad_fn="MmBackward0",
     x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
     y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),

@@ -13,7 +13,7 @@ from ...backend.arrays import Array
 from ...backend.promotion import promote_types
 from ...core import basics
 from ...core.basics import named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ..api import op
 from ..checks import integer, require_inexact
 from ..elementwise.compare import _where
@@ -79,7 +79,7 @@ def _count_halvings(x: Array) -> Array:
     return np.where(np.isfinite(size), np.ceil(np.log2(np.maximum(4 * size, 1))), 0)
 
 
-_halvings = Primitive("halvings", _count_halvings)
+_halvings = Primitive("halvings", _count_halvings, Trait.STACKS)
 _TERMS = 12  # of the series, after which its remainder at 1/4 is below float64's rounding error
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ...core.basics import named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.machine.blas import on_one_thread
 from ..api import op
@@ -32,6 +32,7 @@ def _inverted(x: Array) -> Array:
 _inv = Primitive(
     "inv",
     _inverted,
+    Trait.STACKS,
     grad_fn="LinalgInvExBackward0",
     holomorphic=False,
     x=lambda grad, out: -chain(adjoint(out), grad, adjoint(out)),

@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from ...backend.arrays import Array, contiguous
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...kernels.linear.matmul import matmul
 from ...kernels.segments.runs import order_by_id, rows_at, sum_rows
 
@@ -56,6 +56,7 @@ def _sampled_product(left: Array, right: Array, pattern: Pattern) -> Array:
 sparse_product: Primitive = Primitive(
     "sparse_product",
     _sparse_product,
+    Trait.BILINEAR,
     grad_fn="SparseAddmmBackward0",
     values=lambda grad, dense, pattern: _sampled(grad, dense, pattern),
     dense=lambda grad, values, pattern: sparse_product(values, grad, pattern.transposed),
@@ -65,6 +66,7 @@ sparse_product: Primitive = Primitive(
 _sampled: Primitive = Primitive(
     "sampled",
     _sampled_product,
+    Trait.BILINEAR,
     grad_fn="SparseSampledAddmmBackward0",
     left=lambda grad, right, pattern: sparse_product(grad, right, pattern),
     right=lambda grad, left, pattern: sparse_product(grad, left, pattern.transposed),

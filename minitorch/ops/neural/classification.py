@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...backend.arrays import Array
 from ...core.primitive import Trait
 from ...kernels.loss import cross_entropy as kernels
-from ..checks import outside
+from ..checks import checked_positions, outside
 from ..creation.ranges import arange
 from ..elementwise.compare import where
 from ..fused import fused
@@ -22,17 +22,22 @@ def _checked(classes: Array, count: int, ignored: int) -> int | None:
     if outside(classes, 0, count) is None:
         return ignored if 0 <= ignored < count else None
     if (stray := outside(classes[classes != ignored], 0, count)) is not None:
-        raise IndexError(f"Target {stray} is out of bounds: {count} scores a row allow classes 0 to {count - 1}.")
+        raise _out_of_bounds(stray, count)
     return ignored
+
+
+def _out_of_bounds(stray: int, count: int) -> IndexError:
+    return IndexError(f"Target {stray} is out of bounds: {count} scores a row allow classes 0 to {count - 1}.")
 
 
 def _negative_log_likelihood(
     logs: Tensor, classes: Tensor, weight: Tensor | None, ignored: int, reduction: str, smoothing: float = 0.0
 ) -> Tensor:
     """The loss of rows of log-probabilities, from ordinary operations."""
-    weight = logs.new_ones(logs.shape[1]) if weight is None else weight
+    count = logs.shape[1]
+    weight = logs.new_ones(count) if weight is None else weight
     counted = classes != ignored
-    classes = where(counted, classes, 0)
+    classes = checked_positions(where(counted, classes, 0), 0, count, lambda stray: _out_of_bounds(stray, count))
     losses = -weight[classes] * logs[arange(len(classes), device=logs.device), classes]
     if smoothing:
         losses = (1 - smoothing) * losses - smoothing * (weight * logs).mean(1)

@@ -17,6 +17,7 @@ _channel_sums = Primitive(
 convolve: Primitive = Primitive(
     "convolve",
     kernels.convolve,
+    Trait.BILINEAR,
     grad_fn="ConvolutionBackward0",
     x=lambda grad, weight, window, groups: convolve_back(grad, weight, None, window, groups),
     weight=lambda grad, x, window, groups: _filter_gradient(x, grad, window, groups),
@@ -25,6 +26,7 @@ convolve: Primitive = Primitive(
 convolve_back: Primitive = Primitive(
     "convolve_back",
     kernels.convolve_back,
+    Trait.BILINEAR,
     grad_fn="ConvolutionBackward0",
     y=lambda grad, weight, window, groups: convolve(grad, weight, None, window, groups),
     weight=lambda grad, y, window, groups: _filter_gradient(grad, y, window, groups),
@@ -33,6 +35,7 @@ convolve_back: Primitive = Primitive(
 _filter_gradient: Primitive = Primitive(
     "filter_gradient",
     kernels.filter_gradient,
+    Trait.BILINEAR,
     grad_fn="ConvolutionBackwardBackward0",
     x=lambda grad, y, window, groups: convolve_back(y, grad, None, window, groups),
     y=lambda grad, x, window, groups: convolve(x, grad, None, window, groups),

@@ -7,6 +7,7 @@ from ...kernels.linear import products as kernels
 affine: Primitive = Primitive(
     "linear",
     kernels.affine,
+    Trait.BILINEAR,
     grad_fn="AddmmBackward0",
     x=lambda grad, weight: affine(grad, weight.T, None),
     weight=lambda grad, x: _outer_sum(grad, x),
@@ -16,6 +17,7 @@ affine.shown_order = (2, 0, 1)  # as in addmm(bias, x, weight.T)
 _outer_sum: Primitive = Primitive(
     "outer_sum",
     kernels.outer_sum,
+    Trait.BILINEAR,
     grad_fn="MmBackward0",
     x=lambda grad, y: affine(y, grad, None),
     y=lambda grad, x: affine(x, grad.T, None),

@@ -9,6 +9,7 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array, Shape
 from ...core.basics import named
+from ...core.mode import GradMode
 from ...core.primitive import Primitive
 from ...kernels.norm import normalization as kernels
 from ...kernels.norm.normalization import Plan, Residuals
@@ -123,6 +124,15 @@ def _standardized(
 ) -> Tensor:
     weight, bias = [each if each is None or each._array.ndim == 1 else each.flatten() for each in (weight, bias)]
     out, residuals = _standardize.named(name)(x, weight, bias, plan)
-    if running is not None and x._array.size:
+    if running is not None and x._array.size and residuals is None:
+        _update_running_plainly(running, x.detach().reshape(plan.block))
+    elif running is not None and x._array.size:
         _update_running(*running, residuals, plan.block[0] * plan.block[2])
     return out
+
+
+def _update_running_plainly(running: Running, block: Tensor) -> None:
+    """Where the decomposition ran, no kernel has found the statistics."""
+    with GradMode(False):
+        for average, found in ((running.mean, block.mean((0, 2))), (running.variance, block.var((0, 2)))):
+            average.copy_(average + running.momentum * (found.reshape(-1, len(average)).mean(0) - average))

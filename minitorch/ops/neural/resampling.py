@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from ..._tensor import Tensor
 
 _resample: Primitive = Primitive(
-    "resample", kernels.resample, Trait.LINEAR, x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed)
+    "resample",
+    kernels.resample,
+    Trait.LINEAR | Trait.STACKS,
+    x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed),
 )
 _copy = Primitive(
     "resample_copy",
     lambda x, axis, matrix: x.take(move(matrix.sources, device_of(x)), axis),
-    Trait.LINEAR,
+    Trait.LINEAR | Trait.STACKS,
     grad_fn="ResampleBackward0",
     x=lambda grad, axis, matrix: _resample(grad, axis, matrix.transposed),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...backend import dtypes
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...kernels.attention import softmax as kernels
 from ..api import op
 from ..checks import axes_of, integer
@@ -21,13 +21,19 @@ __all__ = ["log_softmax", "softmax"]
 _softmax_gradient: Primitive = Primitive(
     "softmax_gradient",
     kernels.softmax_gradient,
+    Trait.STACKS,
     grad_fn="SoftmaxBackwardDataBackward0",
     x=lambda grad, y, axes: _softmax_gradient(grad, y, axes),
     y=lambda grad, x, y, axes: grad * (x - _sum(x * y, axes, True)) - x * _sum(grad * y, axes, True),
 )
-_softmax = Primitive("softmax", kernels.softmax, x=lambda grad, axes, out: _softmax_gradient(grad, out, axes))
+_softmax = Primitive(
+    "softmax", kernels.softmax, Trait.STACKS, x=lambda grad, axes, out: _softmax_gradient(grad, out, axes)
+)
 _log_softmax = Primitive(
-    "log_softmax", kernels.log_softmax, x=lambda grad, axes, out: grad - _exp(out) * _sum(grad, axes, True)
+    "log_softmax",
+    kernels.log_softmax,
+    Trait.STACKS,
+    x=lambda grad, axes, out: grad - _exp(out) * _sum(grad, axes, True),
 )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...backend import dtypes, formats
 from ...backend.arrays import Array, Shape
 from ...backend.data import converted
-from ...backend.devices import device, move, resolve
+from ...backend.devices import CPU, META, device, move, on_meta, resolve
 from ...backend.limits import finfo, iinfo
 from ...backend.stream import Stream
 from ...core import basics
@@ -43,6 +43,9 @@ def _floats(storage: dtypes.Storage, function: str) -> dtypes.Storage:
 
 
 def _drawn(sampler: Sampler, shape: Shape, generator: Generator | None, place: device, *settings: Any) -> Array:
+    if place is META:  # nothing is taken from any generator, but the sampler still checks its settings
+        count = math.prod(shape) if any(isinstance(each, np.ndarray) for each in settings) else 0
+        return on_meta(shape, sampler(count, stream_of(Generator(), CPU), *settings).dtype)
     return move(sampler(math.prod(shape), stream_of(generator, place), *settings).reshape(shape), place)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, overload
 from ... import return_types
 from ...backend.arrays import Array, Shape
 from ...core.basics import named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value, is_tensor
 from ...kernels.precision import widening
 from ...kernels.reduction import ranks
@@ -32,7 +32,7 @@ def _equal_shares(x: Array, chosen: Array, axes: Shape) -> Array:
     return ties
 
 
-_shares = Primitive("shares", _equal_shares)
+_shares = Primitive("shares", _equal_shares, Trait.STACKS)
 
 
 def _among_ties(grad: Value, x: Value, axes: Shape, out: Value) -> Value:
@@ -41,8 +41,8 @@ def _among_ties(grad: Value, x: Value, axes: Shape, out: Value) -> Value:
     return _where(shares == 0, 0, _kept(grad, axes, x.shape) * shares)
 
 
-_amax = Primitive("amax", lambda x, axes, keepdim: x.max(axes, keepdims=keepdim), x=_among_ties)
-_amin = Primitive("amin", lambda x, axes, keepdim: x.min(axes, keepdims=keepdim), x=_among_ties)
+_amax = Primitive("amax", lambda x, axes, keepdim: x.max(axes, keepdims=keepdim), Trait.STACKS, x=_among_ties)
+_amin = Primitive("amin", lambda x, axes, keepdim: x.min(axes, keepdims=keepdim), Trait.STACKS, x=_among_ties)
 
 
 def _extreme(primitive: Primitive, function: str, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:

@@ -11,7 +11,7 @@ from ...backend import dtypes
 from ...backend.arrays import Array, Shape
 from ...backend.promotion import promote_types
 from ...core.basics import named, zeros_like
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.precision import widening
 from ...kernels.reduction.sums import total
@@ -60,7 +60,7 @@ def _length_gradient(grad: Value, x: Value, p: float, axes: Shape, out: Value) -
     return _where(flat, 0, sign * grad * _where(flat, 1, _ratio(sign * x, out)) ** (p - 1))
 
 
-_norm = Primitive("norm", _length, grad_fn="LinalgVectorNormBackward0", x=_length_gradient)
+_norm = Primitive("norm", _length, Trait.STACKS, grad_fn="LinalgVectorNormBackward0", x=_length_gradient)
 
 
 def _in_dtype(input: Tensor, dtype: dtypes.dtype | None, function: str) -> Tensor:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...backend import dtypes
 from ...core.basics import named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.precision import widening
 from ..api import op
@@ -29,6 +29,7 @@ def _product_of_others(x: Value, axis: int) -> Value:
 _prod = Primitive(
     "prod",
     widening(lambda x, axis, keepdim: x.prod(axis, x.dtype, keepdims=keepdim)),
+    Trait.STACKS,
     grad_fn="ProdBackward1",
     x=lambda grad, x, axis: _kept(grad, (axis,), x.shape) * _product_of_others(x, axis),
 )

@@ -9,7 +9,7 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array
 from ...core.basics import full, named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor
 from ...kernels.reduction.sums import kept_shape
 from ..api import op
@@ -39,7 +39,7 @@ def _position(rank: Array, rounding: np.ufunc, length: int) -> Array:
     return positions
 
 
-_rounded = Primitive("rounded", _position)
+_rounded = Primitive("rounded", _position, Trait.STACKS)
 
 
 def _fractions(q: float | Tensor, input: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from ...backend.arrays import Array
 from ...core import basics
 from ...core.indexed import pick
 from ...core.mutation import update
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.reduction import scans
 from ...kernels.reduction.scans import stretch
@@ -36,7 +36,11 @@ __all__ = [
 ]  # fmt: skip
 
 _shifted: Primitive = Primitive(
-    "shifted", scans.shifted, grad_fn="ShiftBackward0", x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0)
+    "shifted",
+    scans.shifted,
+    Trait.STACKS,
+    grad_fn="ShiftBackward0",
+    x=lambda grad, axis, steps: _shifted(grad, axis, -steps, 0),
 )
 
 
@@ -60,7 +64,10 @@ def _scan(primitive: Primitive, input: Tensor, dim: int) -> Tensor:
 
 
 _cumsum: Primitive = Primitive(
-    "cumsum", scans.cumsum, x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis)
+    "cumsum",
+    scans.cumsum,
+    Trait.LINEAR | Trait.STACKS,
+    x=lambda grad, axis: _reversed(_cumsum(_reversed(grad, axis), axis), axis),
 )
 
 
@@ -79,6 +86,7 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 _cumprod = Primitive(
     "cumprod",
     scans.cumprod,
+    Trait.STACKS,
     x=lambda grad, x, axis, out: _shifted(out, axis, 1, 1) * _carried_back(grad, _shifted(x, axis, -1, 0), axis),
 )
 
@@ -103,7 +111,7 @@ def _logcumsumexp_gradient(grad: Value, x: Value, axis: int, out: Value) -> Valu
     return _share(x, out) * _carried_back(grad, _share(out, _shifted(out, axis, -1, math.inf)), axis)
 
 
-_logcumsumexp = Primitive("logcumsumexp", scans.logcumsumexp, x=_logcumsumexp_gradient)
+_logcumsumexp = Primitive("logcumsumexp", scans.logcumsumexp, Trait.STACKS, x=_logcumsumexp_gradient)
 
 
 @op

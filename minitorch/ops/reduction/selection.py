@@ -11,7 +11,7 @@ from ...backend.arrays import Array, coordinates
 from ...backend.devices import device_of
 from ...core import basics
 from ...core.indexed import pick
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ..checks import integer
 from ..shape.reshaping import _reshape
 from .sums import _axes
@@ -45,7 +45,7 @@ def _located(x: Array, kernel: Callable[..., Array], axis: int, keepdim: bool, o
     return positions if keepdim else positions.squeeze(axis)
 
 
-locate = Primitive("locate", _located)
+locate = Primitive("locate", _located, Trait.STACKS)
 """The positions that `kernel(x, axis, *options)` finds. A 0-d tensor has only the position 0."""
 
 

@@ -12,7 +12,7 @@ from ... import return_types
 from ...backend.arrays import Array, Shape, filled
 from ...backend.promotion import promote_types
 from ...core.basics import named
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.precision import widening
 from ...kernels.reduction import ranks
@@ -43,10 +43,13 @@ def _half_slope(grad: Value, x: Value, axes: Shape, freedom: float) -> Value:
     return _kept(grad / freedom, axes, x.shape) * (x - _mean(x, axes, True))
 
 
-_var = Primitive("var", _variance, x=lambda grad, x, axes, freedom: _half_slope(2 * grad, x, axes, freedom))
+_var = Primitive(
+    "var", _variance, Trait.STACKS, x=lambda grad, x, axes, freedom: _half_slope(2 * grad, x, axes, freedom)
+)
 _std = Primitive(
     "std",
     lambda x, axes, keepdim, freedom: np.sqrt(_variance(x, axes, keepdim, freedom)),
+    Trait.STACKS,
     x=lambda grad, x, axes, freedom, out: _half_slope(_ratio(grad, out), x, axes, freedom),
 )
 

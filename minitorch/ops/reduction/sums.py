@@ -65,7 +65,7 @@ def _accumulating(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
 _sum = Primitive(
     "sum",
     sums.total,
-    Trait.LINEAR,
+    Trait.LINEAR | Trait.STACKS,
     grad_fn="SumBackward1",
     x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape),
 )
@@ -88,6 +88,7 @@ def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dty
 _mean = Primitive(
     "mean",
     lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape),
+    Trait.LINEAR | Trait.STACKS,
     grad_fn="MeanBackward1",
     x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
 )
@@ -116,6 +117,7 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
 _logsumexp = Primitive(
     "logsumexp",
     logsumexp_kernel,
+    Trait.STACKS,
     domain=Domain.FLOATS_OR_COMPLEX,
     x=lambda grad, x, axes, out: _kept(grad, axes, x.shape) * _exp(x - _kept(out, axes, x.shape)),
 )
@@ -127,8 +129,8 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     return _logsumexp(inexact(input), _axes(input, dim, keepdim), keepdim)
 
 
-_all = Primitive("all", lambda x, axes, keepdim: x.all(axes, keepdims=keepdim))
-_any = Primitive("any", lambda x, axes, keepdim: x.any(axes, keepdims=keepdim))
+_all = Primitive("all", lambda x, axes, keepdim: x.all(axes, keepdims=keepdim), Trait.STACKS)
+_any = Primitive("any", lambda x, axes, keepdim: x.any(axes, keepdims=keepdim), Trait.STACKS)
 
 
 def _truth(primitive: Primitive, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:

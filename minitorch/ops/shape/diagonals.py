@@ -52,11 +52,14 @@ def _embedded(x: Array, offset: int, rows: int, columns: int, shape: Shape) -> A
 _diagonal: Primitive = Primitive(
     "diagonal",
     _diagonal_of,
-    Trait.VIEW | Trait.LINEAR,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
     x=lambda grad, offset, rows, columns, x_shape: _embed(grad, offset, rows, columns, x_shape),
 )
 _embed: Primitive = Primitive(
-    "diag_embed", _embedded, x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns)
+    "diag_embed",
+    _embedded,
+    Trait.LINEAR | Trait.STACKS,
+    x=lambda grad, offset, rows, columns: _diagonal(grad, offset, rows, columns),
 )
 
 
@@ -137,7 +140,11 @@ def _triangle_of(x: Array, offset: int, lower: bool) -> Array:
 
 
 _triangle: Primitive = Primitive(
-    "triangle", _triangle_of, grad_fn="TrilBackward0", x=lambda grad, offset, lower: _triangle(grad, offset, lower)
+    "triangle",
+    _triangle_of,
+    Trait.LINEAR | Trait.STACKS,
+    grad_fn="TrilBackward0",
+    x=lambda grad, offset, lower: _triangle(grad, offset, lower),
 )
 
 

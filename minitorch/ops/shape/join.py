@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend.promotion import promote_types
-from ...core.primitive import Primitive
+from ...core.primitive import Primitive, Trait
 from ...core.state import Value, is_tensor
 from ..api import op
 from ..checks import axis_of, integer, integers, require_dimensions
@@ -45,6 +45,7 @@ def _layers(x: Value, axis: int, cut: Primitive = _slice) -> list[Value]:
 _cat = Primitive(
     "cat",
     lambda axis, sizes, *parts: np.concatenate(parts, axis),
+    Trait.LINEAR | Trait.STACKS,
     vjp=lambda grad, needs, axis, sizes: (None, None, *_pieces(grad, axis, sizes)),
 )
 
@@ -85,7 +86,10 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 concat = concatenate = cat
 
 _stack = Primitive(
-    "stack", lambda axis, *parts: np.stack(parts, axis), vjp=lambda grad, needs, axis: (None, *_layers(grad, axis))
+    "stack",
+    lambda axis, *parts: np.stack(parts, axis),
+    Trait.LINEAR | Trait.STACKS,
+    vjp=lambda grad, needs, axis: (None, *_layers(grad, axis)),
 )
 
 

@@ -47,6 +47,7 @@ def _sum_of_tiles(grad: Value, counts: Shape, shape: Shape) -> Value:
 _tile = Primitive(
     "tile",
     lambda x, counts: np.tile(x, counts),
+    Trait.LINEAR,
     grad_fn="RepeatBackward0",
     x=lambda grad, counts, x_shape: _sum_of_tiles(grad, counts, x_shape),
 )
@@ -126,7 +127,10 @@ def repeat_interleave(
 
 
 _flip: Primitive = Primitive(
-    "flip", lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"), x=lambda grad, axes: _flip(grad, axes)
+    "flip",
+    lambda x, axes: (np.flip(x, axes) if axes else x).copy(order="C"),
+    Trait.LINEAR | Trait.STACKS,
+    x=lambda grad, axes: _flip(grad, axes),
 )
 
 
@@ -154,6 +158,7 @@ def flipud(input: Tensor) -> Tensor:
 _roll: Primitive = Primitive(
     "roll",
     lambda x, shifts, axes: np.roll(x, shifts, axes) if axes else np.roll(x.ravel(), shifts[0]).reshape(x.shape),
+    Trait.LINEAR,
     x=lambda grad, shifts, axes: _roll(grad, tuple([-shift for shift in shifts]), axes),
 )
 

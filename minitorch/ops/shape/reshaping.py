@@ -30,7 +30,7 @@ __all__ = [
 _reshape: Primitive = Primitive(
     "reshape",
     reshaped,
-    Trait.VIEW | Trait.MAY_COPY | Trait.LINEAR,
+    Trait.VIEW | Trait.MAY_COPY | Trait.LINEAR | Trait.STACKS,
     grad_fn="ViewBackward0",
     x=lambda grad, x_shape: _reshape(grad, x_shape),
 )
@@ -93,7 +93,7 @@ def _bytes_as(x: Array, kind: dtypes.dtype) -> Array:
     return x.view(kind._storage)
 
 
-_reinterpreted = Primitive("view_dtype", _bytes_as, Trait.ALIAS)
+_reinterpreted = Primitive("view_dtype", _bytes_as, Trait.ALIAS | Trait.STACKS)
 
 
 @op
@@ -180,7 +180,7 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes = ()) -> Tensor:
 _transpose: Primitive = Primitive(
     "transpose",
     lambda x, first, second: x.swapaxes(first, second) if x.ndim else x.view(),
-    Trait.VIEW | Trait.LINEAR,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
     x=lambda grad, first, second: _transpose(grad, first, second),
 )
 

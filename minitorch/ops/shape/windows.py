@@ -55,7 +55,7 @@ def _folded(x: Array, view: Primitive, options: Sequence[Any], shape: Shape) -> 
     return total.reshape(shape)
 
 
-_fold = Primitive("fold", _folded, x=lambda grad, view, options: view(grad, *options))
+_fold = Primitive("fold", _folded, Trait.LINEAR, x=lambda grad, view, options: view(grad, *options))
 
 
 def _windows(x: Array, axis: int, size: int, step: int) -> Array:
@@ -68,7 +68,7 @@ def _windows(x: Array, axis: int, size: int, step: int) -> Array:
 _unfold: Primitive = Primitive(
     "unfold",
     _windows,
-    Trait.VIEW | Trait.LINEAR,
+    Trait.VIEW | Trait.LINEAR | Trait.STACKS,
     x=lambda grad, axis, size, step, x_shape: _fold(grad, _unfold, (axis, size, step), x_shape),
 )
 
