@@ -22,6 +22,7 @@ from .backend.devices import get_default_device as get_default_device
 from .backend.devices import set_default_device as set_default_device
 from .backend.gpu_memory import OutOfMemoryError as OutOfMemoryError
 from .backend.namespaces import publish as _publish
+from .core.primitive import Primitive as _Primitive
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.creation.factories import *
 from .ops.creation.ranges import *
@@ -61,9 +62,11 @@ from .ops.shape.join import *
 from .ops.shape.rearrange import *
 from .ops.shape.reshaping import *
 from .ops.special.functions import *
-from .transforms import meta as _meta  # which gives primitives their meaning on the meta device
+from .transforms.meta import infer as _infer
 
 __version__ = "0.1.0"
+
+_Primitive.infer = _infer
 
 # In a checkout, nn/, optim/ and examples/ lie beside this folder. Installing moves them inside.
 if not _os.path.isdir(_os.path.join(__path__[0], "nn")):

@@ -166,7 +166,7 @@ class _Clock(Interpreter):
             self.end()
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        if not computes(primitive) or primitive.name == "identity" or self.under_way[-1][1] == "backward":
+        if not computes(primitive) or primitive.name in ("identity", "detach") or self.under_way[-1][1] == "backward":
             return primitive(*args)
         return self.timed(primitive.title, "forward", lambda: primitive(*args), args)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import linecache
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,6 +52,11 @@ def _callers() -> Iterator[Line]:
 def users_line() -> Line:
     """The innermost line being run that is not minitorch's own."""
     return list(_callers())[-1]
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """A warning at the user's line, however deep in minitorch it arises."""
+    warnings.warn(message, category, stacklevel=len(list(_callers())) - 1)
 
 
 def called_through(module: str) -> bool:

@@ -105,7 +105,7 @@ class Function:
     argument. If you define `setup_context(ctx, inputs, output)`, then `forward` takes no `ctx`.
 
     Forward mode uses `jvp(ctx, *tangents)` if there is one, and else differentiates `backward`. `func.vmap` uses
-    `vmap(info, in_dims, *args)`, which returns (outputs, out_dims), or with `generate_vmap_rule` maps over your methods.
+    `vmap(info, in_dims, *args)`, which returns (outputs, out_dims), or your methods if `generate_vmap_rule` is set.
     """
 
     forward: ClassVar[Callable[..., Any]]

@@ -23,9 +23,17 @@ class Placeholder:
         self.shape, self.ndim, self.size, self.dtype = layout.shape, layout.ndim, layout.size, layout.dtype
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("base", "flags", "itemsize", "nbytes", "strides", "transpose"):
-            raise AttributeError(name)
-        return getattr(self.layout, name)
+        if name in ("flags", "itemsize", "nbytes", "strides", "transpose"):
+            return getattr(self.layout, name)
+        raise AttributeError(name) if name.startswith("_") else self.no_values("This operation")
+
+    @property
+    def base(self) -> object:
+        """What all views of one tensor have in common."""
+        link: Any = self.layout
+        while getattr(link, "base", None) is not None:
+            link = link.base
+        return link
 
     def __len__(self) -> int:
         return len(self.layout)
@@ -42,6 +50,11 @@ class Placeholder:
             f"{use} needs a tensor's values, but a tensor on the meta device has only a shape. To give a model "
             "memory, use load_state_dict(weights, assign=True), or to_empty(device='cpu') and then fill it."
         )
+
+
+def has_values(array: Array) -> bool:
+    """Whether `array` is a real one."""
+    return not isinstance(array, Placeholder)
 
 
 class _Hollow(np.ndarray[Any, Any]):

@@ -68,7 +68,7 @@ class Primitive:
     primitive's `decomposition` computes the same from other primitives.
     """
 
-    infer: ClassVar[Callable[[Primitive, list[Any]], Any]]  # the output for placeholders; `transforms.meta` sets this
+    infer: ClassVar[Callable[[Primitive, list[Any]], Any]]  # the output for placeholders: `transforms.meta.infer`
 
     def __init__(
         self,

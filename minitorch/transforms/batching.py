@@ -88,6 +88,7 @@ class Batching(Interpreter):
         self.given: set[Version] = set()  # the mapped arguments'
         self.fresh: set[Version] = set()  # made by the function, and the same for all slices
         self.promoted: set[Version] = set()  # were fresh, until a write made the slices differ
+        self.not_views: set[Version] = set()  # picked by a 0-d index, which in a loop would give a view
         self.overwritten: list[tuple[Tensor, Tensor, bool]] = []  # for `undo`
 
     def __enter__(self) -> Self:
@@ -113,10 +114,11 @@ class Batching(Interpreter):
             mode.entered, mode.interpreters, self.is_open = outside
 
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        if primitive.is_nested:  # a node saves the tensors of an index as bare arrays
+        is_nested = primitive.is_nested or primitive.is_effect
+        if is_nested and Trait.CUSTOM not in primitive.traits:  # a node saves the tensors of an index as bare arrays
             args = [tuple(map(_as_tensor, arg)) if type(arg) is tuple else arg for arg in args]
-        operands = tensors_in(args) if primitive.is_nested else [x for x in args if isinstance(x, TensorState)]
-        is_batched = any([self.owns(x) for x in operands])
+        operands = tensors_in(args) if is_nested else [x for x in args if isinstance(x, TensorState)]
+        is_batched = sum(map(self.owns, operands)) > 0  # asking also brings each one up to date
         if primitive.writes:
             for target in tensors_in([args[place] for place in primitive.writes]):
                 self._before_writing(target, is_batched)
@@ -161,7 +163,7 @@ class Batching(Interpreter):
         """Whether `x` is a batched tensor of this level."""
         if not isinstance(x, TensorState):
             return False
-        if type(array := x._array) is Batched and array.batch is self:
+        if isinstance(array := x._array, Batched) and array.batch is self:
             return True
         if x._writes not in self.promoted:
             return False
@@ -193,7 +195,7 @@ class Batching(Interpreter):
 
     def rest_on(self, x: Tensor, stack: Tensor) -> None:
         """Make `stack` the slices of `x`, which keeps its own history."""
-        if type(array := x._array) is Batched and array.batch is self:
+        if isinstance(array := x._array, Batched) and array.batch is self:
             array.stack = stack
         else:
             x._array = cast("Array", Batched(stack, self))
@@ -207,10 +209,10 @@ class Batching(Interpreter):
     def _output(self, primitive: Primitive, stack: Tensor) -> Batched:
         """A result's placeholder. Unless it is a view, each slice lies in memory as it would if it were alone."""
         array = stack._array
-        if not (primitive.shares_memory or array.flags.c_contiguous):
-            if not primitive.keeps_layout or array.strides[0] < max(array.strides):
-                stack = basics.copy(stack, "C")
-        return Batched(stack, self)
+        if primitive.shares_memory or array.flags.c_contiguous:
+            return Batched(stack, self)
+        is_apart = primitive.keeps_layout and array.strides[0] == max(array.strides)
+        return Batched(stack if is_apart else basics.copy(stack, "C"), self)
 
     def _recorded(self, primitive: Primitive, args: Sequence[Any], output: object) -> Any:
         if not any(map(self.owns, tensors_in(args) if primitive.is_nested else args)):  # a draw
@@ -242,7 +244,9 @@ class Batching(Interpreter):
 
     def _before_writing(self, target: Tensor, is_batched: bool) -> None:
         if self.owns(target):
-            if (stack := self.stack(target))._writes in self.given:
+            if (stack := self.stack(target))._writes in self.not_views:
+                self.give_up("It writes into x[i], where i differs between the slices.", "Assign: x[i] = x[i] + 1.")
+            if stack._writes in self.given:
                 self._back_up(stack)
         elif target._writes in self.fresh:
             if is_batched:

@@ -18,7 +18,7 @@ from ..backend.formats import axis_order, in_memory_order, memory_format
 from ..core import basics
 from ..core.mutation import EVERYTHING, write
 from ..core.primitive import Primitive, Trait
-from ..core.state import is_tensor
+from ..core.state import is_tensor, unwrap
 from ..core.views import ViewChain
 from ..kernels.segments.indexed import add_at_index, has_positions
 from ..ops.creation.ranges import arange
@@ -178,7 +178,10 @@ class _Positions:
 
 def _pick(batch: Batching, pick: Primitive, x: Tensor, index: Index) -> Tensor:
     at = _Positions(batch, index, x.shape, x)
-    return at.picked(pick(batch.stack(x), at.index))
+    picked = at.picked(pick(batch.stack(x), at.index))
+    if any(batch.owns(part) and not part.ndim for part in index):
+        batch.not_views.add(picked._writes)
+    return picked
 
 
 def _spread(batch: Batching, spread: Primitive, values: Tensor, index: Index, shape: Shape, _: object) -> Tensor:
@@ -210,7 +213,7 @@ def write_stacks(
 
 def is_masked(target: Tensor, value: Tensor, index: Index = EVERYTHING, *name: str) -> bool:
     """Whether a write puts one number wherever a mask says."""
-    return hasattr(index[0], "shape") and getattr(index[0], "_array", index[0]).dtype == np.bool_
+    return has_positions(index[:1]) and bool(unwrap(index[0]).dtype == np.bool_)
 
 
 def masked_write(target: Tensor, value: Tensor, index: Index, *name: str) -> Tensor:

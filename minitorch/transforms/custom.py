@@ -82,17 +82,17 @@ def batched(batch: Batching, primitive: Primitive, args: Sequence[Any]) -> Any:
     if code is function._backward:
         return batch.inline(code.run, *args)
     reason = f"{function.__name__} has no rule for vmap().", "Give it a vmap(), or set generate_vmap_rule = True."
-    is_batched = any([batch.owns(x) for x in leaves(args)])
+    is_batched = any(map(batch.owns, leaves(args)))
     if is_batched and hasattr(function, "vmap"):
         return _by_own_rule(batch, function, args)
     if is_batched and not function.generate_vmap_rule:
         batch.give_up(*reason)
     returned, ctx = batch.inline(code.run, *args) if is_batched else code.several(*args)
     outputs = [y for y in _listed(returned) if is_tensor(y)]
-    if any([batch.owns(y) for y in outputs]):
+    if any(map(batch.owns, outputs)):
         if not (is_batched and function.generate_vmap_rule) or any(y is x for y in outputs for x in inputs):
             batch.give_up(*reason)
-        call = _Call(batch, function, ctx, inputs, _listed(returned))
+        call = _Call(batch, function, cast("FunctionCtx", ctx), inputs, _listed(returned))
         stacks = _Stacks.apply(call, *[batch.stack(x) if batch.owns(x) else x for x in inputs])
         for output, stack in zip(outputs, stacks):
             batch.rest_on(output, stack)

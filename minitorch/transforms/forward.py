@@ -86,9 +86,9 @@ class Forward(Interpreter):
         if not isinstance(x, TensorState):
             return None
         entry = self.entries.get(id(x._array))
-        if x._view is not None and (entry is None or entry.writes != x._writes.count):
-            if (whole := self.tangent(x._view.base)) is not None:  # a view's tangent is that view of its base's
-                return self.set(x, x._view.chain.replay(whole))
+        is_current = entry is not None and entry.writes == x._writes.count
+        if x._view is not None and not is_current and (whole := self.tangent(x._view.base)) is not None:
+            return self.set(x, x._view.chain.replay(whole))  # a view's tangent is that view of its base's
         return None if entry is None else entry.tangent
 
     def set(self, x: TensorState, tangent: Tensor) -> Tensor:
@@ -106,6 +106,9 @@ class Forward(Interpreter):
         was_recording, mode.recording = mode.recording, True  # even under inference_mode
         try:
             xs = [arg if tangent is None else basics.watched(arg) for arg, tangent in zip(args, tangents)]
+            for x, tangent in zip(xs, tangents):
+                if tangent is not None:  # these are what the node saves, for a backward pass that has tangents too
+                    self.set(x, tangent)
             returned = primitive(*xs)
             ys = [y for y in tensors_in(returned) if y._history() is not None]
             us = [zeros_like(y, requires_grad=True) for y in ys]

@@ -52,11 +52,15 @@ def _replaced(values: Sequence[Any], replace: Callable[[Placeholder], object]) -
 
 
 def _on_stand_ins(primitive: Primitive, values: Sequence[Any], shrink: bool = False) -> Nest:
-    """Run the implementation on harmless numbers: ones, and zeros for positions. `shrink` makes every size 1."""
+    """Run the implementation on numbers that it cannot object to. `shrink` makes every size 1."""
 
     def stand_in(operand: Placeholder) -> Array:
-        element = np.array(operand.dtype.kind not in "iu").astype(operand.dtype)
-        return np.broadcast_to(element, (1,) * operand.ndim if shrink else operand.shape).copy()
+        if shrink or operand.dtype.kind == "b":
+            return np.ones((1,) * operand.ndim if shrink else operand.shape, operand.dtype)
+        if operand.dtype.kind in "iu":
+            return np.zeros(operand.shape, operand.dtype)  # a position within any bounds
+        diagonal = np.eye(*operand.shape[-2:]) if operand.ndim > 1 else 0
+        return np.full(operand.shape, (1 + diagonal) / 2, operand.dtype)  # probabilities, and positive definite
 
     return QUIET.copy().run(primitive.implementation, *_replaced(values, stand_in))
 
@@ -106,5 +110,3 @@ _SHAPES: dict[str, Callable[..., Shape]] = {
     "cat": lambda axis, sizes, x, *others: (*x.shape[:axis], sum(sizes), *x.shape[axis + 1 :]),
     "stack": lambda axis, x, *others: (*x.shape[:axis], 1 + len(others), *x.shape[axis:]),
 }
-
-Primitive.infer = infer

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-import warnings
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from ..autograd.evidence import users_line
+from ..autograd.evidence import warn
 from ..backend.devices import CPU
 from ..backend.nests import Nest, leaves, map_leaves, with_leaves
 from ..core import basics
@@ -43,7 +42,7 @@ def vmap(
     dict. Each slice draws its own random numbers unless `randomness` is "same". With `chunk_size`, `func` is called for
     that many slices at a time, to save memory.
 
-    A `func` that reads a slice's values into Python, or writes to a tensor from outside, runs in a loop, with a warning.
+    A `func` that reads a slice's values into Python, or writes to an outer tensor, runs in a loop, with a warning.
     """
     if randomness not in ("error", "different", "same"):
         raise RuntimeError(f"vmap() takes randomness='error', 'different' or 'same', but got {randomness!r}.")
@@ -59,15 +58,11 @@ def vmap(
         call = _Call(functools.partial(func, **kwargs), args, in_dims, out_dims, randomness)
         results = call.in_chunks(chunk_size or call.size)
         if call.looped_because and not has_warned and not _is_looping.get():
-            has_warned, line = True, users_line()
-            message = f"vmap() calls this function in a loop, which is slow. {call.looped_because}"
-            warnings.warn_explicit(message, UserWarning, line.file, line.number, line.module, _warned)
+            has_warned = True
+            warn(f"vmap() calls this function in a loop, which is slow. {call.looped_because}")
         return results
 
     return transformed
-
-
-_warned: dict[Any, Any] = {}  # in which the `warnings` module keeps track of repeats
 
 
 class _Call:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from minitorch._tensor import Tensor
+from minitorch.autograd.evidence import warn
 from minitorch.core.primitive import effect
 
 from .._groups import Group
@@ -18,9 +19,6 @@ __all__ = ["LRScheduler"]
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., None])
-
-
-_CALLER = 5  # the stack level of whoever calls a `replayed` method
 
 
 def replayed(step: Function) -> Function:
@@ -80,14 +78,13 @@ class LRScheduler:
     def step(self, epoch: int | None = None) -> None:
         """Set the rates for the next epoch. Jumping to an `epoch` is deprecated."""
         if self._step_count == 1 and not self.optimizer._has_stepped:
-            warnings.warn(
+            warn(
                 "The scheduler stepped before the optimizer did, which skips the first rate of the schedule. "
-                "Call `optimizer.step()` and then `lr_scheduler.step()`.",
-                stacklevel=_CALLER,
+                "Call `optimizer.step()` and then `lr_scheduler.step()`."
             )
         self._step_count += 1
         if epoch is not None:
-            warnings.warn("Passing an epoch to a scheduler's step() is deprecated. Leave it out.", stacklevel=_CALLER)
+            warn("Passing an epoch to a scheduler's step() is deprecated. Leave it out.")
         self._move_to(self.last_epoch + 1 if epoch is None else epoch, jump=epoch is not None)
 
     def _move_to(self, epoch: int, jump: bool) -> None:

@@ -20,7 +20,7 @@ NOT_OPS = {
     "typename", "untyped_storage",
 }  # fmt: skip
 NEEDS_AN_EXTRA = {"bfloat16"}  # the table runs without any
-TESTED_IN_THEIR_OWN_FILES = ("minitorch.nn.", "minitorch.compat.", "minitorch.serialization.", "minitorch.func")
+TESTED_IN_THEIR_OWN_FILES = ("minitorch.nn.", "minitorch.compat.", "minitorch.serialization.", "minitorch.transforms.")
 
 
 def functions_of(namespace):

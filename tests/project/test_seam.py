@@ -20,7 +20,7 @@ RAW = {"wrap", "unwrap", "unwrap_each", "writable"}
 METADATA = {"shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides", "flags"}
 READ_ONLY_METADATA = {
     "len", "device_of", "on_host", "is_differentiable", "is_half", "is_shared", "axis_order", "element_strides",
-    "has_format", "is_dense", "address", "offset_in_owner", "blocks_overlap",
+    "has_format", "is_dense", "address", "offset_in_owner", "blocks_overlap", "has_values",
 }  # fmt: skip
 
 
@@ -57,11 +57,26 @@ def test_a_leak_is_found(line):
     assert list(leaks(ast.parse(f"x._array.shape\n{line}"))) == [2]
 
 
-def test_each_primitive_has_a_name_of_its_own():
-    for package in ("linalg", "fft", "special", "nn", "optim", "ragged", "sparse", "strings", "distributions", "tf"):
+def all_primitives():
+    """Ours, and not those of a custom Function."""
+    for package in (
+        "linalg",
+        "fft",
+        "special",
+        "nn.utils",
+        "optim",
+        "ragged",
+        "sparse",
+        "strings",
+        "distributions",
+        "tf",
+    ):
         importlib.import_module(f"{minitorch.__name__}.{package}")
     gc.collect()
-    ours = [x for x in gc.get_objects() if type(x) is Primitive and "." not in x.name]  # not a custom Function's
-    names = Counter(name for name, _ in {(x.name, id(x._variants)) for x in ours})  # `named` shares `_variants`
+    return [x for x in gc.get_objects() if type(x) is Primitive]
+
+
+def test_each_primitive_has_a_name_of_its_own():
+    names = Counter(name for name, _ in {(x.name, id(x._variants)) for x in all_primitives()})  # `named` shares those
     assert len(names) > 250
     assert [name for name, count in names.items() if count > 1] == []

@@ -51,7 +51,7 @@ _add_in_place = Primitive(
     writes=["total"],
     decomposition=lambda total, index, values: write(total, _add_at(total, index, values)),
 )
-_add_at = Primitive(
+_add_at: Primitive = Primitive(
     "scatter_add",
     _added,
     Trait.NESTED | Trait.LINEAR,

@@ -16,6 +16,7 @@ from ...backend.arrays import Index, Shape
 from ...backend.data import to_array
 from ...backend.devices import device_of, on_host
 from ...backend.formats import address, blocks_overlap
+from ...backend.placeholders import has_values
 from ...core import basics
 from ...core.indexed import IndexedGradient, Rows, pick
 from ...core.mutation import EVERYTHING, write
@@ -227,6 +228,8 @@ def _out_of_bounds(stray: int, axis: int, size: int) -> IndexError:
 def _parse(key: Any, input: Tensor) -> tuple[Index, Index, str]:
     """Check a key, and split it into the index of a view, the positions to pick from that, and a name."""
     parts, shape = [_plain(part, input) for part in _parts(key)], input._array.shape
+    if any(is_tensor(part) and (part.ndim or _is_mask(part)) for part in parts):
+        parts = [int(part) if is_tensor(part) and not (part.ndim or _is_mask(part)) else part for part in parts]
     spans = [0 if part is None or part is ... else part.ndim if _is_mask(part) else 1 for part in parts]
     if sum(spans) > len(shape):
         remedy = " Use .item() for the number in a 0-d tensor." if not shape else ""
@@ -301,8 +304,8 @@ def _plain(part: Any, input: Tensor) -> Any:
         )
     if index._array.dtype == np.uint8:
         index = index.bool()
-    if not index._array.ndim and not _is_mask(index):
-        return int(index)
+    if not index._array.ndim and not _is_mask(index) and has_values(index._array):
+        return int(index)  # which gives a view. Under vmap or on meta there is no one number, and it picks a copy
     return index if device_of(index._array) is device_of(input._array) else index.to(input.device)
 
 

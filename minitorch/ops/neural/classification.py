@@ -35,7 +35,7 @@ def _negative_log_likelihood(
 ) -> Tensor:
     """The loss of rows of log-probabilities, from ordinary operations."""
     count = logs.shape[1]
-    weight = logs.new_ones(count) if weight is None else weight
+    weight = logs.new_ones(count) if weight is None else weight.detach()
     counted = classes != ignored
     classes = checked_positions(where(counted, classes, 0), 0, count, lambda stray: _out_of_bounds(stray, count))
     losses = -weight[classes] * logs[arange(len(classes), device=logs.device), classes]

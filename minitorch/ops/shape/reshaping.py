@@ -12,6 +12,7 @@ from ...backend import dtypes, formats
 from ...backend.arrays import Array, Shape
 from ...core import basics
 from ...core.basics import named
+from ...core.mode import read
 from ...core.mutation import become, set_data
 from ...core.primitive import Primitive, Trait, effect
 from ...core.state import wrap
@@ -266,7 +267,7 @@ def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
 
 @effect
 def _resize(target: Tensor, shape: Shape) -> Tensor:
-    flat, count = target._array.ravel("K"), math.prod(shape)
+    flat, count = read(target, "resize_()").ravel("K"), math.prod(shape)
     if count > flat.size:
         blank = "" if target.dtype is dtypes.string else 0
         flat = np.concatenate([flat, np.full_like(flat, blank, shape=(count - flat.size,))])

@@ -1,10 +1,14 @@
 """`minitorch.capture`: record a step, and replay it for as long as nothing that it read has changed.
 
-captured   decides, for each call, whether to replay, record or run plain
-watcher    sees which Python code a step runs, and so which names it reads
-guards     looks up what those names hold, and checks it again before each replay
-recorder   writes the step down as a `program` of operations on arrays
-lowering   picks each operation's quickest form, and `passes` remove and fuse work
-memory     gives each intermediate result a place
-runner     turns the program into a Python function, which calls the `native` loop where it can
+In reading order:
+
+    captured                      decides, for each call, whether to replay, record or run plain
+    watcher, names                see which Python code a step runs, and so which names it reads
+    snapshot, guards              look up what those names hold, and check it again before each replay
+    recorder, tracker, effects    write the step down as a `program` of operations on arrays
+    deferred                      stands in for the graph of a result, until a backward pass wants it
+    passes                        remove and fuse work
+    numpy_forms, native_forms     give each operation its quickest form; `native_table` encodes the native ones
+    memory                        gives each intermediate result a place
+    runner, source                turn the program into a Python function
 """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import gc
 import math
@@ -24,6 +25,7 @@ from ...core.mode import mode
 from ...core.state import is_tensor
 from ...kernels.dispatch import Kernel
 from ..program import is_constant
+from .deferred import DeferredGraph
 from .guards import Guard
 from .memory import Arena
 from .names import Names
@@ -68,10 +70,11 @@ class _Recording(NamedTuple):
 class _Replay:
     """A program that two recordings agreed on, with its guard."""
 
-    def __init__(self, recording: _Recording, program: Program, inputs: list[str]) -> None:
+    def __init__(self, recording: _Recording, program: Program, inputs: list[str], graph: DeferredGraph | None) -> None:
         self.modes, self.fingerprint = recording.modes, recording.fingerprint
         self.guard = recording.guard.compiled(inputs)
         self.runner = Runner(optimized(program))
+        self.graph = graph
         self.count, self.next_audit = 0, FIRST_AUDIT
 
 
@@ -90,7 +93,7 @@ class Captured(Generic[P, R]):
         self._lock = threading.Lock()
         self._not_replayed: Counter[Reason] = Counter()
         self._cost, self._misses = _Debt(1 / 16), _Debt(1 / 4)
-        self._has_warned = False
+        self._has_warned = self._is_differentiated = False
         self._fault: Reason | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -114,6 +117,8 @@ class Captured(Generic[P, R]):
                 self._bind(Arena())
             self.replays += 1
             result: R = QUIET.copy().run(program.runner.run, *inputs)
+            if program.graph is not None:
+                program.graph.attach(result, inputs)
             return result
 
     def _bind(self, arena: Arena | None) -> None:
@@ -137,12 +142,17 @@ class Captured(Generic[P, R]):
             reason = Reason("Its arguments have new shapes or new Python values.", None, _SAME_ARGUMENTS)
         elif sys.getprofile() is not None:
             reason = Reason("A Python profiler is running.", None, "Start it after the first few calls.")
-        elif kind.calls < kind.next_attempt or self._cost.owed(self.replays) > 16 + 2 * math.log2(self._calls):
+        elif kind.calls < kind.next_attempt or self._cost.owed(self.replays) > self._allowance:
             reason = kind.reason or Reason("Its arguments take too many different shapes.", None, _SAME_ARGUMENTS)
         else:
             return self._record(key, kind, args, kwargs)
         self._miss(reason)
         return self._function(*args, **kwargs)
+
+    @property
+    def _allowance(self) -> float:
+        """How many recordings may go unpaid by replays: enough for a few shapes, and two more as the calls double."""
+        return 16 + 2 * math.log2(self._calls)
 
     @property
     def _calls(self) -> int:
@@ -161,6 +171,8 @@ class Captured(Generic[P, R]):
             return result, recorder, recorder.refusal, True
         after = Snapshot(self._function, args, kwargs, names)
         refusal = before.refusal or before.change_during(after) or watcher.effect
+        if recorder.leaves_a_graph and (self._is_differentiated or not recorder.changes_nothing):
+            refusal = refusal or _LEAVES_A_GRAPH
         if _modes() != modes:
             refusal = Reason("It changes the grad mode or a default.", None, "Do that outside, or in a `with` block.")
         ran_nothing_new = self._names.codes == names.codes
@@ -183,13 +195,21 @@ class Captured(Generic[P, R]):
             )
         if twin:
             self._recordings = deque([each for each in self._recordings if each[1] is not twin], MOST_PROGRAMS)
+        graph = None
+        if twin and not refusal and recorder.leaves_a_graph:
+            try:
+                call = functools.partial(self._function, *args, **kwargs)
+                graph = DeferredGraph(call, recorder.tracker.input_tensors(), self._stop_deferring)
+            except RuntimeError:  # it cannot be traced
+                refusal = _LEAVES_A_GRAPH
         if refusal:
             kind.reason, kind.refusals = refusal, kind.refusals + 1
             kind.next_attempt = kind.calls + 4 ** (kind.refusals - 1)
             self._miss(refusal, PATIENCE // 2)
         elif twin:
             kind.refusals = 0
-            self._programs.insert(0, _Replay(recording, recorder.tracker.program, recorder.tracker.input_codes()))
+            tracker = recorder.tracker
+            self._programs.insert(0, _Replay(recording, tracker.program, tracker.input_codes(), graph))
             del self._programs[MOST_PROGRAMS:]
             pool.pool.clear()  # of the arrays that plain steps used
             self._not_replayed[_RECORDED] += 1
@@ -201,6 +221,11 @@ class Captured(Generic[P, R]):
             else:
                 self._not_replayed[_RECORDED] += 1
         return result
+
+    def _stop_deferring(self) -> None:
+        """Backward has come to a result. If that is how the step is used, replays would only do its work twice."""
+        self._is_differentiated = True
+        self._programs = [program for program in self._programs if program.graph is None]
 
     @_collector_paused()
     def _audit(self, program: _Replay, args: Any, kwargs: Any) -> R:
@@ -249,7 +274,7 @@ class Captured(Generic[P, R]):
         return types.MethodType(self, instance) if is_method else self
 
     def __getattr__(self, name: str) -> Any:
-        """A captured module still answers to `parameters()`, `eval()` and the like."""
+        """A captured object still answers to its own names."""
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._function, name)
@@ -267,6 +292,11 @@ class Captured(Generic[P, R]):
 
 
 _RECORDED, _OTHER = Reason("It was recorded."), Reason("There were other reasons.")
+_LEAVES_A_GRAPH = Reason(
+    "It returns a tensor whose graph a later backward() could use.",
+    None,
+    "Call backward() inside the step, or use no_grad(), or return a .detach().",
+)
 _SAME_ARGUMENTS = "Pad batches to a few shapes, and pass a number that changes as a tensor."
 _AS_TENSOR = "Keep a value that changes often in a tensor, or pass it in as one."
 _UNSEEN = "Pass whatever varies in as a tensor, or leave this step plain."
@@ -306,6 +336,24 @@ def _described(leaf: object) -> object:
     return repr(leaf) if is_constant(leaf) else type(leaf)
 
 
+def _as_module(module: Any) -> Any:
+    """A second handle on `module`, with the same class and the very same attributes, whose calls are captured."""
+    kind, captured = type(module), Captured(module)
+    members = {
+        "__module__": kind.__module__,
+        "__new__": lambda _, *args, **kwargs: kind(*args, **kwargs),  # as a slice of a Sequential is made
+        "__call__": lambda _, *args, **kwargs: captured(*args, **kwargs),
+        "__reduce_ex__": lambda *_: (capture, (module,)),
+        "__copy__": lambda _: capture(copy.copy(module)),
+        "__wrapped__": property(lambda _: module),
+        "replays": property(lambda _: captured.replays),
+        "explain": lambda _: captured.explain(),
+    }
+    handle: object = object.__new__(types.new_class(kind.__name__, (kind,), None, lambda body: body.update(members)))
+    object.__setattr__(handle, "__dict__", vars(module))
+    return handle
+
+
 def capture(function: Callable[P, R]) -> Captured[P, R]:
     """Make a training or inference step quicker, by recording what it does to tensors and replaying that.
 
@@ -319,10 +367,10 @@ def capture(function: Callable[P, R]) -> Captured[P, R]:
 
     Each call does what the plain function would, to rounding. It is replayed, or recorded again because something that
     it reads has changed, or run plain with one warning that says why. `step.explain()` tells which, and `step.replays`
-    counts. `function` may also be a method or a module.
+    counts. `function` may also be a method, or a module, which then stays one.
     """
     if not callable(function):
         raise TypeError(
             f"capture() takes a function, but got {type(function).__name__}. Write @minitorch.capture above it."
         )
-    return Captured(function)
+    return _as_module(function) if hasattr(type(function), "named_parameters") else Captured(function)

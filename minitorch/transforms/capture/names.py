@@ -13,6 +13,8 @@ from typing import Any
 from ...autograd.evidence import Line
 
 _LIBRARIES = ("numpy.", "cupy.", "cupyx.", "cupy_backends.", "namedtuple_")
+_SETTINGS = {"os", "argparse"}  # the standard modules that look up a program's own settings
+_FIELD = re.compile(r"\{\w*(\[\w+\])*\.\w")  # an attribute in a string for `format`
 _BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
 _BY_ANY_NAME = {"vars", "attrgetter", "__dict__", "__getattribute__", "__setattr__"}
 _NAMING = ("_ATTR", "_METHOD", "_GLOBAL", "_NAME", "_DEREF", "_FROM")  # the ends of the instructions that take a name
@@ -69,6 +71,8 @@ class Names:
         instructions = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
         for place, each in enumerate(instructions):
             kind, name = each.opname, each.argval
+            if kind == "MATCH_CLASS" or (kind == "LOAD_CONST" and type(name) is str and _FIELD.search(name)):
+                self.computed.add(code)
             if not kind.endswith(_NAMING) or not isinstance(name, str):
                 continue
             following = instructions[place + 1 : place + 9]
@@ -77,7 +81,7 @@ class Names:
                 self.methods.add(name)
             elif kind.endswith(("_ATTR", "_FROM")):
                 self.attributes.add(name)
-            if is_standard(module):
+            if is_standard(module) and module not in _SETTINGS:
                 continue
             if kind == "IMPORT_NAME":
                 self.imports.add(name)

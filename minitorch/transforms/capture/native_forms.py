@@ -140,8 +140,9 @@ class _Lowering:
                 self.each("choose", self.made(out), y, 0, grad)
             case "leaky", (x, slope):
                 self.each("choose", self.made(out), x, self.new("mul", out.shape, x, slope), x)
-            case "slopes", (x, slope):
-                self.each("choose", self.made(out), x, slope, 1)
+            case "slopes", (x, slope):  # NaN passes both for positive and for negative, and must get `slope`
+                is_positive = self.new("choose", out.shape, self.new("mul", out.shape, x, -1), 1, 0)
+                self.each("choose", self.made(out), is_positive, slope, self.new("choose", out.shape, x, slope, 1))
             case "where", (Value() as condition, x, y) if condition.layout.dtype == _BOOL:
                 self.each("choose", self.made(out), condition, y, x)
             case "masked_fill", (x, mask, number):

@@ -43,6 +43,9 @@ class Recorder(Interpreter):
     def __init__(self, snapshot: Snapshot, watcher: Watcher) -> None:
         self.tracker, self.watcher, self.start = Tracker(snapshot), watcher, tick()
         self.refusal: Reason | None = None
+        self.leaves_a_graph = False  # among its results, for a later backward pass
+        self.checks: set[str] = set()
+        self.rescheduled: list[object] = []
 
     def refuse(self, what: str, remedy: str = _OUTSIDE) -> None:
         self.refusal = self.refusal or Reason(what, users_line(), remedy)
@@ -51,6 +54,9 @@ class Recorder(Interpreter):
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         if self.refusal or self.watcher.is_paused:
             return primitive(*args)
+        changes = primitive.writes or primitive.name.startswith("set_")
+        if changes and self.watcher.unwatched(self.watcher.is_cleaning_up):
+            self.refuse("It changes a tensor at the end of a `with` block.", "Put the `with` around the call.")
         if Trait.CUSTOM in primitive.traits or primitive.name in effects.INLINED:
             return self._inlined(primitive, args)
         return self.watcher.unwatched(self._effect if primitive.is_effect else self._operation, primitive, args)
@@ -79,9 +85,9 @@ class Recorder(Interpreter):
         tracker, name = self.tracker, primitive.name
         if Trait.DYNAMIC_SHAPE in primitive.traits:
             remedy = "Keep the shape fixed with where() or masked_fill(), or do this outside the step."
-            self.refuse(f"The shape of what {name} gives depends on a tensor's values.", remedy)
+            self.refuse(f"The shape of a result depends on a tensor's values, in {name}().", remedy)
         if self.watcher.is_in_a_try():
-            self.refuse(f"It calls {name} inside a `try`, which a replay lacks.", "Put the `try` around the call.")
+            self.refuse("It computes inside a `try`, which a replay lacks.", "Put the `try` around the call.")
         if name == "constant" and id(formats.owner(args[0])) in tracker.snapshot.arrays:
             tracker.borrow(borrowed := primitive(*args))
             return borrowed
@@ -98,6 +104,8 @@ class Recorder(Interpreter):
         results = tracker.results(returned[0] if primitive.has_residuals else returned, tensors_in(args))
         if primitive.has_residuals:
             results = results, tracker.unopened(returned[1], Residuals("", holds=values_in((operands, results))))
+        if Trait.CHECK in primitive.traits:
+            self.checks.add(name)
         kept = bool(primitive.traits & (Trait.RANDOM | Trait.CHECK))
         tracker.emit(name, function, *operands, results=results, writes=writes, kept=kept)
         return returned
@@ -117,10 +125,12 @@ class Recorder(Interpreter):
             value, target = tracker.value(args[1]), tracker.written(args[0])
             tracker.emit("assign", effects.assign, value, index, target, writes=[target])
             return primitive(*args)
-        returned = primitive(*args)
+        returned = self._scheduled(primitive, args) if name == "schedule" else primitive(*args)
         if name == "counted":
             tracker.emit("count", effects.count, count := tracker.value(returned), writes=[count])
         elif name == "settings_of":
+            if args[0] in self.rescheduled:  # the guards have already checked which settings are switched on
+                self.refuse("A scheduler changes more than the rate before the update.", "Step the optimizer first.")
             settings = tracker.unopened(returned, Settings("", "", *args))
             tracker.emit(name, primitive.implementation, *args, results=settings)
         elif tensors_in(args):
@@ -128,6 +138,20 @@ class Recorder(Interpreter):
         else:
             operands, result = map(tracker.operand, args), tracker.unopened(returned, Variable(""))
             tracker.emit(name, primitive.implementation, *operands, results=result, kept=True)
+        return returned
+
+    def _scheduled(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        """A scheduler's step. Note its optimizer if any setting changes other than the rate."""
+        optimizer = args[1][0].optimizer
+
+        def settings() -> list[object]:
+            groups = optimizer.param_groups
+            return [x for group in groups for name, x in group.items() if name != "lr" and isinstance(x, float | tuple)]
+
+        before = settings()
+        returned = primitive(*args)
+        if settings() != before:
+            self.rescheduled.append(optimizer)
         return returned
 
     def _inlined(self, primitive: Primitive, args: Sequence[Any]) -> Any:
@@ -175,6 +199,14 @@ class Recorder(Interpreter):
                 else:
                     self.refuse("It leaves a .grad that is sparse or has a graph.", "Use autograd.grad() instead.")
 
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the call neither drew numbers nor touched its inputs, so that calling it again does no harm."""
+        return not any(
+            (op.kept and op.name not in self.checks) or any(value.block.tensor for value in op.writes)
+            for op in self.tracker.program.ops
+        )
+
     def finish(self, returned: Nest) -> None:
         """End the program with what the step returned."""
         for each in self.tracker.inputs.values():
@@ -194,8 +226,6 @@ class Recorder(Interpreter):
             remedy = "Return tensors, numbers and strings, or tuples, lists and dicts of them."
             self.refuse(f"It returns an object of type {type(result).__name__}.", remedy)
         elif is_tensor(result) and not self.tracker.is_input(result):
-            if effects.can_go_backward(result):
-                remedy = "Call backward() inside the step, or use no_grad(), or return a .detach()."
-                self.refuse("It returns a tensor whose graph a later backward() could use.", remedy)
+            self.leaves_a_graph |= effects.can_go_backward(result)
             if result._grad is not None or user_attributes(result):
                 self.refuse("It returns a new tensor that has a .grad or attributes.", "Return those beside it.")

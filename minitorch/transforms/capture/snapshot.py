@@ -12,9 +12,11 @@ import dataclasses
 import functools
 import io
 import itertools
+import operator
 import pickle
 import random
 import sys
+import threading
 import types
 import weakref
 from array import ArrayType
@@ -193,6 +195,8 @@ class Snapshot:
             self.random_states.append((state, place))
         elif isinstance(value, Iterator) and not isinstance(value, io.IOBase):
             self._refuse(f"It takes from the iterator {place.path}.", place, "Do that outside, and pass the batch in.")
+        elif isinstance(value, operator.attrgetter | operator.methodcaller):
+            self._refuse(f"It cannot tell what {place.path} reads.", place, "Write the attribute out, or use a lambda.")
         elif type(value).__module__.startswith(str(__package__)):  # another captured function
             self._fixed(value.__wrapped__, place)
         elif isinstance(value, weakref.ref):
@@ -272,12 +276,15 @@ class Snapshot:
         held = self._variable(f"{place.code}.__dict__", place).code
         for name, attribute in list(attributes.items()):
             inner = place.attribute(f"{held}[{name!r}]", name)
-            if name == "param_groups" and known_to_us and name not in self.names.attributes:
+            if name == "param_groups" and known_to_us and not self._reads_settings():
                 self._groups(attribute, inner)
             elif name in members or _is_record(value) or self._is_mentioned(name, attribute, known_to_us):
                 is_users_alone = not (self.names.computed or (known_to_us and name in self.names.ours))
                 self._named(attribute, inner, name if is_users_alone else "")
         self._test(f"len({held}) == {len(attributes)}", place)
+
+    def _reads_settings(self) -> bool:
+        return "param_groups" in self.names.attributes or "state_dict" in self.names.methods
 
     def _groups(self, groups: list[dict[str, Any]], place: Place) -> None:
         """A replay looks an optimizer's settings up again. Its course depends only on which of them are switched on."""
@@ -410,7 +417,7 @@ class Snapshot:
 def _own_attributes(value: object) -> dict[str, Any] | None:
     """`vars(value)`, without asking a `__getattr__` that might answer to any name."""
     try:
-        found = object.__getattribute__(value, "__dict__")
+        found = vars(value) if isinstance(value, threading.local) else object.__getattribute__(value, "__dict__")
     except AttributeError:
         return None
     return found if isinstance(found, dict) else None

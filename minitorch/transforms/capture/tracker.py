@@ -54,6 +54,9 @@ class Tracker:
         """Where the guard has each of the program's inputs."""
         return [self.snapshot.tensors[key][1].code for key in self.inputs if key in self.snapshot.tensors]
 
+    def input_tensors(self) -> list[Tensor]:
+        return [each.tensor for key, each in self.inputs.items() if key in self.snapshot.tensors]
+
     # Arrays and objects
 
     def operand(self, arg: Any) -> Nest:

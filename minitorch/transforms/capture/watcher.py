@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import sys
 from types import FrameType
 from typing import Any, NamedTuple, Self
 
-from ...autograd.evidence import Line, is_ours
+from ...autograd.evidence import Line, is_ours, users_line
 from .names import Names, is_standard, module_of
 
 # The modules whose compiled functions only compute. What they change, such as a list, the guards see.
@@ -64,6 +65,13 @@ class Watcher:
             frame = frame.f_back
         return False
 
+    def is_cleaning_up(self) -> bool:
+        """Whether a `with` block is ending. After an error, a replay would not get this far."""
+        frame = inspect.currentframe()
+        while frame is not None and frame is not self._caller and frame.f_code.co_name != "__exit__":
+            frame = frame.f_back
+        return frame is not None and frame is not self._caller
+
     def unwatched(self, function: Any, *args: Any) -> Any:
         """`function(*args)`, for code that a replay will run again or has no need of."""
         was_paused, self.is_paused, self._idle_events = self.is_paused, True, 0
@@ -82,6 +90,8 @@ class Watcher:
         elif self._importing:  # which happens only once
             if event == "return" and frame is self._importing:
                 self._importing = None
+        elif event == "call" and frame.f_code is contextlib.suppress.__enter__.__code__ and _users_frame(frame):
+            self.effect = Reason("It suppresses errors.", users_line(), "Do so around the call.")
         elif event == "call" and frame.f_code not in self.names.codes:
             module = module_of(frame)
             if module.startswith(("importlib._bootstrap", "_frozen_importlib")):

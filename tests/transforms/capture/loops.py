@@ -3,14 +3,18 @@
 One named `replays_*` must mostly be replayed, with no warning. One named `agrees_*` may instead run plain and warn.
 """
 
+import argparse
 import collections
+import contextlib
 import copy
 import dataclasses
 import functools
 import itertools
 import logging
+import operator
 import os
 import random
+import threading
 import time
 import types
 import weakref
@@ -720,3 +724,119 @@ def agrees_on_a_closure_for_lbfgs(capture):
 def agrees_on_an_argument_reshaped_in_place(capture):
     step = capture(lambda x: x.t_().sum(0))
     return [(step(x := batch()[0]), x) for _ in range(STEPS)]
+
+
+def reading(capture, read, change):
+    """A step that scales by `read()`, with a `change()` in the middle of the run."""
+    step, seen = capture(lambda x: x * float(read())), []
+    for number in range(STEPS):
+        if number == 9:
+            change()
+        seen.append(step(batch()[0]))
+    return seen
+
+
+class Settings:
+    weight = 2
+
+
+def agrees_on_getenv(capture):
+    os.environ["STEP_WEIGHT"] = "2"
+    try:
+        return reading(capture, lambda: os.getenv("STEP_WEIGHT"), lambda: os.environ.update(STEP_WEIGHT="5"))
+    finally:
+        del os.environ["STEP_WEIGHT"]
+
+
+def agrees_on_an_optimizers_state_dict(capture):
+    optimizer = optim.SGD(network().parameters(), 0.1)
+    change = functools.partial(optimizer.param_groups[0].update, lr=0.5)
+    return reading(capture, lambda: optimizer.state_dict()["param_groups"][0]["lr"], change)
+
+
+def agrees_on_attributes_that_the_code_does_not_name(capture):
+    def matched(settings):
+        match settings:
+            case Settings(weight=found):
+                return found
+
+    seen, getter = [], operator.attrgetter("weight")
+    for read in (matched, getter, lambda settings: "{0.weight}".format(settings)):  # noqa: UP030, UP032
+        (settings := Settings()).weight = 3
+        seen += reading(capture, functools.partial(read, settings), functools.partial(setattr, settings, "weight", 5))
+    return seen
+
+
+def agrees_on_a_compared_namespace(capture):
+    options, usual = argparse.Namespace(weight=2), argparse.Namespace(weight=2)
+    return reading(capture, lambda: options == usual, lambda: setattr(options, "weight", 5))
+
+
+def replays_with_a_threads_own_setting(capture):
+    (own := threading.local()).weight = 2
+    return reading(capture, lambda: own.weight, lambda: setattr(own, "weight", 5))
+
+
+def agrees_on_a_with_block_that_restores_after_an_error(capture):
+    table = minitorch.zeros(2)
+
+    @contextlib.contextmanager
+    def raised():
+        table.add_(1)
+        try:
+            yield
+        finally:
+            table.sub_(1)
+
+    class Raised(contextlib.ExitStack):
+        def __enter__(self):
+            table.add_(1)
+
+        def __exit__(self, *exception):
+            table.sub_(1)
+
+    def look_up(block, ids):
+        with block():
+            return table[ids]
+
+    seen = []
+    for block in (raised, Raised, functools.partial(contextlib.suppress, IndexError)):
+        step = capture(functools.partial(look_up, block))
+        for number in range(STEPS):
+            try:
+                seen.append(step(minitorch.tensor([7 if number == 9 else 1])))
+            except IndexError:
+                seen.append("refused")
+    return seen, table
+
+
+def agrees_on_a_momentum_scheduled_to_zero_before_the_update(capture):
+    model = network()
+    optimizer = optim.SGD(model.parameters(), 0.1, momentum=0.9)
+    optimizer.step()
+    scheduler = optim.lr_scheduler.CyclicLR(optimizer, 0.01, 0.1, step_size_up=7, base_momentum=0)
+    return train(capture(lambda x, y: (scheduler.step(), descend(optimizer, F.cross_entropy(model(x), y)))[1]), model)
+
+
+def replays_inference_outside_no_grad(capture):
+    model = network()
+    step = capture(lambda x, y: (F.cross_entropy(model(x), y), model(x[None]).argmax(2)))
+    seen = [step(*batch()) for _ in range(STEPS)]
+    return [(loss.detach(), loss.grad_fn.name(), guesses) for loss, guesses in seen]
+
+
+def agrees_on_a_late_backward_through_a_replayed_result(capture):
+    model, scale = network(nn.LayerNorm(8)), [2.0]
+    step = capture(lambda x: (model(x + 1) * scale[0], minitorch.func.grad(lambda x: model(x).sum())(x)))
+    results = [step(x := batch()[0]) for _ in range(10)]
+    scale[0] = 3.0
+    x.add_(1)  # after the call, neither may count
+    (slope,) = minitorch.autograd.grad(results[-1][0].square().sum(), model[0].weight, create_graph=True)
+    (slope.sum() + results[-2][1].square().sum()).backward()
+    return [parameter.grad for parameter in model.parameters()], step(x)[0].detach()
+
+
+def replays_a_leaky_slope_at_nan(capture):
+    x = minitorch.tensor([float("nan"), -1, 0, 1], requires_grad=True)
+    step = capture(lambda: minitorch.autograd.grad(F.leaky_relu(x).sum(), x))
+    return [step() for _ in range(STEPS)]

@@ -249,3 +249,26 @@ def test_a_step_replays_on_the_device(device):
         step, found = train(minitorch.capture)
     assert step.replays == 5
     assert_same(found, train(lambda step: step)[1], tolerance=1e-4)
+
+
+def test_a_captured_module_takes_the_place_of_the_original():
+    inner = nn.Sequential(nn.Linear(3, 3), nn.LeakyReLU(0.1))
+    captured = minitorch.capture(inner)
+    model = nn.Sequential(captured, nn.Linear(3, 1))
+    assert list(model.state_dict()) == ["0.0.weight", "0.0.bias", "1.weight", "1.bias"]
+    assert len(captured) == 2
+    assert captured.eval() is captured
+    assert not inner.training
+    x = minitorch.randn(4, 3)
+    with minitorch.no_grad():
+        for _ in range(6):
+            model(x)
+        assert captured.replays == 3
+        captured[1].negative_slope, captured.note = 0.5, "shared"
+        minitorch.testing.assert_close(captured(x), inner(x))
+        minitorch.testing.assert_close(captured[:1](x), inner[0](x))
+        assert inner.note == "shared"
+        duplicate = copy.deepcopy(model)
+        inner[0].weight.zero_()
+        assert duplicate[0].replays == 0
+        assert duplicate[0][0].weight.any()

@@ -1,0 +1,147 @@
+"""Forward mode beyond the op table."""
+
+import gc
+import weakref
+
+import pytest
+
+import minitorch
+from minitorch import func, nn
+from minitorch.autograd import forward_ad
+from minitorch.testing import assert_close
+
+from ..oracle import assert_agrees
+
+pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+
+
+def ignores_no_grad(t, x, v):
+    def function(x):
+        with t.no_grad():
+            y = x.sin()
+        return y * x.detach()
+
+    return t.func.jvp(function, (x,), (v,))
+
+
+def keeps_levels_apart(t, x, v):
+    def outer(a):
+        return a * t.func.jvp(lambda b: a * b + b.exp(), (a,), (v,))[1]
+
+    return t.func.jvp(outer, (x,), (v,)), t.func.jacfwd(t.func.jacfwd(lambda x: x.prod()))(x)
+
+
+def keeps_a_padding_row(t, x, v):
+    return t.func.jacfwd(lambda table: t.nn.functional.embedding(t.tensor([0, 2]), table, 0))(x[:, None])
+
+
+def keeps_nan_local(t, x, v):
+    return t.func.jacfwd(lambda x: t.stack([x.square().sum(), (-x.abs()).sqrt().sum()]))(x)
+
+
+def goes_backward_through_a_tangent(t, x, v):
+    x.requires_grad_(), v.requires_grad_()
+    slope = t.func.jvp(t.func.grad(lambda x: x.softmax(0).square().sum()), (x.detach(),), (v,))[1]
+    return t.autograd.grad(slope[0] + t.func.jvp(t.tanh, (x,), (v,))[1].sum(), (x, v))
+
+
+def follows_views_and_writes(t, x, v):
+    dual = t.autograd.forward_ad
+    out = t.zeros(2, 3)
+    row = out[1]
+    with dual.dual_level():
+        out[:, 1:] = dual.make_dual(x, v)[1:].exp()
+        row.mul_(row.clone())
+        out[0, 1] = 5
+        found = tuple(dual.unpack_dual(out)), dual.unpack_dual(row).tangent, dual.unpack_dual(x).tangent
+    return found, dual.unpack_dual(out).tangent, out + 1
+
+
+def fills_grad_with_a_dual(t, x, v):
+    dual = t.autograd.forward_ad
+    with dual.dual_level():
+        (dual.make_dual(x.requires_grad_(), v) ** 3).sum().backward()
+        return tuple(dual.unpack_dual(x.grad))
+
+
+def trains_batch_norm(t, x, v):
+    norm, dual = t.nn.BatchNorm1d(1), t.autograd.forward_ad
+    with dual.dual_level():
+        return tuple(dual.unpack_dual(norm(dual.make_dual(x[:, None], v[:, None])))), dict(norm.state_dict())
+
+
+def takes_dicts_and_aux(t, x, v):
+    return t.func.jvp(lambda d: ([d["a"] * d["b"], x], x), ({"a": x, "b": v},), ({"a": v, "b": x},), has_aux=True)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        ignores_no_grad, keeps_levels_apart, keeps_a_padding_row, keeps_nan_local, goes_backward_through_a_tangent,
+        follows_views_and_writes, fills_grad_with_a_dual, trains_batch_norm, takes_dicts_and_aux,
+    ],
+)  # fmt: skip
+def test_forward_mode_agrees_with_pytorch(torch, program):
+    assert_agrees(torch, lambda t: program(t, t.randn(3), t.randn(3)))
+
+
+def test_a_function_without_jvp_has_its_backward_transposed_and_runs_once():
+    class Noisy(minitorch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.factor = minitorch.rand(3)
+            return x * ctx.factor
+
+        @staticmethod
+        def backward(ctx, grad):
+            return grad * ctx.factor
+
+    out, tangent = func.jvp(Noisy.apply, (minitorch.ones(3),), (minitorch.ones(3),))
+    assert_close(out, tangent)
+    assert not out.requires_grad and not tangent.requires_grad
+
+
+def test_jacfwd_updates_and_draws_once():
+    model, x = nn.Sequential(nn.BatchNorm1d(2), nn.Dropout()), minitorch.randn(4, 2)
+    found = []
+    for jacobian in (func.jacfwd, func.jacrev):
+        minitorch.manual_seed(0)
+        found.append(jacobian(model)(x))
+    assert_close(*found)
+    assert model[0].num_batches_tracked == 2
+
+
+def test_linearize_keeps_the_point_and_calls_nothing_again():
+    calls, x = [], minitorch.tensor([1.0, 2.0])
+    out, along = func.linearize(lambda x: calls.append(1) or (x**2 * minitorch.rand(2), minitorch.ones(1)), x)
+    x.zero_()
+    for scale in (1.0, 3.0):
+        assert_close(along(minitorch.tensor([1.0, 2.0]) * scale), (2 * scale * out[0], minitorch.zeros(1)))
+    assert calls == [1]
+
+
+def test_a_tangent_is_freed_with_its_tensor():
+    gc.disable()
+    try:
+        with forward_ad.dual_level():
+            y = forward_ad.make_dual(minitorch.ones(2), minitorch.ones(2)).exp()
+            tangent = weakref.ref(forward_ad.unpack_dual(y).tangent)
+            assert tangent() is not None
+            del y
+            assert tangent() is None
+    finally:
+        gc.enable()
+
+
+def test_misuse_is_refused():
+    x = minitorch.ones(2)
+    for call, message in [
+        (lambda: forward_ad.make_dual(x, x), "dual_level"),
+        (lambda: func.jvp(minitorch.sin, x, x), "tuples"),
+        (lambda: func.jvp(minitorch.sin, (x,), (x[:1],)), r"must have shape \(2,\)"),
+        (lambda: func.jvp(minitorch.sin, (x,), (x, x)), "2 tangents for 1 primals"),
+        (lambda: func.jvp(minitorch.sin, (x.long(),), (x,)), "Only floats"),
+        (lambda: func.jvp(minitorch.ones_like, (x,), (x,), strict=True), "independent"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            call()
