@@ -15,6 +15,7 @@ from ..core.state import is_tensor
 from ..ops.creation.factories import tensor, zeros_like
 from .grad_mode import enable_grad
 from .gradients import dense_gradients, unit_seeds
+from .jacobians import push_forward
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -46,10 +47,8 @@ def gradcheck(
     within `nondet_tol`. A mismatch raises `GradcheckError`, or without `raise_exception` returns False.
 
     The whole Jacobian is always compared, which covers `fast_mode`. The engine itself sees to the dtypes, the
-    batching and the unused outputs that the `check_` options ask about. There is no forward mode to check.
+    batching and the unused outputs that the `check_` options ask about. `check_forward_ad` checks forward mode too.
     """
-    if check_forward_ad:
-        raise NotImplementedError("check_forward_ad=True needs forward-mode differentiation, which minitorch lacks.")
     args = _as_tuple(inputs)
     xs = _variables(args)
 
@@ -60,6 +59,7 @@ def gradcheck(
         ys = evaluate()
         computed, again = ([_by_backward(y, xs) for y in ys] for _ in range(2))
         for column, x in enumerate(xs):
+            pushed = _by_forward_mode(func, args, ys, x) if check_forward_ad else None
             for row, estimate in enumerate(_by_differences(evaluate, ys, x, eps)):
                 block = computed[row][column]
                 place = next(place for place, arg in enumerate(args) if arg is x)
@@ -67,6 +67,10 @@ def gradcheck(
                 if not np.allclose(block, estimate, rtol, atol):
                     raise GradcheckError(
                         f"Jacobian mismatch for {which}.\nFinite differences:\n{estimate}\nbackward():\n{block}"
+                    )
+                if pushed is not None and not np.allclose(pushed[row], estimate, rtol, atol):
+                    raise GradcheckError(
+                        f"Jacobian mismatch for {which}.\nFinite differences:\n{estimate}\nForward mode:\n{pushed[row]}"
                     )
                 if not np.allclose(block, again[row][column], 0, nondet_tol):
                     raise GradcheckError(f"Two backward passes disagree for {which}, by more than nondet_tol.")
@@ -148,6 +152,19 @@ def _by_backward(y: Tensor, xs: Sequence[Tensor]) -> list[Array]:
         for block, part in zip(blocks, dense_gradients([y], xs, [seed])):
             if part is not None:
                 block[row] = _reals(part)
+    return blocks
+
+
+def _by_forward_mode(func: Callable[..., Any], args: Sequence[object], ys: Sequence[Tensor], x: Tensor) -> list[Array]:
+    """The Jacobian of each output by the argument `x`, a column at a time."""
+
+    def of_x(dual: Tensor) -> list[Tensor]:
+        return _float_outputs(func(*[dual if arg is x else arg for arg in args]))
+
+    blocks = [np.zeros((_size(y), _size(x))) for y in ys]
+    for column, seed in enumerate(unit * direction for direction in _directions(x) for unit in unit_seeds(x)):
+        for block, tangent in zip(blocks, push_forward(of_x, [x], [seed])[1]):
+            block[:, column] = _reals(tangent)
     return blocks
 
 

@@ -59,18 +59,10 @@ def test_a_leak_is_found(line):
 
 def all_primitives():
     """Ours, and not those of a custom Function."""
-    for package in (
-        "linalg",
-        "fft",
-        "special",
-        "nn.utils",
-        "optim",
-        "ragged",
-        "sparse",
-        "strings",
-        "distributions",
-        "tf",
-    ):
+    for path, parts in sources():
+        if "Primitive(" in path.read_text(encoding="utf-8"):
+            importlib.import_module(".".join([minitorch.__name__, *parts]))
+    for package in ("linalg", "fft", "special", "nn", "optim", "ragged", "sparse", "strings", "distributions", "tf"):
         importlib.import_module(f"{minitorch.__name__}.{package}")
     gc.collect()
     return [x for x in gc.get_objects() if type(x) is Primitive]

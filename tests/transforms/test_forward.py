@@ -57,13 +57,6 @@ def follows_views_and_writes(t, x, v):
     return found, dual.unpack_dual(out).tangent, out + 1
 
 
-def fills_grad_with_a_dual(t, x, v):
-    dual = t.autograd.forward_ad
-    with dual.dual_level():
-        (dual.make_dual(x.requires_grad_(), v) ** 3).sum().backward()
-        return tuple(dual.unpack_dual(x.grad))
-
-
 def trains_batch_norm(t, x, v):
     norm, dual = t.nn.BatchNorm1d(1), t.autograd.forward_ad
     with dual.dual_level():
@@ -78,7 +71,7 @@ def takes_dicts_and_aux(t, x, v):
     "program",
     [
         ignores_no_grad, keeps_levels_apart, keeps_a_padding_row, keeps_nan_local, goes_backward_through_a_tangent,
-        follows_views_and_writes, fills_grad_with_a_dual, trains_batch_norm, takes_dicts_and_aux,
+        follows_views_and_writes, trains_batch_norm, takes_dicts_and_aux,
     ],
 )  # fmt: skip
 def test_forward_mode_agrees_with_pytorch(torch, program):
@@ -145,3 +138,24 @@ def test_misuse_is_refused():
     ]:
         with pytest.raises(RuntimeError, match=message):
             call()
+
+
+def test_backward_inside_a_level_gives_grad_a_tangent():
+    x = minitorch.tensor([2.0], requires_grad=True)
+    with forward_ad.dual_level():
+        for _ in range(2):
+            (forward_ad.make_dual(x, minitorch.ones(1)) ** 3).sum().backward()
+        assert [part.item() for part in forward_ad.unpack_dual(x.grad)] == [2 * 3 * 2**2, 2 * 6 * 2]
+
+
+def test_gradcheck_finds_a_wrong_jvp():
+    class Double(minitorch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: 2 * x)
+        backward = staticmethod(lambda ctx, grad: 2 * grad)
+        jvp = staticmethod(lambda ctx, tangent: 3 * tangent)
+
+    x = minitorch.randn(2, dtype=minitorch.complex128, requires_grad=True)
+    assert minitorch.autograd.gradcheck(minitorch.mul, (x, x.detach().abs().requires_grad_()), check_forward_ad=True)
+    assert minitorch.autograd.gradcheck(Double.apply, x)
+    with pytest.raises(minitorch.autograd.GradcheckError, match="Forward mode"):
+        minitorch.autograd.gradcheck(Double.apply, x, check_forward_ad=True)

@@ -342,7 +342,8 @@ SLICE_BY_SLICE = """
     add_at add_into arg_extreme_runs argwhere as_strided assemble bag_sizes bag_splits bag_sums bincount
     check_finite_norm clip_to_norm count_batch euclidean_norm find_ties fold histc histogram insertion_points int_repr
     isin max_runs median min_runs nonzero pad_runs per_use pinv quantize rank repeat_positions repeat_runs restride
-    runs sampled sort_positions sparse_product strided sum_runs take_distinct unstride update_running whole_memory
+    runs sampled sort_positions sparse_product storage_as storage_view
+    strided sum_runs take_distinct unstride update_running whole_memory
 """
 TRANSPOSED = """
     amax amin assemble cholesky cofactors complex constant_pad cumprod det eig eigh eigvalsh eliminate extreme_at
@@ -359,7 +360,7 @@ def test_the_primitives_that_fall_back():
         if not (each.is_effect or each.is_factory or each.name.endswith("_backward") or batching_rules.rewrite_of(each))
         and batching_rules.rule_of(each) is batching_rules.slice_by_slice
     }
-    assert sorted(slow) == sorted(["SLOW"])
+    assert sorted(slow) == SLICE_BY_SLICE.split()
 
 
 def test_the_primitives_whose_jvp_is_their_transposed_vjp():
@@ -369,4 +370,4 @@ def test_the_primitives_whose_jvp_is_their_transposed_vjp():
         for each in all_primitives()
         if each.differentiable and each.decomposition is None and forward.rule_of(each, ()) is None
     }
-    assert sorted(slow) == sorted(["TRANSPOSED"])
+    assert sorted(slow) == TRANSPOSED.split()
