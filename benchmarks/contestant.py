@@ -44,11 +44,11 @@ class Contestant:
 
 
 def prepared(framework, name, device):
-    from . import other_workloads, rivals, workloads
+    from . import other_workloads, rivals, transform_workloads, workloads
 
     if framework.__name__ not in ("minitorch", "torch"):
         return getattr(rivals, framework.__name__)(name)
-    workload = getattr(workloads, name, None) or getattr(other_workloads, name)
+    workload = (vars(transform_workloads) | vars(other_workloads) | vars(workloads))[name]
     framework.manual_seed(0)
     if device == "cpu":
         return workload(framework)

@@ -13,7 +13,7 @@ import statistics
 import sys
 import tempfile
 
-from . import other_workloads, rivals, workloads
+from . import other_workloads, rivals, transform_workloads, workloads
 from .contestant import Contestant
 
 OURS, PLAIN, PYTORCH = "minitorch", "minitorch without Numba", "PyTorch"
@@ -85,28 +85,30 @@ def draw(table, path):
 
 
 def main():
-    tuned, others = ([workload.__name__ for workload in module.WORKLOADS] for module in (workloads, other_workloads))
+    modules = workloads, other_workloads, transform_workloads
+    tuned, others, transforms = ([workload.__name__ for workload in module.WORKLOADS] for module in modules)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"some of {', '.join(tuned)}")
     parser.add_argument("--others", action="store_true", help=f"run {', '.join(others)}")
+    parser.add_argument("--transforms", action="store_true", help=f"run {', '.join(transforms)}")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--cold", action="store_true", help="start with no compiled kernels on disk")
     parser.add_argument("--python", default=sys.executable, help="another Python for minitorch, such as the newest")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--chart", default="steps.png", help="the file to draw in, if matplotlib is installed")
     args = parser.parse_args()
-    if unknown := set(args.names) - {*tuned, *others}:
+    if unknown := set(args.names) - {*tuned, *others, *transforms}:
         parser.error(f"there is no workload called {unknown.pop()}")
-    print(f"{'':42} step ms    speed  peak MB  import s  first step s")
+    print(f"{'':46} step ms    speed  peak MB  import s  first step s")
     table = {}
-    for workload in args.names or (others if args.others else tuned):
+    for workload in args.names or (others if args.others else transforms if args.transforms else tuned):
         table[workload] = race(workload, args)
         for name, got in table[workload].items():
             times = f"{got['step'] * 1e3:8.3f} {got['speed']:7.2f}x {got['peak']:8.0f} {got['import']:9.2f}"
-            print(f"{workload:17}{name:25}{times} {got['first step']:13.2f}", flush=True)
+            print(f"{workload:21}{name:25}{times} {got['first step']:13.2f}", flush=True)
     for name in (OURS, PLAIN, CAPTURED, CAPTURED_PLAIN) if args.device == "cpu" else (OURS, CAPTURED):
         mean = statistics.geometric_mean(results[name]["speed"] for results in table.values())
-        print(f"{'geometric mean':17}{name:33} {mean:7.2f}x")
+        print(f"{'geometric mean':21}{name:33} {mean:7.2f}x")
     if importlib.util.find_spec("matplotlib"):
         draw(table, args.chart)
 
