@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from ._tensor import Tensor
 from .autograd.grad_mode import enable_grad
 from .autograd.gradients import dense_gradients
-from .autograd.jacobians import by_columns, by_rows, push_forward
+from .autograd.jacobians import by_columns, by_rows, lacks_a_graph, push_forward
 from .backend.namespaces import publish
 from .backend.nests import Nest, leaves, map_leaves, with_leaves
 from .core import basics
@@ -20,6 +20,7 @@ from .core.mode import mode
 from .nn import Module
 from .ops.creation.factories import ones_like, zeros_like
 from .ops.shape.join import stack
+from .transforms.batching import first_slice
 from .transforms.forward import Forward
 from .transforms.linearize import Dependents
 from .transforms.vmap import vmap
@@ -69,17 +70,18 @@ class _Flat:
 class _Recorded:
     """A call with its graph. What comes of it keeps a history only if something outside can use that."""
 
-    def __init__(self, flat: _Flat) -> None:
+    def __init__(self, flat: _Flat, inputs: Sequence[Tensor] = ()) -> None:
+        inputs = inputs or flat.inputs
         with enable_grad():
-            self.inputs = [basics.watched(x) for x in flat.inputs]
-            self.own = {x._node for x, given in zip(self.inputs, flat.inputs) if not given.requires_grad}
+            self.inputs = [basics.watched(x) for x in inputs]
+            self.own = {x._node for x, given in zip(self.inputs, inputs) if not given.requires_grad}
             self.outputs = flat(*self.inputs)
         aux = [leaf for leaf in leaves(flat.aux) if isinstance(leaf, Tensor)]
         if not self.reaches_outside(self.outputs + aux):
             flat.output, flat.aux = map_leaves(_released, (flat.output, flat.aux))
 
-    def pull_back(self, seeds: Sequence[Tensor], create_graph: bool | None = None) -> list[Tensor]:
-        create_graph = self.reaches_outside([*self.outputs, *seeds]) if create_graph is None else create_graph
+    def pull_back(self, seeds: Sequence[Tensor]) -> list[Tensor]:
+        create_graph = self.reaches_outside([*self.outputs, *seeds])
         found = dense_gradients(self.outputs, self.inputs, seeds, create_graph)
         return [zeros_like(x) if part is None else part for x, part in zip(self.inputs, found)]
 
@@ -149,7 +151,18 @@ def jvp(
     if isinstance(primals, Tensor):
         raise RuntimeError("jvp() takes its primals and its tangents as tuples: jvp(func, (x,), (direction,)).")
     flat = _Flat("jvp", func, primals, tuple(range(len(primals))), has_aux)
-    _, pushed = push_forward(flat, flat.inputs, _matching(tangents, tuple(primals), "tangents", "primals"), strict)
+    directions = _matching(tangents, tuple(primals), "tangents", "primals")
+
+    def with_graph(*duals: Tensor) -> list[Tensor]:
+        _Recorded(flat, duals)
+        return leaves(flat.output)
+
+    try:
+        _, pushed = push_forward(flat, flat.inputs, directions, strict)
+    except RuntimeError as error:
+        if not lacks_a_graph(error):
+            raise
+        _, pushed = push_forward(with_graph, flat.inputs, directions, strict)
     return (flat.output, with_leaves(flat.output, pushed), flat.aux)[: 2 + has_aux]
 
 
@@ -168,15 +181,12 @@ def linearize(func: Func, *primals: Nest) -> tuple[Nest, Func]:
 def _matching(vectors: Nest, partners: Nest, name: str, partners_name: str) -> list[Tensor]:
     """The leaves of `vectors`, in the order of their `partners`."""
     found, wanted = leaves(vectors), leaves(partners)
-    if len(found) == len(wanted) and any(isinstance(part, Mapping) for part in _branches(partners)):
-        found = leaves(map_leaves(lambda _, vector: vector, partners, vectors))
     if len(found) != len(wanted):
         raise RuntimeError(f"Got {len(found)} {name} for {len(wanted)} {partners_name}.")
-    return found
-
-
-def _branches(nest: Nest) -> Sequence[Nest]:
-    return nest if isinstance(nest, tuple | list) else (nest,)
+    try:
+        return found if len(found) == 1 else leaves(map_leaves(lambda _, vector: vector, partners, vectors))
+    except (KeyError, TypeError, ValueError):
+        raise RuntimeError(f"The {name} must be nested as the {partners_name} are, with the same keys.") from None
 
 
 def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False, chunk_size: int | None = None) -> Func:
@@ -196,13 +206,16 @@ def jacrev(func: Func, argnums: Places = 0, *, has_aux: bool = False, chunk_size
 def jacfwd(func: Func, argnums: Places = 0, has_aux: bool = False, *, randomness: str = "error") -> Func:
     """The function that gives the Jacobian of `func`, by `vmap` over `jvp`. It suits few inputs.
 
-    All columns share their random numbers, unless `randomness` is "different".
+    All columns share their random numbers, unless `randomness` is "different". A `func` that applies a Function with no
+    `jvp`, or itself goes backward to its argument, gets reverse mode instead.
     """
 
     @functools.wraps(func, updated=())
     def transformed(*args: Nest) -> Nest:
         flat = _Flat("jacfwd", func, args, argnums, has_aux)
-        return flat.jacobian(by_columns(flat, flat.inputs, "same" if randomness == "error" else randomness))
+        blocks = by_columns(flat, flat.inputs, "same" if randomness == "error" else randomness)
+        flat.aux = map_leaves(first_slice, flat.aux)
+        return jacrev(func, argnums, has_aux=has_aux)(*args) if blocks is None else flat.jacobian(blocks)
 
     return transformed
 
@@ -217,14 +230,22 @@ def functional_call(
     parameter_and_buffer_dicts: Mapping[str, Tensor] | Sequence[Mapping[str, Tensor]],
     args: Any = (),
     kwargs: Mapping[str, Any] | None = None,
+    *,
+    tie_weights: bool = True,
+    strict: bool = False,
 ) -> Any:
-    """Call `module` with the given tensors in the place of the parameters and buffers of those names."""
+    """Call `module` with the given tensors in the place of the parameters and buffers of those names.
+
+    With `tie_weights`, a tensor that has several names is replaced under all of them. With `strict`, all must be given.
+    """
     given = parameter_and_buffer_dicts
     tensors = {name: x for group in ([given] if isinstance(given, Mapping) else given) for name, x in group.items()}
     members = dict((*module.named_parameters(remove_duplicate=False), *module.named_buffers(remove_duplicate=False)))
     if unknown := tensors.keys() - members.keys():
         raise KeyError(f"{type(module).__name__} has no parameters or buffers called {sorted(unknown)}.")
-    tied = {id(members[name]): tensor for name, tensor in tensors.items()}
+    tied = {id(members[name]): tensor for name, tensor in tensors.items() if tie_weights}
+    if strict and (missing := [name for name, x in members.items() if name not in tensors and id(x) not in tied]):
+        raise RuntimeError(f"functional_call() with strict=True got no tensors for {missing}.")
 
     def assign(values: Mapping[str, Tensor]) -> None:
         for name, tensor in values.items():

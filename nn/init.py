@@ -79,7 +79,7 @@ def trunc_normal_(
         return draws, uniform_(tensor.new_empty(tensor.shape), generator=generator).log() > log_density
 
     values, pending = propose()
-    while pending.any():
+    while not tensor.is_meta and pending.any():
         draws, rejected = propose()
         values, pending = where(pending, draws, values), pending & rejected
     return tensor.copy_(values)

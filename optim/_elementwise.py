@@ -12,7 +12,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import enable_grad
 from minitorch.backend import devices, dtypes
-from minitorch.backend.arrays import Array
+from minitorch.backend.arrays import Array, filled_on
 from minitorch.core.basics import constant
 from minitorch.core.indexed import SparseRows
 from minitorch.core.primitive import Primitive, effect
@@ -143,8 +143,7 @@ def buffer(state: State, name: str, param: Tensor, fill: float = 0) -> Tensor:
     """The tensor like `param` that `state` keeps under `name`, made on first use."""
     if state.get(name) is None:
         # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
-        with devices.working_on(param.device) as library:
-            state[name] = constant(library.zeros(param.shape, param._array.dtype))
+        state[name] = constant(filled_on(param._array.shape, 0, param._array.dtype, param.device))
         if fill:
             state[name].fill_(complex(fill, fill) if param.is_complex() else fill)
     kept: Tensor = state[name]

@@ -38,7 +38,9 @@ def gradcheck(
     check_undefined_grad: bool = True,
     check_grad_dtypes: bool = False,
     check_batched_grad: bool = False,
+    check_batched_forward_grad: bool = False,
     check_forward_ad: bool = False,
+    check_backward_ad: bool = True,
     fast_mode: bool = False,
 ) -> bool:
     """Whether the gradients of `func(*inputs)` match `(f(x + eps) - f(x - eps)) / (2 eps)` in every element.
@@ -47,7 +49,8 @@ def gradcheck(
     within `nondet_tol`. A mismatch raises `GradcheckError`, or without `raise_exception` returns False.
 
     The whole Jacobian is always compared, which covers `fast_mode`. The engine itself sees to the dtypes, the
-    batching and the unused outputs that the `check_` options ask about. `check_forward_ad` checks forward mode too.
+    batching and the unused outputs that the `check_` options ask about. `check_forward_ad` and `check_backward_ad`
+    choose the modes to check.
     """
     args = _as_tuple(inputs)
     xs = _variables(args)
@@ -57,22 +60,19 @@ def gradcheck(
 
     try:
         ys = evaluate()
-        computed, again = ([_by_backward(y, xs) for y in ys] for _ in range(2))
+        computed, again = ([_by_backward(y, xs) for y in ys if check_backward_ad] for _ in range(2))
         for column, x in enumerate(xs):
             pushed = _by_forward_mode(func, args, ys, x) if check_forward_ad else None
             for row, estimate in enumerate(_by_differences(evaluate, ys, x, eps)):
-                block = computed[row][column]
                 place = next(place for place, arg in enumerate(args) if arg is x)
                 which = f"output {row} with respect to input {place}"
-                if not np.allclose(block, estimate, rtol, atol):
-                    raise GradcheckError(
-                        f"Jacobian mismatch for {which}.\nFinite differences:\n{estimate}\nbackward():\n{block}"
-                    )
-                if pushed is not None and not np.allclose(pushed[row], estimate, rtol, atol):
-                    raise GradcheckError(
-                        f"Jacobian mismatch for {which}.\nFinite differences:\n{estimate}\nForward mode:\n{pushed[row]}"
-                    )
-                if not np.allclose(block, again[row][column], 0, nondet_tol):
+                found = {"backward()": computed[row][column]} if computed else {}
+                for how, block in (found | ({"Forward mode": pushed[row]} if pushed else {})).items():
+                    if not np.allclose(block, estimate, rtol, atol):
+                        raise GradcheckError(
+                            f"Jacobian mismatch for {which}.\nFinite differences:\n{estimate}\n{how}:\n{block}"
+                        )
+                if computed and not np.allclose(computed[row][column], again[row][column], 0, nondet_tol):
                     raise GradcheckError(f"Two backward passes disagree for {which}, by more than nondet_tol.")
     except GradcheckError:
         if raise_exception:

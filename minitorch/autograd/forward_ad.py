@@ -33,6 +33,13 @@ def _levels() -> list[Forward]:
     return [each for each in mode.interpreters if isinstance(each, Forward)]
 
 
+def _chosen(level: int | None) -> Forward:
+    levels = _levels()
+    if level is not None and not -1 <= level < len(levels):
+        raise RuntimeError(f"There is no dual level {level}: {len(levels)} are open, numbered from 0.")
+    return levels[-1 if level is None else level]
+
+
 def enter_dual_level() -> int:
     """Open a level, and give its number. `dual_level` closes it too."""
     Forward().__enter__()
@@ -71,23 +78,23 @@ def _beneath(level: Forward, *tensors: Tensor) -> Iterator[None]:
 
 def make_dual(tensor: Tensor, tangent: Tensor, *, level: int | None = None) -> Tensor:
     """A tensor with the values and the history of `tensor`, which carries `tangent` through all that it goes into."""
-    if not (levels := _levels()):
+    if not _levels():
         raise RuntimeError("make_dual() works only inside `with forward_ad.dual_level():`.")
-    chosen = levels[-1 if level is None else level]
+    chosen = _chosen(level)
     with _beneath(chosen, tensor, tangent):
         return chosen.dual(tensor, tangent)
 
 
 def unpack_dual(tensor: Tensor, *, level: int | None = None) -> UnpackedDualTensor:
     """The pair (primal, tangent)."""
-    if not (levels := _levels()):
+    if not _levels():
         return UnpackedDualTensor(tensor, None)
-    chosen = levels[-1 if level is None else level]
+    chosen = _chosen(level)
     with _beneath(chosen, tensor):
-        tangent = chosen.tangent(tensor)
+        tangent = chosen.own_tangent(tensor)
         if tangent is None:
             return UnpackedDualTensor(tensor, None)
-        return UnpackedDualTensor(basics.identity(tensor), tangent.contiguous())
+        return UnpackedDualTensor(basics.identity(tensor), tangent)
 
 
 publish(__name__)

@@ -84,15 +84,15 @@ def jacobian(
     the strategy "forward-mode" a forward pass for each element of the input.
     """
     _check_strategy(strategy, vectorize, strict)
-    if vectorize and strategy == "forward-mode":
-        results: list[Point] = []
+    returned: Point = ()
 
-        def flat(*xs: Tensor) -> list[Tensor]:
-            results.append(func(*xs))
-            return _tensors(results[-1], "The function's result")
+    def flat(*xs: Tensor) -> list[Tensor]:
+        nonlocal returned
+        returned = func(*xs)
+        return _tensors(returned, "The function's result")
 
-        blocks, returned = by_columns(flat, _watched(inputs, create_graph)), results[-1]
-    else:
+    blocks = by_columns(flat, _watched(inputs, create_graph)) if vectorize and strategy == "forward-mode" else None
+    if blocks is None:
         xs, returned, ys = _evaluate(func, inputs, create_graph)
         blocks = by_rows(ys, xs, create_graph) if vectorize else [_blocks(y, xs, create_graph, strict) for y in ys]
     rows = tuple(_like(inputs, row, create_graph) for row in blocks)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..core.graph import is_differentiable
-from ..ops.creation.factories import eye, ones_like, zeros, zeros_like
-from ..transforms.forward import Forward
+from ..core.primitive import Primitive, Trait
+from ..ops.creation.factories import ones_like, zeros, zeros_like
+from ..ops.creation.ranges import arange
+from ..transforms.forward import Forward, Tangents
 from ..transforms.vmap import vmap
 from .gradients import dense_gradients
 
@@ -22,11 +25,32 @@ Blocks: TypeAlias = list[list["Tensor"]]
 """For each output, for each input, the derivative, of shape `output.shape + input.shape`."""
 
 
+class NoJvp(NotImplementedError):
+    """A custom Function has no `jvp`."""
+
+
+class _Level(Forward):
+    """Forward mode for a whole function, in which a tangent is never lost in silence."""
+
+    def __init__(self, needs_jvp: bool) -> None:
+        super().__init__()
+        self.needs_jvp = needs_jvp
+
+    def read(self, tensor: Tensor, how: str) -> None:
+        if how == "numpy()" and self.tangent(tensor) is not None:
+            raise RuntimeError("Can't call numpy() on a tensor that has a tangent. Use .detach().numpy().")
+
+    def by_transposing(self, primitive: Primitive, args: Sequence[Any], tangents: Tangents) -> Any:
+        if self.needs_jvp and Trait.CUSTOM in primitive.traits:
+            raise NoJvp(f"Forward mode needs a jvp() beside {primitive.name}().")
+        return super().by_transposing(primitive, args, tangents)
+
+
 def push_forward(
-    func: Flat, xs: Sequence[Tensor], tangents: Sequence[Tensor], strict: bool = False
+    func: Flat, xs: Sequence[Tensor], tangents: Sequence[Tensor], strict: bool = False, needs_jvp: bool = False
 ) -> tuple[Sequence[Tensor], list[Tensor]]:
     """`func(*xs)`, and its Jacobian times `tangents`."""
-    level = Forward()
+    level = _Level(needs_jvp)
     duals = list(map(level.dual, xs, tangents))
     with level:
         ys = func(*duals)
@@ -36,11 +60,21 @@ def push_forward(
     return ys, [zeros_like(y) if tangent is None else tangent.contiguous() for y, tangent in zip(ys, pushed)]
 
 
-def by_columns(func: Flat, xs: Sequence[Tensor], randomness: str = "same") -> Blocks:
-    """The Jacobian of `func` at `xs`, by forward mode."""
+def lacks_a_graph(error: RuntimeError) -> bool:
+    """Whether a function may have failed by going backward to an input that had a tangent, but no node."""
+    return re.search("requires? grad", str(error)) is not None
+
+
+def by_columns(func: Flat, xs: Sequence[Tensor], randomness: str = "same") -> Blocks | None:
+    """The Jacobian of `func` at `xs`, by forward mode. It is None for a `func` that only reverse mode can follow."""
     if not any(x.numel() for x in xs):
-        return [[_nothing(y, x) for x in xs] for y in func(*xs)]
-    columns = _over_units(lambda *units: push_forward(func, xs, units)[1], xs, -1, randomness, None)
+        return None
+    try:
+        columns = _over_units(lambda *ts: push_forward(func, xs, ts, needs_jvp=True)[1], xs, -1, randomness, None)
+    except RuntimeError as error:
+        if isinstance(error, NoJvp) or lacks_a_graph(error):
+            return None
+        raise
     return [
         [part.reshape((*column.shape[:-1], *x.shape)) for x, part in zip(xs, _parts(column, xs, -1))]
         for column in columns
@@ -70,9 +104,13 @@ def _over_units(
     count = sum(like.numel() for like in likes)
     if count == 1:
         return [result.unsqueeze(dim) for result in product(*map(ones_like, likes))]
-    parts = _parts(eye(count, device=likes[0].device), likes, 1)
-    units = [part.to(like.device, like.dtype).reshape((count, *like.shape)) for like, part in zip(likes, parts)]
-    stacks: Sequence[Tensor] = vmap(product, 0, dim, randomness, chunk_size=chunk_size)(*units)
+    places = arange(count, device=likes[0].device)
+
+    def at(place: Tensor) -> Sequence[Tensor]:
+        parts = _parts(places == place, likes, 0)
+        return product(*[part.to(like.device, like.dtype).reshape(like.shape) for like, part in zip(likes, parts)])
+
+    stacks: Sequence[Tensor] = vmap(at, 0, dim, randomness, chunk_size=chunk_size)(places)
     return stacks
 
 

@@ -21,7 +21,7 @@ from ..core.graph import Gradient, InputGradients, Node, Options
 from ..core.mode import GradMode, Interpreter, mode
 from ..core.mutation import write
 from ..core.primitive import Primitive, Trait, writable
-from ..core.state import TensorState, Version, wrap
+from ..core.state import TensorState, Version, is_tensor, tick, wrap
 from ..ops.indexing.brackets import ALL, _slice
 from . import batching_rules as rules
 from . import custom
@@ -83,7 +83,7 @@ class Batching(Interpreter):
 
     def __init__(self, size: int, randomness: str, on_draw: Callable[[Primitive, Sequence[Any]], None]) -> None:
         self.size, self.randomness, self.on_draw = size, randomness, on_draw
-        self.is_open = False
+        self.is_open, self.start = False, tick()
         # Blocks of memory, each known by its version.
         self.given: set[Version] = set()  # the mapped arguments'
         self.fresh: set[Version] = set()  # made by the function, and the same for all slices
@@ -101,7 +101,7 @@ class Batching(Interpreter):
 
     @contextlib.contextmanager
     def reopened(self) -> Iterator[None]:
-        """A block in which to work on the slices again. If `vmap` has returned, it is too late for the loop."""
+        """A block in which to work on the slices again. Once `vmap` has returned, it cannot fall back on its loop."""
         outside = mode.entered, mode.interpreters, self.is_open
         try:
             self.__enter__()
@@ -117,8 +117,10 @@ class Batching(Interpreter):
         is_nested = primitive.is_nested or primitive.is_effect
         if is_nested and Trait.CUSTOM not in primitive.traits:  # a node saves the tensors of an index as bare arrays
             args = [tuple(map(_as_tensor, arg)) if type(arg) is tuple else arg for arg in args]
-        operands = tensors_in(args) if is_nested else [x for x in args if isinstance(x, TensorState)]
-        is_batched = sum(map(self.owns, operands)) > 0  # asking also brings each one up to date
+        operands = tensors_in(args) if is_nested else [x for x in args if is_tensor(x)]
+        for x in operands if self.promoted else ():
+            self.catch_up(x)
+        is_batched = any(map(self.owns, operands))
         if primitive.writes:
             for target in tensors_in([args[place] for place in primitive.writes]):
                 self._before_writing(target, is_batched)
@@ -143,7 +145,7 @@ class Batching(Interpreter):
         return self._recorded(primitive, args, self._output(primitive, stacks))
 
     def read(self, tensor: Tensor, how: str) -> None:
-        if self.owns(tensor):
+        if self.owns(self.catch_up(tensor)):
             self.give_up(
                 f"{how} takes a slice's values into Python.", "Compute with tensors, such as where() for `if`."
             )
@@ -161,17 +163,16 @@ class Batching(Interpreter):
 
     def owns(self, x: object) -> bool:
         """Whether `x` is a batched tensor of this level."""
-        if not isinstance(x, TensorState):
-            return False
-        if isinstance(array := x._array, Batched) and array.batch is self:
-            return True
-        if x._writes not in self.promoted:
-            return False
-        if x._view is None or x._view.base._writes is not x._writes:
-            self.give_up("It uses memory that was written through a detach() of it.", "Write to the tensor itself.")
-        with GradMode(not x._view.cut_off):  # a view from before its base was promoted
-            x._array = self.inline(x._view.chain.replay, x._view.base)._array
-        return True
+        return isinstance(x, TensorState) and isinstance(x._array, Batched) and x._array.batch is self
+
+    def catch_up(self, x: Tensor) -> Tensor:
+        """Batch `x` if it is a view that was taken before its base was promoted."""
+        if x._writes in self.promoted and not self.owns(x):
+            if x._view is None or x._view.base._writes is not x._writes:
+                self.give_up("It uses memory that was written through a detach() of it.", "Write to the tensor itself.")
+            with GradMode(not x._view.cut_off):
+                x._array = self.inline(x._view.chain.replay, x._view.base)._array
+        return x
 
     def slice_of(self, stack: Tensor) -> Tensor:
         """The batched tensor for a stack from outside."""
@@ -182,7 +183,7 @@ class Batching(Interpreter):
 
     def stack(self, x: Tensor) -> Tensor:
         """All the slices of `x`. If it is not batched, they are the same."""
-        if self.owns(x):
+        if self.owns(self.catch_up(x)):
             return cast("Batched", x._array).stack
         return basics.expand(x, (self.size, *x._array.shape))
 
@@ -231,8 +232,10 @@ class Batching(Interpreter):
             return self.inline(rules.REWRITES[name], *args)
         if not is_batched:
             return primitive(*args)
-        if not self.owns(args[0]):
+        if not self.owns(self.catch_up(args[0])):
             self.give_up(*_OUTER_WRITE)
+        if name in ("register_hook", "retain_grad") and self._has_outer_history(args[0]):
+            self.give_up(f"It calls {name}(), for a backward pass outside.", "Call that on vmap()'s result.")
         if name == "resize":
             self.give_up("It calls resize_().", "Use reshape(), or a slice.")
         if name == "write" and rules.is_masked(*args):
@@ -241,6 +244,17 @@ class Batching(Interpreter):
         if name == "write":
             self._by_rule(rules.write_stacks, primitive, args)
         return returned
+
+    def _has_outer_history(self, x: Tensor) -> bool:
+        waiting = [self.stack(x)._history()]
+        seen: set[Node] = set()
+        while waiting:
+            if (node := waiting.pop()) is not None and node not in seen:
+                if node.order < self.start:
+                    return True
+                seen.add(node)
+                waiting += node.parents
+        return False
 
     def _before_writing(self, target: Tensor, is_batched: bool) -> None:
         if self.owns(target):
@@ -275,6 +289,12 @@ class Batching(Interpreter):
             raise RuntimeError("With randomness='same', a draw cannot depend on a mapped tensor. Use 'different'.")
         self.on_draw(primitive, args)
         return self.randomness != "same"
+
+
+def first_slice(x: Any) -> Any:
+    """Of a batched tensor whose `vmap` has returned. Anything else passes through."""
+    is_left_over = isinstance(x, TensorState) and isinstance(x._array, Batched) and not x._array.batch.is_open
+    return x._array.stack[0] if is_left_over else x
 
 
 def _as_tensor(part: object) -> object:

@@ -126,7 +126,7 @@ def _roll(batch: Batching, roll: Primitive, x: Tensor, shifts: Shape, axes: Shap
 
 
 def _along_an_axis(batch: Batching, primitive: Primitive, x: Tensor, *options: Any) -> Any:
-    """A 0-d tensor answers to axis 0 without having one."""
+    """These accept axis 0 for a 0-d tensor, whose stack has no axis 1."""
     if x.ndim:
         return _stacked(batch, primitive, x, *options)
     return basics.alias(batch.stack(x)) if primitive.is_view else slice_by_slice(batch, primitive, x, *options)
@@ -179,7 +179,7 @@ class _Positions:
 def _pick(batch: Batching, pick: Primitive, x: Tensor, index: Index) -> Tensor:
     at = _Positions(batch, index, x.shape, x)
     picked = at.picked(pick(batch.stack(x), at.index))
-    if any(batch.owns(part) and not part.ndim for part in index):
+    if not any(part.ndim for part in index if hasattr(part, "shape")):
         batch.not_views.add(picked._writes)
     return picked
 

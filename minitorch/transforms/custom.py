@@ -92,7 +92,7 @@ def batched(batch: Batching, primitive: Primitive, args: Sequence[Any]) -> Any:
     if any(map(batch.owns, outputs)):
         if not (is_batched and function.generate_vmap_rule) or any(y is x for y in outputs for x in inputs):
             batch.give_up(*reason)
-        call = _Call(batch, function, cast("FunctionCtx", ctx), inputs, _listed(returned))
+        call = _Applied(batch, function, cast("FunctionCtx", ctx), inputs, _listed(returned))
         stacks = _Stacks.apply(call, *[batch.stack(x) if batch.owns(x) else x for x in inputs])
         for output, stack in zip(outputs, stacks):
             batch.rest_on(output, stack)
@@ -120,7 +120,7 @@ def _by_own_rule(batch: Batching, function: type[Function], args: Sequence[Any])
     return returned, ctx
 
 
-class _Call(NamedTuple):
+class _Applied(NamedTuple):
     """A Function that has run on the slices of a batch."""
 
     batch: Batching
@@ -136,7 +136,7 @@ class _Stacks(Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(ctx: FunctionCtx, call: _Call, *operands: Any) -> tuple[Tensor, ...]:
+    def forward(ctx: FunctionCtx, call: _Applied, *operands: Any) -> tuple[Tensor, ...]:
         ctx.call = call
         return tuple([call.batch.stack(y) for y in call.outputs if is_tensor(y)])
 

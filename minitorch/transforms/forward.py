@@ -23,7 +23,7 @@ from ..core.mode import Interpreter, mode
 from ..core.mutation import EVERYTHING, write
 from ..core.primitive import Primitive, Trait
 from ..core.state import TensorState, is_tensor
-from ..ops.creation.factories import zeros_like
+from ..ops.creation.factories import ones_like, zeros_like
 from . import custom
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ Tangents = Sequence["Tensor | None"]
 class _Entry(NamedTuple):
     tangent: Tensor
     writes: int  # to the tensor's memory, when this was its tangent
+    is_shared: bool  # whether it may be another tensor's too
     array: object  # a weak reference, which drops the entry with the array
 
 
@@ -78,7 +79,7 @@ class Forward(Interpreter):
             raise RuntimeError(f"A tangent must have shape {tuple(primal.shape)} on {primal.device}, but got {found}.")
         x = basics.identity(primal) if primal._history() is None else basics.copy(primal, "K")
         self.has_history |= tangent._history() is not None
-        self.set(x, tangent)
+        self.set(x, tangent, is_shared=False)
         return x
 
     def tangent(self, x: object) -> Tensor | None:
@@ -91,12 +92,19 @@ class Forward(Interpreter):
             return self.set(x, x._view.chain.replay(whole))  # a view's tangent is that view of its base's
         return None if entry is None else entry.tangent
 
-    def set(self, x: TensorState, tangent: Tensor) -> Tensor:
+    def own_tangent(self, x: Tensor) -> Tensor | None:
+        """The tangent of `x`, in memory that the user may write to."""
+        tangent = self.tangent(x)
+        if tangent is not None and self.entries[id(x._array)].is_shared:
+            return self.set(x, basics.copy(tangent, "C"), is_shared=False)
+        return tangent
+
+    def set(self, x: TensorState, tangent: Tensor, is_shared: bool = True) -> Tensor:
         array, entries, key = x._array, self.entries, id(x._array)
         if tangent._array.dtype != array.dtype:
             tangent = basics.cast(tangent, array.dtype)
         tangent = _expanded(tangent, array.shape)
-        entries[key] = _Entry(tangent, x._writes.count, weakref.ref(array, lambda _: entries.pop(key, None)))
+        entries[key] = _Entry(tangent, x._writes.count, is_shared, weakref.ref(array, lambda _: entries.pop(key, None)))
         return tangent
 
     def by_transposing(self, primitive: Primitive, args: Sequence[Any], tangents: Tangents) -> Any:
@@ -111,8 +119,10 @@ class Forward(Interpreter):
                     self.set(x, tangent)
             returned = primitive(*xs)
             ys = [y for y in tensors_in(returned) if y._history() is not None]
-            us = [zeros_like(y, requires_grad=True) for y in ys]
+            us = [ones_like(y, requires_grad=True) for y in ys]
             pulled = _vjp(ys, us, [None if tangent is None else x for x, tangent in zip(xs, tangents)], True)
+            if Trait.CUSTOM in primitive.traits and any(g is not None and not g._history() and g.any() for g in pulled):
+                raise NotImplementedError(f"Forward mode cannot differentiate {primitive.grad_fn}. Define a jvp().")
             pushed = dict(zip(map(id, ys), _vjp(pulled, tangents, us, create_graph)))
         finally:
             mode.recording = was_recording

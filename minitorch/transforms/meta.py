@@ -88,6 +88,10 @@ def _decomposed(decomposition: Callable[..., Any], values: Sequence[Any]) -> Nes
         mode.interpreters = outside
 
 
+def _positions(index: Placeholder) -> Array:
+    return np.zeros(index.shape, np.intp)
+
+
 def _product(x: Array, y: Array) -> Shape:
     return (*np.broadcast_shapes(x.shape[:-2], y.shape[:-2]), x.shape[-2], y.shape[-1])
 
@@ -103,6 +107,7 @@ _SHAPES: dict[str, Callable[..., Shape]] = {
     "filter_gradient": lambda x, y, window, groups: (y.shape[1], x.shape[1] // groups, *window.size),
     "embedding": lambda table, ids, learning: (*ids.shape, *table.shape[1:]),
     "take_rows": lambda x, rows, kind: (*rows.shape, *x.shape[1:]),
+    "index": lambda x, index: np.broadcast_to(False, x.shape)[tuple(_replaced(index, _positions))].shape,
     "sum_to": lambda x, shape: shape,
     "spread": lambda values, index, shape, add: shape,
     "triangle": lambda x, offset, lower: x.shape,

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
+import random
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ..autograd.evidence import warn
 from ..backend.devices import CPU
@@ -101,7 +104,7 @@ class _Call:
 
         def result(y: Any, dim: int | None) -> Any:
             if dim is None:
-                if batch.owns(y):
+                if is_tensor(y) and batch.owns(batch.catch_up(y)):
                     raise ValueError("vmap() has None in out_dims for a result that differs between the slices.")
                 return y
             if not is_tensor(y):
@@ -110,10 +113,13 @@ class _Call:
             is_own = batch.owns(y) and ys._writes not in batch.given
             return ys.contiguous() if is_own else basics.copy(ys, "C")
 
+        others = None if self.randomness == "same" else _OtherGenerators()
         try:
             args = with_leaves(self.args, map(argument, self.inputs, self.dims))
             with batch:
                 returned = self.func(*args)
+            if others and others.have_moved():
+                batch.give_up("It draws from Python's or NumPy's generator.", "Draw with minitorch.")
             dims = _for_each_leaf(self.out_dims, returned, "out_dims")
             return with_leaves(returned, map(result, leaves(returned), dims))
         except Unbatchable as reason:
@@ -122,6 +128,8 @@ class _Call:
             self.looped_because = str(reason)
         batch.undo()
         draws.rewound()
+        if others:
+            others.rewind()
         return None
 
     def _looped(self, rows: range, draws: _Draws) -> Nest:
@@ -196,3 +204,21 @@ class _Draws(Interpreter):
         for generator, state in self.states.items():
             generator.set_state(state)
         return self
+
+
+class _OtherGenerators:
+    """Where Python's and NumPy's global generators stand."""
+
+    def __init__(self) -> None:
+        self.python, self.numpy = random.getstate(), np.random.get_state(legacy=False)
+
+    def have_moved(self) -> bool:
+        now = _OtherGenerators()
+        before, after = (
+            [x.tobytes() if isinstance(x, np.ndarray) else x for x in leaves(s.numpy)] for s in (self, now)
+        )
+        return now.python != self.python or after != before
+
+    def rewind(self) -> None:
+        random.setstate(self.python)
+        np.random.set_state(self.numpy)

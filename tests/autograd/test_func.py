@@ -42,6 +42,10 @@ def test_a_functional_call_follows_ties_and_restores_the_module():
     weight = model[1].weight = model[0].weight
     assert functional_call(model, {"0.weight": minitorch.tensor([[3.0]])}, minitorch.ones(1)).item() == 9
     assert model[0].weight is model[1].weight is weight
+    untied = {"0.weight": minitorch.tensor([[3.0]])}
+    assert functional_call(model, untied, minitorch.ones(1), tie_weights=False) == 3 * weight
+    with pytest.raises(RuntimeError, match=r"1\.weight"):
+        functional_call(model, untied, minitorch.ones(1), tie_weights=False, strict=True)
 
 
 def test_misuse_is_refused():

@@ -159,3 +159,56 @@ def test_gradcheck_finds_a_wrong_jvp():
     assert minitorch.autograd.gradcheck(Double.apply, x)
     with pytest.raises(minitorch.autograd.GradcheckError, match="Forward mode"):
         minitorch.autograd.gradcheck(Double.apply, x, check_forward_ad=True)
+
+
+def test_a_backward_that_cannot_be_differentiated():
+    class Cube(minitorch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.slope = 3 * x.numpy() ** 2
+            return x**3
+
+        @staticmethod
+        def backward(ctx, grad):
+            return minitorch.from_numpy(grad.detach().numpy() * ctx.slope)
+
+    x = minitorch.tensor([1.0, 2.0])
+    with pytest.warns(UserWarning, match="in a loop"):
+        assert func.jacfwd(Cube.apply)(x).tolist() == [[3, 0], [0, 12]]
+    with pytest.raises(NotImplementedError, match="Define a jvp"):
+        func.jvp(Cube.apply, (x,), (x,))
+    with pytest.raises(RuntimeError, match="has a tangent"):
+        func.jacfwd(lambda x: minitorch.from_numpy(x.numpy()))(x)
+
+
+def test_a_function_may_go_backward_to_its_argument():
+    def slope(x):
+        return minitorch.autograd.grad((x**3).sum(), x, create_graph=True)[0]
+
+    x = minitorch.tensor([1.0, 2.0])
+    out, tangent = func.jvp(slope, (x,), (x,))
+    assert (tangent.tolist(), out.requires_grad, tangent.requires_grad) == ([6, 24], False, False)
+    assert func.jacfwd(slope)(x).tolist() == [[6, 0], [0, 12]]
+
+
+def test_an_unpacked_tangent_is_that_tensors_alone():
+    tangent = minitorch.ones(2)
+    with forward_ad.dual_level():
+        x = forward_ad.make_dual(minitorch.ones(2), tangent)
+        forward_ad.unpack_dual(y := x + 1).tangent.zero_()
+        assert forward_ad.unpack_dual(x).tangent is tangent
+        assert (tangent.tolist(), forward_ad.unpack_dual(y).tangent.tolist()) == ([1, 1], [0, 0])
+
+
+def test_tangents_in_dicts_go_by_their_keys():
+    one, two = minitorch.tensor(1.0), minitorch.tensor(2.0)
+    primals = ([{"a": one, "b": one}],)
+    assert func.jvp(lambda nest: nest[0]["a"], primals, ([{"b": two, "a": one}],))[1] == 1
+    with pytest.raises(RuntimeError, match="same keys"):
+        func.jvp(lambda nest: nest[0]["a"], primals, ([{"b": two, "c": one}],))
+
+
+def test_the_aux_of_columns_that_draw_apart_is_the_first():
+    noisy = func.jacfwd(lambda x: (x * (noise := minitorch.rand(2)), noise), has_aux=True, randomness="different")
+    jacobian, noise = noisy(minitorch.ones(2))
+    assert jacobian[0, 0] == noise[0] and jacobian[1, 1] != noise[1]

@@ -93,3 +93,14 @@ def test_a_checkpoint_can_be_looked_at_on_meta_but_not_saved_from_it():
 def test_transforms_of_meta_tensors():
     found = func.vmap(func.hessian(lambda x: x.tanh().sum()))(minitorch.ones(5, 3, device="meta"))
     assert (found.shape, found.is_meta) == ((5, 3, 3), True)
+
+
+def test_initialisers_and_optimizers_take_no_draws_and_need_no_values():
+    state = minitorch.get_rng_state()
+    model = nn.Linear(3, 3, device="meta")
+    for fill in (nn.init.trunc_normal_, nn.init.orthogonal_, nn.init.kaiming_normal_, nn.init.eye_):
+        assert fill(model.weight).is_meta
+    model(minitorch.ones(3, device="meta")).sum().backward()
+    minitorch.optim.Adam(model.parameters()).step()
+    assert nn.utils.skip_init(nn.Linear, 2, 3).weight.is_cpu
+    assert minitorch.equal(state, minitorch.get_rng_state())

@@ -1,7 +1,9 @@
 """`vmap` beyond the op table: layers, writes, nesting, randomness, custom Functions, and the loop behind it."""
 
+import random
 import warnings
 
+import numpy as np
 import pytest
 
 import minitorch
@@ -101,7 +103,7 @@ def writes_by_position(x):
     y = x * 2
     y[x.argmax()] = x[0]
     y[x > 0] = 0.5
-    return y.index_add(0, x.argsort()[:2], x[:2]) + x[x.argmin()]
+    return y.index_add(0, x.argsort()[:2], x[:2]) + x.outer(x)[x.argmin(), x.argsort()] * x[x.argmin()]
 
 
 def reshapes_in_place(x):
@@ -193,10 +195,17 @@ def with_state(kind):
         "batch norm": norm,
         "backward": lambda x: ((x * weight).sum().backward(), x)[1],
         "view by a 0-d index": lambda x: (x[x[:, 0].argmax()].zero_(), x)[1],
+        "python": lambda x: x + random.random() + np.random.rand(),
+        "hook": lambda x: hooked(x * weight),
         "caught": lambda x: swallowing(x),
         "nested": func.vmap(lambda x: x * x[0].item()),
     }
     return functions[kind], lambda: (norm.state_dict(), total, weight.grad, minitorch.rand(1))
+
+
+def hooked(y):
+    y.register_hook(lambda grad: grad.clamp(max=0.1))
+    return y
 
 
 def swallowing(x):
@@ -209,24 +218,20 @@ def swallowing(x):
 @pytest.mark.parametrize(
     "kind",
     [
-        "item",
-        "branch",
-        "mask",
-        "outer write",
-        "counter",
-        "batch norm",
-        "backward",
-        "view by a 0-d index",
-        "caught",
-        "nested",
+        "item", "branch", "mask", "outer write", "counter", "batch norm", "backward", "view by a 0-d index", "python",
+        "hook", "caught", "nested",
     ],
-)
+)  # fmt: skip
 def test_what_only_a_loop_can_do_is_looped_with_one_warning(kind):
     def run(mapper):
-        minitorch.manual_seed(0)
+        for seed in (minitorch.manual_seed, random.seed, np.random.seed):
+            seed(0)
         (function, state), x = with_state(kind), minitorch.randn(4, 2, 3)
         mapped = mapper(function)
-        return mapped(x), mapped(x), x, state()
+        first = mapped(x)
+        if kind == "hook":
+            first.sum().backward()
+        return first, mapped(x), x, state()
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -228,7 +228,9 @@ def _out_of_bounds(stray: int, axis: int, size: int) -> IndexError:
 def _parse(key: Any, input: Tensor) -> tuple[Index, Index, str]:
     """Check a key, and split it into the index of a view, the positions to pick from that, and a name."""
     parts, shape = [_plain(part, input) for part in _parts(key)], input._array.shape
-    if any(is_tensor(part) and (part.ndim or _is_mask(part)) for part in parts):
+    places = [place for place, part in enumerate(parts) if is_tensor(part)]
+    if places and places[-1] - places[0] >= len(places) and any(parts[i].ndim or _is_mask(parts[i]) for i in places):
+        # Scattered positions move to the front of the result, and an integer must not count among them.
         parts = [int(part) if is_tensor(part) and not (part.ndim or _is_mask(part)) else part for part in parts]
     spans = [0 if part is None or part is ... else part.ndim if _is_mask(part) else 1 for part in parts]
     if sum(spans) > len(shape):
