@@ -25,8 +25,8 @@ from .machine.interrupts import loading
 P = ParamSpec("P")
 R = TypeVar("R")
 
-LOADING_SECONDS = 0.3  # in all the references together, before Numba is loaded
-KERNEL_SECONDS = 0.01  # in one reference, before its Numba kernel is compiled
+LOADING_SECONDS = 0.3  # in all the references together, before Numba is loaded, if nothing else has loaded it
+KERNEL_SECONDS = 0.02  # in one reference, before its Numba kernel is compiled
 WORTHWHILE_SECONDS = 20e-6  # a quicker call is mostly overhead, which a Numba kernel has too
 
 
@@ -84,7 +84,8 @@ class Kernel(Generic[P, R]):
     def count(self, seconds: float) -> None:
         self.seconds += seconds
         Kernel.total_seconds += seconds
-        self.loaded = self.seconds > KERNEL_SECONDS and Kernel.total_seconds > LOADING_SECONDS
+        is_paid_for = Kernel.total_seconds > LOADING_SECONDS or _has_numba.cache_info().currsize > 0
+        self.loaded = self.seconds > KERNEL_SECONDS and is_paid_for
 
 
 class _Decorator(Protocol):

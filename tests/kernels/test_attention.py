@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from minitorch.kernels.attention import dot_product
+from minitorch.kernels.attention import dot_product, softmax
 
 from . import assert_close, awkward
 
@@ -57,3 +57,16 @@ def test_scores_far_apart():
         for run in (dot_product.forward.numba, dot_product.forward.reference)
     )
     assert_close(found, expected)
+
+
+@pytest.mark.parametrize("length", [8, 13, 32, 300, 20_000])
+def test_the_softmax_of_many_rows(length):
+    pytest.importorskip("numba")
+    rng = np.random.default_rng(0)
+    x, grad = (rng.standard_normal((2**14 // length + 5, length), np.float32) * 9 for _ in range(2))
+    x[0, 1:], x[1], x[2, -1], x[3, 0] = -np.inf, -np.inf, np.nan, np.inf
+    with np.errstate(invalid="ignore"):
+        y = softmax.softmax.reference(x.astype(np.float64), (1,))
+    np.testing.assert_allclose(softmax.softmax.numba(x, (1,)), y, rtol=1e-5, atol=1e-30)
+    found = softmax.softmax_gradient.numba(grad, y.astype(np.float32), (1,))
+    np.testing.assert_allclose(found, softmax.softmax_gradient.reference(grad, y, (1,)), rtol=1e-4, atol=1e-5)

@@ -1,5 +1,6 @@
 """When a fast form runs, and when its reference does."""
 
+import functools
 import importlib
 import inspect
 import signal
@@ -26,6 +27,7 @@ def kernel_of(monkeypatch):
     monkeypatch.delenv("MINITORCH_FAST", raising=False)
     monkeypatch.setattr(Kernel, "enabled", True)
     monkeypatch.setattr(Kernel, "total_seconds", 0.0)
+    monkeypatch.setattr(dispatch, "_has_numba", functools.cache(lambda: True))
 
     def make(**options):
         kernel = dispatch.kernel(**options)(lambda x: "reference")
@@ -42,6 +44,15 @@ def test_a_fast_form_waits_until_its_reference_and_all_the_others_have_had_work(
     busy.count(dispatch.LOADING_SECONDS)
     idle.count(dispatch.KERNEL_SECONDS / 2)
     assert (busy(X), idle(X)) == ("numba", "reference")
+
+
+def test_once_numba_is_loaded_a_fast_form_waits_only_for_its_own_reference(kernel_of):
+    assert dispatch.numba_works()
+    kernel = kernel_of()
+    kernel.count(dispatch.KERNEL_SECONDS / 2)
+    assert not kernel.loaded
+    kernel.count(dispatch.KERNEL_SECONDS)
+    assert kernel(X) == "numba"
 
 
 def test_the_environment_can_wake_every_fast_form(kernel_of, monkeypatch):

@@ -42,7 +42,11 @@ def weighted_excess(x: Array, level: Array, weights: Array) -> Array:
     return excess
 
 
-@kernel(cuda=".softmax_cuda")
+def _has_many_rows(x: Array, axes: Shape) -> bool:
+    return x.size >= 2**14 and axes == (x.ndim - 1,) and x.shape[-1] >= 8 and x.dtype.char == "f"
+
+
+@kernel(numba=".softmax_numba", cuda=".softmax_cuda", when=_has_many_rows)
 @widening
 def softmax(x: Array, axes: Shape) -> Array:
     weights: Array = below_peak(x, axes)
@@ -51,7 +55,7 @@ def softmax(x: Array, axes: Shape) -> Array:
     return weights
 
 
-@kernel(cuda=".softmax_cuda")
+@kernel(numba=".softmax_numba", cuda=".softmax_cuda", when=lambda x, y, axes: _has_many_rows(x, axes))
 def softmax_gradient(x: Array, y: Array, axes: Shape) -> Array:
     """`y * (x - sum(x * y))`: the scores' gradient, from the gradient `x` of the probabilities `y`."""
     return weighted_excess(x, total(np.multiply(x, y, out=_spare(x)), axes, True), y)

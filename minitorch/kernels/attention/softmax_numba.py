@@ -1,12 +1,16 @@
-"""Softmax along the last axis, where NumPy pays for each row. `exp` and the sums stay with NumPy."""
+"""Softmax along the last axis, where NumPy pays for each row: two of its steps, and the whole of a large one."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...backend import pool
-from ...backend.arrays import Array, Shape
+from ...backend.arrays import Array, Shape, contiguous
 from ..machine.compiling import alike, compiled, plain
+from ..machine.parallel import forked, parts_for, portion, shared_sum
+from ..machine.simd import NARROW, exp, filled, larger, load, on_stack, store
+
+_TERMS = 256  # in a float32 total, before it is added to a float64 one
 
 
 def _over_rows(x: Array, axes: Shape) -> bool:
@@ -49,3 +53,64 @@ def _weighted_excess(rows: Array, level: Array, weights: Array, out: Array) -> N
         base = level[row]
         for i in range(rows.shape[1]):
             out[row, i] = (rows[row, i] - base) * weights[row, i]
+
+
+def softmax(x: Array, axes: Shape) -> object:
+    if not plain(x):
+        return NotImplemented
+    rows, out = x.reshape(-1, x.shape[-1]), pool.empty(x.shape, x)
+    _softmax(parts_for(2 * x.size), rows, out.reshape(rows.shape))
+    return out
+
+
+@shared_sum
+def _softmax(part: int, parts: int, rows: Array, out: Array) -> None:
+    """A row's last lanes overlap those before, if its length is no multiple of theirs."""
+    if forked(part, parts):
+        return
+    length, peaks = rows.shape[1], on_stack(1, NARROW)
+    for row in portion(part, parts, len(rows)):
+        start, lanes = row * length, filled(-np.inf, NARROW)
+        for i in range(0, length, NARROW):
+            lanes = larger(load(rows, start + min(i, length - NARROW), NARROW), lanes)
+        store(peaks, 0, lanes)
+        peak = peaks[0, 0]
+        for lane in range(1, NARROW):
+            peak = peaks[0, lane] if peaks[0, lane] > peak else peak
+        for i in range(0, length, NARROW):
+            at = start + min(i, length - NARROW)
+            store(out, at, exp(load(rows, at, NARROW) - filled(peak, NARROW)))
+        total = 0.0
+        for first in range(0, length, _TERMS):
+            some = np.float32(0)
+            for i in range(np.uint64(first), np.uint64(min(first + _TERMS, length))):
+                some += out[row, i]
+            total += some
+        factor = np.float32(1 / total)
+        for i in range(length):
+            out[row, i] *= factor
+
+
+def softmax_gradient(x: Array, y: Array, axes: Shape) -> object:
+    if not (alike(x := contiguous(x), y) and plain(x, y)):
+        return NotImplemented
+    rows, out = x.reshape(-1, x.shape[-1]), pool.empty(x.shape, x)
+    _gradient(parts_for(x.size), rows, y.reshape(rows.shape), out.reshape(rows.shape))
+    return out
+
+
+@shared_sum
+def _gradient(part: int, parts: int, grads: Array, weights: Array, out: Array) -> None:
+    if forked(part, parts):
+        return
+    length = grads.shape[1]
+    for row in portion(part, parts, len(grads)):
+        total = 0.0
+        for first in range(0, length, _TERMS):
+            some = np.float32(0)
+            for i in range(np.uint64(first), np.uint64(min(first + _TERMS, length))):
+                some += grads[row, i] * weights[row, i]
+            total += some
+        level = np.float32(total)
+        for i in range(length):
+            out[row, i] = (grads[row, i] - level) * weights[row, i]

@@ -6,7 +6,7 @@ from numba import types
 
 from ...backend.arrays import Array
 from ..machine.compiling import inner, routine
-from ..machine.gemm import copy
+from ..machine.gemm import WIDE, copy
 from ..machine.panels import product_by_panels
 from ..machine.parallel import portion
 from ..machine.simd import NARROW, filled, load, on_stack, store
@@ -40,7 +40,7 @@ def _narrow_product(x: Array, y: Array, bias: Array, out: Array) -> None:
 
 @routine(_SHARE)
 def product(part: int, parts: int, at: int, arrays: int) -> None:
-    """The parts share out the rows of the whole stack."""
+    """The parts share out the rows of the whole stack, or the columns of one wide product, so that each copies less."""
     out, x, y = operand(at, arrays), operand(at + 2 * WORD, arrays), operand(at + 4 * WORD, arrays)
     shift, sizes, x_step, y_step = (
         operand(at + 6 * WORD, arrays),
@@ -50,6 +50,16 @@ def product(part: int, parts: int, at: int, arrays: int) -> None:
     )
     rows, depth, columns = sizes[2], sizes[3], sizes[4]
     bias = matrix(shift, (min(shift, 1), columns), (0, 4))
+    if sizes[0] * sizes[1] == 1 and columns >= max(rows, parts * WIDE) and depth * columns > _IN_CACHE:
+        bands = portion(part, parts, columns // NARROW)
+        first, end = bands.start * NARROW, columns if part == parts - 1 else bands.stop * NARROW
+        left, right = (
+            matrix(x, (rows, depth), (x_step[2], x_step[3])),
+            matrix(y, (depth, columns), (y_step[2], y_step[3])),
+        )
+        result = matrix(out, (rows, columns), (4 * columns, 4))
+        product_by_panels(left, right[:, first:end], bias[:, first:end], result[:, first:end])
+        return
     mine = portion(part, parts, sizes[0] * sizes[1] * rows)
     done = mine.start
     while done < mine.stop:

@@ -29,7 +29,7 @@ ELEMENTWISE = {
 Operand: TypeAlias = Value | float
 
 _FLOAT, _BOOL, _LONG, _DOUBLE = map(np.dtype, (np.float32, np.bool_, np.int64, np.float64))
-_MOST_WEIGHTS = 2**20 if REGISTER == 16 else 2**17  # beyond which BLAS does better
+_MOST_WEIGHTS = 2**20 if REGISTER == 16 else 2**18  # beyond which BLAS does better
 _MOST_TERMS = 2**11  # in one running total, which loses digits
 _MOST_SCORES = 2**17  # whose slopes fit in the arena
 
