@@ -172,7 +172,7 @@ class Primitive:
         try:
             if foreign is None:
                 output = QUIET.copy().run(self.implementation, *values)
-            elif isinstance(foreign, Placeholder):
+            elif known is not None or isinstance(foreign, Placeholder):
                 output = self.infer(values) if known is None else known
             else:
                 output = QUIET.copy().run(run_beside, foreign, self.implementation, *values)
