@@ -85,7 +85,7 @@ def _softmax(part: int, parts: int, rows: Array, out: Array) -> None:
             some = np.float32(0)
             for i in range(np.uint64(first), np.uint64(min(first + _TERMS, length))):
                 some += out[row, i]
-            total += some
+            total += float(some)
         factor = np.float32(1 / total)
         for i in range(length):
             out[row, i] *= factor
@@ -110,7 +110,7 @@ def _gradient(part: int, parts: int, grads: Array, weights: Array, out: Array) -
             some = np.float32(0)
             for i in range(np.uint64(first), np.uint64(min(first + _TERMS, length))):
                 some += grads[row, i] * weights[row, i]
-            total += some
+            total += float(some)
         level = np.float32(total)
         for i in range(length):
             out[row, i] = (grads[row, i] - level) * weights[row, i]
