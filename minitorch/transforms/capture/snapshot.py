@@ -64,7 +64,7 @@ def _random_state(generator: Any) -> object:
     """The state of one of Python's or NumPy's random generators. Of anything else it is None."""
     if isinstance(generator, random.Random):
         return None if isinstance(generator, random.SystemRandom) else hash(generator.getstate()[1])
-    if not type(generator).__module__.startswith("numpy.random"):
+    if not str(type(generator).__module__).startswith("numpy.random"):
         return None
     state = generator.get_state(legacy=False) if hasattr(generator, "get_state") else None
     state = state or getattr(getattr(generator, "bit_generator", generator), "state", None)
@@ -197,7 +197,7 @@ class Snapshot:
             self._refuse(f"It takes from the iterator {place.path}.", place, "Do that outside, and pass the batch in.")
         elif isinstance(value, operator.attrgetter | operator.methodcaller):
             self._refuse(f"It cannot tell what {place.path} reads.", place, "Write the attribute out, or use a lambda.")
-        elif type(value).__module__.startswith(str(__package__)):  # another captured function
+        elif str(type(value).__module__).startswith(str(__package__)):  # another captured function
             self._fixed(value.__wrapped__, place)
         elif isinstance(value, weakref.ref):
             self.visit(value(), self._variable("{}()", place, value))
@@ -241,7 +241,7 @@ class Snapshot:
             self._look_into(base, Place("", base.__name__))
         if kind.__flags__ & _IMMUTABLE_TYPE:
             return
-        ours = is_ours(kind.__module__)
+        ours = is_ours(str(kind.__module__))
         for name, value in list(vars(kind).items()):
             if ours:  # of which users replace a layer's `forward`, and set switches
                 is_read = name == "forward" or (type(value) is bool and name in self.names.ours)
@@ -264,7 +264,7 @@ class Snapshot:
 
     def _attributes(self, value: Any, place: Place) -> None:
         self._look_into(type(value), Place("", type(value).__name__))
-        known_to_us = any(is_ours(kind.__module__) for kind in type(value).__mro__)
+        known_to_us = any(is_ours(str(kind.__module__)) for kind in type(value).__mro__)
         for kind in type(value).__mro__:
             for name, slot in vars(kind).items() if hasattr(kind, "__slots__") else ():
                 if isinstance(slot, types.MemberDescriptorType) and self._is_mentioned(name, None, known_to_us):
