@@ -10,12 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ._tensor import Tensor
+from .autograd.evidence import tensors_in
 from .autograd.grad_mode import enable_grad
-from .autograd.gradients import dense_gradients
+from .autograd.gradients import gradients_or_zeros
 from .autograd.jacobians import by_columns, by_rows, lacks_a_graph, push_forward
 from .backend.namespaces import publish
 from .backend.nests import Nest, leaves, map_leaves, with_leaves
 from .core import basics
+from .core.graph import ancestors
 from .core.mode import mode
 from .nn import Module
 from .ops.creation.factories import ones_like, zeros_like
@@ -76,25 +78,20 @@ class _Recorded:
             self.inputs = [basics.watched(x) for x in inputs]
             self.own = {x._node for x, given in zip(self.inputs, inputs) if not given.requires_grad}
             self.outputs = flat(*self.inputs)
-        aux = [leaf for leaf in leaves(flat.aux) if isinstance(leaf, Tensor)]
+        aux = tensors_in(flat.aux)
         if not self.reaches_outside(self.outputs + aux):
             flat.output, flat.aux = map_leaves(_released, (flat.output, flat.aux))
 
     def pull_back(self, seeds: Sequence[Tensor]) -> list[Tensor]:
         create_graph = self.reaches_outside([*self.outputs, *seeds])
-        found = dense_gradients(self.outputs, self.inputs, seeds, create_graph)
-        return [zeros_like(x) if part is None else part for x, part in zip(self.inputs, found)]
+        return gradients_or_zeros(self.outputs, self.inputs, seeds, create_graph)
 
     def reaches_outside(self, results: Sequence[Tensor]) -> bool:
         if not mode.recording:
             return False
-        waiting, seen = [result._history() for result in results], {None, *self.own}
-        while waiting:
-            if (node := waiting.pop()) not in seen and node is not None:
-                if not node.parents:
-                    return True
-                seen.add(node)
-                waiting += node.parents
+        nodes = ancestors([result._history() for result in results])
+        if any(not node.parents and node not in self.own for node in nodes):
+            return True
         return any(isinstance(each, Forward) and each.has_history for each in mode.interpreters)
 
 

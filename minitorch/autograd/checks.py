@@ -12,9 +12,9 @@ from ..backend.arrays import Array
 from ..core.graph import is_differentiable
 from ..core.mode import read
 from ..core.state import is_tensor
-from ..ops.creation.factories import tensor, zeros_like
+from ..ops.creation.factories import tensor
 from .grad_mode import enable_grad
-from .gradients import dense_gradients, unit_seeds
+from .gradients import dense_gradients, gradients_or_zeros, unit_seeds
 from .jacobians import push_forward
 
 if TYPE_CHECKING:
@@ -97,8 +97,7 @@ def gradgradcheck(
     def gradient(*values: Any) -> tuple[Tensor, ...]:
         own, seeds = values[: len(args)], values[len(args) :]
         xs = [x for x in own if is_tensor(x) and x.requires_grad]
-        found = dense_gradients(_float_outputs(func(*own)), xs, seeds, create_graph=True)
-        return tuple(zeros_like(x) if part is None else part for x, part in zip(xs, found))
+        return tuple(gradients_or_zeros(_float_outputs(func(*own)), xs, seeds, create_graph=True))
 
     return gradcheck(gradient, (*args, *_as_tuple(grad_outputs)), **options)
 

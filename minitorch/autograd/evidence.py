@@ -74,9 +74,14 @@ def computes(primitive: Primitive) -> bool:
     return Trait.CUSTOM in primitive.traits or not (primitive.is_effect or primitive.is_factory or primitive.writes)
 
 
+def targets_of(primitive: Primitive, args: Sequence[object]) -> list[Tensor]:
+    """The tensors that a call overwrites."""
+    return [tensor for place in primitive.writes for tensor in tensors_in(args[place])]
+
+
 def written_by(primitive: Primitive, args: Sequence[object]) -> list[Version]:
     """The memory that a call overwrites."""
-    return [tensor._writes for place in primitive.writes for tensor in tensors_in(args[place])]
+    return [tensor._writes for tensor in targets_of(primitive, args)]
 
 
 def array_of(value: Gradient) -> Array:

@@ -87,6 +87,14 @@ def dense_gradients(
     return [None if gradient is None else as_dense(gradient) for gradient in found]
 
 
+def gradients_or_zeros(
+    outputs: Sequence[Tensor], inputs: Sequence[Tensor], seeds: Sequence[Tensor], create_graph: bool
+) -> list[Tensor]:
+    """`dense_gradients`, with zeros for an unused input."""
+    found = dense_gradients(outputs, inputs, seeds, create_graph)
+    return [zeros_like(x) if part is None else part for x, part in zip(inputs, found)]
+
+
 def as_dense(gradient: Tensor | SparseRows) -> Tensor:
     """A gradient with all its rows."""
     return constant(gradient.dense()) if isinstance(gradient, SparseRows) else gradient

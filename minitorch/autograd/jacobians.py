@@ -13,7 +13,7 @@ from ..ops.creation.factories import ones_like, zeros, zeros_like
 from ..ops.creation.ranges import arange
 from ..transforms.forward import Forward, Tangents
 from ..transforms.vmap import vmap
-from .gradients import dense_gradients
+from .gradients import gradients_or_zeros
 
 if TYPE_CHECKING:
     from .._tensor import Tensor
@@ -84,14 +84,10 @@ def by_columns(func: Flat, xs: Sequence[Tensor], randomness: str = "same") -> Bl
 def by_rows(ys: Sequence[Tensor], xs: Sequence[Tensor], create_graph: bool, chunk_size: int | None = None) -> Blocks:
     """The Jacobian of `ys` by `xs`, from which they were computed, by reverse mode."""
 
-    def pull_back(y: Tensor, unit: Tensor) -> list[Tensor]:
-        found = dense_gradients([y], xs, [unit], create_graph)
-        return [zeros_like(x) if part is None else part for x, part in zip(xs, found)]
-
     def blocks(y: Tensor) -> list[Tensor]:
         if not y.numel() or not is_differentiable(y._array):
             return [_nothing(y, x) for x in xs]
-        rows = _over_units(lambda unit: pull_back(y, unit), [y], 0, "same", chunk_size)
+        rows = _over_units(lambda unit: gradients_or_zeros([y], xs, [unit], create_graph), [y], 0, "same", chunk_size)
         return [row.reshape((*y.shape, *x.shape)) for x, row in zip(xs, rows)]
 
     return [blocks(y) for y in ys]

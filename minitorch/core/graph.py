@@ -7,7 +7,7 @@ its last tensor is.
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from .state import TensorState, tick
@@ -100,3 +100,14 @@ def set_history(tensor: TensorState, new: Node | None) -> None:
     if old is not None and new is not None and old is not new and old.holder is not None:
         new.holder, old.holder = old.holder, None
     tensor._node = new
+
+
+def ancestors(nodes: Iterable[Node | None]) -> Iterator[Node]:
+    """These nodes and all those before them, each once."""
+    waiting = list(nodes)
+    seen: set[Node] = set()
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            yield node
+            seen.add(node)
+            waiting += node.parents

@@ -52,8 +52,7 @@ class View:
     @property
     def base(self) -> Tensor:
         """The tensor that owns the history. An origin reshaped in place has become a view in its turn."""
-        base = self.origin
-        return base if base._view is None else base._view.base
+        return base_of(self.origin)
 
     def refresh(self, tensor: TensorState) -> None:
         """Give `tensor`, this view's owner, the history that its base has now."""
@@ -72,6 +71,11 @@ class View:
         while node is not None and node is not base._node:
             node.dated = base._node.order
             node = node.parents[0]
+
+
+def base_of(tensor: Tensor) -> Tensor:
+    """The base of a view. Any other tensor is its own."""
+    return tensor if tensor._view is None else tensor._view.base
 
 
 class _Invalid(Node):

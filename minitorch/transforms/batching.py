@@ -11,17 +11,18 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
-from ..autograd.evidence import tensors_in, users_line
+from ..autograd.evidence import targets_of, tensors_in, users_line
 from ..backend.arrays import Array
 from ..backend.devices import device_of
 from ..backend.formats import axis_order, preserve_format
 from ..backend.placeholders import Placeholder
 from ..core import basics
-from ..core.graph import Gradient, InputGradients, Node, Options
+from ..core.graph import Gradient, InputGradients, Node, Options, ancestors
 from ..core.mode import GradMode, Interpreter, mode
 from ..core.mutation import write
 from ..core.primitive import Primitive, Trait, writable
-from ..core.state import TensorState, Version, is_tensor, tick, wrap
+from ..core.state import TensorState, Version, is_tensor, result_class, tick, wrap
+from ..core.views import base_of
 from ..ops.indexing.brackets import ALL, _slice
 from . import batching_rules as rules
 from . import custom
@@ -121,9 +122,9 @@ class Batching(Interpreter):
         for x in operands if self.promoted else ():
             self.catch_up(x)
         is_batched = any(map(self.owns, operands))
-        if primitive.writes:
-            for target in tensors_in([args[place] for place in primitive.writes]):
-                self._before_writing(target, is_batched)
+        targets = targets_of(primitive, args)
+        for target in targets:
+            self._before_writing(target, is_batched)
         if primitive.is_effect:
             return self._effect(primitive, args, is_batched)
         if Trait.RANDOM in primitive.traits:
@@ -137,7 +138,7 @@ class Batching(Interpreter):
             return (results, None) if primitive.has_residuals else results
         stacks = self._by_rule(rules.rule_of(primitive), primitive, args)
         if stacks is None:
-            for target in tensors_in([args[place] for place in primitive.writes]):
+            for target in targets:
                 writable(target)
             return None
         if type(stacks) is tuple:
@@ -178,8 +179,7 @@ class Batching(Interpreter):
         """The batched tensor for a stack from outside."""
         array, node = cast("Array", Batched(stack, self)), stack._history()
         self.given.add(stack._writes)
-        kind = type(stack) if stack._survives_ops else None
-        return wrap(array, kind, node and _Slice(node, array, self), stack._writes)
+        return wrap(array, result_class(stack), node and _Slice(node, array, self), stack._writes)
 
     def stack(self, x: Tensor) -> Tensor:
         """All the slices of `x`. If it is not batched, they are the same."""
@@ -246,15 +246,7 @@ class Batching(Interpreter):
         return returned
 
     def _has_outer_history(self, x: Tensor) -> bool:
-        waiting = [self.stack(x)._history()]
-        seen: set[Node] = set()
-        while waiting:
-            if (node := waiting.pop()) is not None and node not in seen:
-                if node.order < self.start:
-                    return True
-                seen.add(node)
-                waiting += node.parents
-        return False
+        return any(node.order < self.start for node in ancestors([self.stack(x)._history()]))
 
     def _before_writing(self, target: Tensor, is_batched: bool) -> None:
         if self.owns(target):
@@ -264,7 +256,7 @@ class Batching(Interpreter):
                 self._back_up(stack)
         elif target._writes in self.fresh:
             if is_batched:
-                self._promote(target if target._view is None else target._view.base)
+                self._promote(base_of(target))
         elif is_batched or self.randomness != "same":
             self.give_up(*_OUTER_WRITE)
         else:

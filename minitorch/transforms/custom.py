@@ -12,6 +12,7 @@ from ..core.graph import is_differentiable
 from ..core.mutation import EVERYTHING
 from ..core.primitive import Primitive
 from ..core.state import is_tensor
+from ..core.views import base_of
 from ..ops.creation.factories import zeros_like
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def pushed_forward(level: Forward, primitive: Primitive, args: Sequence[Any], ta
     if not hasattr(function, "jvp"):
         return level.by_transposing(code, args, tangents)
     inputs = args[1:]
-    wholes = [level.tangent(x if x._view is None else x._view.base) if is_tensor(x) else None for x in inputs]
+    wholes = [level.tangent(base_of(x)) if is_tensor(x) else None for x in inputs]
     returned, ctx = code.several(*args)
     outputs, pushed = _listed(returned), _jvp(function, cast("FunctionCtx", ctx), inputs, tangents[1:])
     if len(pushed) != len(outputs):

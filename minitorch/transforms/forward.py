@@ -23,6 +23,7 @@ from ..core.mode import Interpreter, mode
 from ..core.mutation import EVERYTHING, write
 from ..core.primitive import Primitive, Trait
 from ..core.state import TensorState, is_tensor
+from ..core.views import base_of
 from ..ops.creation.factories import ones_like, zeros_like
 from . import custom
 
@@ -159,7 +160,7 @@ class Forward(Interpreter):
         if all(tangent is None for tangent in tangents):
             return primitive(*args)
         target = args[0]
-        whole = self.tangent(target if target._view is None else target._view.base) if primitive.writes else None
+        whole = self.tangent(base_of(target)) if primitive.writes else None
         returned = primitive(*args)
         if name in ("write", "store") and is_differentiable(target._array):
             self.overwrite(target, whole, tangents[1], args[2] if len(args) > 2 else EVERYTHING)

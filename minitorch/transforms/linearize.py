@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..autograd.evidence import tensors_in
+from ..autograd.evidence import targets_of, tensors_in
 from ..backend.nests import Nest, map_leaves
 from ..core import basics
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
+from ..core.views import base_of
 from .program import Instruction, Program, Variable
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Dependents(Interpreter):
             return primitive(*args)
         if Trait.CUSTOM in primitive.traits:
             raise NotImplementedError(f"linearize() cannot follow a tangent into {primitive.name}. Use jvp().")
-        for target in tensors_in([args[place] for place in primitive.writes]):
+        for target in targets_of(primitive, args):
             if id(target._array) not in self.variables:
                 self._renew(target)
         operands = map_leaves(self._operand, args)
@@ -55,7 +56,7 @@ class Dependents(Interpreter):
 
     def _renew(self, target: Tensor) -> None:
         """A constant is about to be written. Each run needs a copy of its own."""
-        base = target if target._view is None else target._view.base
+        base = base_of(target)
         if id(base._array) not in self.variables:
             self._fresh(base)
         if target._view is not None:

@@ -10,7 +10,7 @@ from ...backend.data import converted
 from ...backend.devices import device, device_of, move, run_beside, working_on
 from ...backend.errors import released_error
 from ...core import mutation
-from ...core.graph import Gradient, InputGradients, Node, Options
+from ...core.graph import Gradient, InputGradients, Node, Options, ancestors
 from ...core.mode import GradMode
 from ...core.op_nodes import JointNode, OpNode
 from ...core.primitive import Primitive
@@ -109,11 +109,7 @@ def can_go_backward(tensor: Tensor) -> bool:
     first = tensor._history()
     if first is None or first is tensor._leaf:
         return False
-    seen, stack = {first}, [first]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, _Released) or (isinstance(node, OpNode | JointNode) and node.saved is None):
-            return False
-        stack += (parents := {parent for parent in node.parents if parent and parent not in seen})
-        seen |= parents
-    return True
+    return not any(
+        isinstance(node, _Released) or (isinstance(node, OpNode | JointNode) and node.saved is None)
+        for node in ancestors([first])
+    )

@@ -16,6 +16,7 @@ import numpy as np
 from ...backend import devices, dtypes, formats
 from ...backend.arrays import Array, Shape
 from ...backend.nests import Nest, leaves, map_leaves
+from ...backend.placeholders import hollow
 from ..program import Listing, Variable, is_array, is_constant
 
 
@@ -91,9 +92,8 @@ class Value:
     def viewed(self, view: Callable[[Array], Array]) -> Value:
         """The value of `view(self)`. It is worked out on an array with no memory behind it, which nothing may read."""
         shape, strides, dtype, device = self.layout
-        hollow = np.lib.stride_tricks.as_strided(np.empty(1, dtype), shape, strides)
-        found = view(hollow)
-        offset = self.offset + formats.address(found) - formats.address(hollow)
+        found = view(whole := hollow(shape, dtype, strides))
+        offset = self.offset + formats.address(found) - formats.address(whole)
         return Value(self.block, offset, Layout(found.shape, found.strides, dtype, device))
 
 

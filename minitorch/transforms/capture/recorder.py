@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..._tensor.copying import user_attributes
-from ...autograd.evidence import tensors_in, users_line
+from ...autograd.evidence import targets_of, tensors_in, users_line
 from ...backend import formats
 from ...backend.devices import device_of, on_host
 from ...backend.nests import Nest, map_leaves
@@ -100,7 +100,7 @@ class Recorder(Interpreter):
         if primitive.shares_memory and returned._writes is args[0]._writes:
             self._view(returned, args[0], name)
             return returned
-        writes = [tracker.written(tensor) for place in primitive.writes for tensor in tensors_in(args[place])]
+        writes = [tracker.written(tensor) for tensor in targets_of(primitive, args)]
         results = tracker.results(returned[0] if primitive.has_residuals else returned, tensors_in(args))
         if primitive.has_residuals:
             results = results, tracker.unopened(returned[1], Residuals("", holds=values_in((operands, results))))
