@@ -1,5 +1,6 @@
-"""One framework training one workload, in a process of its own, which `steps.py` drives through a pipe."""
+"""One framework training one workload, in a process of its own, which is driven through a pipe."""
 
+import contextlib
 import importlib
 import itertools
 import json
@@ -9,74 +10,102 @@ import subprocess
 import sys
 import time
 
+from . import other_workloads, transform_workloads, workloads
+from .arguments import by_name
+from .memory import peak_megabytes
+
+ALL_WORKLOADS = workloads.WORKLOADS + other_workloads.WORKLOADS + transform_workloads.WORKLOADS
 CHECKED_STEPS = 20
 BURST_SECONDS = 0.2
 SETTLE_SECONDS = 0.06  # lets the idle threads of the process before stop spinning
 
 
-class Contestant:
-    """`figures` holds the seconds to import and to the end of the first step, and the loss after `CHECKED_STEPS`."""
+class CannotRun(Exception):
+    """Why a framework has no figures for a workload."""
 
-    def __init__(self, package, workload, device, environment, python=sys.executable):
-        command = [python, "-m", __spec__.name, package, workload, device]
-        self.name = f"{workload} under {package}"
+
+class Contestant(contextlib.AbstractContextManager):
+    """`spelling` is a package, or a function of one that wraps the step, as `minitorch.capture` is.
+
+    `figures` holds the seconds to the end of the first step, the loss after `CHECKED_STEPS`, and after a burst the peak
+    megabytes. `bursts` holds each burst's median seconds of a step. If the process fails, `failure` says why.
+    """
+
+    def __init__(self, spelling, workload, device="cpu", environment=(), python=sys.executable):
+        command = [python, "-m", __spec__.name, spelling, workload, device]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | dict(environment)
         )
-        self.figures = self.answer()
+        self.figures, self.bursts = {}, []
+        self.listen()
 
-    def answer(self):
-        return json.loads(self.process.stdout.readline() or sys.exit(f"{self.name} failed"))
+    def __exit__(self, *_):
+        self.process.communicate()
 
-    def burst(self):
-        """The median seconds of a step, over a short run."""
-        self.begin()
-        return statistics.median(self.answer())
+    @property
+    def failure(self):
+        return self.figures.get("failure")
+
+    def listen(self):
+        line = self.process.stdout.readline()
+        self.figures |= json.loads(line) if line else {"failure": f"ended with status {self.process.wait()}"}
 
     def begin(self):
-        """Start a short run, to which the answer is the seconds of each step."""
+        """Start a burst. Once it has been listened to, `figures["times"]` holds the seconds of each of its steps."""
         print(file=self.process.stdin, flush=True)
 
-    def finish(self):
-        """End the process, and return its peak megabytes."""
-        self.process.stdin.close()
-        return os.wait4(self.process.pid, 0)[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    def burst(self):
+        self.begin()
+        self.listen()
+        if not self.failure:
+            self.bursts.append(statistics.median(self.figures["times"]))
 
 
-def prepared(framework, name, device):
-    from . import other_workloads, rivals, transform_workloads, workloads
+def prepared(spelling, name, device):
+    """A workload's step and batches."""
+    package, _, wrapper = spelling.partition(".")
+    try:
+        framework = importlib.import_module(package)
+    except ModuleNotFoundError as error:
+        raise CannotRun(f"not installed: {error.name}") from error
+    if package == "jax":
+        from .jax_workloads import WORKLOADS
 
-    if framework.__name__ not in ("minitorch", "torch"):
-        return getattr(rivals, framework.__name__)(name)
-    workload = (vars(transform_workloads) | vars(other_workloads) | vars(workloads))[name]
+        if name not in by_name(WORKLOADS):
+            raise CannotRun("no version of this workload")
+        return by_name(WORKLOADS)[name]()
     framework.manual_seed(0)
-    if device == "cpu":
-        return workload(framework)
-    with framework.device(device):
-        return workload(framework)
+    with contextlib.nullcontext() if device == "cpu" else framework.device(device):
+        step, batches = by_name(ALL_WORKLOADS)[name](framework)
+    return getattr(framework, wrapper)(step) if wrapper else step, batches
+
+
+def reply(**figures):
+    print(json.dumps(figures), flush=True)
 
 
 def serve(spelling, name, device):
-    """`spelling` is a package, or a function of one that wraps the step, as `minitorch.capture` is."""
-    package, _, wrapper = spelling.partition(".")
+    """Train for `CHECKED_STEPS`, and then for one burst at each line of input."""
     start = time.perf_counter()
-    framework = importlib.import_module(package)
-    figures = {"import": time.perf_counter() - start}
-    step, batches = prepared(framework, name, device)
-    step = getattr(framework, wrapper)(step) if wrapper else step
+    step, batches = prepared(spelling, name, device)
     losses = (step(*batch).item() for batch in itertools.cycle(batches))
     next(losses)
-    figures["first step"] = time.perf_counter() - start
-    *_, figures["loss"] = itertools.islice(losses, CHECKED_STEPS - 1)
-    print(json.dumps(figures), flush=True)
+    first_step = time.perf_counter() - start
+    *_, loss = itertools.islice(losses, CHECKED_STEPS - 1)
+    reply(first_step=first_step, loss=loss)
     for _ in sys.stdin:
         time.sleep(SETTLE_SECONDS)
         times, deadline = [], time.perf_counter() + BURST_SECONDS
         while (start := time.perf_counter()) < deadline or len(times) < 3:
             next(losses)
             times.append(time.perf_counter() - start)
-        print(json.dumps(times), flush=True)
+        reply(times=times, peak=peak_megabytes())
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    try:
+        serve(*sys.argv[1:])
+    except CannotRun as reason:
+        reply(failure=str(reason))
+    except Exception as error:  # a compiler can fail in any way, and the others should still be timed
+        reply(failure=f"failed: {type(error).__name__}: {error}".splitlines()[0])

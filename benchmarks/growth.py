@@ -1,6 +1,6 @@
 """How a training step's cost grows: memory over 5,000 steps, and time with ten times the batch.
 
-    python -m benchmarks.growth [WORKLOAD ...]
+    python -m benchmarks.growth [WORKLOAD ...] [--steps N]
 
 It fails if the peak memory grows by over 2% after step 100, or ten times the batch takes over 12 times as long.
 """
@@ -8,14 +8,15 @@ It fails if the peak memory grows by over 2% after step 100, or ten times the ba
 import itertools
 import multiprocessing
 import os
-import resource
 import statistics
 import sys
 import time
 
 from . import workloads
+from .arguments import at_least, by_name, parser_for
+from .memory import peak_megabytes
 
-EARLY, LATE = 100, 5000
+EARLY = 100
 
 
 def tenfold(torch, batches):
@@ -34,30 +35,32 @@ def seconds(step, batch):
     return time.perf_counter() - start
 
 
-def measure(name):
-    """The peak megabytes after `EARLY` and `LATE` steps, and the ratio of the times."""
-    os.environ["MINITORCH_FAST"] = os.environ.get("MINITORCH_FAST", "1")  # or Numba's own loading would count as growth
+def measure(name, steps):
+    """The peak megabytes after `EARLY` steps and after all of them, and the ratio of the times."""
+    os.environ.setdefault("MINITORCH_FAST", "1")  # or Numba's own loading would count as growth
     import minitorch
 
     minitorch.manual_seed(0)
     step, batches = getattr(workloads, name)(minitorch)
     peaks = []
-    for count, batch in zip(range(1, LATE + 1), itertools.cycle(batches)):
+    for count, batch in zip(range(1, steps + 1), itertools.cycle(batches)):
         step(*batch).item()
-        if count in (EARLY, LATE):
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            peaks.append(peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+        if count in (EARLY, steps):
+            peaks.append(peak_megabytes())
     large = tenfold(minitorch, batches)
     return *peaks, statistics.median(seconds(step, large) / seconds(step, batches[0]) for _ in range(15))
 
 
 def main():
-    print(f"{'':12} MB at {EARLY}  MB at {LATE}  time for 10x")
+    parser = parser_for(__doc__, workloads.WORKLOADS)
+    parser.add_argument("--steps", type=at_least(EARLY + 1), default=5000)
+    args = parser.parse_args()
+    print(f"{'':22} MB at {EARLY} {f'MB at {args.steps}':>11}  time for 10x")
     passed = True
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
-        for name in sys.argv[1:] or [workload.__name__ for workload in workloads.WORKLOADS]:
-            early, late, ratio = fresh.apply(measure, [name])
-            print(f"{name:12} {early:9.0f} {late:11.0f} {ratio:12.1f}x", flush=True)
+        for name in args.names or by_name(workloads.WORKLOADS):
+            early, late, ratio = fresh.apply(measure, [name, args.steps])
+            print(f"{name:22} {early:9.0f} {late:11.0f} {ratio:12.1f}x", flush=True)
             passed &= late <= 1.02 * early and ratio <= 12
     return not passed
 

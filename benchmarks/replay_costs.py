@@ -6,16 +6,15 @@ The wait runs from the first call to the end of the first replay, with compiled 
 is the process's, with Numba loaded on both sides unless MINITORCH_FAST is 0.
 """
 
-import argparse
 import itertools
 import multiprocessing
 import os
-import resource
-import sys
 import tempfile
 import time
 
-from . import other_workloads, workloads
+from . import workloads
+from .arguments import at_least, by_name, parser_for
+from .memory import peak_megabytes
 
 EARLY = 100
 
@@ -24,19 +23,20 @@ def prepared(name):
     import minitorch
 
     minitorch.manual_seed(0)
-    step, batches = (getattr(workloads, name, None) or getattr(other_workloads, name))(minitorch)
+    step, batches = getattr(workloads, name)(minitorch)
     return step, minitorch.capture(step), itertools.cycle(batches)
 
 
-def wait(name, cache=None):
-    os.environ.update({"NUMBA_CACHE_DIR": cache} if cache else {})
+def wait(name, cache):
+    """The seconds to the end of the first replay, or None if there is none in `EARLY` steps."""
+    os.environ["NUMBA_CACHE_DIR"] = cache
     _, step, batches = prepared(name)
     start = time.perf_counter()
     for batch in itertools.islice(batches, EARLY):
         step(*batch)
         if step.replays:
             return time.perf_counter() - start
-    sys.exit(step.explain())
+    return None
 
 
 def peaks(name, is_captured, steps):
@@ -47,29 +47,29 @@ def peaks(name, is_captured, steps):
     for count in EARLY, steps - EARLY:
         for batch in itertools.islice(batches, count):
             (captured if is_captured else plain)(*batch).item()
-        found.append(
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-        )
+        found.append(peak_megabytes())
     return found
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD")
-    parser.add_argument("--steps", type=int, default=5000)
+    parser = parser_for(__doc__, workloads.WORKLOADS)
+    parser.add_argument("--steps", type=at_least(EARLY), default=5000)
     args = parser.parse_args()
-    print(f"{'':18} first replay, s  with no cache  plain MB  captured MB  after {args.steps}")
+    print(f"{'':22} first replay, s  with no cache  plain MB  captured MB  after {args.steps}")
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
-        for name in args.names or [each.__name__ for each in workloads.DENSE + other_workloads.WORKLOADS]:
+        for name in args.names or by_name(workloads.WORKLOADS):
             with tempfile.TemporaryDirectory() as cache:
                 cold, warm = (fresh.apply(wait, [name, cache]) for _ in range(2))
+            if cold is None:
+                print(f"{name:22} is not replayed", flush=True)
+                continue
             fresh.apply(peaks, [name, True, EARLY])  # so that compiling does not count as memory
             fresh.apply(peaks, [name, False, EARLY])
             (plain, _), (early, late) = (
                 fresh.apply(peaks, [name, False, EARLY]),
                 fresh.apply(peaks, [name, True, args.steps]),
             )
-            print(f"{name:18} {warm:15.2f} {cold:14.1f} {plain:9.0f} {early:12.0f} {late:11.0f}", flush=True)
+            print(f"{name:22} {warm:15.2f} {cold:14.1f} {plain:9.0f} {early:12.0f} {late:11.0f}", flush=True)
 
 
 if __name__ == "__main__":

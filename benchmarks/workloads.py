@@ -135,5 +135,104 @@ def bigram_bag(torch, buckets=2**20):
     return trainer(model, optimizer, nn.CrossEntropyLoss()), batches
 
 
-DENSE = [tiny_mlp, mnist_mlp, mnist_cnn, char_lstm, char_gpt]
-WORKLOADS = [*DENSE, bigram_bag]
+def physics_informed(torch):
+    """Second derivatives of a small network."""
+    nn = torch.nn
+    net = nn.Sequential(nn.Linear(1, 32), nn.Tanh(), nn.Linear(32, 32), nn.Tanh(), nn.Linear(32, 1))
+
+    def residual(x):
+        x = x.clone().requires_grad_()
+        (slope,) = torch.autograd.grad(net(x).sum(), x, create_graph=True)
+        return slope + net(x)
+
+    x = torch.rand(128, 1)
+    return trainer(residual, torch.optim.Adam(net.parameters()), nn.MSELoss()), [(x, x.sin())]
+
+
+def written_out_rnn(torch):
+    """Several hundred tiny operations."""
+    nn = torch.nn
+    layers = nn.ModuleList([nn.Linear(16, 48), nn.Linear(48, 48), nn.Linear(48, 5)])
+
+    def model(x):
+        h = torch.zeros(len(x), 48, device=x.device)
+        for t in range(x.shape[1]):
+            gate = torch.sigmoid(layers[0](x[:, t]))
+            h = gate * h + (1 - gate) * torch.tanh(layers[1](h))
+        return layers[2](h)
+
+    optimizer = torch.optim.RMSprop(layers.parameters(), 1e-3)
+    return trainer(model, optimizer, nn.CrossEntropyLoss()), labelled(torch, (8, 30, 16), 5)
+
+
+def small_resnet(torch):
+    """Residual blocks with strided and 1x1 convolutions."""
+    nn = torch.nn
+
+    class Block(nn.Module):
+        def __init__(self, inputs, outputs, stride):
+            super().__init__()
+            self.body = nn.Sequential(
+                nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True),
+                nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs),
+            )  # fmt: skip
+            self.skip = nn.Conv2d(inputs, outputs, 1, stride, bias=False) if stride > 1 else nn.Identity()
+
+        def forward(self, x):
+            return torch.relu(self.body(x) + self.skip(x))
+
+    model = nn.Sequential(
+        nn.Conv2d(3, 16, 3, padding=1), Block(16, 16, 1), Block(16, 32, 2), Block(32, 64, 2),
+        nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10),
+    )  # fmt: skip
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.003, momentum=0.9, weight_decay=5e-4)
+    return trainer(model, optimizer, nn.CrossEntropyLoss()), labelled(torch, (32, 3, 32, 32), 10)
+
+
+def written_out_attention(torch, width=64, heads=4, context=32):
+    """A transformer as a lecture writes it: a head at a time, with a mask, dropout and clipping."""
+    nn = torch.nn
+
+    class Head(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.query, self.key, self.value = (nn.Linear(width, width // heads, bias=False) for _ in range(3))
+            self.register_buffer("future", torch.ones(context, context).tril() == 0)
+            self.dropout = nn.Dropout(0.1)
+
+        def forward(self, x):
+            scores = self.query(x) @ self.key(x).transpose(1, 2) * (width // heads) ** -0.5
+            return self.dropout(scores.masked_fill(self.future, float("-inf")).softmax(-1)) @ self.value(x)
+
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.norm, self.heads = nn.LayerNorm(width), nn.ModuleList(Head() for _ in range(heads))
+            self.mlp = nn.Sequential(
+                nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.ReLU(), nn.Linear(4 * width, width)
+            )
+
+        def forward(self, x):
+            normed = self.norm(x)
+            x = x + torch.cat([head(normed) for head in self.heads], dim=-1)
+            return x + self.mlp(x)
+
+    model = nn.Sequential(nn.Embedding(65, width), Block(), Block(), nn.Linear(width, 65))
+    optimizer, loss_of = torch.optim.AdamW(model.parameters()), sequence_loss(torch)
+
+    def step(tokens, targets):
+        optimizer.zero_grad()
+        loss = loss_of(model(tokens), targets)
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        return loss
+
+    return step, token_pairs(torch, 65, (16, context))
+
+
+WORKLOADS = [
+    tiny_mlp, mnist_mlp, mnist_cnn, char_lstm, char_gpt, bigram_bag,
+    physics_informed, written_out_rnn, small_resnet, written_out_attention,
+]  # fmt: skip
+DENSE = [workload for workload in WORKLOADS if workload is not bigram_bag]

@@ -6,7 +6,7 @@ import copy
 import pytest
 
 import minitorch
-from benchmarks import other_workloads, workloads
+from benchmarks import workloads
 from minitorch import nn, optim
 
 from ..oracle import assert_same
@@ -23,7 +23,7 @@ def modules_and_optimizers():
         yield found
 
 
-@pytest.mark.parametrize("workload", workloads.DENSE + other_workloads.WORKLOADS, ids=lambda each: each.__name__)
+@pytest.mark.parametrize("workload", workloads.DENSE, ids=lambda each: each.__name__)
 def test_twenty_steps_of_each_workload(workload):
     def train(prepare):
         minitorch.manual_seed(0)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import minitorch
-from benchmarks import other_workloads, workloads
+from benchmarks import workloads
 
 from ...oracle import assert_same
 from . import loops
@@ -44,7 +44,7 @@ def test_a_loop(name, runner, capsys):
         assert all('loops.py", line' in message for message in warned)
 
 
-@pytest.mark.parametrize("workload", workloads.DENSE + other_workloads.WORKLOADS, ids=lambda each: each.__name__)
+@pytest.mark.parametrize("workload", workloads.DENSE, ids=lambda each: each.__name__)
 def test_each_workload(workload, runner):
     def train(prepare):
         minitorch.manual_seed(0)
