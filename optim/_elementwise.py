@@ -21,6 +21,7 @@ from minitorch.kernels.optim.updates import FLUSH_PERIOD, LEAST_FLUSHED_EPS, flu
 from minitorch.ops.creation.factories import tensor
 
 from ._groups import State, plain_numbers
+from ._packing import Operands, update_all
 from .optimizer import Optimizer
 
 _ONLY_READ = ("rows", "grad", "step", "is_first", "settings")
@@ -87,12 +88,13 @@ class ElementwiseOptimizer(Optimizer):
         """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
         loss = None if closure is None else enable_grad()(closure)()
         for number, group in enumerate(self.param_groups):
-            settings = _settings_of(self, number)
+            settings, calls = _settings_of(self, number), list[Operands]()
             for param, grad in zip(group["params"], _gradients_of(group["params"], settings)):
                 if isinstance(grad, SparseRows):
                     self._step_rows(param, grad, settings)
                 elif grad is not None:
-                    self._update(param, grad, *state_of(self, param, settings), settings)
+                    calls.append((param, grad, *state_of(self, param, settings)))
+            update_all(self._update, calls, settings)
         return loss
 
     def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
@@ -132,6 +134,8 @@ def _negated(grad: Tensor | SparseRows | None) -> Tensor | SparseRows | None:
 @effect
 def state_of(optimizer: ElementwiseOptimizer, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
     """What the optimizer keeps for `param`, ready for one more step."""
+    if state := optimizer.state.get(param):
+        return optimizer._advance(state, param, settings)
     state = optimizer.state.get(param, {})
     operands = optimizer._advance(state, param, settings)
     if state:
@@ -141,12 +145,12 @@ def state_of(optimizer: ElementwiseOptimizer, param: Tensor, settings: Settings)
 
 def buffer(state: State, name: str, param: Tensor, fill: float = 0) -> Tensor:
     """The tensor like `param` that `state` keeps under `name`, made on first use."""
-    if state.get(name) is None:
+    kept: Tensor | None = state.get(name)
+    if kept is None:
         # Fresh zeros cost no memory until they are written, which suits a large table updated by rows.
-        state[name] = constant(filled_on(param._array.shape, 0, param._array.dtype, param.device))
+        kept = state[name] = constant(filled_on(param._array.shape, 0, param._array.dtype, param.device))
         if fill:
-            state[name].fill_(complex(fill, fill) if param.is_complex() else fill)
-    kept: Tensor = state[name]
+            kept.fill_(complex(fill, fill) if param.is_complex() else fill)
     return kept
 
 

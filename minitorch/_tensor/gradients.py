@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from ..backend.devices import device_of
 from ..backend.namespaces import load_package
 from ..core import basics
 from ..core.backward import run_backward
@@ -98,6 +99,8 @@ def nodes_of(inputs: Sequence[Tensor]) -> list[Node]:
 
 def seeds_of(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
     """Each output's node, with the gradient to start from."""
+    if given is None and isinstance(outputs, TensorState):
+        return [_seed(outputs, None)]
     outputs = listed(outputs)
     seeds = [None] * len(outputs) if given is None else list(given) if isinstance(given, Sequence) else [given]
     if len(seeds) != len(outputs):
@@ -119,7 +122,7 @@ def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:
                 f"A gradient can be implicitly created only for one real number, but the output is "
                 f"{output.dtype} of shape {shape}. Reduce it with .sum() or .mean(), or pass a gradient."
             )
-        return node, basics.full(shape, 1, storage, output.device)
+        return node, basics.full(shape, 1, storage, device_of(output._array))
     if not isinstance(seed, TensorState):
         raise TypeError(f"The starting gradient must be a tensor, but got {type(seed).__name__}.")
     if seed._array.shape != shape or seed.device != output.device:

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .devices import META, Array, cupy, device, on_host, on_meta, working_on
+from .devices import CPU, META, Array, cupy, device, on_host, on_meta, working_on
 
 __all__ = [
     "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "coordinates",
-    "filled", "filled_on", "same_buffer", "strided",
+    "extremes", "filled", "filled_on", "same_buffer", "strided",
 ]  # fmt: skip
 
 Shape: TypeAlias = tuple[int, ...]
@@ -33,6 +33,8 @@ def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None
 
 def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
     """A contiguous array of `value` on the device `place`."""
+    if place is CPU:
+        return _filled(np, shape, value, dtype)
     if place is META:
         return on_meta(shape, dtype)
     with working_on(place) as library:
@@ -40,8 +42,14 @@ def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Arra
 
 
 def _filled(library: ModuleType, shape: Shape, value: Any, dtype: DTypeLike) -> Array:
-    is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
-    array: Array = library.zeros(shape, dtype) if is_zero else library.full(shape, value, dtype)
+    array: Array
+    if type(value) is int and value == 0:  # fresh zeros come several times as fast
+        array = library.zeros(shape, dtype)
+    elif type(value) is int and value == 1:  # as the first gradient is, which `full` would be slow to start on
+        array = library.empty(shape, dtype)
+        array.fill(1)
+    else:
+        array = library.full(shape, value, dtype)
     return array
 
 
@@ -53,9 +61,10 @@ def coordinates(shape: Shape, place: device) -> list[Array]:
 
 def as_array(output: Any, any_layout: bool) -> Array:
     """What NumPy returned, as a 0-d array if it was a scalar, and contiguous unless `any_layout` will do."""
-    if isinstance(output, (np.generic, str)):
+    array: Array = output
+    if type(output) is not np.ndarray and isinstance(output, (np.generic, str)):
         return np.array(output, object if isinstance(output, str) else None)
-    return output if any_layout else contiguous(output)
+    return array if any_layout or array.flags.c_contiguous else array.copy(order="C")
 
 
 def strided(array: Array, shape: Shape, strides: Shape) -> Array:
@@ -85,6 +94,13 @@ def broadcast(array: Array, shape: Shape) -> Array:
 def contiguous(array: Array) -> Array:
     """`array` itself if it is contiguous, or else a copy that is. `np.ascontiguousarray` serves only the host."""
     return array if array.flags.c_contiguous else array.copy(order="C")
+
+
+def extremes(array: Array) -> tuple[float, float]:
+    """The least and the greatest element, or NaN. `argmin` starts several times sooner than `min`."""
+    if type(array) is np.ndarray and array.flags.c_contiguous:
+        return array.item(array.argmin()), array.item(array.argmax())
+    return array.min().item(), array.max().item()
 
 
 def same_buffer(view: Array, source: Array) -> bool:

@@ -53,13 +53,14 @@ def run_backward(
     wanted = None if targets is None else _leading_to(targets, [node for node, _ in seeds], follows)
     options = Options(wanted, retain_graph, create_graph)
     plain = follows is None and not mode.interpreters
-    totals = _Totals(on_tensors=create_graph or not all(each.passive for each in mode.interpreters))
+    totals = _Totals(create_graph or not all(each.passive for each in mode.interpreters))
+    queue, waiting = totals.queue, totals.waiting
     found = {}
     with GradMode(create_graph), np.errstate(all="ignore"):
         totals.add([(node, totals.in_kind(seed)) for node, seed in seeds if options.wants(node)], None)
-        while totals.queue:
-            node = heappop(totals.queue)[1]
-            grad, owned = totals.waiting.pop(node)
+        while queue:
+            node = heappop(queue)[1]
+            grad, owned = waiting.pop(node)
             if isinstance(grad, IndexedGradient) and (node.hooks or node.parents or not isinstance(grad, SparseRows)):
                 grad, owned = totals.in_kind(grad.dense()), True
             if node.hooks:
@@ -67,7 +68,7 @@ def run_backward(
             if not accumulate:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and options.wants(node):
+            elif node.holder is not None and (wanted is None or node in wanted):
                 _hand_over(node, node.holder(), grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, options) if plain else _step(node, grad, options, follows), grad)
@@ -124,9 +125,10 @@ class _Totals:
 
     def in_kind(self, grad: Gradient) -> Gradient:
         """A dense gradient as a tensor or as an array, whichever this pass uses on its device."""
-        if self.on_tensors or not on_host(unwrap(grad)):
-            return grad if is_tensor(grad) else wrap(grad)
-        return grad._array.view() if is_tensor(grad) else np.asarray(grad)
+        array = grad._array if isinstance(grad, TensorState) else grad
+        if self.on_tensors or not (type(array) is ndarray or on_host(array)):
+            return wrap(grad) if array is grad else grad
+        return np.asarray(grad) if array is grad else array.view()
 
     def fitted(self, grad: Gradient, node: Node) -> Gradient:
         """`grad` summed over the axes along which the node's tensor was broadcast, and cast to its dtype."""
@@ -145,7 +147,7 @@ class _Totals:
         """`total + grad`, in memory that the engine owns."""
         if type(total) is ndarray is type(grad):
             if not owned:
-                return np.asarray(add(total, grad))
+                return add(total, grad) if total.ndim else np.asarray(total + grad)
             add_into(total, grad)
             return total
         if isinstance(total, dict):
@@ -180,14 +182,14 @@ def own_copy(grad: Gradient) -> Tensor:
 
 def _as_result(grad: Gradient, owned: bool) -> Any:
     """A gradient as the user gets it."""
+    if type(grad) is ndarray and owned and grad.flags.c_contiguous:
+        return wrap(grad)
     if isinstance(grad, SparseRows):
         if owned or grad.distinct:  # making the rows distinct took new memory
             return grad
         values, rows = (run_beside(x, x.copy) for x in (grad.values, grad.rows))
         return SparseRows(values, rows, grad.shape)
-    if mode.recording:
-        return grad
-    return wrap(grad) if owned and type(grad) is ndarray and grad.flags.c_contiguous else own_copy(grad)
+    return grad if mode.recording else own_copy(grad)
 
 
 def _hand_over(node: Node, tensor: Tensor | None, grad: Gradient, owned: bool) -> None:

@@ -116,14 +116,19 @@ class JointNode(SavingNode):
     def __init__(
         self, primitive: Primitive, vjp: Vjp, args: Sequence[Any], values: list[Any], results: Sequence[Tensor]
     ) -> None:
-        parents = [arg._node if isinstance(arg, TensorState) else None for arg in args]
-        super().__init__(primitive.grad_fn, parents, None if isinstance(values[OUT], tuple) else values[OUT])
+        parents: list[Node | None] = [None] * len(args)
+        versions: list[Version | None] = [None] * len(args)
+        self.parents, self.versions = parents, versions
+        for place, arg in enumerate(args):
+            if isinstance(arg, TensorState):
+                parents[place], versions[place] = arg._node, arg._writes
         self.primitive = primitive
+        self.name = primitive.grad_fn
+        self.order = self.output_since = tick()
+        self.describe(None if type(values[OUT]) is tuple else values[OUT])
         self.vjp = vjp
         self.saved = vjp.select(values)
-        self.versions = [arg._writes if isinstance(arg, TensorState) else None for arg in args]
         self.output_versions = [result._writes for result in results]
-        self.output_since = self.order
         self.output_count = len(results)
         self.outputs: dict[int, weakref.ref[OutputNode]] = {}
         for number, result in enumerate(results):
@@ -147,16 +152,16 @@ class JointNode(SavingNode):
             return ()
         if self.saved is None:
             raise released_error(self.name)
-        incoming = tuple(grad.values()) if self.shape is None else (grad,)
+        incoming, on_tensors = (grad,), type(grad) is not ndarray
         if self.shape is None:  # an output that was never used has the gradient None
-            grad = tuple(map(grad.get, range(self.output_count)))
-        found = self.apply_vjp(grad, needs, self.saved, on_tensors=any(type(x) is not ndarray for x in incoming))
+            incoming, grad = tuple(grad.values()), tuple(map(grad.get, range(self.output_count)))
+            on_tensors = any(type(x) is not ndarray for x in incoming)
+        found = self.apply_vjp(grad, needs, self.saved, on_tensors)
         if not options.retain_graph and self.saves_tensors():
             self.release()
         triples = zip(self.parents, found, needs)
-        return _unshared(
-            [(parent, x) for parent, x, needed in triples if parent and needed and x is not None], incoming
-        )
+        gradients = [(parent, x) for parent, x, needed in triples if needed and parent and x is not None]
+        return gradients if len(gradients) == 1 and self.shape is not None else _unshared(gradients, incoming)
 
     def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
         if Version.latest_write[0] > self.order:

@@ -198,7 +198,7 @@ class Primitive:
             result = wrap(output, kind)
         else:
             result = wrap(output := as_array(output, self.keeps_layout), kind)
-        if record and is_differentiable(output):
+        if record and (output.dtype.kind == "f" or is_differentiable(output)):
             node = OpNode(self, args, self.readable(values, None, output), result)
             if node.saved:
                 result._node = node
@@ -206,19 +206,22 @@ class Primitive:
 
     def _results(self, args: Sequence[Any], values: list[Any], output: Any, kind: Any, record: bool) -> Any:
         output, residuals = output if self.has_residuals else (output, None)
-        several = type(output) is tuple
-        arrays = tuple([x if x is None else as_array(x, self.keeps_layout) for x in (output if several else (output,))])
-        results: Any = tuple([x if x is None else wrap(x, kind) for x in arrays])
+        returned: Any
+        results: tuple[Any, ...]
+        if type(output) is tuple:
+            output = tuple([x if x is None else as_array(x, self.keeps_layout) for x in output])
+            returned = results = tuple([x if x is None else wrap(x, kind) for x in output])
+        else:
+            results = (returned := wrap(output := as_array(output, self.keeps_layout), kind),)
         if record and self.joint_vjp is not None:
-            readable = self.readable(values, residuals, arrays if several else arrays[0])
-            self.joint_node(self, self.joint_vjp, args, readable, results)
-        results = results if several else results[0]
-        return (results, residuals) if self.has_residuals else results
+            self.joint_node(self, self.joint_vjp, args, self.readable(values, residuals, output), results)
+        return (returned, residuals) if self.has_residuals else returned
 
     def readable(self, values: list[Any], residuals: object, output: object) -> list[Any]:
         """The arguments, followed by the other things that a vjp can read."""
         if self.shapes_read:
-            values += [getattr(value, "shape", ()) for value in values[self.shapes_read - 1 :: -1]]
+            for value in values[self.shapes_read - 1 :: -1]:
+                values.append(getattr(value, "shape", ()))
         values += (residuals, output)
         return values
 

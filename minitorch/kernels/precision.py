@@ -15,6 +15,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+_scalar_array = functools.lru_cache(64)(np.array)
+
+
+def number_like(value: float, like: Array) -> Array | float:
+    """`value` as a 0-d array on the host. NumPy takes longer to convert a float than to multiply a small array."""
+    return _scalar_array(value, like.dtype) if type(like) is np.ndarray else value
+
+
 def is_half(x: Any) -> bool:
     """Whether `x` is an array or a tensor of float16 or bfloat16."""
     return getattr(x, "itemsize", 0) == 2 and "float" in str(x.dtype)
@@ -28,7 +36,7 @@ def widening(routine: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(routine, updated=())
     def widened(*args: Any, **kwargs: Any) -> Any:
-        if not is_half(first := args[0]):
+        if getattr(first := args[0], "itemsize", 0) != 2 or not is_half(first):
             return routine(*args, **kwargs)
         if hasattr(first, "astype"):
             found: Any = routine(*[x.astype(np.float32) if is_half(x) else x for x in args], **kwargs)

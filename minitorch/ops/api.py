@@ -30,13 +30,23 @@ R = TypeVar("R")
 
 Operator: TypeAlias = "Callable[[Tensor, Operand], Tensor]"
 
+
+class _HoldsTensors(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, (list, tuple)) and all(isinstance(item, TensorState) for item in value)
+
+
+class _Tensors(metaclass=_HoldsTensors):
+    """A list or tuple of tensors counts as an instance of this."""
+
+
 OPERANDS = (TensorState, float, int, complex, str, np.generic, np.ndarray)
 _ACCEPTED: dict[str, Any] = {
     "Tensor": TensorState,
     "Tensor | None": (TensorState, type(None)),
     "Operand": OPERANDS,
     "Operand | None": (*OPERANDS, type(None)),
-    "Sequence[Tensor]": (),  # never at a glance: its items need a look
+    "Sequence[Tensor]": _Tensors,
 }
 _ALIASES = {"axis": "dim", "keepdims": "keepdim"}
 
@@ -89,8 +99,8 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
                 raise TypeError(f"{function.__name__}() does not take a {type(structure).__name__}.")
             return result
         for name, value in (*zip(names, args), *kwargs.items()):
-            if name in expected and not _fits(value, expected[name]):
-                raise _not_a_tensor(function.__name__, name, value, several=expected[name] == ())
+            if name in expected and not isinstance(value, expected[name]):
+                raise _not_a_tensor(function.__name__, name, value, several=expected[name] is _Tensors)
         return function(*args, **kwargs)
 
     return cast("Callable[P, R]", operation)
@@ -147,12 +157,6 @@ def _among(values: tuple[Any, ...], kind: type[R]) -> Iterator[R]:
         for item in value if isinstance(value, list | tuple) else (value,):
             if isinstance(item, kind):
                 yield item
-
-
-def _fits(value: object, accepted: Any) -> bool:
-    if accepted != ():
-        return isinstance(value, accepted)
-    return isinstance(value, list | tuple) and all(isinstance(item, TensorState) for item in value)
 
 
 def _not_a_tensor(function: str, name: str, value: Any, several: bool) -> TypeError:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..backend.arrays import Array, Shape
+from ..backend.arrays import Array, Shape, extremes
 from ..backend.devices import device_of
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
@@ -65,6 +65,8 @@ def axis_of(dim: int, ndim: int) -> int:
 
 def axes_of(dim: Dims, ndim: int) -> Shape:
     """The axes that `dim` names, in order. None, or an empty sequence, names them all."""
+    if type(dim) is int and -ndim <= dim < ndim:
+        return (dim % ndim,)
     dims = () if dim is None else dim if isinstance(dim, list | tuple | range) else (dim,)
     axes = sorted([axis_of(each, ndim) for each in dims])
     if len(set(axes)) < len(axes):
@@ -84,11 +86,7 @@ def outside(positions: Array, low: int, high: int) -> int | None:
     """
     if not positions.size:
         return None
-    if positions.size <= 32:  # so few that Python is quicker than two reductions
-        few: list[int] = positions.ravel().tolist()
-        least, greatest = min(few), max(few)
-    else:
-        least, greatest = int(positions.min()), int(positions.max())
+    least, greatest = map(int, extremes(positions))
     return least if least < low else greatest if greatest >= high else None
 
 

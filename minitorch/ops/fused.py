@@ -52,8 +52,8 @@ class FusedNode(JointNode):
         self.inputs = values[: len(args)]
 
     def apply_vjp(self, grad: Gradient, needs: list[bool], values: Sequence[Any], on_tensors: bool) -> Sequence[Any]:
-        is_meta = any(isinstance(value, Placeholder) for value in self.inputs) if on_tensors else False
-        if not (is_composing() or is_meta) or self.primitive.decomposition is None:
+        decomposes = on_tensors and (is_composing() or any(isinstance(x, Placeholder) for x in self.inputs))
+        if not decomposes or self.primitive.decomposition is None:
             return super().apply_vjp(grad, needs, values, on_tensors)
         places = range(len(self.inputs))
         self.check_unchanged(places)
@@ -73,5 +73,4 @@ class FusedNode(JointNode):
         return [None if target is None else found.get(target) for target in targets]
 
     def release(self) -> None:
-        super().release()
-        self.inputs = []
+        self.saved, self.inputs = None, []

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from minitorch.kernels.elementwise.activations import large_relu
 from minitorch.kernels.elementwise.arithmetic import add_into, combine, copy_into, reshaped
 
 from . import assert_same_bits, awkward
@@ -62,8 +61,3 @@ def test_a_term_that_overlaps_the_total_is_read_first(monkeypatch):
     expected = x[8:] + x[:-8]
     add_into(x[8:], x[:-8])
     np.testing.assert_equal(x[8:], expected)
-
-
-@pytest.mark.parametrize("dtype", ["f", "d"])
-def test_relu(dtype):
-    assert_same_bits(large_relu, np.append(awkward(40_003, dtype), np.array([0.0, -0.0], dtype)))

@@ -28,7 +28,16 @@ def convolution_case(seed):
 
 def assert_fast_forms_agree(x, weight, bias, window, groups):
     grad = awkward((len(x), len(weight), *window.counts), "f", 3, special=False)
-    for kernel, args in ((convolution.convolve, (x, weight, bias)), (convolution.filter_gradient, (x, grad))):
+    cases = {
+        convolution.convolve: (x, weight, bias),
+        convolution.convolve_back: (
+            awkward(grad.shape, "f", 4)[::-1],
+            weight,
+            None if bias is None else x[0].ravel()[: x.shape[1]],
+        ),
+        convolution.filter_gradient: (x, grad),
+    }
+    for kernel, args in cases.items():
         with np.errstate(invalid="ignore"):
             found, expected = (way(*args, window, groups) for way in (kernel.numba, kernel.reference))
         if found is NotImplemented:  # as only the gradient of a few filters may, when it meets an infinity
@@ -53,6 +62,28 @@ def test_few_and_many_filters_on_small_and_large_images(filters, groups, side):
     x, weight = awkward((5, 6, side, side), "f", special=False), awkward((filters, 6 // groups, 3, 3), "f", 1, False)
     window = Window((3, 3), (1, 1), (1, 1), (1, 1), (side, side), (side, side))
     assert_fast_forms_agree(x, weight, awkward(filters, "f", 2, special=False), window, groups)
+
+
+@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("channels", [8, 21])
+def test_depthwise_convolution(seed, channels):
+    x, _, window, _ = convolution_case(seed)
+    x, weight = awkward((len(x), channels, *window.lengths), "f"), awkward((channels, 1, *window.size), "f", 1, False)
+    assert_fast_forms_agree(x, weight, awkward(channels, "f", 2, False) if seed % 2 else None, window, channels)
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(("filters", "groups"), [(1, 1), (16, 1), (8, 8), (16, 8)])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_an_infinite_gradient_stays_infinite_in_the_filters_that_it_reaches(filters, groups, stride, fast):
+    minitorch.set_fast_kernels(fast)
+    weight = minitorch.ones(filters, 8 // groups, 3, 3, requires_grad=True)
+    y = minitorch.nn.functional.conv2d(minitorch.ones(32, 8, 34, 34), weight, stride=stride, groups=groups)
+    grad = minitorch.ones_like(y)
+    grad[3, 0, 0, -1] = np.inf
+    y.backward(grad)
+    assert (weight.grad[0] == np.inf).all()
+    assert (weight.grad[1:] == y[:, 0].numel()).all()
 
 
 @pytest.mark.parametrize("filters", [1, 16])

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from minitorch.kernels.conv import im2col, pooling
+from minitorch.kernels.conv import im2col, pooling, resampling
 from minitorch.ops.neural.windows import slide
 
-from . import assert_same_bits, awkward
+from . import assert_close, assert_same_bits, awkward
 
 WINDOWS = [
     slide("", (13,), (3,), (1,), (2,), (1,)),
@@ -41,10 +41,10 @@ def test_moving_lanes_together_and_apart(lanes):
     np.testing.assert_equal([together, again], [apart, apart])
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("count", "windows"), [(5, 37), (8, 1), (2003, 9)])
 @pytest.mark.parametrize("taps", [1, 4, 200])
-def test_maxima_with_ties(taps, dtype):
-    rows, table = awkward((5, 23), dtype).round(), np.random.default_rng(0).integers(23, size=(taps, 37))
+def test_maxima_with_ties(taps, count, windows):
+    rows, table = awkward((count, 23), "f").round(), np.random.default_rng(0).integers(23, size=(taps, windows))
     table.sort(0)
     rows[0], rows[1, ::2] = -math.inf, math.nan
     assert_same_bits(pooling.window_maxima, rows, table)
@@ -57,3 +57,15 @@ def test_adding_to_places():
     for stray in (-1, 23):
         places[2, 3] = stray
         assert pooling.add_to_places.numba(values, places, 23) is NotImplemented
+
+
+@pytest.mark.parametrize("shape", [(1, 23, 1), (1003, 23, 1), (40, 23, 5), (300, 23, 19)])
+@pytest.mark.parametrize("targets", [1, 50])
+def test_resampling_in_any_direction(shape, targets):
+    pytest.importorskip("numba")
+    rng = np.random.default_rng(0)
+    matrix = resampling.Resampling.from_taps(rng.integers(-3, 26, (3, targets)), rng.random((3, targets)), 23)
+    for each in (matrix, matrix.transposed):
+        lines = awkward((shape[0], each.shape[1], shape[2]), "f")[::-1]
+        with np.errstate(invalid="ignore"):
+            assert_close(resampling.resample_lines.numba(lines, each), resampling.resample_lines.reference(lines, each))

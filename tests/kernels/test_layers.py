@@ -14,12 +14,60 @@ from . import assert_close, assert_same_bits, awkward
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 
-@both_dtypes
-@pytest.mark.parametrize("shape", [(), (0,), (7, 13), (5003,)])
-def test_relu_gradient(shape, dtype):
-    assert_same_bits(activations.relu_gradient, awkward(shape, dtype), awkward(shape, dtype, 1))
-    broadcast = np.broadcast_to(dtype(3), shape)
-    assert_same_bits(activations.relu_gradient, broadcast, awkward(shape, dtype, 1))
+def with_zeros(shape, seed):
+    values = awkward(shape, "f", seed)
+    values.flat[::97], values.flat[1::97], values.flat[2::97] = 0.0, -0.0, 1.0
+    return values
+
+
+@pytest.mark.parametrize("shape", [(1024,), (3, 7, 53), (2, 20_003)])
+def test_elementwise_kernels_that_only_do_arithmetic(shape):
+    x, y = with_zeros(shape, 0), with_zeros(shape, 1)
+    for first in (x, np.broadcast_to(np.float32(3), shape)):
+        assert_same_bits(activations.relu_gradient, first, y)
+        assert_same_bits(activations.sigmoid_gradient, first, y)
+        assert_same_bits(activations.tanh_gradient, first, y)
+        assert_same_bits(activations.sloped, first, y, 0.1)
+        assert_same_bits(activations.within, first, y, 0, 1.0)
+    assert_same_bits(activations.large_relu, x)
+    assert_same_bits(activations.hardtanh, x, 0, 0.7)
+    for mask in (y > 0, y[-1] > 0) if x.ndim > 1 else (y > 0,):
+        assert_same_bits(activations.masked_fill, x, mask, -np.inf)
+        assert_same_bits(activations.masked_fill, x, mask, 0)
+        assert_same_bits(dropout.keep, x, mask, 1 / 0.9)
+
+
+@pytest.mark.parametrize("spread", [1e-20, 0.1, 2, 30, 1e20])
+@pytest.mark.parametrize(
+    ("kernel", "options", "error"),
+    [
+        (activations.sigmoid, (), 1e-37),
+        (activations.tanh, (), 0),
+        (activations.silu, (True,), 1e-6),
+        (activations.tanh_gelu, (True,), 2e-6),
+    ],
+)
+def test_elementwise_kernels_with_their_own_exp(kernel, options, error, spread):
+    pytest.importorskip("numba")
+    x = spread * with_zeros(2051, 0)
+    with np.errstate(all="ignore"):
+        expected = kernel.reference(x.astype("d"), *options)
+    np.testing.assert_allclose(kernel.numba(x, *options), expected, rtol=5e-7, atol=error)
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        (np.ones(5, "f"), np.ones(5, "f")),
+        (np.ones(2000), np.ones(2000)),
+        (np.ones(2000, "f"), np.ones(2000)),
+        (np.ones(2000, "f"), np.ones((2, 2000), "f")),
+        (np.ones((2, 2000), "f"), np.ones(2000, "f")),
+        (np.ones((50, 50), "f").T, np.ones((50, 50), "f").T),
+    ],
+)
+def test_an_elementwise_kernel_declines_other_sizes_dtypes_and_layouts(x, y):
+    assert_same_bits(activations.tanh_gradient, x, y, handled=False)
 
 
 @pytest.mark.parametrize("with_slope", [False, True])
@@ -36,14 +84,14 @@ def test_rescale(per_group, dtype):
     assert_same_bits(normalization.rescale, x, first, second if per_group else None, weight, bias)
 
 
-@both_dtypes
+@pytest.mark.parametrize("length", [16, 37, 64])
 @pytest.mark.parametrize(("special", "offset"), [(False, 0), (True, 0), (False, 100)])
 @pytest.mark.parametrize("options", [{}, {"pooled": 3}, {"per_group": False}, {"per_group": False, "centre": False}])
-def test_normalization(options, special, offset, dtype):
+def test_normalization(options, special, offset, length):
     pytest.importorskip("numba")
-    plan = normalization.Plan((1 if options else 3, 12, 37), 1e-5, **options)
+    plan, dtype = normalization.Plan((1 if options else 3, 69, length), 1e-5, **options), np.float32
     x, grad = awkward(plan.block, dtype, 0, special) + offset, awkward(plan.block, dtype, 1, False)
-    for weight, bias in ((None, None), awkward((2, 12 if plan.per_group else 37), dtype, 2, False)):
+    for weight, bias in ((None, None), awkward((2, 69 if plan.per_group else length), dtype, 2, False)):
         with np.errstate(all="ignore"):
             out, work = normalization.normalize.reference(x, weight, bias, plan)
             expected = out, *normalization.normalize_gradients.reference(grad, work, weight, plan, True)

@@ -36,6 +36,15 @@ def test_products(layout, special, rows, depth, width):
             assert_close(kernel.numba(*args), kernel.reference(*args))
 
 
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize("stack", [(1,), (37,), (3, 11)])
+@pytest.mark.parametrize(("rows", "depth", "width"), [(4, 1, 8), (33, 12, 40), (7, 300, 9)])
+def test_stacks_of_small_products(layout, stack, rows, depth, width):
+    x, y = layout(awkward((*stack, rows, depth), "f")), layout(awkward((*stack, depth, width), "f", 1))
+    with np.errstate(invalid="ignore"):
+        assert_close(products.stacked_product.numba(x, y), x @ y)
+
+
 X = np.ones((200, 16), "f")
 
 

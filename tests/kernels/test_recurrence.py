@@ -13,7 +13,7 @@ def both_ways(cell, schedule, size, special):
     batch, rows, wide = schedule.sizes[0], sum(schedule.sizes), cell.gates * size
     shapes = (wide, 5), (wide, size), (wide,), (wide,), (batch, size), (batch, size)
     w_ih, w_hh, b_ih, b_hh, hidden, memory = (awkward(shape, "f", n, False) / 4 for n, shape in enumerate(shapes))
-    x, memory = awkward((rows, 5), "f", special=special), None if cell.mixes else memory
+    x, memory = awkward((rows, 5), "f", special=special), memory if cell.gates == 4 else None
     with np.errstate(all="ignore"):
         results, work = recurrence.forward(cell, schedule, x, w_ih, w_hh, b_ih, b_hh, None, hidden, memory)
         if not schedule.keep:
@@ -23,8 +23,10 @@ def both_ways(cell, schedule, size, special):
     return [*results, *(grad for grad in found if grad is not None)]
 
 
-@pytest.mark.parametrize("kind", ["LSTM", "GRU"])
-@pytest.mark.parametrize(("sizes", "size"), [([1], 8), ([5, 4], 3), ([7, 7, 5, 2, 1], 25), ([70] * 9 + [33, 3], 40)])
+@pytest.mark.parametrize("kind", ["LSTM", "GRU", "RNN_TANH"])
+@pytest.mark.parametrize(
+    ("sizes", "size"), [([1], 8), ([1] * 9, 16), ([5, 4], 3), ([7, 7, 5, 2, 1], 25), ([70] * 9 + [33, 3], 40)]
+)
 @pytest.mark.parametrize(
     ("reverse", "keep", "special"), [(False, True, False), (True, True, True), (True, False, False)]
 )

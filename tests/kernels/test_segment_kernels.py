@@ -6,8 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from minitorch.backend import devices
-from minitorch.kernels.segments import runs
+from minitorch.kernels.segments import indexed, runs
 from minitorch.kernels.segments.runs import group, segment_ids, sum_rows
+
+from . import assert_same_bits, awkward
 
 LENGTHS = {
     "no segments": [],
@@ -106,3 +108,14 @@ def test_segment_ids(lengths, device):
 def test_docstring_examples():
     results = doctest.testmod(runs)
     assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("count", "shape"), [(1, (1, 2)), (50, (7, 3, 5)), (4000, (300, 33))])
+def test_rows_are_added_in_order(count, shape, dtype):
+    rows, values = np.random.default_rng(0).integers(shape[0], size=count), awkward((count, *shape[1:]), dtype)
+    assert_same_bits(indexed.row_totals, values, rows, shape)
+    assert_same_bits(indexed.add_in_order, awkward(shape, dtype, 1), rows, values)
+    for stray in (-1, shape[0]):
+        rows[-1] = stray
+        assert indexed.row_totals.numba(values, rows, shape) is NotImplemented

@@ -168,3 +168,19 @@ def test_transformers_agree_with_pytorch(torch, settings):
 def test_errors_teach(mistake, error, advice):
     with pytest.raises(error, match=advice):
         eval(mistake, {"nn": nn, "attend": F.scaled_dot_product_attention, "x": minitorch.ones(3, 5, 8)})
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize("dropout", [0.0, 0.1])
+@pytest.mark.parametrize("bad", [float("nan"), float("inf")])
+@pytest.mark.parametrize(("length", "place"), [(5, 3), (100, 1), (100, 70)])
+def test_a_bad_key_reaches_no_query_that_the_causal_mask_hides_it_from(length, place, bad, dropout, fast, device):
+    minitorch.set_fast_kernels(fast)
+    query, key, value = minitorch.rand(3, 2, 4, length, 16, device=device)
+    outputs = []
+    for number in (0.0, bad):
+        minitorch.manual_seed(0)
+        key[..., place, 0] = number
+        outputs.append(F.scaled_dot_product_attention(query, key, value, dropout_p=dropout, is_causal=True))
+    assert minitorch.equal(outputs[1][..., :place, :], outputs[0][..., :place, :])
+    assert outputs[1][..., place:, :].isnan().all()

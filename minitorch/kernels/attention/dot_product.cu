@@ -7,7 +7,7 @@ KERNEL lower_scores(T* scores, Long diagonal, T lowest, Long keys, Long queries,
         T* column = scores + i / queries * keys * queries + query;
         T best = lowest;
         for (Long key = 0; key < keys; key++) {
-            if (key > diagonal + query) column[key * queries] -= INFINITE;
+            if (key > diagonal + query) column[key * queries] = -INFINITE;
             best = larger(best, column[key * queries]);
         }
         for (Long key = 0; key < keys; key++) column[key * queries] -= best;

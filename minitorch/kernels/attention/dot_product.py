@@ -74,7 +74,7 @@ def lower_scores(scores: Array, diagonal: int | None) -> None:
     if diagonal is not None:
         late = scores[..., diagonal:, :]
         hidden = np.arange(late.shape[-2], like=scores)[:, None] > np.arange(late.shape[-1], like=scores)
-        late += np.where(hidden, -np.inf, 0).astype(scores.dtype)
+        np.copyto(late, -np.inf, where=hidden)  # adding -inf would let a NaN through
     scores -= np.maximum(scores.max(-2, keepdims=True), np.finfo(scores.dtype).min)  # a query may see nothing but -inf
 
 

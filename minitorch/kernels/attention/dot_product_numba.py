@@ -14,12 +14,12 @@ from ...backend.arrays import Array
 from ..machine.compiling import inner
 from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store
+from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store, submatrix, where
 from ..machine.small_gemm import NO_ROWS, multiply
 from .dot_product import Residuals, by_key, laid_out_like
 
 _TILE = 16
-_HIDDEN = np.where(np.tri(_TILE, k=-1), -np.inf, 0).astype(np.float32)  # from each query, the keys after it
+_HIDDEN = np.tri(_TILE, k=-1, dtype=np.float32)  # from each query, the keys after it
 _LOWEST, _TINY = np.finfo(np.float32).min, np.finfo(np.float32).tiny
 
 
@@ -77,7 +77,7 @@ def _scores(queries: Array, keys: Array, columns: Array, scores: Array, scale: f
     copy(queries.T, columns)
     for at in range(0, queries.shape[1] * _TILE, _TILE):
         store(columns, at, load(columns, at, _TILE) * scale)
-    multiply(keys, columns, scores[:NO_ROWS], scores)
+    multiply(keys, columns, submatrix(scores, (0, 0), NO_ROWS, 0), scores)
 
 
 @inner
@@ -92,7 +92,7 @@ def _add_mask(scores: Array, mask: Array | None, outer: int, head: int, first: i
 def _softmax(scores: Array, hidden_from: int) -> None:
     """Down each column. From the key `hidden_from` on, each is hidden from one more query."""
     for at in range(hidden_from * _TILE, scores.size, _TILE):
-        store(scores, at, load(scores, at, _TILE) + load(_HIDDEN, at - hidden_from * _TILE, _TILE))
+        store(scores, at, where(load(_HIDDEN, at - hidden_from * _TILE, _TILE), -np.inf, load(scores, at, _TILE)))
     best, total = filled(_LOWEST, _TILE), filled(_TINY, _TILE)  # a query may see nothing but -inf
     for at in range(0, scores.size, _TILE):
         best = larger(load(scores, at, _TILE), best)
@@ -120,17 +120,19 @@ def _forward(
 ) -> None:
     if forked(part, parts):
         return
-    (batch, heads, queries, _), keys = query.shape, key.shape[2]
+    (batch, heads, queries, size), (_, _, keys, width) = query.shape, value.shape
+    columns, zeros = submatrix(room, (part, 0, 0, 0), size, _TILE), submatrix(room, (0, 0, 0, 0), NO_ROWS, 0)
     for each in portion(part, parts, batch * heads):
         outer, head = each // heads, each % heads
         for first in range(0, queries, _TILE):
-            last = min(first + _TILE, queries)
-            seen = min(last, keys) if causal else keys
-            weights = room[part, 1, :seen]
-            _scores(query[outer, head, first:last], key[outer, head, :seen], room[part, 0], weights, scale)
-            _add_mask(weights, mask, outer, head, first, last - first)
+            count, top, tile = min(queries - first, _TILE), (outer, head, 0, 0), (outer, head, first, 0)
+            seen = min(first + count, keys) if causal else keys
+            weights = submatrix(room, (part, 1, 0, 0), seen, _TILE)
+            _scores(submatrix(query, tile, count, size), submatrix(key, top, seen, size), columns, weights, scale)
+            _add_mask(weights, mask, outer, head, first, count)
             _softmax(weights, first if causal else seen)
-            multiply(weights.T[: last - first], value[outer, head], weights[:NO_ROWS], out[outer, head, first:last])
+            used = submatrix(weights, (0, 0), seen, count)
+            multiply(used.T, submatrix(value, top, seen, width), zeros, submatrix(out, tile, count, width))
 
 
 @shared
@@ -152,23 +154,30 @@ def _backward(
     """The last tile comes first, since it sees the most keys."""
     if forked(part, parts):
         return
-    (batch, heads, queries, _), keys = query.shape, key.shape[2]
+    (batch, heads, queries, size), (_, _, keys, width) = query.shape, value.shape
+    columns, zeros = submatrix(room, (part, 0, 0, 0), size, _TILE), submatrix(room, (0, 0, 0, 0), NO_ROWS, 0)
     for each in portion(part, parts, batch * heads):
         outer, head = each // heads, each % heads
         for first in range((queries - 1) // _TILE * _TILE, -1, -_TILE):
-            last = min(first + _TILE, queries)
-            seen, count = min(last, keys) if causal else keys, last - first
-            q, k, g = query[outer, head, first:last], key[outer, head, :seen], grad[outer, head, first:last]
-            weights, slopes = room[part, 1, :seen], room[part, 2, :seen]
-            _scores(q, k, room[part, 0], weights, scale)
+            count, top, tile = min(queries - first, _TILE), (outer, head, 0, 0), (outer, head, first, 0)
+            seen = min(first + count, keys) if causal else keys
+            q, k = submatrix(query, tile, count, size), submatrix(key, top, seen, size)
+            g, v = submatrix(grad, tile, count, width), submatrix(value, top, seen, width)
+            weights, slopes = (
+                submatrix(room, (part, 1, 0, 0), seen, _TILE),
+                submatrix(room, (part, 2, 0, 0), seen, _TILE),
+            )
+            _scores(q, k, columns, weights, scale)
             _add_mask(weights, mask, outer, head, first, count)
             _softmax(weights, first if causal else seen)
-            _scores(g, value[outer, head, :seen], room[part, 0], slopes, scale)
+            _scores(g, v, columns, slopes, scale)
             _softmax_back(slopes, weights)
-            multiply(slopes.T[:count], k, weights[:NO_ROWS], grad_query[outer, head, first:last])
-            begun = seen if last < queries else 0  # the first tile to be taken starts from zero
-            multiply(slopes[:, :count], q, grad_key[outer, head, :begun], grad_key[outer, head, :seen])
-            multiply(weights[:, :count], g, grad_value[outer, head, :begun], grad_value[outer, head, :seen])
+            weights, slopes = submatrix(weights, (0, 0), seen, count), submatrix(slopes, (0, 0), seen, count)
+            for_keys, for_values = submatrix(grad_key, top, seen, size), submatrix(grad_value, top, seen, width)
+            is_first = first + count == queries  # to be taken, and so starts from zero
+            multiply(slopes.T, k, zeros, submatrix(grad_query, tile, count, size))
+            multiply(slopes, q, zeros if is_first else for_keys, for_keys)
+            multiply(weights, g, zeros if is_first else for_values, for_values)
 
 
 @inner

@@ -1,7 +1,7 @@
-"""Convolution with too few filters to fill the lanes, as in a depthwise layer or the last of a decoder.
+"""Depthwise convolution, in which each channel has one filter of its own. Neighbouring channels share the lanes.
 
-With a stride of 1, neighbouring windows read neighbouring pixels, so the lanes hold windows instead. They run on from
-row to row of the frame, and the false windows that straddle two rows are dropped.
+One loop serves for all three of `y = Σ weight * x`, its transpose and its filter gradient, since each multiplies two of
+the same three things.
 """
 
 from __future__ import annotations
@@ -12,104 +12,111 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import load, multiply_add, spread, store
-from .conv_padding import grouped, move_rows, plan_for
+from ..machine.gemm import copy
+from ..machine.parallel import forked, portion, room_for, shared
+from ..machine.simd import NARROW, filled, load, multiply_add, store, submatrix, whole_lanes
+from .conv_padding import grouped, move_rows, parts_with_frames, plan_for
 from .im2col import Window
 
-_RUN = 64  # windows at a time
-_FEWEST_TOTALS = 8  # of a filter's gradient, so that threads can share them
-_TERMS = 2**13  # the most that go into one total, to within a sample's
-_MOST_SUMS = 2**22  # in all the lanes of all the totals
+_OUTPUT, _IMAGE, _FILTERS = range(3)  # which of the three to find
+_MOST_WINDOWS = 2**16  # in one running total
 
 
-def suits(filters: int, window: Window, groups: int) -> bool:
-    return filters <= 4 * groups and max(window.stride) == 1
-
-
-def _rooms(parts: int, window: Window, channels: int, count: int) -> tuple[Array, ...]:
-    """Each part's frames for an image and for its outputs, and the tables that go with them."""
-    area, rows, starts, taps = plan_for(window, channels)
-    frames = room_for(parts, (channels + -(-_RUN // area), area))  # the last run may reach past the last channel
-    lines = room_for(parts, (count, (int(starts[-1]) // _RUN + 1) * _RUN))
-    return frames, lines, rows, starts[:: window.counts[-1]].copy(), taps
+def suits(channels: int, filters: int, window: Window, groups: int) -> bool:
+    return channels == filters == groups >= NARROW and math.prod(window.counts) <= _MOST_WINDOWS
 
 
 def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
-    y, count = pool.empty((len(x), len(weight), *window.counts), x), len(weight) // groups
-    filters = np.zeros((len(weight), 1 + weight[0].size), np.float32)  # a row each, with the bias first
-    filters[:, 0], filters[:, 1:] = 0 if bias is None else bias, weight.reshape(len(weight), -1)
-    parts = min(parts_for(y.size * weight[0].size // 4), len(x) * groups)
-    _convolve(parts, grouped(x, groups), filters, grouped(y, groups), *_rooms(parts, window, weight.shape[1], count))
+    y = pool.empty((len(x), groups, *window.counts), x)
+    _run(_OUTPUT, x, y, _by_tap(weight, bias), window)
     return y
 
 
-def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
-    images, grads = grouped(x, groups), grouped(y, groups)
-    taps, windows = images.shape[1] * math.prod(window.size), grads.shape[2]
-    for_accuracy, for_threads = len(x) * windows // (_RUN * _TERMS), max(_FEWEST_TOTALS // groups, 2)
-    batches = min(max(for_accuracy, for_threads), len(x))
-    if windows > _RUN * _TERMS or batches * y.shape[1] * taps * _RUN > _MOST_SUMS:
-        return NotImplemented
-    parts, totals = min(parts_for(y.size * taps // 4), batches), np.zeros((batches, y.shape[1], taps, _RUN), np.float32)
-    _correlate(parts, images, grads, totals, *_rooms(parts, window, images.shape[1], grads.shape[1]))
-    found = np.einsum("bftl->ft", totals).reshape(y.shape[1], images.shape[1], *window.size)
-    return found if np.isfinite(found).all() else NotImplemented  # a false window's 0 may have met an infinity
+def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
+    x = pool.empty((len(y), groups, *window.lengths), y)
+    _run(_IMAGE, x, y, _by_tap(weight, bias), window)
+    return x
+
+
+def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
+    sums = np.zeros((len(x), math.prod(window.size), whole_lanes(groups)), np.float32)
+    _run(_FILTERS, x, y, sums, window)
+    by_tap: Array = sums.sum(0)[:, :groups]
+    return by_tap.T.reshape(groups, 1, *window.size).copy()
+
+
+def _by_tap(weight: Array, bias: Array | None) -> Array:
+    """The filters as the columns of a stack of one matrix, with the bias below."""
+    filters = np.zeros((1, weight[0].size + 1, whole_lanes(len(weight))), np.float32)
+    filters[0, :-1, : len(weight)] = weight.reshape(len(weight), -1).T
+    filters[0, -1, : len(weight)] = 0 if bias is None else bias
+    return filters
+
+
+def _run(wanted: int, x: Array, y: Array, filters: Array, window: Window) -> None:
+    (area, *tables), images, outputs = plan_for(window, 1), grouped(x, 1), grouped(y, 1)
+    parts = parts_with_frames(x.size + y.size, window, NARROW)
+    rooms = (room_for(parts, (length, NARROW)) for length in (area, images.shape[2], outputs.shape[2]))
+    _depthwise(parts, wanted, images, outputs, filters, *rooms, *(table * NARROW for table in tables))
 
 
 @shared
-def _convolve(
+def _depthwise(
     part: int,
     parts: int,
+    wanted: int,
     images: Array,
-    filters: Array,
     outputs: Array,
+    filters: Array,
     frames: Array,
-    all_lines: Array,
+    all_pixels: Array,
+    all_results: Array,
     rows: Array,
-    output_rows: Array,
+    starts: Array,
     taps: Array,
 ) -> None:
     if forked(part, parts):
         return
-    frame, lines, count = frames[part], all_lines[part], outputs.shape[1]
-    for image in portion(part, parts, len(images)):
-        move_rows(images[image], frame, rows, True)
-        for each in range(count):
-            weights = filters[(image * count + each) % len(filters)]
-            for start in range(0, lines.shape[1], _RUN):
-                total = spread(weights, 0, _RUN)
+    (samples, channels, length), width, windows = images.shape, filters.shape[2], len(starts)
+    frame, pixels = submatrix(frames, (part, 0, 0), 1, 0), submatrix(all_pixels, (part, 0, 0), 1, length * NARROW)
+    for piece in portion(part, parts, samples * (width // NARROW)):
+        sample, first = piece * NARROW // width, piece * NARROW % width
+        count, corner = min(channels - first, NARROW), (sample, first, 0)
+        image, by_pixel = submatrix(images, corner, count, length), submatrix(all_pixels, (part, 0, 0), length, count)
+        output, results = (
+            submatrix(outputs, corner, count, windows),
+            submatrix(all_results, (part, 0, 0), windows, count),
+        )
+        weights = submatrix(filters, (sample if wanted == _FILTERS else 0, 0, first), len(taps), NARROW)
+        if wanted != _IMAGE:
+            copy(image.T, by_pixel)
+            move_rows(pixels, frame, rows, True)
+        if wanted != _OUTPUT:
+            copy(output.T, results)
+        if wanted == _OUTPUT:
+            for window in range(windows):
+                total = load(weights, len(taps) * width, NARROW)
                 for tap in range(len(taps)):
-                    total = multiply_add(spread(weights, 1 + tap, _RUN), load(frame, start + taps[tap], _RUN), total)
-                store(lines[each], start, total)
-        move_rows(outputs[image], lines, output_rows, False)
-
-
-@shared
-def _correlate(
-    part: int,
-    parts: int,
-    images: Array,
-    grads: Array,
-    totals: Array,
-    frames: Array,
-    all_lines: Array,
-    rows: Array,
-    output_rows: Array,
-    taps: Array,
-) -> None:
-    """Add to `totals`, (batches, filters, taps, lanes). Each lane keeps a total of its own."""
-    if forked(part, parts):
-        return
-    frame, lines, count = frames[part], all_lines[part], grads.shape[1]
-    for batch in portion(part, parts, len(totals)):
-        for image in portion(batch, len(totals), len(images)):
-            move_rows(images[image], frame, rows, True)
-            move_rows(grads[image], lines, output_rows, True)
-            for each in range(count):
-                sums, line = totals[batch, (image * count + each) % totals.shape[1]], lines[each]
-                for tap in range(len(taps)):
-                    total = load(sums, tap * _RUN, _RUN)
-                    for start in range(0, len(line), _RUN):
-                        total = multiply_add(load(line, start, _RUN), load(frame, start + taps[tap], _RUN), total)
-                    store(sums, tap * _RUN, total)
+                    seen = load(frame, starts[window] + taps[tap], NARROW)
+                    total = multiply_add(seen, load(weights, tap * width, NARROW), total)
+                store(results, window * NARROW, total)
+            copy(results.T, output)
+        elif wanted == _IMAGE:
+            for pixel in range(frames.shape[1]):
+                store(frame, pixel * NARROW, load(weights, len(taps) * width, NARROW))
+            for tap in range(len(taps)):
+                weight = load(weights, tap * width, NARROW)
+                for window in range(windows):
+                    at = starts[window] + taps[tap]
+                    store(
+                        frame, at, multiply_add(load(results, window * NARROW, NARROW), weight, load(frame, at, NARROW))
+                    )
+            move_rows(pixels, frame, rows, False)
+            copy(by_pixel.T, image)
+        else:
+            for tap in range(len(taps)):
+                total = filled(0, NARROW)
+                for window in range(windows):
+                    seen = load(frame, starts[window] + taps[tap], NARROW)
+                    total = multiply_add(seen, load(results, window * NARROW, NARROW), total)
+                store(weights, tap * width, total)

@@ -14,11 +14,14 @@ from numba import types
 
 from ...backend.arrays import Array, Shape
 from ..machine.compiling import routine
+from ..machine.gemm import multiplier
 from ..machine.parallel import parts_for
 from ..machine.simd import NARROW, WRITTEN, load, store
 from .im2col import Window
 
 TABLE = types.intp[::1]
+
+multiply_patches = multiplier(TABLE)
 
 _MOST = 2**24  # elements in all the frames but the first
 

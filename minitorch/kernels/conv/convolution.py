@@ -130,7 +130,7 @@ def _add_bias(images: Array, bias: Array | None) -> None:
 def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
     """Whether this is real work, with filters too small for BLAS to make up for the patches."""
     weights = filters * x.shape[1] // groups * math.prod(window.size)
-    large = len(x) * weights * math.prod(window.counts) >= 2**22
+    large = len(x) * weights * math.prod(window.counts) >= 2**19
     return large and weights <= 2**18 and x.dtype.char == "f"
 
 
@@ -157,6 +157,13 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     return y
 
 
+def _suits_scattering(y: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> bool:
+    """Whether this is real work, of which a convolution with mirrored filters would spend much on zeros."""
+    is_sparse = max(window.stride) > 1 or 2 * math.prod(window.lengths) > 3 * math.prod(window.counts)
+    return is_sparse and _suits_direct(y, weight.shape[1] * groups, window, groups)
+
+
+@kernel(numba=".convolution_numba", when=_suits_scattering)
 @widening
 def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> Array:
     """The transpose of `convolve`: `x[n, c, position(i, k)] += weight[o, c, k] * y[n, o, i]`."""

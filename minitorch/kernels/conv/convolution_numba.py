@@ -10,25 +10,25 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.gemm import copy, multiplier
+from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared, shared_sum
-from ..machine.simd import NARROW, whole_lanes
-from . import conv_depthwise
-from .conv_padding import TABLE, grouped, move_rows, parts_with_frames, plan_for
+from ..machine.simd import NARROW, submatrix, whole_lanes
+from . import conv_depthwise, conv_few_filters, conv_transposed
+from .conv_padding import grouped, move_rows, multiply_patches, parts_with_frames, plan_for
 from .im2col import Window
 
 _BLOCK = 256  # windows at a time
 _TOTALS = 8  # of the filters' gradient, if there is work enough, so that threads can share them
 _TERMS = 1024  # the most blocks that go into one total
 
-_multiply = multiplier(TABLE)
-
 
 def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> object:
     if x.shape[1:] != (groups * weight.shape[1], *window.lengths) or weight.shape[2:] != window.size:
         return NotImplemented
-    if conv_depthwise.suits(len(weight), window, groups):
+    if conv_depthwise.suits(x.shape[1], len(weight), window, groups):
         return conv_depthwise.convolve(x, weight, bias, window, groups)
+    if conv_few_filters.suits(len(weight), window, groups):
+        return conv_few_filters.convolve(x, weight, bias, window, groups)
     y, count = pool.empty((len(x), len(weight), *window.counts), x), len(weight) // groups
     area, rows, starts, taps = plan_for(window, weight.shape[1])
     filters = room_for(groups, (1 + len(taps), whole_lanes(count)))  # a column each, with the bias on top
@@ -44,11 +44,21 @@ def convolve(x: Array, weight: Array, bias: Array | None, window: Window, groups
     return y
 
 
+def convolve_back(y: Array, weight: Array, bias: Array | None, window: Window, groups: int) -> object:
+    if y.shape[1:] != (len(weight), *window.counts) or weight.shape[2:] != window.size:
+        return NotImplemented
+    if conv_depthwise.suits(groups * weight.shape[1], len(weight), window, groups):
+        return conv_depthwise.convolve_back(y, weight, bias, window, groups)
+    return conv_transposed.convolve_back(y, weight, bias, window, groups)
+
+
 def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> object:
     if x.shape[2:] != window.lengths or y.shape[2:] != window.counts or len(x) != len(y) or x.dtype != y.dtype:
         return NotImplemented
-    if conv_depthwise.suits(y.shape[1], window, groups):
+    if conv_depthwise.suits(x.shape[1], y.shape[1], window, groups):
         return conv_depthwise.filter_gradient(x, y, window, groups)
+    if conv_few_filters.suits(y.shape[1], window, groups):
+        return conv_few_filters.filter_gradient(x, y, window, groups)
     channels, count = x.shape[1] // groups, y.shape[1] // groups
     area, rows, starts, taps = plan_for(window, channels)
     for_threads = min(max(len(x) * len(starts) // (4 * _BLOCK), 2), _TOTALS)
@@ -94,16 +104,18 @@ def _convolve(
 ) -> None:
     if forked(part, parts):
         return
-    frame, count, framed = frames[part], -(-len(starts) // _BLOCK), -1
+    (_, channels, pixels), count, framed = images.shape, (len(starts) - 1) // _BLOCK + 1, -1
+    frame, width = submatrix(frames, (part, 0, 0), channels, frames.shape[2]), blocks.shape[2]
     for piece in portion(part, parts, len(images) * count):
         image, first = piece // count, piece % count * _BLOCK
         if image != framed:
-            move_rows(images[image], frame, rows, True)
+            move_rows(submatrix(images, (image, 0, 0), channels, pixels), frame, rows, True)
             framed = image
-        windows, columns = starts[first : first + _BLOCK], filters[image % len(filters)]
-        block = blocks[part, : len(windows)]
-        _multiply(frame, windows, taps, columns[1 : 1 + len(taps)], columns[:1], block)
-        copy(block.T[: outputs.shape[1]], outputs[image, :, first:])
+        windows, group = starts[first : first + _BLOCK], image % len(filters)
+        columns, bias = submatrix(filters, (group, 1, 0), len(taps), width), submatrix(filters, (group, 0, 0), 1, width)
+        multiply_patches(frame, windows, taps, columns, bias, submatrix(blocks, (part, 0, 0), len(windows), width))
+        found = submatrix(blocks, (part, 0, 0), len(windows), outputs.shape[1])
+        copy(found.T, submatrix(outputs, (image, 0, first), outputs.shape[1], len(windows)))
 
 
 @shared
@@ -122,14 +134,18 @@ def _correlate(
     """Add to each batch's totals, (groups, taps, filters), the gradient from its blocks of windows."""
     if forked(part, parts):
         return
-    frame, count, framed = frames[part], -(-len(starts) // _BLOCK), -1
-    (batches, groups), pieces = totals.shape[:2], len(images) * count
+    (_, channels, pixels), count, framed = images.shape, (len(starts) - 1) // _BLOCK + 1, -1
+    frame, (batches, groups, _, width) = submatrix(frames, (part, 0, 0), channels, frames.shape[2]), totals.shape
     for batch in portion(part, parts, batches):
-        for piece in portion(batch, batches, pieces):
+        for piece in portion(batch, batches, len(images) * count):
             image, first = piece // count, piece % count * _BLOCK
             if image != framed:
-                move_rows(images[image], frame, rows, True)
+                move_rows(submatrix(images, (image, 0, 0), channels, pixels), frame, rows, True)
                 framed = image
-            windows, total = starts[first : first + _BLOCK], totals[batch, image % groups, : len(taps)]
-            copy(grads[image, :, first : first + _BLOCK].T, blocks[part])
-            _multiply(frame, taps, windows, blocks[part, : len(windows)], total, total)
+            windows, total = (
+                starts[first : first + _BLOCK],
+                submatrix(totals, (batch, image % groups, 0, 0), len(taps), width),
+            )
+            block = submatrix(blocks, (part, 0, 0), len(windows), width)
+            copy(submatrix(grads, (image, 0, first), grads.shape[1], len(windows)).T, block)
+            multiply_patches(frame, taps, windows, block, total, total)

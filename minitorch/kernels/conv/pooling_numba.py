@@ -1,47 +1,58 @@
-"""Max pooling in one pass."""
+"""Max pooling of several rows at once. They are transposed, so that each has a lane, whatever the windows are."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...backend import pool
-from ...backend.arrays import Array
+from ...backend.arrays import Array, extremes
 from ..machine.compiling import plain
+from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
+from ..machine.simd import NARROW, filled, load, store, submatrix, where
 
 
 def window_maxima(rows: Array, table: Array) -> object:
-    if not plain(rows) or not table.size or table.min() < 0 or table.max() >= min(rows.shape[1], 2**32):
+    if not (plain(rows) and rows.dtype.char == "f" and rows.size and table.size):
         return NotImplemented
-    shape = (len(rows), table.shape[1])
-    values, places = pool.empty(shape, rows), pool.empty(shape, table)
-    parts = parts_for(rows.size)
-    room = room_for(parts, (2, shape[1]), rows.dtype), room_for(parts, shape[1:], np.uint32)
-    _maxima(parts, rows, table.astype(np.uint32), values, places, *room)
+    least, greatest = extremes(table)
+    if least < 0 or greatest >= min(rows.shape[1], 2**24):  # up to which float32 holds each whole number
+        return NotImplemented
+    (count, length), windows, parts = rows.shape, table.shape[1], parts_for(rows.size)
+    values, places = pool.empty((count, windows), rows), pool.empty((count, windows), table)
+    room = room_for(parts, (length + 3 * windows, NARROW), cleared=False)
+    _maxima(parts, rows, table, table.astype(np.float32), values, places, room)
     return values, places
 
 
 @shared
 def _maxima(
-    part: int, parts: int, rows: Array, table: Array, values: Array, places: Array, numbers: Array, indices: Array
+    part: int, parts: int, rows: Array, table: Array, numbers: Array, values: Array, places: Array, room: Array
 ) -> None:
-    """A tap of every window is copied out first, so that comparing is vectorised, with no branch to mispredict."""
+    """`numbers` is the table in float32."""
     if forked(part, parts):
         return
-    taps, windows = table.shape
-    seen, best, winners = numbers[part, 0], numbers[part, 1], indices[part]
-    for row in portion(part, parts, len(rows)):
-        for i in range(windows):
-            best[i], winners[i] = rows[row, table[0, i]], table[0, i]
-        for tap in range(1, taps):
-            for i in range(windows):
-                seen[i] = rows[row, table[tap, i]]
-            for i in range(windows):
-                wins = (seen[i] > best[i]) | (seen[i] != seen[i])
-                value, place, old_value, old_place = seen[i], table[tap, i], best[i], winners[i]
-                best[i], winners[i] = value if wins else old_value, place if wins else old_place
-        for i in range(windows):
-            values[row, i], places[row, i] = best[i] + np.float32(0), winners[i]
+    length, (taps, windows) = rows.shape[1], table.shape
+    pixels, maxima = submatrix(room, (part, 0, 0), length, NARROW), submatrix(room, (part, length, 0), windows, NARROW)
+    winners = submatrix(room, (part, length + windows, 0), windows, NARROW)
+    by_row = room[part, length + 2 * windows : length + 3 * windows].reshape(NARROW, windows)
+    for block in portion(part, parts, (len(rows) - 1) // NARROW + 1):
+        top = block * NARROW
+        count = min(len(rows) - top, NARROW)
+        copy(submatrix(rows, (top, 0), count, length).T, pixels)
+        for window in range(windows):
+            best, winner = load(pixels, table[0, window] * NARROW, NARROW), filled(numbers[0, window], NARROW)
+            for tap in range(1, taps):
+                seen = load(pixels, table[tap, window] * NARROW, NARROW)
+                wins = where(seen > best, 1, seen != seen)
+                best, winner = where(wins, seen, best), where(wins, numbers[tap, window], winner)
+            store(maxima, window * NARROW, best + 0)
+            store(winners, window * NARROW, winner)
+        copy(submatrix(maxima, (0, 0), windows, count).T, submatrix(values, (top, 0), count, windows))
+        copy(winners.T, by_row)
+        for row in range(count):
+            for window in range(windows):
+                places[top + row, window] = np.int32(by_row[row, window])
 
 
 def add_to_places(values: Array, places: Array, length: int) -> object:

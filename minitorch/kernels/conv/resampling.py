@@ -13,6 +13,7 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array, contiguous
 from ...backend.devices import device_of, move, on_host
+from ..dispatch import kernel
 from ..linear.matmul import matmul
 from ..precision import widening
 
@@ -43,6 +44,13 @@ class Resampling:
         return matrix
 
     @functools.cached_property
+    def by_target(self) -> tuple[Array, Array, Array]:
+        """The compressed sparse rows: where each target's entries start, their sources, and their float32 weights."""
+        order = np.argsort(self.targets, kind="stable")
+        splits = np.searchsorted(self.targets[order], np.arange(self.shape[0] + 1))
+        return splits, self.sources[order], self.weights[order].astype(np.float32)
+
+    @functools.cached_property
     def rounds(self) -> list[Array]:
         """The entries, dealt into as few rounds as leave no target twice in one."""
         order = np.argsort(self.targets, kind="stable")
@@ -55,11 +63,19 @@ def resample(x: Array, axis: int, matrix: Resampling) -> Array:
     """Multiply each line of `x` along `axis` by `matrix`."""
     shape = (*x.shape[:axis], matrix.shape[0], *x.shape[axis + 1 :])
     lines = x.reshape(math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :]))
-    out = pool.empty((len(lines), matrix.shape[0], lines.shape[2]), x)
+    return resample_lines(lines, matrix).reshape(shape)
+
+
+@kernel(
+    numba=".resampling_numba", when=lambda x, matrix: x.size >= 2**15 and min(matrix.shape) > 0 and x.dtype.char == "f"
+)
+def resample_lines(lines: Array, matrix: Resampling) -> Array:
+    """`matrix @ lines`, for a stack of matrices."""
+    out = pool.empty((len(lines), matrix.shape[0], lines.shape[2]), lines)
     dense_enough = math.prod(matrix.shape) <= min(_SPARSEST * len(matrix.weights), 2**20)
-    if not (on_host(x) and x.dtype.kind == "f" and dense_enough and _by_product(lines, matrix, out)):
+    if not (on_host(lines) and lines.dtype.kind == "f" and dense_enough and _by_product(lines, matrix, out)):
         _by_rounds(lines, matrix, out)
-    return out.reshape(shape)
+    return out
 
 
 def _by_product(lines: Array, matrix: Resampling, out: Array) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..dispatch import kernel
-from ..precision import polynomial
+from ..precision import number_like, polynomial
 from ..special.error_function import erfc
 
 # P(Z > x) = polynomial(x) ** -16 / 2 for a standard normal Z, within 1.5e-7 (Abramowitz and Stegun, 26.2.19).
@@ -28,13 +28,19 @@ def _is_large(x: Array) -> bool:
     return x.size >= 4096 and type(x) is np.ndarray and x.dtype.char in "fd" and x.flags.c_contiguous
 
 
-def zero_where(x: Array, condition: Array) -> Array:
-    """`where(condition, 0, x)`, for a condition of the same shape."""
-    if not _is_large(x):
-        return np.where(condition, 0, x)
+def _is_worth_loading(x: Array, *_: object) -> bool:
+    """Whether to use a Numba kernel whose `exp` rounds differently."""
+    return x.size >= 2**14 and x.dtype.char == "f" and x.flags.c_contiguous
+
+
+@kernel(numba=".activations_numba")
+def masked_fill(x: Array, mask: Array, value: Array | float) -> Array:
+    """`where(mask, value, x)`."""
+    if not (type(value) is int and value == 0 and _is_large(x) and mask.shape == x.shape):
+        return np.where(mask, value, x)
     # `where` branches for each element. Multiplying the bits by 0 or 1 does not, and it clears NaN as well.
     out, bits = pool.empty(x.shape, x), f"i{x.itemsize}"
-    np.multiply(x.view(bits), ~condition, out=out.view(bits))
+    np.multiply(x.view(bits), ~mask, out=out.view(bits))
     return out
 
 
@@ -52,7 +58,54 @@ def large_relu(x: Array) -> Array:
 @kernel(numba=".activations_numba", cuda=".activations_cuda")
 def relu_gradient(x: Array, y: Array) -> Array:
     """The gradient `x`, but 0 where the activation `y` is not positive."""
-    return zero_where(x, y <= 0)
+    return masked_fill.reference(x, y <= 0, 0)
+
+
+@kernel(numba=".activations_numba")
+def sloped(values: Array, x: Array, slope: Array | float) -> Array:
+    """`where(x > 0, values, values * slope)`, without a branch for each element."""
+    positive = (x > 0).astype(x.dtype)
+    out: Array = ((1 - positive) * slope + positive) * values
+    return out
+
+
+@kernel(numba=".activations_numba")
+def hardtanh(x: Array, low: float, high: float) -> Array:
+    return x.clip(low, high)
+
+
+@kernel(numba=".activations_numba")
+def within(values: Array, x: Array, low: float, high: float) -> Array:
+    """`values`, but 0 where `x` has reached a limit."""
+    return masked_fill.reference(values, (x <= low) | (x >= high), 0)
+
+
+@kernel(numba=".activations_numba", when=_is_worth_loading)
+def sigmoid(x: Array) -> Array:
+    """Where `exp(-x)` overflows the result is 0, as it should be."""
+    one = number_like(1, x)
+    out: Array = one / (one + np.exp(-x))
+    return out
+
+
+@kernel(numba=".activations_numba")
+def sigmoid_gradient(x: Array, y: Array) -> Array:
+    """The gradient `x` of the activation `y`, taken back to its input."""
+    out: Array = x * (number_like(1, y) - y) * y
+    return out
+
+
+@kernel(numba=".activations_numba", when=_is_worth_loading)
+def tanh(x: Array) -> Array:
+    out: Array = np.tanh(x)
+    return out
+
+
+@kernel(numba=".activations_numba")
+def tanh_gradient(x: Array, y: Array) -> Array:
+    """The gradient `x` of the activation `y`, taken back to its input."""
+    out: Array = x * (number_like(1, y) - y * y)
+    return out
 
 
 def _horner(x: Array, coefficients: tuple[float, ...]) -> Array:
@@ -100,13 +153,13 @@ def _sigmoid_gated(x: Array, negated: Array, steepness: Array | None) -> tuple[A
     return gate, slope
 
 
-@kernel(cuda=".activations_cuda")
+@kernel(numba=".activations_numba", cuda=".activations_cuda", when=_is_worth_loading)
 def silu(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
     """`x * sigmoid(x)` and its slope, for a vector."""
     return _sigmoid_gated(x, np.negative(x, out=pool.empty(x.shape, x)), x if with_slope else None)
 
 
-@kernel(cuda=".activations_cuda")
+@kernel(numba=".activations_numba", cuda=".activations_cuda", when=_is_worth_loading)
 def tanh_gelu(x: Array, with_slope: bool) -> tuple[Array, Array | None]:
     """The tanh form of GELU and its slope, for a vector. `(1 + tanh(u)) / 2` is `sigmoid(2 * u)`."""
     a, b = TANH_GELU

@@ -1,75 +1,108 @@
-"""Activations in one pass over memory."""
+"""Activations and their gradients, each in one pass over memory."""
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable
+from typing import Any
 
-from ...backend import pool
-from ...backend.arrays import Array, contiguous
-from ..machine.compiling import alike, plain
-from ..machine.parallel import elements, forked, parts_for, shared
-from .activations import TAIL, TAIL_END, TAIL_SLOPE
-
-_TAIL, _TAIL_SLOPE = tuple(map(np.float32, TAIL)), tuple(map(np.float32, TAIL_SLOPE))
-_END, _HALF = np.float32(TAIL_END), np.float32(0.5)
+from ...backend.arrays import Array
+from ..machine import elementary
+from ..machine.lanewise import lanewise
+from ..machine.simd import where
+from .activations import TAIL, TAIL_END, TAIL_SLOPE, TANH_GELU
 
 
-def large_relu(x: Array) -> object:
-    out = pool.empty(x.shape, x)
-    _relu(parts_for(x.size), x.ravel(), out.ravel())
-    return out
+@lanewise
+def large_relu(x: Any) -> Any:
+    return where(x < 0, 0, x)
 
 
-@shared
-def _relu(part: int, parts: int, x: Array, out: Array) -> None:
-    if forked(part, parts):
-        return
-    for i in elements(part, parts, len(x)):
-        out[i] = np.float32(0) if x[i] < 0 else x[i]
+@lanewise
+def relu_gradient(x: Any, y: Any) -> Any:
+    return where(y <= 0, 0, x)
 
 
-def relu_gradient(x: Array, y: Array) -> object:
-    if y.flags.c_contiguous:
-        x = contiguous(x)  # the gradient of a mean, for one, is broadcast
-    if not alike(x, y):
-        return NotImplemented
-    out = pool.empty(x.shape, np.asarray(x))
-    _relu_gradient(parts_for(x.size), x.ravel(), y.ravel(), out.ravel())
-    return out
+@lanewise
+def masked_fill(x: Any, mask: Any, value: Any) -> Any:
+    return where(mask, value, x)
 
 
-@shared
-def _relu_gradient(part: int, parts: int, x: Array, y: Array, out: Array) -> None:
-    if forked(part, parts):
-        return
-    for i in elements(part, parts, len(x)):
-        value = x[i]  # read on both sides of the choice, or the loop is not vectorised
-        out[i] = np.float32(0) if y[i] <= 0 else value
+@lanewise
+def sloped(values: Any, x: Any, slope: Any) -> Any:
+    return where(x > 0, values, values * slope)
+
+
+@lanewise
+def hardtanh(x: Any, low: Any, high: Any) -> Any:
+    return where(x < low, low, where(x > high, high, x))
+
+
+@lanewise
+def within(values: Any, x: Any, low: Any, high: Any) -> Any:
+    return where(x <= low, 0, where(x >= high, 0, values))
+
+
+@lanewise
+def sigmoid(x: Any) -> Any:
+    return elementary.sigmoid(x)
+
+
+@lanewise
+def sigmoid_gradient(x: Any, y: Any) -> Any:
+    return x * (1 - y) * y
+
+
+@lanewise
+def tanh(x: Any) -> Any:
+    return elementary.tanh(x)
+
+
+@lanewise
+def tanh_gradient(x: Any, y: Any) -> Any:
+    return x * (1 - y * y)
+
+
+def _gated(formula: Callable[..., Any], x: Array, with_slope: bool) -> object:
+    found = formula(x, results=1 + with_slope)
+    return found if found is NotImplemented else (*found, None)[:2]
 
 
 def gelu(x: Array, with_slope: bool) -> object:
-    if x.itemsize != 4 or not plain(x):
-        return NotImplemented
-    out, slope = pool.empty(x.shape, x), pool.empty(x.shape, x) if with_slope else None
-    _gelu(parts_for(4 * x.size), x, out, slope)
-    return out, slope
+    return _gated(_gelu, x, with_slope)
 
 
-@shared
-def _gelu(part: int, parts: int, x: Array, out: Array, slope: Array | None) -> None:
-    if forked(part, parts):
-        return
-    a, b = _TAIL, _TAIL_SLOPE
-    for i in elements(part, parts, len(x)):
-        value = x[i]
-        size = _END if abs(value) > _END else abs(value)
-        base = (((((size * a[6] + a[5]) * size + a[4]) * size + a[3]) * size + a[2]) * size + a[1]) * size + a[0]
-        power = base * base
-        power *= power
-        power *= power
-        tail = _HALF / (power * power)
-        gate = abs(np.float32(value > 0) - tail)
-        out[i] = gate * value
-        if slope is not None:
-            rise = ((((size * b[5] + b[4]) * size + b[3]) * size + b[2]) * size + b[1]) * size + b[0]
-            slope[i] = rise * tail / base * value + gate
+@lanewise
+def _gelu(x: Any) -> Any:
+    a, b = TAIL, TAIL_SLOPE
+    size = where(x < 0, 0 - x, x)
+    size = where(size > TAIL_END, TAIL_END, size)
+    base = (((((size * a[6] + a[5]) * size + a[4]) * size + a[3]) * size + a[2]) * size + a[1]) * size + a[0]
+    rise = ((((size * b[5] + b[4]) * size + b[3]) * size + b[2]) * size + b[1]) * size + b[0]
+    power = base * base
+    power = power * power
+    power = power * power
+    tail = 0.5 / (power * power)
+    gate = where(x > 0, 1 - tail, tail)
+    return gate * x, rise * tail / base * x + gate
+
+
+def silu(x: Array, with_slope: bool) -> object:
+    return _gated(_silu, x, with_slope)
+
+
+@lanewise
+def _silu(x: Any) -> Any:
+    gate = elementary.sigmoid(x)
+    return gate * x, ((1 - gate) * x + 1) * gate
+
+
+def tanh_gelu(x: Array, with_slope: bool) -> object:
+    return _gated(_tanh_gelu, x, with_slope)
+
+
+@lanewise
+def _tanh_gelu(x: Any) -> Any:
+    a, b = TANH_GELU
+    near = where(x < -TAIL_END, -TAIL_END, where(x > TAIL_END, TAIL_END, x))
+    gate = elementary.sigmoid((near * near * (a * b) + a) * near)
+    return gate * x, ((1 - gate) * (near * near * (3 * a * b) + a) * near + 1) * gate

@@ -35,12 +35,27 @@ def product(x: Array, y: Array) -> Array:
         return product(x.astype(np.float32), y.astype(np.float32)).astype(x.dtype)
     if x.dtype.kind in "bO":
         raise NotImplementedError("Matrix products need numbers. Convert a bool tensor with .float().")
-    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else matmul(_for_blas(x), _for_blas(y))
+    large: Array = x * y if x.shape[-1] == 1 == y.shape[-2] else stacked_product(x, y)
     return large
+
+
+def _are_many_and_small(x: Array, y: Array) -> bool:
+    """Whether these are stacks of matrices on which BLAS would hardly have started when it was done."""
+    if not (3 <= x.ndim <= 4 and x.shape[:-2] == y.shape[:-2] and x.dtype.char == "f"):
+        return False
+    rows, depth, width = *x.shape[-2:], y.shape[-1]
+    return bool(x.size * width >= 2**17 and rows >= 4 and width >= 8 and rows * depth * width <= 2**18)
+
+
+@kernel(numba=".products_numba", when=_are_many_and_small)
+def stacked_product(x: Array, y: Array) -> Array:
+    return matmul(_for_blas(x), _for_blas(y))
 
 
 def _rows(x: Array) -> Array:
     """`x` as a matrix, with all its leading dimensions merged: one tall product beats many short ones."""
+    if x.flags.c_contiguous and x.size:
+        return x.reshape(-1, x.shape[-1])
     return reshaped(x, (math.prod(x.shape[:-1]), x.shape[-1]))
 
 
@@ -83,8 +98,7 @@ def tall_outer_sum(x: Array, y: Array) -> Array:
     return outer_sum(x, y)
 
 
-@kernel(
-    numba=".products_numba", when=lambda x: _is_tall(x, 8) and len(x) <= 2**17
-)  # a running total of more rows would lose digits
+@kernel(numba=".products_numba", when=lambda x: _is_tall(x, 8) and len(x) <= 2**17)
 def tall_sum(x: Array) -> Array:
+    """With more rows, the Numba kernel's running total would lose digits."""
     return vector_sum(x)

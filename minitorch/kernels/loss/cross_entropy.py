@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...backend import pool
-from ...backend.arrays import Array
+from ...backend.arrays import Array, extremes
 from ..linear.matmul import matmul
 from ..reduction.sums import sum_down, total
 
@@ -94,9 +94,10 @@ def _row_totals(rows: Array) -> Array:
 
 def _is_moderate(scores: Array) -> bool:
     """Whether `exp` is safe without subtracting each row's peak, which NumPy is slow to find in many short rows."""
-    if type(scores) is not np.ndarray or len(scores) < 16 or not scores.size:
+    if type(scores) is not np.ndarray or not scores.size:
         return False
-    return bool(scores.max() < _MODERATE and scores.min() > -_MODERATE)
+    least, greatest = extremes(scores)
+    return least > -_MODERATE and greatest < _MODERATE
 
 
 def cross_entropy_gradient(grad: Array, residuals: tuple[Targets, Array, Array], smoothing: float) -> Array:

@@ -88,9 +88,13 @@ def copy(source: Array, target: Array) -> None:
                 left = min(column, columns - NARROW)
                 store(target, row * line + left, load(source, row * down + left, NARROW))
     elif down == 1 and min(rows, columns) >= NARROW:
-        for column in range(0, columns, NARROW):
-            for row in range(0, rows, NARROW):
-                top, left = min(row, rows - NARROW), min(column, columns - NARROW)
+        is_wide = columns > rows  # rows that lie far apart evict each other, so only a few are open at a time
+        for short in range(0, min(rows, columns), NARROW):
+            for long in range(0, max(rows, columns), NARROW):
+                top, left = (
+                    min(short if is_wide else long, rows - NARROW),
+                    min(long if is_wide else short, columns - NARROW),
+                )
                 store_turned(target, top * line + left, source.T, left * across + top)
     else:
         for row in range(rows):

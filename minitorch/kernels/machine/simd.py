@@ -1,7 +1,7 @@
 """Several float32 numbers worked on as one, for the loops that a compiler does not vectorise well on its own.
 
 A `width` must be a constant. LLVM spreads that many lanes over as many registers as the processor needs for them.
-Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
+Lanes take `+`, `-`, `*`, `/` and comparisons, with each other or with a number. A comparison gives ones and zeros.
 
 Positions count elements from the first of an array, or from a pointer. They are not checked: the kernels check shapes
 before they come here.
@@ -47,15 +47,15 @@ def whole_lanes(count: int) -> int:
     return -(-count // NARROW) * NARROW
 
 
-class _Lanes(types.Type):
+class Lanes(types.Type):
     def __init__(self, width: int) -> None:
         super().__init__(f"{width} lanes")
         self.vector = ir.VectorType(_FLOAT, width)
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _InRegisters(models.PrimitiveModel):
-    def __init__(self, manager: object, kind: _Lanes) -> None:
+    def __init__(self, manager: object, kind: Lanes) -> None:
         super().__init__(manager, kind, kind.vector)  # type: ignore[no-untyped-call]
 
 
@@ -74,40 +74,70 @@ def _multiply_add(builder: ir.IRBuilder, operands: Sequence[ir.Value]) -> ir.Val
     return builder.call(builder.module.declare_intrinsic(f"llvm.fmuladd.v{vector.count}f32", fnty=kind), operands)
 
 
-def _pointer(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, to: ir.Type) -> ir.Value:
-    if signature.args[0].dtype != types.float32:
-        raise TypeError(f"Lanes hold float32, but the array holds {signature.args[0].dtype}.")
-    is_pointer = isinstance(signature.args[0], types.CPointer)
-    start = args[0] if is_pointer else context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(start, [args[1]]), to.as_pointer())
+def _pointer(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at: ir.Value, to: ir.Type) -> ir.Value:
+    start = array if isinstance(kind, types.CPointer) else context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
+
+
+def _require_floats(kind: Any) -> None:
+    if kind.dtype != types.float32:
+        raise TypeError(f"Lanes hold float32, but the array holds {kind.dtype}.")
+
+
+def loaded(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at: ir.Value, lanes: Lanes) -> ir.Value:
+    """Emit `load`."""
+    if kind.dtype in (types.boolean, types.uint8):
+        bytes_ = ir.VectorType(ir.IntType(8), lanes.vector.count)
+        found = builder.load(_pointer(context, builder, kind, array, at, bytes_), align=1, typ=bytes_)
+        return _ones_where(builder, builder.icmp_unsigned("!=", found, bytes_(0)))
+    _require_floats(kind)
+    return builder.load(_pointer(context, builder, kind, array, at, lanes.vector), align=4, typ=lanes.vector)
+
+
+def stored(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at: ir.Value, lanes: ir.Value) -> None:
+    """Emit `store`."""
+    _require_floats(kind)
+    builder.store(lanes, _pointer(context, builder, kind, array, at, lanes.type), align=4)
+
+
+def as_lanes(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Value, lanes: Lanes) -> ir.Value:
+    """Emit a number in every lane. Lanes stay as they are."""
+    return (
+        value if kind == lanes else _repeated(builder, context.cast(builder, value, kind, types.float32), lanes.vector)
+    )
+
+
+def _ones_where(builder: ir.IRBuilder, truths: ir.Value) -> ir.Value:
+    vector = ir.VectorType(_FLOAT, truths.type.count)
+    return builder.select(truths, vector(1.0), vector(0.0))
 
 
 @instruction
 def load(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
-    """The `width` elements from `position` on."""
-    lanes = _Lanes(width.literal_value)
+    """The `width` elements from `position` on. Booleans become zeros and ones."""
+    lanes = Lanes(width.literal_value)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        return builder.load(_pointer(context, builder, signature, args, lanes.vector), align=4, typ=lanes.vector)
+        return loaded(context, builder, array, args[0], args[1], lanes)
 
     return lanes(array, types.intp, width), emit
 
 
 @instruction
-def store(typing: object, array: types.Array, position: types.Integer, lanes: _Lanes) -> Typed:
-    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, lanes.vector), align=4)
-
-    return types.none(array, types.intp, lanes), emit
+def store(typing: object, array: types.Array, position: types.Integer, lanes: Lanes) -> Typed:
+    return types.none(array, types.intp, lanes), lambda context, builder, _, args: stored(
+        context, builder, array, *args
+    )
 
 
 @instruction
 def spread(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
     """The element at `position`, in every lane."""
-    lanes = _Lanes(width.literal_value)
+    _require_floats(array)
+    lanes = Lanes(width.literal_value)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        number = builder.load(_pointer(context, builder, signature, args, _FLOAT), typ=_FLOAT)
+        number = builder.load(_pointer(context, builder, array, args[0], args[1], _FLOAT), typ=_FLOAT)
         return _repeated(builder, number, lanes.vector)
 
     return lanes(array, types.intp, width), emit
@@ -116,12 +146,12 @@ def spread(typing: object, array: types.Array, position: types.Integer, width: t
 @instruction
 def filled(typing: object, number: types.Number, width: types.IntegerLiteral) -> Typed:
     """`number`, in every lane."""
-    lanes = _Lanes(width.literal_value)
+    lanes = Lanes(width.literal_value)
     return lanes(types.float32, width), lambda _, builder, signature, args: _repeated(builder, args[0], lanes.vector)
 
 
 @instruction
-def multiply_add(typing: object, x: _Lanes, y: _Lanes, total: _Lanes) -> Typed:
+def multiply_add(typing: object, x: Lanes, y: Lanes, total: Lanes) -> Typed:
     """`x * y + total`, in one instruction where the processor has one."""
     return total(total, total, total), lambda context, builder, signature, args: _multiply_add(builder, args)
 
@@ -131,19 +161,15 @@ def _lane_by_lane(
 ) -> None:
     """Teach Numba what `function` means for lanes."""
 
-    def typer(x: types.Type, y: types.Type) -> _Lanes | None:
-        return x if isinstance(x, _Lanes) else y if isinstance(y, _Lanes) else None
+    def typer(x: types.Type, y: types.Type) -> Lanes | None:
+        return x if isinstance(x, Lanes) else y if isinstance(y, Lanes) else None
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        lanes = signature.return_type
-        x, y = (
-            arg if kind == lanes else _repeated(builder, context.cast(builder, arg, kind, types.float32), lanes.vector)
-            for arg, kind in zip(args, signature.args)
-        )
+        x, y = (as_lanes(context, builder, kind, arg, signature.return_type) for kind, arg in zip(signature.args, args))
         return combine(builder, x, y)
 
     type_callable(function)(lambda context: typer)
-    for operands in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+    for operands in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
         lower_builtin(function, *operands)(emit)
 
 
@@ -159,18 +185,42 @@ _lane_by_lane(operator.truediv, ir.IRBuilder.fdiv)
 _lane_by_lane(larger, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 
 
+def _comparison(sign: str) -> Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]:
+    """Only `!=` is true of a NaN."""
+    compare = ir.IRBuilder.fcmp_unordered if sign == "!=" else ir.IRBuilder.fcmp_ordered
+    return lambda builder, x, y: _ones_where(builder, compare(builder, sign, x, y))
+
+
+for _name, _sign in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("ne", "!="):
+    _lane_by_lane(getattr(operator, _name), _comparison(_sign))
+
+
 @instruction
-def choose(typing: object, test: _Lanes, x: _Lanes, y: _Lanes) -> Typed:
-    """`x` in the lanes where `test` is at most 0, and `y` in the others."""
+def where(typing: object, test: Lanes, x: types.Type, y: types.Type) -> Typed:
+    """`x` in the lanes where `test` is not 0, and `y` in the others. Either may be a number."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        choices = (as_lanes(context, builder, kind, arg, test) for kind, arg in zip(signature.args[1:], args[1:]))
+        return builder.select(builder.fcmp_unordered("!=", args[0], test.vector(0.0)), *choices)
+
+    return test(test, x, y), emit
+
+
+@instruction
+def lane_sum(typing: object, x: Lanes) -> Typed:
+    """The sum of the lanes, as a float64."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        return builder.select(builder.fcmp_ordered("<=", args[0], test.vector(0.0)), args[1], args[2])
+        rest = args[0]
+        while half := rest.type.count // 2:
+            rest = builder.fadd(*(_shuffled(builder, rest, rest, range(first, first + half)) for first in (0, half)))
+        return builder.fpext(builder.extract_element(rest, _INTEGER(0)), ir.DoubleType())
 
-    return test(test, test, test), emit
+    return types.float64(x), emit
 
 
 @instruction
-def sqrt(typing: object, x: _Lanes) -> Typed:
+def sqrt(typing: object, x: Lanes) -> Typed:
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
         kind = ir.FunctionType(x.vector, [x.vector])
         return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{x.vector.count}f32", fnty=kind), args)
@@ -179,19 +229,7 @@ def sqrt(typing: object, x: _Lanes) -> Typed:
 
 
 @instruction
-def load_flags(typing: object, flags: types.CPointer, position: types.Integer, width: types.IntegerLiteral) -> Typed:
-    """The `width` booleans from `position` on, as zeros and ones."""
-    lanes, bytes_ = _Lanes(width.literal_value), ir.VectorType(ir.IntType(8), width.literal_value)
-
-    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        found = builder.load(builder.bitcast(builder.gep(args[0], [args[1]]), bytes_.as_pointer()), align=1, typ=bytes_)
-        return builder.uitofp(builder.icmp_unsigned("!=", found, bytes_(0)), lanes.vector)
-
-    return lanes(flags, types.intp, width), emit
-
-
-@instruction
-def exp(typing: object, x: _Lanes) -> Typed:
+def exp(typing: object, x: Lanes) -> Typed:
     """`2**n * exp(x - n * log(2))` with the nearest whole `n`, for `x` below 88. It is 0 where `x` is below -87."""
     integers = ir.VectorType(_INTEGER, x.vector.count)
 
@@ -221,7 +259,7 @@ def store_turned(
 
     Three perfect shuffles do that, as with a pack of 64 cards.
     """
-    vector = _Lanes(NARROW).vector
+    vector = Lanes(NARROW).vector
     riffle = [place // 2 + place % 2 * NARROW for place in range(2 * NARROW)]
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
@@ -258,3 +296,22 @@ def on_stack(typing: object, rows: types.IntegerLiteral, columns: types.IntegerL
         return matrix._getvalue()
 
     return kind(rows, columns), emit
+
+
+@instruction
+def submatrix(
+    typing: object, array: types.Array, corner: types.BaseTuple, rows: types.Integer, columns: types.Integer
+) -> Typed:
+    """A view along the last two axes, from the element `array[corner]` on. Slices do the same, but compile slowly."""
+    kind, index = types.Array(types.float32, 2, "A", readonly=not array.mutable), types.UniTuple(types.intp, array.ndim)
+    _require_floats(array)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        whole, view = context.make_array(array)(context, builder, args[0]), context.make_array(kind)(context, builder)
+        start, strides = whole.data, cgutils.unpack_tuple(builder, whole.strides)
+        for place, stride in zip(cgutils.unpack_tuple(builder, args[1]), strides):
+            start = cgutils.pointer_add(builder, start, builder.mul(place, stride))
+        context.populate_array(view, data=start, shape=args[2:], strides=strides[-2:], itemsize=4, meminfo=None)
+        return view._getvalue()
+
+    return kind(array, index, types.intp, types.intp), emit

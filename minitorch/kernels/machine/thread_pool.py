@@ -112,7 +112,7 @@ class ThreadPool:
 
     def wake(self, count: int) -> None:
         """Have the first `count` workers stand by. This does not wait for them."""
-        for worker in self._first_workers(count):
+        for worker in self._workers if len(self._workers) == count else self._first_workers(count):
             if worker.asleep and worker.jobs.empty():
                 worker.jobs.put(lambda: None)
 

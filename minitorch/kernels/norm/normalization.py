@@ -43,7 +43,7 @@ class Residuals(NamedTuple):
 
 
 def _is_large(block: Array, *_: object) -> bool:
-    return block.size >= 2**15 and SHORTEST <= block.shape[2] <= 2**16
+    return block.size >= 2**14 and 16 <= block.shape[2] <= 2**16 and block.dtype.char == "f"
 
 
 @kernel(numba=".normalization_numba", cuda=".normalization_cuda", when=_is_large)

@@ -1,20 +1,26 @@
-"""Normalization in two passes: one sums along each row, and the other applies what the groups' rows add up to.
+"""Normalization a *set* at a time: the rows that share their statistics, which stay in the cache from pass to pass.
 
-A row is the inner positions of one group in one sample. The threads share out the rows as they lie in memory, so each
-keeps to the samples that it has in its cache. A row is summed in its own dtype, and the rows' sums in float64.
+A row is the inner positions of one group in one sample. It is summed in float32 lanes, and the rows' sums in float64.
+Its last lanes overlap those before, if its length is no multiple of theirs.
 """
 
 from __future__ import annotations
+
+from typing import Any
 
 import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.compiling import alike, plain
-from ..machine.parallel import forked, parts_for, portion, shared, shared_sum
+from ..machine.compiling import alike, inner, plain
+from ..machine.parallel import forked, parts_for, portion, shared
+from ..machine.simd import filled, lane_sum, load, multiply_add, spread, store, where
 from .normalization import SHORTEST, Plan, Residuals
 
-_BATCH = 64  # rows, whose sums down the columns are kept apart from those of the others
+_BATCH = 32  # rows, whose sums down the columns are kept apart from those of the others
+_WIDTH = 16
+_ONES = np.ones(_WIDTH, np.float32)
+_LAST = np.repeat(np.arange(2, dtype=np.float32), _WIDTH)  # the lanes from position n on end in n ones
 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
@@ -28,145 +34,112 @@ def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple
     return True
 
 
+def _suits(x: Array, plan: Plan, *vectors: Array | None) -> bool:
+    if x.dtype.char != "f" or x.shape[2] < _WIDTH or x.shape[1] % plan.pooled:
+        return False
+    if not (plan.per_group or plan.pooled == len(x) == 1):
+        return False
+    return _fits(x, vectors, ()) if plan.per_group else _fits(x, (), vectors)
+
+
 def _entries(x: Array, plan: Plan, vector: Array | None, otherwise: float) -> Array:
     """A weight or a bias, whether the layer has one or not."""
     return np.full(x.shape[1 if plan.per_group else 2], otherwise, x.dtype) if vector is None else vector.ravel()
 
 
-def _suits(x: Array, plan: Plan, *vectors: Array | None) -> bool:
-    return not x.shape[1] % plan.pooled and (_fits(x, vectors, ()) if plan.per_group else _fits(x, (), vectors))
-
-
 def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> object:
     if not _suits(x, plan, weight, bias):
         return NotImplemented
-    out, statistics, parts = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype), parts_for(x.size)
-    _measure(parts, x, np.empty((*x.shape[:2], 2)), statistics, float(plan.eps), plan.centre, plan.pooled)
-    _standardize(parts, x, statistics, _entries(x, plan, weight, 1), _entries(x, plan, bias, 0), plan.per_group, out)
+    out, statistics = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype)
+    affine = _entries(x, plan, weight, 1), _entries(x, plan, bias, 0)
+    _normalize(
+        parts_for(x.size), x, *affine, out, statistics, float(plan.eps), plan.per_group, plan.centre, plan.pooled
+    )
     return out, Residuals(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], not plan.centre)
 
 
 def normalize_gradients(grad: Array, residuals: Residuals, weight: Array | None, plan: Plan, for_input: bool) -> object:
     if not (alike(grad, residuals.values) and _suits(grad, plan, weight)):
         return NotImplemented
-    (outers, groups, _), parts, weight = grad.shape, parts_for(grad.size), _entries(grad, plan, weight, 1)
+    weight, out = _entries(grad, plan, weight, 1), pool.empty(grad.shape, grad)
     mean = np.zeros_like(residuals.variance) if residuals.centred or residuals.mean is None else residuals.mean
-    given = grad, residuals.values, mean, residuals.inverse_std, weight, plan.per_group
-    sums, trends = np.empty((outers, groups, 2)), np.empty((groups, 2), grad.dtype)
-    totals = np.zeros((outers if plan.per_group else -(-outers * groups // _BATCH), 2, len(weight)), grad.dtype)
-    _find_trends(parts, *given, sums, totals, trends, plan.centre, plan.pooled)
-    out = pool.empty(grad.shape, grad) if for_input else None
-    if for_input:
-        _detrend(parts, *given, trends, out)
-    return out, *np.add.reduce(totals, 0, np.float64).astype(grad.dtype)
+    totals = np.zeros((2, 1 if plan.per_group else -(-grad.shape[1] // _BATCH), len(weight)), grad.dtype)
+    given = grad, residuals.values, mean, residuals.inverse_std, weight, _ONES if plan.per_group else weight
+    _gradients(parts_for(grad.size), *given, out, totals, plan.per_group, plan.centre, plan.pooled)
+    return out if for_input else None, np.add.reduce(totals[0]), np.add.reduce(totals[1])
 
 
-@shared_sum
-def _measure(
-    part: int, parts: int, x: Array, moments: Array, statistics: Array, eps: float, centre: bool, pooled: int
-) -> None:
-    """Fill in each group's mean, variance and inverse deviation, from each row's mean and squared deviations."""
-    outers, groups, length = x.shape
-    if forked(part, parts):
-        for first in range(0, groups, pooled):
-            total = squares = 0.0
-            for outer in range(outers):
-                for group in range(first, first + pooled):
-                    total += moments[outer, group, 0]
-            mean = total / (outers * pooled)
-            for outer in range(outers):
-                for group in range(first, first + pooled):
-                    squares += moments[outer, group, 1] + length * (moments[outer, group, 0] - mean) ** 2
-            variance = squares / (outers * pooled * length)
-            for group in range(first, first + pooled):
-                statistics[0, group], statistics[1, group] = mean, variance
-                statistics[2, group] = 1 / np.sqrt(variance + eps)
-        return
-    for number in portion(part, parts, outers * groups):
-        outer, group = divmod(number, groups)
-        row = x[outer, group]
-        rough = excess = spread = x.dtype.type(0)
-        for i in range(length if centre else 0):
-            rough += row[i]
-        rough /= x.dtype.type(length)
-        for i in range(length):
-            excess += row[i] - rough
-            spread += (row[i] - rough) * (row[i] - rough)
-        error = excess / length if centre else 0.0  # of the rough mean
-        moments[outer, group, 0] = rough + error
-        moments[outer, group, 1] = max(spread - length * error * error, 0.0)
+@inner
+def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[float, float]:
+    """The sum of a row's deviations from `centre`, and that of their squares."""
+    last = length - _WIDTH
+    total = where(load(_LAST, length % _WIDTH, _WIDTH), load(x, start + last, _WIDTH) - centre, 0)
+    squares = total * total
+    for at in range(start, start + last + 1, _WIDTH):
+        deviation = load(x, at, _WIDTH) - centre
+        total, squares = total + deviation, multiply_add(deviation, deviation, squares)
+    return lane_sum(total), lane_sum(squares)
+
+
+@inner
+def _sums_and_dots(grad: Array, x: Array, start: int, length: int, mean: float, weight: Array, step: int) -> Any:
+    """A row's sums of `g` and of `g * (x - mean)`, where `g` is `grad * weight`. A `step` of 0 repeats lanes."""
+    last, is_new = length - _WIDTH, load(_LAST, length % _WIDTH, _WIDTH)
+    total = where(is_new, load(grad, start + last, _WIDTH) * load(weight, last * step, _WIDTH), 0)
+    dots = where(is_new, total * (load(x, start + last, _WIDTH) - mean), 0)
+    for at in range(0, last + 1, _WIDTH):
+        term = load(grad, start + at, _WIDTH) * load(weight, at * step, _WIDTH)
+        total, dots = total + term, multiply_add(term, load(x, start + at, _WIDTH) - mean, dots)
+    return lane_sum(total), lane_sum(dots)
 
 
 @shared
-def _standardize(
-    part: int, parts: int, x: Array, statistics: Array, weight: Array, bias: Array, per_group: bool, out: Array
-) -> None:
-    if forked(part, parts):
-        return
-    outers, groups, length = x.shape
-    for number in portion(part, parts, outers * groups):
-        outer, group = divmod(number, groups)
-        mean, scale = statistics[0, group], statistics[2, group]
-        if per_group:
-            factor, shift = scale * weight[group], bias[group]
-            for i in range(length):
-                out[outer, group, i] = (x[outer, group, i] - mean) * factor + shift
-        else:
-            for i in range(length):
-                out[outer, group, i] = (x[outer, group, i] - mean) * scale * weight[i] + bias[i]
-
-
-@shared_sum
-def _find_trends(
+def _normalize(
     part: int,
     parts: int,
-    grad: Array,
     x: Array,
-    means: Array,
-    scales: Array,
     weight: Array,
+    bias: Array,
+    out: Array,
+    statistics: Array,
+    eps: float,
     per_group: bool,
-    sums: Array,
-    totals: Array,
-    trends: Array,
     centre: bool,
     pooled: int,
 ) -> None:
-    """Fill in the level and the slope of each group's weighted gradient. `totals` gathers the parameters' gradients."""
-    outers, groups, length = x.shape
+    """The mean of a set's first row is near enough to measure the deviations from."""
     if forked(part, parts):
-        for first in range(0, groups, pooled):
-            level = slope = 0.0
-            for outer in range(outers):
-                for group in range(first, first + pooled):
-                    level, slope = level + sums[outer, group, 0], slope + sums[outer, group, 1]
-            for group in range(first, first + pooled):
-                trends[group, 0] = centre * level / (outers * pooled * length)
-                trends[group, 1] = slope * scales[group] / (outers * pooled * length)
         return
-    batches = portion(part, parts, -(-outers * groups // _BATCH))
-    for number in range(batches.start * _BATCH, min(batches.stop * _BATCH, outers * groups)):
-        outer, group = divmod(number, groups)
-        mean, scale, slopes, row = means[group], scales[group], grad[outer, group], x[outer, group]
-        total = dot = x.dtype.type(0)
-        if per_group:
-            for i in range(length):
-                total += slopes[i]
-                dot += slopes[i] * (row[i] - mean)
-            totals[outer, 0, group], totals[outer, 1, group] = dot * scale, total
-            total, dot = total * weight[group], dot * weight[group]
-        else:
-            for_weight, for_bias = totals[number // _BATCH, 0], totals[number // _BATCH, 1]
-            for i in range(length):
-                total += slopes[i] * weight[i]
-                dot += slopes[i] * (row[i] - mean) * weight[i]
-                for_weight[i] += slopes[i] * (row[i] - mean) * scale
-                for_bias[i] += slopes[i]
-        sums[outer, group, 0], sums[outer, group, 1] = total, dot * scale
+    outers, groups, length = x.shape
+    share = 1 / (outers * pooled * length)
+    for number in portion(part, parts, groups // pooled):
+        first, total, squares = number * pooled, 0.0, 0.0
+        rough = np.float32(_deviations(x, first * length, length, np.float32(0))[0] / length if centre else 0)
+        for outer in range(outers):
+            for group in range(first, first + pooled):
+                sums = _deviations(x, (outer * groups + group) * length, length, rough)
+                total, squares = total + sums[0], squares + sums[1]
+        error = total * share if centre else 0.0
+        mean, variance = rough + error, abs(squares * share - error * error)
+        scale = 1 / np.sqrt(variance + eps)
+        for outer in range(outers):
+            for group in range(first, first + pooled):
+                statistics[0, group], statistics[1, group], statistics[2, group] = mean, variance, scale
+                start = (outer * groups + group) * length
+                if per_group:
+                    factor, shift = filled(scale * weight[group], _WIDTH), spread(bias, group, _WIDTH)
+                    for done in range(start, start + length, _WIDTH):
+                        at = min(done, start + length - _WIDTH)
+                        store(out, at, multiply_add(load(x, at, _WIDTH) - mean, factor, shift))
+                    continue
+                for done in range(0, length, _WIDTH):
+                    at = min(done, length - _WIDTH)
+                    normal = (load(x, start + at, _WIDTH) - mean) * scale
+                    store(out, start + at, multiply_add(normal, load(weight, at, _WIDTH), load(bias, at, _WIDTH)))
 
 
 @shared
-def _detrend(
+def _gradients(
     part: int,
     parts: int,
     grad: Array,
@@ -174,19 +147,48 @@ def _detrend(
     means: Array,
     scales: Array,
     weight: Array,
-    per_group: bool,
-    trends: Array,
+    factors: Array,
     out: Array,
+    totals: Array,
+    per_group: bool,
+    centre: bool,
+    pooled: int,
 ) -> None:
+    """`totals` gathers the gradients of the weight and the bias: for each group, or for each batch of rows."""
     if forked(part, parts):
         return
     outers, groups, length = x.shape
-    for number in portion(part, parts, outers * groups):
-        outer, group = divmod(number, groups)
-        mean, scale, level, slope = means[group], scales[group], trends[group, 0], trends[group, 1]
-        for i in range(length):
-            weighted = grad[outer, group, i] * (weight[group] if per_group else weight[i])
-            out[outer, group, i] = (weighted - level - (x[outer, group, i] - mean) * slope) * scale
+    share, half, batch = 1 / (outers * pooled * length), totals.size // 2, pooled if per_group else _BATCH
+    for number in portion(part, parts, (groups - 1) // batch + 1):
+        for first in range(number * batch, min((number + 1) * batch, groups), pooled):
+            mean, scale, level, slope = means[first], scales[first], 0.0, 0.0
+            for group in range(first, first + pooled):
+                total = dot = 0.0
+                for outer in range(outers):
+                    start = (outer * groups + group) * length
+                    sums = _sums_and_dots(grad, x, start, length, mean, factors, not per_group)
+                    total, dot = total + sums[0], dot + sums[1] * scale
+                if per_group:
+                    totals[0, 0, group], totals[1, 0, group] = dot, total
+                    total, dot = total * weight[group], dot * weight[group]
+                level, slope = level + total * share * centre, slope + dot * share * scale
+            for outer in range(outers):
+                for group in range(first, first + pooled):
+                    start = (outer * groups + group) * length
+                    if per_group:
+                        factor = weight[group]
+                        for done in range(start, start + length, _WIDTH):
+                            at = min(done, start + length - _WIDTH)
+                            trend = (load(x, at, _WIDTH) - mean) * slope + level
+                            store(out, at, (load(grad, at, _WIDTH) * factor - trend) * scale)
+                        continue
+                    for done in range(0, length, _WIDTH):
+                        at = min(done, length - _WIDTH)
+                        term, deviation = load(grad, start + at, _WIDTH), load(x, start + at, _WIDTH) - mean
+                        store(out, start + at, (term * load(weight, at, _WIDTH) - (deviation * slope + level)) * scale)
+                        place, is_new = number * length + at, load(_LAST, _WIDTH + at - done, _WIDTH)
+                        store(totals, place, load(totals, place, _WIDTH) + where(is_new, term * deviation * scale, 0))
+                        store(totals, half + place, load(totals, half + place, _WIDTH) + where(is_new, term, 0))
 
 
 def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None) -> object:

@@ -5,24 +5,16 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
 from ..dispatch import kernel
+from ..precision import number_like
 
 SPECK = 1e-24
 FLUSH_PERIOD = 64  # steps
 LEAST_FLUSHED_EPS = 1e-10  # with a smaller `eps`, an average's last specks could matter
-
-_scalar_array = functools.lru_cache(64)(np.array)
-
-
-def _number(value: float, like: Array) -> Array | float:
-    """`value` as a 0-d array on the host. NumPy takes longer to convert a float than to multiply a small array."""
-    return _scalar_array(value, like.dtype) if type(like) is np.ndarray else value
 
 
 def flush(average: Array) -> None:
@@ -31,7 +23,7 @@ def flush(average: Array) -> None:
     Where the gradient stays zero, as it does behind a dead ReLU, an average shrinks until it is subnormal and
     sticks there. Processors take up to a hundred times longer to multiply such numbers.
     """
-    speck = _number(SPECK, average)
+    speck = number_like(SPECK, average)
     average += speck
     average -= speck
 
@@ -48,7 +40,7 @@ def decayed(param: Array, grad: Array, decay: float) -> Array:
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
 def sgd_step(param: Array, grad: Array, lr: float, decay: float) -> None:
     """`param -= lr * grad`."""
-    param -= np.multiply(decayed(param, grad, decay), _number(lr, param), out=pool.empty(param.shape, param))
+    param -= np.multiply(decayed(param, grad, decay), number_like(lr, param), out=pool.empty(param.shape, param))
 
 
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
@@ -57,13 +49,13 @@ def momentum_step(
 ) -> None:
     """`velocity = momentum * velocity + gain * grad`, and a step down it, or down where it is heading."""
     grad, step = decayed(param, grad, decay), pool.empty(param.shape, param)
-    velocity *= _number(momentum, param)
+    velocity *= number_like(momentum, param)
     velocity += grad if gain == 1 else np.multiply(grad, gain, out=step)
     flush(velocity)
     if nesterov:
         np.multiply(velocity, momentum, out=step)
         step += grad
-    param -= np.multiply(step if nesterov else velocity, _number(lr, param), out=step)
+    param -= np.multiply(step if nesterov else velocity, number_like(lr, param), out=step)
 
 
 @kernel(numba=".updates_numba", cuda=".updates_cuda")
@@ -77,8 +69,8 @@ def scaled_step(
     grad = decayed(param, grad, decay)
     step = np.multiply(grad, grad, out=pool.empty(param.shape, param))
     if keep != 1 or gain != 1:
-        step *= _number(gain, param)
-        square *= _number(keep, param)
+        step *= number_like(gain, param)
+        square *= number_like(keep, param)
     square += step
     _descend(param, grad, np.sqrt(square, out=step), lr, eps)
 
@@ -117,11 +109,11 @@ def adam_step(
     if shrink != 1:
         param *= shrink
     step = np.subtract(grad, mean, out=pool.empty(param.shape, param))
-    step *= _number(1 - beta1, param)
+    step *= number_like(1 - beta1, param)
     mean += step
     np.multiply(grad, grad, out=step)
-    step *= _number(1 - beta2, param)
-    square *= _number(beta2, param)
+    step *= number_like(1 - beta2, param)
+    square *= number_like(beta2, param)
     square += step
     np.sqrt(square if peak is None else np.maximum(peak, square, out=peak), out=step)
     _descend(param, mean, step, lr, eps)
@@ -129,7 +121,7 @@ def adam_step(
 
 def _descend(param: Array, direction: Array, scale: Array, lr: float, eps: float) -> None:
     """`param -= lr * direction / (scale + eps)`, worked out in the memory of `scale`."""
-    scale += _number(eps, param)
+    scale += number_like(eps, param)
     np.divide(direction, scale, out=scale)
-    scale *= _number(lr, param)
+    scale *= number_like(lr, param)
     param -= scale

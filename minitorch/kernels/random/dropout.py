@@ -17,6 +17,7 @@ def flip_coins(flips: Array, stream: Stream, p: float) -> None:
     flips[:] = move(stream.bernoulli(len(flips), p), device_of(flips))
 
 
+@kernel(numba=".dropout_numba")
 def keep(x: Array, kept: Array, scale: float) -> Array:
     """`x * kept * scale`. The mask broadcasts to the shape of `x`."""
     out: Array = np.multiply(x, kept, out=pool.empty(x.shape, x) if x.ndim and x.flags.c_contiguous else None)

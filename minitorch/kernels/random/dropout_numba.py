@@ -1,17 +1,24 @@
-"""Dropout's coin flips, from a Mersenne Twister (Matsumoto and Nishimura, 1998) that makes its words in bulk."""
+"""Dropout, with coin flips from a Mersenne Twister (Matsumoto and Nishimura, 1998) that makes its words in bulk."""
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ...backend.arrays import Array
 from ...backend.stream import Stream
 from ..machine.compiling import compiled
+from ..machine.lanewise import lanewise
 
 _WORDS, _LAG = 624, 397
 _FEWEST = 4096  # flips that pay for taking the twister's state out and putting it back
+
+
+@lanewise
+def keep(x: Any, kept: Any, scale: Any) -> Any:
+    return x * kept * scale
 
 
 def flip_coins(flips: Array, stream: Stream, p: float) -> object:

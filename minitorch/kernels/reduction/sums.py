@@ -13,7 +13,7 @@ import numpy as np
 
 from ...backend.arrays import Array, Shape, filled
 from ..linear.matmul import is_small, matmul
-from ..precision import widening
+from ..precision import is_half, widening
 
 _BLOCK = 256  # the most terms that go into one running total
 _SMALL = 1024  # below this many elements, choosing a method costs more than it saves
@@ -24,11 +24,14 @@ def kept_shape(shape: Shape, axes: Shape) -> Shape:
     return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
 
 
-@widening
 def total(x: Array, axes: Shape, keepdim: bool) -> Array:
     """The sum over `axes`, which ascend, in the dtype of `x`."""
     result: Array
-    if x.size < _SMALL or not axes or x.dtype.char not in "fdF" or _is_short_for_a_gpu(x, axes):
+    if x.size < _SMALL and type(x) is np.ndarray and x.dtype.char in "fd":
+        result = np.add.reduce(x, axes, keepdims=True) if keepdim else np.add.reduce(x, axes)
+    elif is_half(x):
+        result = widening(total)(x, axes, keepdim)
+    elif x.size < _SMALL or not axes or x.dtype.char not in "fdF" or _is_short_for_a_gpu(x, axes):
         result = x.sum(axes, x.dtype, keepdims=keepdim)
     elif x.flags.c_contiguous and x.dtype.kind == "f" and type(x) is np.ndarray:
         result = _sum_contiguous(x, axes)

@@ -11,29 +11,15 @@ from typing import Any
 from numba import types
 
 from ..machine.compiling import inner, routine
+from ..machine.elementary import full_exp, sigmoid, tanh
 from ..machine.parallel import portion
-from ..machine.simd import choose, exp, filled, larger, load, load_flags, on_stack, spread, sqrt, store
+from ..machine.simd import filled, load, on_stack, spread, sqrt, store, where
 from . import table
 from .addresses import WORD, flags, floats, operand, words
 from .table import CHUNK, LANES, STEP
 
 _ROOM = CHUNK + LANES  # elements in a register. Gathering a row may run over by some lanes.
 _REGISTERS = table.REGISTERS
-
-
-@inner
-def full_exp(x: Any) -> Any:
-    """`exp` of any lanes. The square of `exp(x / 2)` overflows and underflows where it should."""
-    root = exp(0 - larger(-50, x * -0.5))
-    return root * root
-
-
-@inner
-def _tanh(x: Any) -> Any:
-    """Near zero the quotient would lose digits, so there it is the Taylor series."""
-    square, power = x * x, exp(0 - larger(-20, x * -2))
-    series = x + x * square * (-1 / 3 + square * (2 / 15 + square * (-17 / 315 + square * (62 / 2835))))
-    return choose(square - 1 / 16, series, (power - 1) / (power + 1))
 
 
 @inner
@@ -54,7 +40,7 @@ def _apply(what: int, count: int, out: Any, x: Any, y: Any, z: Any, moves: tuple
             store(out, i, load(x, i * a, LANES))
     elif what == table.CHOOSE:
         for i in range(0, count, LANES):
-            store(out, i, choose(load(x, i * a, LANES), load(y, i * b, LANES), load(z, i * c, LANES)))
+            store(out, i, where(load(x, i * a, LANES) <= 0, load(y, i * b, LANES), load(z, i * c, LANES)))
     elif what == table.DIV:
         for i in range(0, count, LANES):
             store(out, i, load(x, i * a, LANES) / load(y, i * b, LANES))
@@ -66,10 +52,10 @@ def _apply(what: int, count: int, out: Any, x: Any, y: Any, z: Any, moves: tuple
             store(out, i, full_exp(load(x, i * a, LANES)))
     elif what == table.TANH:
         for i in range(0, count, LANES):
-            store(out, i, _tanh(load(x, i * a, LANES)))
+            store(out, i, tanh(load(x, i * a, LANES)))
     else:
         for i in range(0, count, LANES):
-            store(out, i, filled(1, LANES) / (1 + full_exp(0 - load(x, i * a, LANES))))
+            store(out, i, sigmoid(load(x, i * a, LANES)))
 
 
 @inner
@@ -77,7 +63,7 @@ def _move_row(what: int, register: Any, row: int, stride: int, length: int) -> N
     whole = length // LANES * LANES if stride == (1 if what == table.GATHER_FLAGS else 4) else 0
     if what == table.GATHER_FLAGS:
         for i in range(0, whole, LANES):
-            store(register, i, load_flags(flags(row), i, LANES))
+            store(register, i, load(flags(row), i, LANES))
         for i in range(whole, length):
             register[i] = flags(row)[i * stride] != 0
     elif what == table.SCATTER:

@@ -162,3 +162,10 @@ def gru_rows_back(
             grad_recurrent[row, j] = (_ONE - reset) * notes[3, row, j] * (grad * reset)
         for j in range(2 * size):
             grad_fed[row, j] = grad_recurrent[row, j]
+
+
+@inner
+def tanh_rows_back(first: int, last: int, notes: Array, grad_fed: Array, grad_hidden: Array) -> None:
+    for row in range(first, last):
+        for j in range(notes.shape[2]):
+            grad_fed[row, j] = (_ONE - notes[0, row, j] * notes[0, row, j]) * grad_hidden[row, j]

@@ -20,7 +20,7 @@ from ...backend.arrays import Array
 from ..dispatch import kernel
 from ..linear.matmul import matmul
 from ..linear.products import tall_affine, tall_outer_sum, tall_sum
-from .cells import Cell
+from .cells import CELLS, Cell
 
 
 class Schedule(NamedTuple):
@@ -79,9 +79,10 @@ def forward(
 def _suits_registers(
     fed: Array, cell: Cell, schedule: Schedule, weight_hh: Array, weight_hr: Array | None, *_: object
 ) -> bool:
-    """Whether this is real work for an LSTM or a GRU, with weights that each thread can afford to copy."""
-    large = fed.size >= 2**15 and len(fed) >= 64 and schedule.sizes[0] >= 4 and len(schedule.sizes) >= 4
-    return large and weight_hh.size <= 2**22 and cell.gates > 1 and weight_hr is None and fed.dtype.char == "f"
+    """Whether there are steps enough to repay each thread for copying the weights."""
+    steps, weights = len(schedule.sizes), weight_hh.size
+    long = steps >= 4 and len(fed) * weights >= 2**16 and weights <= min(len(fed) * 2**12, 2**22)
+    return long and cell is not CELLS["RNN_RELU"] and weight_hr is None and fed.dtype.char == "f"
 
 
 @kernel(numba=".recurrence_numba", when=_suits_registers)

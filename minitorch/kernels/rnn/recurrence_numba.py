@@ -1,4 +1,4 @@
-"""A whole LSTM or GRU in one call. The sequences are independent, so each thread takes some from end to end."""
+"""A whole recurrence in one call. The sequences are independent, so each thread takes some from end to end."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from ...backend.arrays import Array
 from ..machine.compiling import inner, plain
 from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, room_for, shared
-from ..machine.simd import NARROW, filled, store, whole_lanes
+from ..machine.simd import NARROW, filled, store, submatrix, whole_lanes
 from ..machine.small_gemm import NO_ROWS, multiply
 from .cells import Cell
-from .cells_numba import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back
+from .cells_numba import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back, tanh_rows_back
 from .recurrence import Grads, Residuals, Schedule
 
 
@@ -41,7 +41,7 @@ def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
 
 def _own_state(cell: Cell, states: Sequence[Array]) -> tuple[Array | None, Array | None]:
     """The state that a GRU mixes, and an LSTM's memory. Numba spends no time on the branch for the one that is None."""
-    return (states[0], None) if cell.mixes else (None, states[1])
+    return states[0] if cell.mixes else None, states[1] if len(states) > 1 else None
 
 
 def run_steps(
@@ -60,7 +60,7 @@ def run_steps(
     hidden, parts = states[0], _parts(fed, len(states[0]))
     notes, rooms = residuals.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
     arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, *_own_state(cell, states), residuals.before, output
-    _run(parts, np.array(schedule.steps()), schedule.keep, *arrays)
+    _run(parts, np.array(schedule.steps()), schedule.keep, cell.gates, *arrays)
     return None
 
 
@@ -80,11 +80,12 @@ def run_steps_back(
 
 
 @inner
-def _take_copy(weights: Array, room: Array, width: int) -> None:
+def _own_copy(weights: Array, room: Array) -> Array:
     """Copy the weights, and clear the rest of their last lanes: what lies there might be slow to multiply."""
-    for row in range(len(weights)):
-        store(room[row], width - NARROW, filled(0, NARROW))
+    for row in range(len(room)):
+        store(room, row * room.strides[0] // 4 + room.shape[1] - NARROW, filled(0, NARROW))
     copy(weights, room)
+    return room
 
 
 @shared
@@ -93,6 +94,7 @@ def _run(
     parts: int,
     steps: Array,
     keep: bool,
+    gates: int,
     fed: Array,
     weights: Array,
     copies: Array,
@@ -108,20 +110,27 @@ def _run(
     if forked(part, parts):
         return
     first, end = len(hidden) * part // parts, len(hidden) * (part + 1) // parts
-    _take_copy(weights, copies[part], recurrent.shape[1])
+    size, width = hidden.shape[1], recurrent.shape[1]
+    own = _own_copy(weights, submatrix(copies, (part, 0, 0), size, width))
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        last = min(end, count)
+        last = max(min(end, count), first)
         kept = notes[start : start + count] if keep else notes[:]
         note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
-        copy(hidden[first:last], before[start + first :])
-        multiply(hidden[first:last], copies[part], recurrent[:NO_ROWS], recurrent[first:last])
-        activate(first, last, note, 2 if memory is None else 4, 2, fed[start:], recurrent, biases)
+        state, products = (
+            submatrix(hidden, (first, 0), last - first, size),
+            submatrix(recurrent, (first, 0), last - first, width),
+        )
+        copy(state, submatrix(before, (start + first, 0), last - first, size))
+        multiply(state, own, submatrix(own, (0, 0), NO_ROWS, 0), products)
+        activate(first, last, note, 2 if gates == 3 else gates, 2 if gates > 1 else 0, fed[start:], recurrent, biases)
+        if gates == 1:
+            copy(submatrix(note, (0, first, 0), last - first, size), state)
         if mixed is not None:
             gru_rows(first, last, note, fed[start:], recurrent, biases, mixed)
         if memory is not None:
             lstm_rows(first, last, note, hidden, memory)
-        copy(hidden[first:last], output[start + first :])
+        copy(state, submatrix(output, (start + first, 0), last - first, size))
 
 
 @shared
@@ -143,19 +152,26 @@ def _run_back(
     if forked(part, parts):
         return
     first, end = len(grad_hidden) * part // parts, len(grad_hidden) * (part + 1) // parts
-    _take_copy(weights, copies[part], passed.shape[1])
+    (depth, size), width = weights.shape, passed.shape[1]
+    own = _own_copy(weights, submatrix(copies, (part, 0, 0), depth, width))
     for step in range(len(steps)):
         start, count = steps[step, 0], steps[step, 1]
-        last = min(end, count)
+        last = max(min(end, count), first)
+        state, sums = (
+            submatrix(grad_hidden, (first, 0), last - first, size),
+            submatrix(passed, (first, 0), last - first, width),
+        )
         note = notes[start : start + count].reshape(notes.shape[1], count, notes.shape[2])
         for row in range(first, last):
             for j in range(grad_hidden.shape[1]):
                 grad_hidden[row, j] += grad_output[np.uint64(start + row), j]
         if grad_mixed is not None:
             gru_rows_back(first, last, note, grad_fed[start:], grad_recurrent[start:], grad_mixed)
-            copy(grad_mixed[first:last], passed[first:])  # the share that does not go through the weights
+            copy(state, sums)  # the share that does not go through the weights
         if grad_memory is not None:
             lstm_rows_back(first, last, note, grad_fed[start:], grad_hidden, grad_memory)
-        direct = passed[:NO_ROWS] if grad_mixed is None else passed[first:last]
-        multiply(grad_recurrent[start + first : start + last], copies[part], direct, passed[first:last])
-        copy(passed[first:last, : grad_hidden.shape[1]], grad_hidden[first:])
+        if grad_mixed is None and grad_memory is None:
+            tanh_rows_back(first, last, note, grad_fed[start:], grad_hidden)
+        direct = submatrix(sums, (0, 0), NO_ROWS if grad_mixed is None else last - first, width)
+        multiply(submatrix(grad_recurrent, (start + first, 0), last - first, depth), own, direct, sums)
+        copy(submatrix(sums, (0, 0), last - first, size), state)

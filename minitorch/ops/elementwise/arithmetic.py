@@ -12,7 +12,7 @@ from ...backend.domains import Domain
 from ...backend.dtypes import Category
 from ...core.basics import named
 from ...core.primitive import Primitive
-from ...core.state import Value, is_tensor
+from ...core.state import TensorState, Value, is_tensor
 from ...kernels.elementwise import arithmetic
 from ..api import elementwise_op
 from ..checks import require_same_dtype
@@ -50,11 +50,12 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
 
 
 _sub = elementwise("sub", Domain.NUMBERS, np.subtract, x=lambda grad: grad, y=lambda grad: -grad)
+_rsub, _rsub_from_number = _sub.named("RsubBackward0"), _sub.named("RsubBackward1")
 
 
 def _difference(primitive: Primitive, x: Operand, y: Operand, alpha: Number) -> Tensor:
     for operand in (x, y):
-        if operand._array.dtype.kind == "b" if is_tensor(operand) else isinstance(operand, bool):
+        if operand._array.dtype.kind == "b" if isinstance(operand, TensorState) else type(operand) is bool:
             raise RuntimeError("Subtraction is not defined for bool. Invert a mask with ~mask, or use mask.float().")
     return apply(primitive, x, y) if alpha == 1 else _scaled(primitive, x, y, alpha)
 
@@ -71,7 +72,7 @@ subtract = sub
 @elementwise_op
 def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`other - alpha * input`."""
-    return _difference(_sub.named("RsubBackward0" if is_tensor(other) else "RsubBackward1"), other, input, alpha)
+    return _difference(_rsub if isinstance(other, TensorState) else _rsub_from_number, other, input, alpha)
 
 
 _mul = elementwise(

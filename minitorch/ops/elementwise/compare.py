@@ -14,6 +14,7 @@ from ...core.basics import named
 from ...core.mode import read
 from ...core.primitive import Primitive, Trait
 from ...core.state import is_tensor
+from ...kernels.elementwise import activations
 from ..api import elementwise_op, op
 from ..checks import require_same_dtype
 from ..operands import Operand, as_dtype, common_dtype, convert, require_fit, unify
@@ -239,11 +240,11 @@ def keep_where(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
     return where(condition, input, other)
 
 
-_masked_fill = Primitive(
+_masked_fill: Primitive = Primitive(
     "masked_fill",
-    lambda x, mask, value: np.where(mask, value, x),
+    activations.masked_fill,
     Trait.ELEMENTWISE,
-    x=lambda grad, mask: _where(mask, 0, grad),
+    x=lambda grad, mask: _masked_fill(grad, mask, 0),
     value=lambda grad, mask: _where(mask, grad, 0),
 )
 
@@ -255,6 +256,8 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
         raise RuntimeError(f"masked_fill() needs a bool mask, but got {mask.dtype}. Compare it: mask == 0.")
     if getattr(value, "ndim", 0):
         raise RuntimeError("masked_fill() fills with a number or a 0-d tensor. For a tensor of values, use where().")
+    if type(value) is float and input._array.dtype.char in "fd" and (abs(value) < 1e38 or math.isinf(value)):
+        return _masked_fill(input, mask, value)
     kind = input.dtype
     if common_dtype((input, value)).is_complex and not kind.is_complex:
         raise RuntimeError(f"masked_fill() cannot put a complex value into a {kind} tensor. Convert the tensor first.")

@@ -206,7 +206,15 @@ def cos(input: Tensor) -> Tensor:
     return apply(_cos, input)
 
 
-_tanh = elementwise("tanh", Domain.AS_FLOAT_OR_COMPLEX, np.tanh, x=lambda grad, out: grad * (1 - out * out))
+_tanh_gradient: Primitive = Primitive(
+    "tanh_gradient",
+    activations.tanh_gradient,
+    Trait.ELEMENTWISE,
+    grad_fn="TanhBackwardBackward0",
+    x=lambda grad, y: _tanh_gradient(grad, y),
+    y=lambda grad, x, y: -2 * grad * x * y,
+)
+_tanh = elementwise("tanh", Domain.AS_FLOAT_OR_COMPLEX, activations.tanh, x=lambda grad, out: _tanh_gradient(grad, out))
 
 
 @elementwise_op
@@ -215,9 +223,16 @@ def tanh(input: Tensor) -> Tensor:
     return apply(_tanh, input)
 
 
-# Where exp(-x) overflows the result is 0, as it should be, and the vjp reads only the result.
+_sigmoid_gradient: Primitive = Primitive(
+    "sigmoid_gradient",
+    activations.sigmoid_gradient,
+    Trait.ELEMENTWISE,
+    grad_fn="SigmoidBackwardBackward0",
+    x=lambda grad, y: _sigmoid_gradient(grad, y),
+    y=lambda grad, x, y: grad * x * (1 - 2 * y),
+)
 _sigmoid = elementwise(
-    "sigmoid", Domain.AS_FLOAT_OR_COMPLEX, lambda x: 1 / (1 + np.exp(-x)), x=lambda grad, out: grad * (1 - out) * out
+    "sigmoid", Domain.AS_FLOAT_OR_COMPLEX, activations.sigmoid, x=lambda grad, out: _sigmoid_gradient(grad, out)
 )
 
 

@@ -14,6 +14,7 @@ from ...core.mode import mode
 from ...core.mutation import update, write
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
+from ...kernels.segments.indexed import add_in_order
 from ...kernels.segments.runs import group
 from ..elementwise.compare import _where
 from ..shape.join import cat
@@ -33,10 +34,12 @@ def _flat(index: Index, shape: Shape) -> Array:
 
 
 def _add_into(total: Array, index: Index, values: Array) -> None:
-    if total.flags.c_contiguous:  # NumPy is several times faster with flat positions
-        add_at(total.reshape(total.size), (_flat(index, total.shape),), values.ravel())
-    else:
+    if not total.flags.c_contiguous:
         add_at(total, index, values)
+    elif len(index) == 1 < total.ndim and index[0].ndim == 1:
+        add_in_order(total, index[0], values)
+    else:  # NumPy is several times faster with flat positions
+        add_at(total.reshape(total.size), (_flat(index, total.shape),), values.ravel())
 
 
 def _added(x: Array, index: Index, values: Array) -> Array:
@@ -132,7 +135,8 @@ def _combined(input: Tensor, index: Index, values: Tensor, reduce: str, include_
 def combine_(target: Tensor, index: Index, values: Tensor, reduce: str, name: str, include_self: bool = True) -> None:
     """Combine `values` into `target[index]` by "sum", "prod", "mean", "amax" or "amin".
 
-    `index` has an array of checked, non-negative positions for each axis, and `values` the shape that it picks.
+    `index` has an array of checked, non-negative positions for each axis, and `values` the shape that it picks. For a
+    sum, one vector of whole rows will do.
     """
     if target._array.dtype.kind in {"amax": "Oc", "amin": "Oc", "mean": "Ob"}.get(reduce, "O"):
         raise NotImplementedError(f"Cannot take the {reduce} of {target.dtype} values.")

@@ -179,6 +179,8 @@ def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha:
     error = IndexError if input._array.ndim < 2 else RuntimeError
     target, positions, values = _slices("index_add", input, dim, index, source, error)
     values = values if alpha == 1 else values * to(_as_value(alpha, input), input.device)
+    if axis_of(dim, target._array.ndim) == 0:  # whole rows are added sooner than their elements
+        positions = (_reshape(positions[0], (len(values),)),)
     combine_(target, positions, values, "sum", "IndexAddBackward0")
     return input
 

@@ -39,7 +39,8 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: fl
     """The softmax of the scores, but zeros instead of NaN for a query that may see no key."""
     scores = attention_scores(query, key, mask, scale)
     if causal:
-        scores = scores + causal_mask(query.shape[-2], key.shape[-2], scores.device, scores.dtype)
+        later = full(scores.shape[-2:], True, device=scores.device).triu(1)
+        scores = scores.masked_fill(later, -math.inf)  # adding -inf would let a NaN through
     if mask is None:
         return softmax(scores, -1)
     blind = (scores == -math.inf).all(-1, keepdim=True)

@@ -32,7 +32,7 @@ __all__ = [
 # `x` is what the condition was computed from. Passing it makes a second derivative zero, where it would be missing.
 _zero_where: Primitive = Primitive(
     "zero_where",
-    lambda values, condition, x: kernels.zero_where(values, condition),
+    lambda values, condition, x: kernels.masked_fill(values, condition, 0),
     Trait.ELEMENTWISE,
     grad_fn="MaskedFillBackward0",
     values=lambda grad, condition: _zero_where(grad, condition, None),
@@ -60,27 +60,21 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
     return update(input, pointwise.relu) if inplace else apply(pointwise._relu, input)
 
 
-def _one_or(x: Array, slope: Any) -> Array:
-    """`where(x > 0, 1, slope)` without a branch for each element."""
-    positive = (x > 0).astype(x.dtype)
-    slopes: Array = (1 - positive) * slope + positive
-    return slopes
-
-
-_slopes = Primitive(
-    "slopes",
-    _one_or,
+_sloped: Primitive = Primitive(
+    "sloped",
+    kernels.sloped,
     Trait.ELEMENTWISE,
-    grad_fn="WhereBackward0",
+    grad_fn="LeakyReluBackwardBackward0",
+    values=lambda grad, x, slope: _sloped(grad, x, slope),
     x=zero_gradient,
-    slope=lambda grad, x: _zero_where(grad, x > 0, x),
+    slope=lambda grad, values, x: _zero_where(grad * values, x > 0, x),
 )
 _leaky = elementwise(
     "leaky",
     Domain.FLOATS,
-    lambda x, slope: _one_or(x, slope) * x,
+    lambda x, slope: kernels.sloped(x, x, slope),
     grad_fn="LeakyReluBackward0",
-    x=lambda grad, x, slope: _slopes(x, slope) * grad,
+    x=lambda grad, x, slope: _sloped(grad, x, slope),
     slope=lambda grad, x: _zero_where(grad * x, x > 0, x),
 )
 
@@ -124,11 +118,16 @@ def rrelu(
     return _applied(_leaky, inplace, input, slopes, names=("RreluWithNoiseBackward0", "RreluWithNoiseBackward1"))
 
 
+_within: Primitive = Primitive(
+    "within",
+    kernels.within,
+    Trait.ELEMENTWISE,
+    grad_fn="HardtanhBackwardBackward0",
+    values=lambda grad, x, low, high: _within(grad, x, low, high),
+    x=zero_gradient,
+)
 _hardtanh = elementwise(
-    "hardtanh",
-    Domain.REAL,
-    lambda x, low, high: x.clip(low, high),
-    x=lambda grad, x, low, high: _zero_where(grad, (x <= low) | (x >= high), x),
+    "hardtanh", Domain.REAL, kernels.hardtanh, x=lambda grad, x, low, high: _within(grad, x, low, high)
 )
 
 
@@ -200,7 +199,7 @@ def _shrink(name: str, forward: Callable[..., Array]) -> Primitive:
     return elementwise(name, Domain.FLOATS, forward, x=lambda grad, x, lambd: _zero_where(grad, abs(x) <= lambd, x))
 
 
-_hardshrink = _shrink("hardshrink", lambda x, lambd: kernels.zero_where(x, abs(x) <= lambd))
+_hardshrink = _shrink("hardshrink", lambda x, lambd: kernels.masked_fill(x, abs(x) <= lambd, 0))
 _softshrink = _shrink("softshrink", lambda x, lambd: x - x.clip(-lambd, lambd))
 
 

@@ -31,15 +31,17 @@ def _axes(input: Tensor, dim: Dims, keepdim: bool) -> Shape:
     """The axes to reduce. This also catches `x.sum(0, 1)`, whose 1 would pass for `keepdim`."""
     if type(keepdim) is not bool:
         raise TypeError(f"keepdim must be True or False, but got {keepdim!r}. Several dimensions go in a tuple.")
-    ndim = input._array.ndim
-    if dim is None:
-        return tuple(range(ndim))
-    return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else axes_of(dim, ndim)
+    return tuple(range(input._array.ndim)) if dim is None else axes_of(dim, input._array.ndim)
 
 
 def _kept(reduced: Value, axes: Shape, shape: Shape) -> Value:
     """A reduction's result, or its gradient, with the reduced axes of `shape` back as size 1."""
     return _reshape(reduced, sums.kept_shape(shape, axes))
+
+
+def _spread(grad: Value, axes: Shape, shape: Shape) -> Value:
+    """The gradient of a sum, for each of its terms. Leading axes come back by broadcasting alone."""
+    return expand(grad if not axes or axes[-1] == len(axes) - 1 else _kept(grad, axes, shape), shape)
 
 
 def _count(axes: Shape, shape: Shape) -> int:
@@ -67,7 +69,7 @@ _sum = Primitive(
     sums.total,
     Trait.LINEAR | Trait.STACKS,
     grad_fn="SumBackward1",
-    x=lambda grad, axes, x_shape: expand(_kept(grad, axes, x_shape), x_shape),
+    x=lambda grad, axes, x_shape: _spread(grad, axes, x_shape),
 )
 _sum_of_all = _sum.named("SumBackward0")
 
@@ -90,7 +92,7 @@ _mean = Primitive(
     lambda x, axes, keepdim: sums.total(x, axes, keepdim) / _count(axes, x.shape),
     Trait.LINEAR | Trait.STACKS,
     grad_fn="MeanBackward1",
-    x=lambda grad, axes, x_shape: expand(_kept(grad / _count(axes, x_shape), axes, x_shape), x_shape),
+    x=lambda grad, axes, x_shape: _spread(grad / _count(axes, x_shape), axes, x_shape),
 )
 _wide_means = {name: widening(_mean.named(name)) for name in ("MeanBackward0", "MeanBackward1")}
 

@@ -140,9 +140,14 @@ class _Lowering:
                 self.each("choose", self.made(out), y, 0, grad)
             case "leaky", (x, slope):
                 self.each("choose", self.made(out), x, self.new("mul", out.shape, x, slope), x)
-            case "slopes", (x, slope):  # NaN passes both for positive and for negative, and must get `slope`
+            case "sloped", (values, x, slope):  # NaN passes both for positive and for negative, and must get `slope`
                 is_positive = self.new("choose", out.shape, self.new("mul", out.shape, x, -1), 1, 0)
-                self.each("choose", self.made(out), is_positive, slope, self.new("choose", out.shape, x, slope, 1))
+                slopes = self.new("choose", out.shape, is_positive, slope, self.new("choose", out.shape, x, slope, 1))
+                self.each("mul", self.made(out), slopes, values)
+            case "tanh_gradient", (grad, y):
+                self.each("mul", self.made(out), grad, self.new("sub", out.shape, 1, self.new("mul", out.shape, y, y)))
+            case "sigmoid_gradient", (grad, y):
+                self.each("mul", self.made(out), self.new("mul", out.shape, grad, self.new("sub", out.shape, 1, y)), y)
             case "where", (Value() as condition, x, y) if condition.layout.dtype == _BOOL:
                 self.each("choose", self.made(out), condition, y, x)
             case "masked_fill", (x, mask, number):

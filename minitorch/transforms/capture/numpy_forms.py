@@ -15,7 +15,11 @@ from ...kernels.linear.matmul import is_small
 from ...kernels.optim.updates import SPECK
 from .program import Op, Settings, Value
 
-_UFUNCS = {"add": np.add, "mul": np.multiply}  # whose implementations choose between NumPy and a kernel
+_UFUNCS = {
+    "add": np.add,
+    "mul": np.multiply,
+    "tanh": np.tanh,
+}  # whose implementations choose between NumPy and a kernel
 
 
 def into(function: Callable[..., Any] | None, name: str, *args: Any) -> Op:
