@@ -166,6 +166,6 @@ def scalar(state: State, name: str, first: float) -> Tensor:
 @effect
 def counted(state: State) -> Tensor:
     """The count of steps in `state`, after one more."""
-    step = scalar(state, "step", 0)
+    step = kept if isinstance(kept := state.get("step"), Tensor) else scalar(state, "step", 0)
     step._array[()] = step._array.item() + 1
     return step

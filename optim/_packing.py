@@ -6,6 +6,7 @@ the small parameters are laid end to end, as are their gradients and their state
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ from numpy import ndarray
 
 from minitorch.backend.arrays import QUIET, Array
 from minitorch.core.mode import mode
-from minitorch.core.primitive import Primitive, effect, writable
+from minitorch.core.primitive import Primitive, all_writable, effect
 
 Operands: TypeAlias = Sequence[Any]
 """A parameter, its gradient and its state: tensors, or None."""
@@ -55,28 +56,25 @@ def _update_small(update: Primitive, calls: list[Operands], settings: object) ->
 def _update_pack(update: Primitive, pack: list[Operands], settings: object) -> bool:
     """Whether the calls were alike enough. If not, nothing has been done."""
     columns = list(zip(*pack))
-    layouts = [(param._array.shape, param._array.dtype) for param in columns[0]]
+    arrays = [None if column[0] is None else [tensor._array for tensor in column] for column in columns]
+    params = arrays[0] or []
+    shapes, storage = [x.shape for x in params], params[0].dtype
     packed: list[Array | None] = []
-    for place, column in enumerate(columns):
-        if column[0] is None:
+    for place, each in enumerate(arrays):
+        if each is None:
             packed.append(None)
-            continue
-        arrays = [tensor._array for tensor in column]
-        if [(x.shape, x.dtype) for x in arrays if type(x) is ndarray and x.dtype is layouts[0][1]] == layouts:
-            packed.append(np.concatenate(arrays, None))
-        elif place not in update.writes and not arrays[0].ndim and len({x.item() for x in arrays}) == 1:
-            packed.append(arrays[0])  # a count of steps
+        elif [x.shape for x in each if type(x) is ndarray and x.dtype is storage] == shapes:
+            packed.append(np.concatenate(each, None))
+        elif place not in update.writes and not each[0].ndim and len({x.item() for x in each}) == 1:
+            packed.append(each[0])  # a count of steps
         else:
             return False
-    targets = [
-        (vector, list(map(writable, columns[place])))
-        for place in update.writes
-        if (vector := packed[place]) is not None
-    ]
+    all_writable([tensor for place in update.writes if arrays[place] for tensor in columns[place]])
     QUIET.copy().run(update.implementation, *packed, settings)
-    for vector, arrays in targets:
-        start = 0
-        for array in arrays:
-            part = vector[start : (start := start + array.size)]
-            array[...] = part if array.ndim == 1 else part.reshape(array.shape)
+    ends = list(itertools.accumulate([x.size for x in params]))
+    spans = list(map(slice, [0, *ends], ends))
+    for place in update.writes:
+        if (vector := packed[place]) is not None:
+            for array, span, shape in zip(arrays[place] or (), spans, shapes):
+                array[...] = vector[span] if len(shape) == 1 else vector[span].reshape(shape)
     return True

@@ -117,11 +117,13 @@ class _Totals:
         for node, grad in gradients:
             if type(grad) is not ndarray or grad.shape != node.shape or grad.dtype is not node.dtype or self.on_tensors:
                 grad = self.fitted(grad, node)
-            if node in waiting:
-                waiting[node] = self.sum(*waiting[node], grad), True
-            else:
+            if (earlier := waiting.get(node)) is None:
                 waiting[node] = grad, type(grad) is ndarray and grad.base is None and grad is not source
                 heappush(self.queue, (-node.order, node))
+            elif earlier[1] and type(earlier[0]) is ndarray is type(grad):
+                add_into(earlier[0], grad)
+            else:
+                waiting[node] = self.sum(*earlier, grad), True
 
     def in_kind(self, grad: Gradient) -> Gradient:
         """A dense gradient as a tensor or as an array, whichever this pass uses on its device."""
@@ -146,10 +148,7 @@ class _Totals:
     def sum(self, total: Gradient, owned: bool, grad: Gradient) -> Gradient:
         """`total + grad`, in memory that the engine owns."""
         if type(total) is ndarray is type(grad):
-            if not owned:
-                return add(total, grad) if total.ndim else np.asarray(total + grad)
-            add_into(total, grad)
-            return total
+            return add(total, grad) if total.ndim else np.asarray(total + grad)
         if isinstance(total, dict):
             return total | grad
         if isinstance(total, SparseRows) and isinstance(grad, SparseRows):

@@ -91,8 +91,13 @@ class OpNode(SavingNode):
             raise released_error(self.name)
         conjugate = self.dtype is not None and self.dtype.kind == "c" and self.primitive.holomorphic
         written_since = Version.latest_write[0] > self.order
-        gradients = []
-        for parent, vjp, values in self.saved:
+        gradients, saved, fused = [], self.saved, self.primitive.fused_vjp
+        if fused and type(grad) is ndarray and wanted is None and not conjugate and all(self.parents[:2]):
+            if written_since:
+                self.check_unchanged((1, 0))
+            (_, _, (y,)), (_, _, (x,)) = saved[:2]
+            gradients, saved = list(zip(filter(None, self.parents), fused(grad, x, y, len(saved) > 2))), []
+        for parent, vjp, values in saved:
             if wanted is not None and parent not in wanted:
                 continue
             if written_since:

@@ -17,7 +17,7 @@ from ..backend.placeholders import Placeholder
 from .graph import is_differentiable
 from .mode import mode
 from .op_nodes import JointNode, OpNode
-from .state import TensorState, Value, is_tensor, unwrap, unwrap_each, wrap
+from .state import TensorState, Value, bump_all, is_tensor, unwrap, unwrap_each, wrap
 from .views import View, ViewChain
 from .vjp import FIRST_SHAPE, OUT, Vjp, parameters
 
@@ -62,7 +62,8 @@ class Primitive:
     The implementation returns new memory: an array, or a tuple of them. It changes only the arguments named in
     `writes`. A vjp may return a gradient of broadcast shape or wider dtype, which the engine fits to the input. It is
     written as for real numbers, unless the function is not `holomorphic`. One joint `vjp(grad, needs, ...)` may instead
-    give a gradient, or None, for each argument in turn, and then does its own conjugating.
+    give a gradient, or None, for each argument in turn, and then does its own conjugating. On bare arrays, a BILINEAR
+    primitive's `fused_vjp(grad, x, y, has_third)` stands in for all its vjps if both factors want a gradient.
 
     `domain` has the dtypes that the first argument may have, `grad_fn` is PyTorch's name for the node, and a fused
     primitive's `decomposition` computes the same from other primitives.
@@ -82,10 +83,11 @@ class Primitive:
         holomorphic: bool = True,
         decomposition: Callable[..., Any] | None = None,
         vjp: Callable[..., Sequence[Any]] | None = None,
+        fused_vjp: Callable[[Array, Array, Array, bool], Sequence[Array]] | None = None,
         **vjps: Callable[..., Any],
     ) -> None:
         self.name, self.implementation, self.traits, self.domain = name, implementation, traits, domain
-        self.holomorphic, self.decomposition = holomorphic, decomposition
+        self.holomorphic, self.decomposition, self.fused_vjp = holomorphic, decomposition, fused_vjp
         self.grad_fn = grad_fn or name.title().replace("_", "") + "Backward0"
         self.title = self.grad_fn.partition("Backward")[0]  # for errors and profiles
         self.joint_node = JointNode
@@ -165,8 +167,7 @@ class Primitive:
             return self.evaluate(moved)
         for place in self.writes:
             if type(target := args[place]) is tuple:
-                for each in target:
-                    writable(each)
+                all_writable(target)
             elif target is not None:
                 writable(target)
         try:
@@ -257,6 +258,14 @@ def writable(tensor: Tensor) -> Array:
         errors.require_writable(array)
     tensor._writes.bump()
     return array
+
+
+def all_writable(tensors: Sequence[Tensor]) -> None:
+    """`writable` for each of many tensors, as one event."""
+    for tensor in tensors:
+        if type(array := tensor._array) is not ndarray or not array.flags.carray:
+            errors.require_writable(array)
+    bump_all(tensors)
 
 
 transfer: Primitive = Primitive(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
     import weakref
+    from collections.abc import Iterable
 
     from .._tensor import Tensor
     from ..backend.arrays import Array, Index
@@ -34,6 +35,16 @@ class Version:
         self.written_at = now = tick()
         if now > self.latest_write[0]:  # another thread may have written since `tick` returned
             self.latest_write[0] = now
+
+
+def bump_all(tensors: Iterable[TensorState]) -> None:
+    """`Version.bump` for each of many tensors, as one event."""
+    now = tick()
+    for tensor in tensors:
+        version = tensor._writes
+        version.count += 1
+        version.written_at = now
+    Version.latest_write[0] = max(now, Version.latest_write[0])
 
 
 class TensorState:

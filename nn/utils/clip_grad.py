@@ -87,7 +87,7 @@ def _scale_down(grads: Sequence[Array], max_norm: float, total: Array) -> None:
             run_beside(grad, grad.__imul__, factor if on_host(total) else move(factor, device_of(grad)))
 
 
-_euclidean_norm = Primitive("euclidean_norm", lambda *parts: np.sqrt(sum(np.vdot(part, part) for part in parts)))
+_euclidean_norm = Primitive("euclidean_norm", lambda *parts: np.sqrt(sum(map(np.vdot, parts, parts))))
 _check_finite = Primitive("check_finite_norm", _require_finite, Trait.CHECK)
 _scale = Primitive("clip_to_norm", _scale_down, Trait.NESTED, writes=["grads"])
 

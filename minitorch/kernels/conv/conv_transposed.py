@@ -11,10 +11,9 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.compiling import inner
-from ..machine.gemm import copy
+from ..machine.gemm import add_run, copy
 from ..machine.parallel import forked, portion, room_for, shared
-from ..machine.simd import NARROW, load, store, submatrix, whole_lanes
+from ..machine.simd import NARROW, submatrix, whole_lanes
 from .conv_padding import grouped, move_rows, multiply_patches, parts_with_frames, plan_for
 from .im2col import Window
 
@@ -89,19 +88,8 @@ def _scatter(
             multiply_patches(block, down, across, weights, submatrix(weights, (0, 0), 0, 0), patches)
             for run in range(len(runs)):
                 for window in range(windows):
-                    _add_run(frame, starts[first + window] + runs[run], patches, window * width + run * length, length)
+                    add_run(frame, starts[first + window] + runs[run], patches, window * width + run * length, length)
         move_rows(submatrix(all_pixels, (part, 0, 0), 1, pixels * channels), frame, rows, False)
         copy(
             submatrix(all_pixels, (part, 0, 0), pixels, channels).T, submatrix(images, (image, 0, 0), channels, pixels)
         )
-
-
-@inner
-def _add_run(target: Array, to: int, source: Array, at: int, length: int) -> None:
-    i = 0
-    while i + NARROW <= length:
-        store(target, to + i, load(target, to + i, NARROW) + load(source, at + i, NARROW))
-        i += NARROW
-    while i < length:
-        store(target, to + i, load(target, to + i, 1) + load(source, at + i, 1))
-        i += 1

@@ -81,6 +81,16 @@ def vector_sum(x: Array) -> Array:
     return sum_down(x) if x.dtype.char in "fd" else total(x, (0,), False)
 
 
+def affine_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> list[Array]:
+    """The gradients of the arguments of `affine`."""
+    if x.ndim != 2:
+        found = tall_gradients(_rows(grad), _rows(x), weight, has_bias)
+        found[0] = found[0].reshape(x.shape)
+        return found
+    found = [product(grad, weight), product(grad.T, x)]
+    return [*found, vector_sum(grad)] if has_bias else found
+
+
 def _is_tall(x: Array, width: int) -> bool:
     """Whether this is real work, with a weight that fills the lanes and fits the cache."""
     rows, depth = x.shape
@@ -98,7 +108,17 @@ def tall_outer_sum(x: Array, y: Array) -> Array:
     return outer_sum(x, y)
 
 
-@kernel(numba=".products_numba", when=lambda x: _is_tall(x, 8) and len(x) <= 2**17)
-def tall_sum(x: Array) -> Array:
+def suits_tall_sum(x: Array) -> bool:
     """With more rows, the Numba kernel's running total would lose digits."""
+    return _is_tall(x, 8) and len(x) <= 2**17
+
+
+@kernel(numba=".products_numba", when=suits_tall_sum)
+def tall_sum(x: Array) -> Array:
     return vector_sum(x)
+
+
+@kernel(numba=".products_numba", when=lambda grad, x, weight, has_bias: _is_tall(grad, x.shape[1]))
+def tall_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> list[Array]:
+    found = [tall_affine(grad, weight.T, None), tall_outer_sum(grad, x)]
+    return [*found, tall_sum(grad)] if has_bias else found

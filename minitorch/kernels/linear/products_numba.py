@@ -14,10 +14,12 @@ from numba import types
 
 from ...backend import pool
 from ...backend.arrays import Array, contiguous
+from ..machine.gemm import add_run
 from ..machine.panels import product_by_panels
-from ..machine.parallel import forked, parts_for, portion, shared, shared_for
+from ..machine.parallel import forked, parts_for, portion, shared_for
 from ..machine.simd import NARROW, READ, REGISTER, filled, load, store, submatrix
 from ..machine.small_gemm import NO_ROWS
+from . import products
 
 _MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more
 _NOTHING = np.empty((0, 0), np.float32)
@@ -32,29 +34,46 @@ def _fits(x: Array, y: Array) -> bool:
     return x.flags.aligned and y.flags.aligned and min(x.shape) * y.shape[1] <= _MOST_WEIGHTS
 
 
+def _parts(x: Array, width: int) -> int:
+    return min(parts_for(x.size * width // 16), len(x) // 16 + 1)
+
+
 def tall_affine(x: Array, weight: Array, bias: Array | None) -> object:
-    if not _fits(x, weight.T) or not (bias is None or (bias.shape == weight.shape[:1] and bias.dtype == x.dtype)):
+    if not _fits(x, y := weight.T) or not (bias is None or (bias.shape == y.shape[1:] and bias.dtype == x.dtype)):
         return NotImplemented
     out, start = pool.empty((len(x), len(weight)), x), _NOTHING if bias is None else bias.ravel()[None]
-    _product(min(parts_for(x.size * len(weight) // 32), len(x) // 16 + 1), x, weight.T, start, out, _NOTHING)
+    _products(_parts(x, len(weight)), x, y, start, out, _NOTHING, _NOTHING, _NOTHING, _NOTHING)
     return out
 
 
 def tall_outer_sum(x: Array, y: Array) -> object:
     if not _fits(x.T, y):
         return NotImplemented
-    shape = x.shape[1], y.shape[1]
-    out = pool.empty(shape, x)
-    _product(parts_for(x.size * shape[1] // 32), x.T, y, _NOTHING, out, pool.empty(shape, x))
+    out, spare = pool.empty(shape := (x.shape[1], y.shape[1]), x), pool.empty(shape, x)
+    _products(_parts(x, shape[1]), x, _NOTHING, _NOTHING, _NOTHING, y, out, spare, _NOTHING)
     return out
 
 
 def tall_sum(x: Array) -> object:
     if x.shape[1] < NARROW or not x.flags.aligned:
         return NotImplemented
-    totals = np.empty((-(-len(x) // _BATCH), x.shape[1]), np.float32)
-    _sum_batches(parts_for(x.size), contiguous(x), totals)
-    return np.add.reduce(totals)
+    totals = np.empty(((len(x) - 1) // _BATCH + 1, x.shape[1]), np.float32)
+    _products(parts_for(x.size), contiguous(x), *[_NOTHING] * 6, totals)
+    return totals[0].copy()
+
+
+def tall_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> object:
+    if not (
+        _fits(grad, weight) and x.shape == (len(grad), weight.shape[1]) and x.dtype == grad.dtype and x.flags.aligned
+    ):
+        return NotImplemented
+    for_x, for_weight, spare = pool.empty(x.shape, x), pool.empty(weight.shape, x), pool.empty(weight.shape, x)
+    with_sum = has_bias and grad.flags.c_contiguous and products.suits_tall_sum(grad)
+    totals = np.empty(((len(grad) - 1) // _BATCH + 1, len(weight)), np.float32) if with_sum else _NOTHING
+    _products(_parts(grad, 2 * x.shape[1]), grad, weight, _NOTHING, for_x, x, for_weight, spare, totals)
+    if not has_bias:
+        return [for_x, for_weight]
+    return [for_x, for_weight, totals[0].copy() if with_sum else products.tall_sum(grad)]
 
 
 def stacked_product(x: Array, y: Array) -> object:
@@ -65,41 +84,50 @@ def stacked_product(x: Array, y: Array) -> object:
     return out
 
 
-@shared_for(READ, READ, READ, _MATRIX, _MATRIX)
-def _product(part: int, parts: int, x: Array, y: Array, start: Array, out: Array, spare: Array) -> None:
-    """`out = start + x @ y`. If there is a `spare`, the second half of the terms of each sum is gathered there.
+@shared_for(READ, READ, READ, _MATRIX, READ, _MATRIX, _MATRIX, _MATRIX)
+def _products(
+    part: int,
+    parts: int,
+    x: Array,
+    y: Array,
+    start: Array,
+    out: Array,
+    z: Array,
+    outer: Array,
+    spare: Array,
+    totals: Array,
+) -> None:
+    """Whichever of these has rows to be filled: `out = start + x @ y`, `outer = x.T @ z` and `totals[0] = x.sum(0)`.
 
-    The parts then share out the rows of `out` followed by those of `spare`, so that two read different halves of `y`.
+    `spare` gathers the second half of the terms of `outer`. The parts share out the rows of `outer` and then those of
+    `spare`, so that each keeps to its half of `x`. The other rows of `totals` are for later batches of rows.
     """
+    (rows, depth), width = x.shape, z.shape[1]
     if forked(part, parts):
-        for row in range(len(spare)):
-            for column in range(out.shape[1]):
-                out[row, column] += spare[row, column]
+        add_run(outer, 0, spare, 0, spare.size)
+        for batch in range(1, len(totals)):
+            add_run(totals, 0, totals, batch * depth, depth)
         return
-    (rows, width), halves = out.shape, 2 if len(spare) else 1
-    for half in range(halves):
-        first = max(halves * rows * part // parts - half * rows, 0)
-        count = min(halves * rows * (part + 1) // parts - half * rows, rows) - first
-        top = len(y) * half // halves
-        depth = len(y) * (half + 1) // halves - top
+    first, count = len(out) * part // parts, len(out) * (part + 1) // parts - len(out) * part // parts
+    product_by_panels(submatrix(x, (first, 0), count, depth), y, start, submatrix(out, (first, 0), count, out.shape[1]))
+    for half in range(2 if len(outer) else 0):
+        first = max(2 * depth * part // parts - half * depth, 0)
+        count = min(2 * depth * (part + 1) // parts - half * depth, depth) - first
+        top, terms = rows * half // 2, rows * (half + 1) // 2 - rows * half // 2
         if count > 0:
-            sums = submatrix(spare if half else out, (first, 0), count, width)
+            left, right = submatrix(x, (top, first), terms, count).T, submatrix(z, (top, 0), terms, width)
             product_by_panels(
-                submatrix(x, (first, top), count, depth), submatrix(y, (top, 0), depth, width), start, sums
+                left,
+                right,
+                submatrix(z, (0, 0), NO_ROWS, 0),
+                submatrix(spare if half else outer, (first, 0), count, width),
             )
-
-
-@shared
-def _sum_batches(part: int, parts: int, x: Array, totals: Array) -> None:
-    if forked(part, parts):
-        return
-    rows, width = x.shape
     for batch in portion(part, parts, len(totals)):
-        for column in range(0, width, NARROW):
-            left, total = min(column, width - NARROW), filled(0, NARROW)
+        for column in range(0, depth, NARROW):
+            left_most, total = min(column, depth - NARROW), filled(0, NARROW)
             for row in range(batch * _BATCH, min((batch + 1) * _BATCH, rows)):
-                total = total + load(x, row * width + left, NARROW)
-            store(totals, batch * width + left, total)
+                total = total + load(x, row * depth + left_most, NARROW)
+            store(totals, batch * depth + left_most, total)
 
 
 def _stack_by_stack(part: int, parts: int, x: Array, y: Array, out: Array) -> None:

@@ -100,3 +100,15 @@ def copy(source: Array, target: Array) -> None:
         for row in range(rows):
             for column in range(columns):
                 store(target, row * line + column, load(source, row * down + column * across, 1))
+
+
+@inner
+def add_run(target: Array, to: int, source: Array, at: int, length: int) -> None:
+    """Add `length` neighbouring elements of `source` to as many of `target`."""
+    i = 0
+    while i + NARROW <= length:
+        store(target, to + i, load(target, to + i, NARROW) + load(source, at + i, NARROW))
+        i += NARROW
+    while i < length:
+        store(target, to + i, load(target, to + i, 1) + load(source, at + i, 1))
+        i += 1

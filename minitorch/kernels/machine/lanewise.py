@@ -13,7 +13,6 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -71,7 +70,7 @@ def _vectors(first: Array, others: tuple[object, ...]) -> tuple[Array | float, .
             is_contiguous |= x.flags.c_contiguous
             found.append(x.ravel())
         elif x.dtype.char == "?" and x.shape == first.shape[-x.ndim :]:  # a mask that serves a whole batch
-            found.append(np.repeat(x[None], first.size // x.size, 0).ravel())
+            found.append(x[None].repeat(first.size // x.size, 0).ravel())
         else:
             return None
     return tuple(found) if is_contiguous else None

@@ -25,7 +25,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numpy.typing import DTypeLike
 
 from ...backend.arrays import Array, Shape
 from .compiling import Typed, in_place, inner, instruction
@@ -45,14 +44,14 @@ def parts_for(size: int) -> int:
     return 1 if size < 2 * SMALLEST_SHARE else min(thread_pool.size, size // SMALLEST_SHARE)
 
 
-def room_for(parts: int, shape: Shape, dtype: DTypeLike = np.float32, cleared: bool = True) -> Array:
-    """An array of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache.
+def room_for(parts: int, shape: Shape, cleared: bool = True) -> Array:
+    """Floats of at least `shape` for each part. Spare rows keep two cores from writing to one line of the cache.
 
-    It starts where a line does, so that a register is seldom filled from two.
+    They start where a line does, so that a register is seldom filled from two.
     """
     shape = (parts, shape[0] + -(-32 // math.prod(shape[1:])), *shape[1:])
-    memory = (np.zeros if cleared else np.empty)(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _LINE)
+    memory = (np.zeros if cleared else np.empty)(math.prod(shape) * 4 + _LINE, np.uint8)
+    return np.ndarray(shape, np.float32, memory, -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _LINE)
 
 
 def shared(loop: Callable[..., R], **options: object) -> Callable[..., R]:

@@ -14,7 +14,7 @@ from ...core.graph import Gradient, InputGradients, Node, Options, ancestors
 from ...core.mode import GradMode
 from ...core.op_nodes import JointNode, OpNode
 from ...core.primitive import Primitive
-from ...core.state import Version, tick, wrap
+from ...core.state import bump_all, wrap
 from ...core.views import ViewChain
 
 if TYPE_CHECKING:
@@ -60,11 +60,7 @@ def on_device(place: device, function: Callable[..., Any], *args: Any) -> Any:
 
 def bump(*tensors: Tensor) -> None:
     """Count a write to each, so that a graph which has saved one of them knows."""
-    Version.latest_write[0] = now = tick()
-    for tensor in tensors:
-        version = tensor._writes
-        version.count += 1
-        version.written_at = now
+    bump_all(tensors)
 
 
 def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
