@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...backend.arrays import Array
-from ..machine.compiling import inner
-from ..machine.gemm import copy
+from ..machine.compiling import as_written, inner
+from ..machine.gemm import NO_ROWS, copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store, submatrix, where
-from ..machine.small_gemm import NO_ROWS, multiply
+from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, rows_of, store, submatrix, where
+from ..machine.small_gemm import multiply
 from .dot_product import Residuals, by_key, laid_out_like
 
 _TILE = 16
@@ -74,10 +74,11 @@ def backward(
 
 @inner
 def _scores(queries: Array, keys: Array, columns: Array, scores: Array, scale: float) -> None:
+    as_written()
     copy(queries.T, columns)
     for at in range(0, queries.shape[1] * _TILE, _TILE):
         store(columns, at, load(columns, at, _TILE) * scale)
-    multiply(keys, columns, submatrix(scores, (0, 0), NO_ROWS, 0), scores)
+    multiply(keys, columns, rows_of(scores, 0, NO_ROWS), scores)
 
 
 @inner
@@ -91,6 +92,7 @@ def _add_mask(scores: Array, mask: Array | None, outer: int, head: int, first: i
 @inner
 def _softmax(scores: Array, hidden_from: int) -> None:
     """Down each column. From the key `hidden_from` on, each is hidden from one more query."""
+    as_written()
     for at in range(hidden_from * _TILE, scores.size, _TILE):
         store(scores, at, where(load(_HIDDEN, at - hidden_from * _TILE, _TILE), -np.inf, load(scores, at, _TILE)))
     best, total = filled(_LOWEST, _TILE), filled(_TINY, _TILE)  # a query may see nothing but -inf
@@ -118,6 +120,7 @@ def _forward(
     scale: float,
     causal: bool,
 ) -> None:
+    as_written()
     if forked(part, parts):
         return
     (batch, heads, queries, size), (_, _, keys, width) = query.shape, value.shape
@@ -152,6 +155,7 @@ def _backward(
     causal: bool,
 ) -> None:
     """The last tile comes first, since it sees the most keys."""
+    as_written()
     if forked(part, parts):
         return
     (batch, heads, queries, size), (_, _, keys, width) = query.shape, value.shape
@@ -183,6 +187,7 @@ def _backward(
 @inner
 def _softmax_back(slopes: Array, weights: Array) -> None:
     """Turn the gradient of the weights into that of the scores: `weight * (slope - their weighted mean)`."""
+    as_written()
     mean = filled(0, _TILE)
     for at in range(0, slopes.size, _TILE):
         mean = multiply_add(load(slopes, at, _TILE), load(weights, at, _TILE), mean)

@@ -13,7 +13,7 @@ import numpy as np
 from numba import types
 
 from ...backend.arrays import Array, Shape
-from ..machine.compiling import routine
+from ..machine.compiling import as_written, routine
 from ..machine.gemm import multiplier
 from ..machine.parallel import parts_for
 from ..machine.simd import NARROW, WRITTEN, load, store
@@ -72,6 +72,7 @@ def grouped(images: Array, groups: int) -> Array:
 @routine(types.none(WRITTEN, WRITTEN, TABLE, types.boolean))
 def move_rows(image: Array, frame: Array, rows: Array, inward: bool) -> None:
     """Copy each channel of an image into its frame, or else out of it."""
+    as_written()
     length = image.shape[1] // len(rows)
     source, target = (image, frame) if inward else (frame, image)
     for channel in range(len(image)):

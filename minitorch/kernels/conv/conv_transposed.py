@@ -11,9 +11,9 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.gemm import add_run, copy
+from ..machine.gemm import NO_ROWS, add_run, copy
 from ..machine.parallel import forked, portion, room_for, shared
-from ..machine.simd import NARROW, submatrix, whole_lanes
+from ..machine.simd import NARROW, rows_of, submatrix, whole_lanes
 from .conv_padding import grouped, move_rows, multiply_patches, parts_with_frames, plan_for
 from .im2col import Window
 
@@ -85,7 +85,7 @@ def _scatter(
                 submatrix(all_patches, (part, 0, 0), windows, width),
             )
             copy(submatrix(grads, (image, 0, first), count, windows).T, block)
-            multiply_patches(block, down, across, weights, submatrix(weights, (0, 0), 0, 0), patches)
+            multiply_patches(block, down, across, weights, rows_of(weights, 0, NO_ROWS), patches)
             for run in range(len(runs)):
                 for window in range(windows):
                     add_run(frame, starts[first + window] + runs[run], patches, window * width + run * length, length)

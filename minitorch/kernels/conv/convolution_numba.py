@@ -10,6 +10,7 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
+from ..machine.compiling import as_written
 from ..machine.gemm import copy
 from ..machine.parallel import forked, parts_for, portion, room_for, shared, shared_sum
 from ..machine.simd import NARROW, submatrix, whole_lanes
@@ -102,6 +103,7 @@ def _convolve(
     starts: Array,
     taps: Array,
 ) -> None:
+    as_written()
     if forked(part, parts):
         return
     (_, channels, pixels), count, framed = images.shape, (len(starts) - 1) // _BLOCK + 1, -1
@@ -132,6 +134,7 @@ def _correlate(
     taps: Array,
 ) -> None:
     """Add to each batch's totals, (groups, taps, filters), the gradient from its blocks of windows."""
+    as_written()
     if forked(part, parts):
         return
     (_, channels, pixels), count, framed = images.shape, (len(starts) - 1) // _BLOCK + 1, -1

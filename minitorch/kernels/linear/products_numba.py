@@ -14,11 +14,11 @@ from numba import types
 
 from ...backend import pool
 from ...backend.arrays import Array, contiguous
-from ..machine.gemm import add_run
+from ..machine.compiling import as_written
+from ..machine.gemm import NO_ROWS, add_run
 from ..machine.panels import product_by_panels
 from ..machine.parallel import forked, parts_for, portion, shared_for
-from ..machine.simd import NARROW, READ, REGISTER, filled, load, store, submatrix
-from ..machine.small_gemm import NO_ROWS
+from ..machine.simd import NARROW, READ, REGISTER, filled, load, rows_of, store, submatrix
 from . import products
 
 _MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more
@@ -102,25 +102,26 @@ def _products(
     `spare` gathers the second half of the terms of `outer`. The parts share out the rows of `outer` and then those of
     `spare`, so that each keeps to its half of `x`. The other rows of `totals` are for later batches of rows.
     """
-    (rows, depth), width = x.shape, z.shape[1]
+    as_written()
+    rows, depth = x.shape
     if forked(part, parts):
-        add_run(outer, 0, spare, 0, spare.size)
+        add_run(outer, 0, spare, np.intp(0), spare.size)
         for batch in range(1, len(totals)):
             add_run(totals, 0, totals, batch * depth, depth)
         return
     first, count = len(out) * part // parts, len(out) * (part + 1) // parts - len(out) * part // parts
-    product_by_panels(submatrix(x, (first, 0), count, depth), y, start, submatrix(out, (first, 0), count, out.shape[1]))
+    product_by_panels(rows_of(x, first, count), y, start, rows_of(out, first, count))
     for half in range(2 if len(outer) else 0):
         first = max(2 * depth * part // parts - half * depth, 0)
         count = min(2 * depth * (part + 1) // parts - half * depth, depth) - first
         top, terms = rows * half // 2, rows * (half + 1) // 2 - rows * half // 2
         if count > 0:
-            left, right = submatrix(x, (top, first), terms, count).T, submatrix(z, (top, 0), terms, width)
+            left, right = submatrix(x, (top, first), terms, count).T, rows_of(z, top, terms)
             product_by_panels(
                 left,
                 right,
-                submatrix(z, (0, 0), NO_ROWS, 0),
-                submatrix(spare if half else outer, (first, 0), count, width),
+                rows_of(z, 0, NO_ROWS),
+                rows_of(spare if half else outer, first, count),
             )
     for batch in portion(part, parts, len(totals)):
         for column in range(0, depth, NARROW):

@@ -60,7 +60,7 @@ def routine(signature: Signature) -> Callable[[Function], Function]:
     """
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = in_place(function, signature=signature)
+        dispatcher: Any = in_place(function, signature=signature, no_cpython_wrapper=True)
         (built,), name = dispatcher.overloads.values(), f"{function.__module__}.{function.__qualname__}"
         binding.add_symbol(name, built.library.get_pointer_to_function(built.fndesc.llvm_func_name))
 
@@ -79,6 +79,12 @@ def routine(signature: Signature) -> Callable[[Function], Function]:
 def instruction(typing: Callable[..., Typed]) -> Callable[..., Any]:
     """A function for compiled code to call, with the arguments of `typing` after its first."""
     return intrinsic(prefer_literal=True)(typing)
+
+
+@instruction
+def as_written(typing: object) -> Typed:
+    """Have LLVM neither unroll nor vectorise this function's loops, which is much of what compiling it would cost."""
+    return types.none(), lambda context, builder, signature, args: builder.function.attributes.add("optsize")
 
 
 @instruction

@@ -12,8 +12,10 @@ import numpy as np
 from numba import types
 
 from ...backend.arrays import Array
-from .compiling import inner, routine
+from .compiling import as_written, inner, routine
 from .simd import NARROW, READ, REGISTER, WRITTEN, filled, load, multiply_add, on_stack, spread, store, store_turned
+
+NO_ROWS = 0  # a `start` cut to this length stands for zeros
 
 _SUMS = 256 if REGISTER == 16 else 96  # in a tile
 _MEDIUM = 2 * NARROW  # columns in a band
@@ -80,6 +82,7 @@ def _band(width: int, spacing: types.Type) -> Callable[..., int]:
 @routine(types.none(READ, WRITTEN))
 def copy(source: Array, target: Array) -> None:
     """Copy a matrix of any layout into the first rows and columns of one whose rows are contiguous."""
+    as_written()
     (rows, columns), line = source.shape, target.strides[0] // 4
     down, across = source.strides[0] // 4, source.strides[1] // 4
     if across == 1 and columns >= NARROW:
@@ -105,6 +108,7 @@ def copy(source: Array, target: Array) -> None:
 @inner
 def add_run(target: Array, to: int, source: Array, at: int, length: int) -> None:
     """Add `length` neighbouring elements of `source` to as many of `target`."""
+    as_written()
     i = 0
     while i + NARROW <= length:
         store(target, to + i, load(target, to + i, NARROW) + load(source, at + i, NARROW))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import signal
 import threading
 from collections.abc import Iterator
@@ -28,7 +29,19 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Put off the collection of cyclic garbage until the block ends."""
+    collects = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if collects:
+            gc.enable()
+
+
+@contextlib.contextmanager
 def loading() -> Iterator[None]:
     """A block in which Numba loads or compiles. If that is stopped halfway, Numba stays broken until a restart."""
-    with forks.loading, uninterrupted():
+    with forks.loading, uninterrupted(), collector_paused():  # which would only go over Numba's objects again and again
         yield

@@ -130,6 +130,50 @@ def store(typing: object, array: types.Array, position: types.Integer, lanes: La
     )
 
 
+def _partly(builder: ir.IRBuilder, count: ir.Value, source: ir.Value, target: ir.Value) -> None:
+    """Emit a copy of `count` floats, which are fewer than `NARROW`."""
+    cgutils.raw_memcpy(builder, target, source, count, count.type(4))
+
+
+@instruction
+def load_some(typing: object, array: types.Array, position: types.Integer, count: types.Integer) -> Typed:
+    """`load` of `NARROW` lanes. If `count` is less, only that many elements are read, and zeros follow them."""
+    lanes = Lanes(NARROW)
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        source, spare = (
+            _pointer(context, builder, array, *args[:2], lanes.vector),
+            cgutils.alloca_once(builder, lanes.vector),
+        )
+        with builder.if_then(is_short := builder.icmp_signed("<", args[2], args[2].type(NARROW)), likely=False):
+            builder.store(lanes.vector(0.0), spare)
+            _partly(builder, args[2], source, spare)
+        return builder.load(builder.select(is_short, spare, source), align=4, typ=lanes.vector)
+
+    _require_floats(array)
+    return lanes(array, types.intp, types.intp), emit
+
+
+@instruction
+def store_some(
+    typing: object, array: types.Array, position: types.Integer, lanes: Lanes, count: types.Integer
+) -> Typed:
+    """`store`, of no more than the first `count` lanes."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
+        target, spare = (
+            _pointer(context, builder, array, *args[:2], lanes.vector),
+            cgutils.alloca_once(builder, lanes.vector),
+        )
+        is_short = builder.icmp_signed("<", args[3], args[3].type(NARROW))
+        builder.store(args[2], builder.select(is_short, spare, target), align=4)
+        with builder.if_then(is_short, likely=False):
+            _partly(builder, args[3], spare, target)
+
+    _require_floats(array)
+    return types.none(array, types.intp, lanes, types.intp), emit
+
+
 @instruction
 def spread(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
     """The element at `position`, in every lane."""
@@ -298,20 +342,40 @@ def on_stack(typing: object, rows: types.IntegerLiteral, columns: types.IntegerL
     return kind(rows, columns), emit
 
 
+def _view(context: Any, builder: ir.IRBuilder, signature: Any, array: ir.Value, corner: Any, *shape: Any) -> ir.Value:
+    """Emit a matrix along the last two axes of `array`. Without a number of columns, it has them all."""
+    whole = context.make_array(signature.args[0])(context, builder, array)
+    start, strides = whole.data, cgutils.unpack_tuple(builder, whole.strides)
+    for place, stride in zip(corner, strides):
+        start = cgutils.pointer_add(builder, start, builder.mul(place, stride))
+    view, shape = (
+        context.make_array(signature.return_type)(context, builder),
+        (*shape, builder.extract_value(whole.shape, 1)),
+    )
+    context.populate_array(view, data=start, shape=shape[:2], strides=strides[-2:], itemsize=4, meminfo=None)
+    return view._getvalue()
+
+
 @instruction
 def submatrix(
-    typing: object, array: types.Array, corner: types.BaseTuple, rows: types.Integer, columns: types.Integer
+    typing: object, array: types.Array, corner: types.Type, rows: types.Integer, columns: types.Integer
 ) -> Typed:
     """A view along the last two axes, from the element `array[corner]` on. Slices do the same, but compile slowly."""
-    kind, index = types.Array(types.float32, 2, "A", readonly=not array.mutable), types.UniTuple(types.intp, array.ndim)
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        return _view(context, builder, signature, args[0], cgutils.unpack_tuple(builder, args[1]), *args[2:])
+
     _require_floats(array)
+    index = types.UniTuple(types.intp, array.ndim)
+    return (WRITTEN if array.mutable else READ)(array, index, types.intp, types.intp), emit
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        whole, view = context.make_array(array)(context, builder, args[0]), context.make_array(kind)(context, builder)
-        start, strides = whole.data, cgutils.unpack_tuple(builder, whole.strides)
-        for place, stride in zip(cgutils.unpack_tuple(builder, args[1]), strides):
-            start = cgutils.pointer_add(builder, start, builder.mul(place, stride))
-        context.populate_array(view, data=start, shape=args[2:], strides=strides[-2:], itemsize=4, meminfo=None)
-        return view._getvalue()
 
-    return kind(array, index, types.intp, types.intp), emit
+@instruction
+def rows_of(typing: object, matrix: types.Array, first: types.Integer, count: types.Integer) -> Typed:
+    """`matrix[first : first + count]`."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        return _view(context, builder, signature, args[0], args[1:2], args[2])
+
+    _require_floats(matrix)
+    return (WRITTEN if matrix.mutable else READ)(matrix, types.intp, types.intp), emit

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array
-from ..machine.compiling import alike, inner, plain
+from ..machine.compiling import alike, as_written, inner, plain
 from ..machine.parallel import forked, parts_for, portion, shared
 from ..machine.simd import filled, lane_sum, load, multiply_add, spread, store, where
 from .normalization import SHORTEST, Plan, Residuals
@@ -72,6 +72,7 @@ def normalize_gradients(grad: Array, residuals: Residuals, weight: Array | None,
 @inner
 def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[float, float]:
     """The sum of a row's deviations from `centre`, and that of their squares."""
+    as_written()
     last = length - _WIDTH
     total = where(load(_LAST, length % _WIDTH, _WIDTH), load(x, start + last, _WIDTH) - centre, 0)
     squares = total * total
@@ -84,6 +85,7 @@ def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[
 @inner
 def _sums_and_dots(grad: Array, x: Array, start: int, length: int, mean: float, weight: Array, step: int) -> Any:
     """A row's sums of `g` and of `g * (x - mean)`, where `g` is `grad * weight`. A `step` of 0 repeats lanes."""
+    as_written()
     last, is_new = length - _WIDTH, load(_LAST, length % _WIDTH, _WIDTH)
     total = where(is_new, load(grad, start + last, _WIDTH) * load(weight, last * step, _WIDTH), 0)
     dots = where(is_new, total * (load(x, start + last, _WIDTH) - mean), 0)
@@ -108,6 +110,7 @@ def _normalize(
     pooled: int,
 ) -> None:
     """The mean of a set's first row is near enough to measure the deviations from."""
+    as_written()
     if forked(part, parts):
         return
     outers, groups, length = x.shape
@@ -155,6 +158,7 @@ def _gradients(
     pooled: int,
 ) -> None:
     """`totals` gathers the gradients of the weight and the bias: for each group, or for each batch of rows."""
+    as_written()
     if forked(part, parts):
         return
     outers, groups, length = x.shape

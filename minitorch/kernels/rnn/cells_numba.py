@@ -1,171 +1,194 @@
-"""The steps of the recurrent cells in float32, with tanh inside the loops.
+"""The steps of the recurrent cells in float32, each in one pass along a row.
 
-The loops work on the rows from `first` to `last`. They take no slices, which are slow to compile.
-No inner one writes to two gates of a row, because the compiler vectorises only where it can check cheaply that
-the writes do not overlap.
+The functions on rows take matrices with gapless rows, and do as many rows as `hidden` has. `notes` starts in the first
+slot, and `apart` is the distance to the next.
 """
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
 
-from ...backend.arrays import Array
-from ..machine.compiling import in_place, inner
+from ...backend.arrays import Array, contiguous
+from ..machine.compiling import as_written, in_place, inner, plain
+from ..machine.simd import NARROW, filled, larger, load_some, multiply_add, store_some, where
 from .cells import CELLS, products_fit
 
 # tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
-_P = tuple(map(np.float32, (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)))
-_Q = tuple(map(np.float32, (1.0, 0.46717304, 0.02589021, 0.000329104, 7.804736e-07)))
-_LIMIT = np.float32(8.024829)  # where the ratio rounds to exactly 1
-_ZERO, _HALF, _ONE = map(np.float32, (0, 0.5, 1))
+_P = (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)
+_Q = (1.0, 0.46717304, 0.02589021, 0.000329104, 7.804736e-07)
+_LIMIT = 8.024829  # where the ratio rounds to 1
 
 
 def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
-    return notes.dtype.char == "f" and CELLS[kind].fits(notes, product, *states)
+    return notes.dtype.char == "f" and CELLS[kind].fits(notes, product, *states) and plain(notes, product, *states)
+
+
+def _step(rows: Any, kind: str, notes: Array, fed: Array, recurrent: Array, biases: Array, *states: Array) -> object:
+    if not (_fit(kind, notes, fed, *states) and products_fit(fed, recurrent, biases) and plain(fed, biases)):
+        return NotImplemented
+    rows(notes[0], notes[0].size, fed, contiguous(recurrent.T), biases, *states)
+    return None
 
 
 def lstm_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array) -> object:
-    if not (_fit("LSTM", notes, fed, hidden, memory) and products_fit(fed, recurrent, biases)):
-        return NotImplemented
-    activate(0, notes.shape[1], notes, 4, 2, fed, recurrent.T, biases)
-    lstm_rows(0, notes.shape[1], notes, hidden, memory)
-    return None
+    return _step(_lstm, "LSTM", notes, fed, recurrent, biases, hidden, memory)
+
+
+def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
+    return _step(_gru, "GRU", notes, fed, recurrent, biases, hidden)
+
+
+def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
+    return _step(_plain, "RNN_TANH", notes, fed, recurrent, biases, hidden)
 
 
 def lstm_step_back(notes: Array, grad_fed: Array, _: Array, grad_hidden: Array, grad_memory: Array) -> object:
     if not _fit("LSTM", notes, grad_fed, grad_hidden, grad_memory):
         return NotImplemented
-    lstm_rows_back(0, notes.shape[1], notes, grad_fed, grad_hidden, grad_memory)
-    return None
-
-
-def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
-    if not (_fit("GRU", notes, fed, hidden) and products_fit(fed, recurrent, biases)):
-        return NotImplemented
-    activate(0, notes.shape[1], notes, 2, 2, fed, recurrent.T, biases)
-    gru_rows(0, notes.shape[1], notes, fed, recurrent.T, biases, hidden)
+    _lstm_back(notes[0], notes[0].size, grad_fed, grad_hidden, grad_memory)
     return None
 
 
 def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array, _: Array) -> object:
-    if not (_fit("GRU", notes, grad_fed, grad_hidden) and grad_recurrent.shape == grad_fed.shape):
+    if not (_fit("GRU", notes, grad_fed, grad_hidden) and _fit("GRU", notes, grad_recurrent, grad_hidden)):
         return NotImplemented
-    gru_rows_back(0, notes.shape[1], notes, grad_fed, grad_recurrent, grad_hidden)
-    return None
-
-
-def tanh_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array, _: Array) -> object:
-    if not (_fit("RNN_TANH", notes, fed, hidden) and products_fit(fed, recurrent, biases)):
-        return NotImplemented
-    activate(0, notes.shape[1], notes, 1, 0, fed, recurrent.T, biases)
-    hidden[...] = notes[0]
+    _gru_back(notes[0], notes[0].size, grad_fed, grad_recurrent, grad_hidden)
     return None
 
 
 @inner
-def _tanh(x: np.float32) -> np.float32:
-    x = _LIMIT if x > _LIMIT else x
-    x = -_LIMIT if x < -_LIMIT else x
-    square = x * x
-    above = (((square * _P[4] + _P[3]) * square + _P[2]) * square + _P[1]) * square + _P[0]
-    below = (((square * _Q[4] + _Q[3]) * square + _Q[2]) * square + _Q[1]) * square + _Q[0]
-    return x * above / below
-
-
-@in_place
-def activate(
-    first: int, last: int, notes: Array, gates: int, candidate: int, fed: Array, recurrent: Array, biases: Array
-) -> None:
-    """Fill the first `gates` notes with sigmoids of the summed products and biases, but the `candidate` with a tanh."""
-    size = notes.shape[2]
-    for gate in range(gates):
-        scale, shift = (_ONE, -_ZERO) if gate == candidate else (_HALF, _HALF)
-        for row in range(first, last):
-            for j in range(size):
-                notes[gate, row, j] = recurrent[row, np.uint64(gate * size + j)]
-            for j in range(size):
-                k = np.uint64(gate * size + j)  # unsigned, so that Numba does not test for wrapping around
-                total = notes[gate, row, j] + fed[row, k] + (biases[0, k] + biases[1, k])
-                notes[gate, row, j] = _tanh(total * scale) * scale + shift
-
-
-@in_place
-def lstm_rows(first: int, last: int, notes: Array, hidden: Array, memory: Array) -> None:
-    input_gate, forget_gate, cell_gate, output_gate, previous, squashed = 0, 1, 2, 3, 4, 5
-    size = notes.shape[2]
-    for row in range(first, last):
-        for j in range(size):
-            notes[previous, row, j] = old = memory[row, j]
-            memory[row, j] = old * notes[forget_gate, row, j] + notes[input_gate, row, j] * notes[cell_gate, row, j]
-        for j in range(size):
-            notes[squashed, row, j] = new = _tanh(memory[row, j])
-            hidden[row, j] = notes[output_gate, row, j] * new
-
-
-@in_place
-def lstm_rows_back(
-    first: int, last: int, notes: Array, grad_fed: Array, grad_hidden: Array, grad_memory: Array
-) -> None:
-    size = notes.shape[2]
-    for row in range(first, last):
-        for j in range(size):
-            output_gate, squashed, grad = notes[3, row, j], notes[5, row, j], grad_hidden[row, j]
-            grad_memory[row, j] += (_ONE - squashed * squashed) * output_gate * grad
-            grad_fed[row, np.uint64(3 * size + j)] = (_ONE - output_gate) * output_gate * squashed * grad
-        for j in range(size):
-            input_gate, cell_gate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
-            grad_fed[row, j] = (_ONE - input_gate) * input_gate * cell_gate * grad
-        for j in range(size):
-            input_gate, cell_gate, grad = notes[0, row, j], notes[2, row, j], grad_memory[row, j]
-            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - cell_gate * cell_gate) * input_gate * grad
-        for j in range(size):
-            forget_gate, previous, grad = notes[1, row, j], notes[4, row, j], grad_memory[row, j]
-            grad_fed[row, np.uint64(size + j)] = (_ONE - forget_gate) * forget_gate * previous * grad
-            grad_memory[row, j] = grad * forget_gate
-
-
-@in_place
-def gru_rows(first: int, last: int, notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
-    reset, update, candidate, recalled, gap = 0, 1, 2, 3, 4
-    size = notes.shape[2]
-    for row in range(first, last):
-        for j in range(size):
-            k = np.uint64(2 * size + j)
-            notes[recalled, row, j] = recurrent[row, k] + biases[1, k]
-        for j in range(size):
-            k = np.uint64(2 * size + j)
-            notes[candidate, row, j] = _tanh(
-                fed[row, k] + biases[0, k] + notes[reset, row, j] * notes[recalled, row, j]
-            )
-        for j in range(size):
-            new = notes[candidate, row, j]
-            notes[gap, row, j] = difference = hidden[row, j] - new
-            hidden[row, j] = new + notes[update, row, j] * difference
-
-
-@in_place
-def gru_rows_back(
-    first: int, last: int, notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array
-) -> None:
-    size = notes.shape[2]
-    for row in range(first, last):
-        for j in range(size):
-            update, candidate, grad = notes[1, row, j], notes[2, row, j], grad_hidden[row, j]
-            grad_recurrent[row, np.uint64(size + j)] = update * notes[4, row, j] * ((_ONE - update) * grad)
-            grad_fed[row, np.uint64(2 * size + j)] = (_ONE - candidate * candidate) * ((_ONE - update) * grad)
-        for j in range(size):
-            k = np.uint64(2 * size + j)
-            grad_recurrent[row, k] = grad_fed[row, k] * notes[0, row, j]
-            grad_hidden[row, j] *= notes[1, row, j]
-        for j in range(size):
-            reset, grad = notes[0, row, j], grad_fed[row, np.uint64(2 * size + j)]
-            grad_recurrent[row, j] = (_ONE - reset) * notes[3, row, j] * (grad * reset)
-        for j in range(2 * size):
-            grad_fed[row, j] = grad_recurrent[row, j]
+def _polynomial(x: Any, c: tuple[float, ...]) -> Any:
+    total = multiply_add(filled(c[4], NARROW), x, filled(c[3], NARROW))
+    total = multiply_add(multiply_add(total, x, filled(c[2], NARROW)), x, filled(c[1], NARROW))
+    return multiply_add(total, x, filled(c[0], NARROW))
 
 
 @inner
-def tanh_rows_back(first: int, last: int, notes: Array, grad_fed: Array, grad_hidden: Array) -> None:
-    for row in range(first, last):
-        for j in range(notes.shape[2]):
-            grad_fed[row, j] = (_ONE - notes[0, row, j] * notes[0, row, j]) * grad_hidden[row, j]
+def _tanh(x: Any) -> Any:
+    ratio = x * _polynomial(x * x, _P) / _polynomial(x * x, _Q)
+    return where(x * x > _LIMIT**2, where(x > 0, 1, filled(-1, NARROW)), larger(-1, where(ratio > 1, 1, ratio)))
+
+
+@inner
+def _sigmoid(x: Any) -> Any:
+    return _tanh(x * 0.5) * 0.5 + 0.5
+
+
+@inner
+def _halves(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> tuple[Any, Any]:
+    """What a gate gets from the input and from the state, each with its bias."""
+    width = biases.shape[1]
+    from_input = load_some(fed, row * width + column, count) + load_some(biases, column, count)
+    from_state = load_some(recurrent, row * recurrent.strides[0] // 4 + column, count)
+    return from_input, from_state + load_some(biases, width + column, count)
+
+
+@inner
+def _gate(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> Any:
+    from_input, from_state = _halves(fed, recurrent, biases, row, column, count)
+    return from_input + from_state
+
+
+def _lstm_rows(
+    notes: Array, apart: int, fed: Array, recurrent: Array, biases: Array, hidden: Array, memory: Array
+) -> None:
+    as_written()
+    size = hidden.shape[1]
+    for row in range(len(hidden)):
+        for gate in range(4):
+            for j in range(0, size, NARROW):
+                total = _gate(fed, recurrent, biases, row, gate * size + j, size - j)
+                store_some(
+                    notes, gate * apart + row * size + j, _tanh(total) if gate == 2 else _sigmoid(total), size - j
+                )
+        for j in range(0, size, NARROW):
+            at, n = row * size + j, size - j
+            input_gate, forget_gate = load_some(notes, at, n), load_some(notes, at + apart, n)
+            cell_gate, output_gate = load_some(notes, at + 2 * apart, n), load_some(notes, at + 3 * apart, n)
+            previous = load_some(memory, at, n)
+            remembered = forget_gate * previous + input_gate * cell_gate
+            squashed = _tanh(remembered)
+            store_some(notes, at + 4 * apart, previous, n)
+            store_some(notes, at + 5 * apart, squashed, n)
+            store_some(memory, at, remembered, n)
+            store_some(hidden, at, output_gate * squashed, n)
+
+
+def _lstm_rows_back(notes: Array, apart: int, grad_fed: Array, grad_hidden: Array, grad_memory: Array) -> None:
+    as_written()
+    size = grad_hidden.shape[1]
+    for row in range(len(grad_hidden)):
+        for j in range(0, size, NARROW):
+            at, to, n = row * size + j, 4 * row * size + j, size - j
+            input_gate, forget_gate = load_some(notes, at, n), load_some(notes, at + apart, n)
+            cell_gate, output_gate = load_some(notes, at + 2 * apart, n), load_some(notes, at + 3 * apart, n)
+            previous, squashed = load_some(notes, at + 4 * apart, n), load_some(notes, at + 5 * apart, n)
+            emitted = load_some(grad_hidden, at, n)
+            grad = load_some(grad_memory, at, n) + (1 - squashed * squashed) * output_gate * emitted
+            store_some(grad_fed, to, (1 - input_gate) * input_gate * cell_gate * grad, n)
+            store_some(grad_fed, to + size, (1 - forget_gate) * forget_gate * previous * grad, n)
+            store_some(grad_fed, to + 2 * size, (1 - cell_gate * cell_gate) * input_gate * grad, n)
+            store_some(grad_fed, to + 3 * size, (1 - output_gate) * output_gate * squashed * emitted, n)
+            store_some(grad_memory, at, grad * forget_gate, n)
+
+
+def _gru_rows(notes: Array, apart: int, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
+    as_written()
+    size = hidden.shape[1]
+    for row in range(len(hidden)):
+        for gate in range(2):
+            for j in range(0, size, NARROW):
+                total = _gate(fed, recurrent, biases, row, gate * size + j, size - j)
+                store_some(notes, gate * apart + row * size + j, _sigmoid(total), size - j)
+        for j in range(0, size, NARROW):
+            at, n = row * size + j, size - j
+            from_input, recalled = _halves(fed, recurrent, biases, row, 2 * size + j, n)
+            candidate = _tanh(from_input + load_some(notes, at, n) * recalled)
+            gap = load_some(hidden, at, n) - candidate
+            store_some(notes, at + 2 * apart, candidate, n)
+            store_some(notes, at + 3 * apart, recalled, n)
+            store_some(notes, at + 4 * apart, gap, n)
+            store_some(hidden, at, candidate + load_some(notes, at + apart, n) * gap, n)
+
+
+def _gru_rows_back(notes: Array, apart: int, grad_fed: Array, grad_recurrent: Array, grad_hidden: Array) -> None:
+    as_written()
+    size = grad_hidden.shape[1]
+    for row in range(len(grad_hidden)):
+        for j in range(0, size, NARROW):
+            at, to, n = row * size + j, 3 * row * size + j, size - j
+            reset, update = load_some(notes, at, n), load_some(notes, at + apart, n)
+            candidate, grad = load_some(notes, at + 2 * apart, n), load_some(grad_hidden, at, n)
+            for_candidate = (1 - candidate * candidate) * ((1 - update) * grad)
+            for_reset = (1 - reset) * load_some(notes, at + 3 * apart, n) * (for_candidate * reset)
+            for_update = update * load_some(notes, at + 4 * apart, n) * ((1 - update) * grad)
+            store_some(grad_fed, to, for_reset, n)
+            store_some(grad_recurrent, to, for_reset, n)
+            store_some(grad_fed, to + size, for_update, n)
+            store_some(grad_recurrent, to + size, for_update, n)
+            store_some(grad_fed, to + 2 * size, for_candidate, n)
+            store_some(grad_recurrent, to + 2 * size, for_candidate * reset, n)
+            store_some(grad_hidden, at, grad * update, n)
+
+
+def _tanh_rows(notes: Array, apart: int, fed: Array, recurrent: Array, biases: Array, hidden: Array) -> None:
+    as_written()
+    size = hidden.shape[1]
+    for row in range(len(hidden)):
+        for j in range(0, size, NARROW):
+            emitted = _tanh(_gate(fed, recurrent, biases, row, j, size - j))
+            store_some(notes, row * size + j, emitted, size - j)
+            store_some(hidden, row * size + j, emitted, size - j)
+
+
+def _tanh_rows_back(notes: Array, grad_fed: Array, grad_hidden: Array) -> None:
+    as_written()
+    for at in range(0, grad_hidden.size, NARROW):
+        emitted, n = load_some(notes, at, grad_hidden.size - at), grad_hidden.size - at
+        store_some(grad_fed, at, (1 - emitted * emitted) * load_some(grad_hidden, at, n), n)
+
+
+# For one step from Python, and for the steps of a compiled recurrence.
+_ROWS = _lstm_rows, _lstm_rows_back, _gru_rows, _gru_rows_back, _tanh_rows, _tanh_rows_back
+_lstm, _lstm_back, _gru, _gru_back, _plain = map(in_place, _ROWS[:-1])
+lstm_rows, lstm_rows_back, gru_rows, gru_rows_back, tanh_rows, tanh_rows_back = map(inner, _ROWS)

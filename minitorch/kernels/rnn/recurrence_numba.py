@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...backend.arrays import Array
-from ..machine.compiling import inner, plain
-from ..machine.gemm import copy
+from ...backend.arrays import Array, contiguous
+from ..machine.compiling import as_written, inner, plain
+from ..machine.gemm import NO_ROWS, add_run, copy
 from ..machine.parallel import forked, parts_for, room_for, shared
-from ..machine.simd import NARROW, filled, store, submatrix, whole_lanes
-from ..machine.small_gemm import NO_ROWS, multiply
+from ..machine.simd import NARROW, filled, rows_of, store, submatrix, whole_lanes
+from ..machine.small_gemm import multiply
 from .cells import Cell
-from .cells_numba import activate, gru_rows, gru_rows_back, lstm_rows, lstm_rows_back, tanh_rows_back
+from .cells_numba import gru_rows, gru_rows_back, lstm_rows, lstm_rows_back, tanh_rows, tanh_rows_back
 from .recurrence import Grads, Residuals, Schedule
 
 
@@ -39,9 +39,9 @@ def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
     return room_for(parts, (len(weights), width | 2 * NARROW), cleared=False), room_for(1, (batch, width))[0]
 
 
-def _own_state(cell: Cell, states: Sequence[Array]) -> tuple[Array | None, Array | None]:
-    """The state that a GRU mixes, and an LSTM's memory. Numba spends no time on the branch for the one that is None."""
-    return states[0] if cell.mixes else None, states[1] if len(states) > 1 else None
+def _own_state(cell: Cell, states: Sequence[Array]) -> list[Array | None]:
+    """A plain RNN's state, a GRU's, and an LSTM's memory. Numba compiles no branch for those that are None."""
+    return [states[-1] if cell.gates == gates else None for gates in (1, 3, 4)]
 
 
 def run_steps(
@@ -58,9 +58,9 @@ def run_steps(
     if not (_fits(fed, cell, schedule, weight_hh, states) and plain(fed, biases)):
         return NotImplemented
     hidden, parts = states[0], _parts(fed, len(states[0]))
-    notes, rooms = residuals.notes.reshape(-1, cell.slots, hidden.shape[1]), _rooms(parts, weight_hh.T, len(hidden))
-    arrays = fed, weight_hh.T, *rooms, biases, notes, hidden, *_own_state(cell, states), residuals.before, output
-    _run(parts, np.array(schedule.steps()), schedule.keep, cell.gates, *arrays)
+    arrays = fed, weight_hh.T, *_rooms(parts, weight_hh.T, len(hidden)), biases, residuals.notes, hidden
+    steps = np.array(schedule.steps()), cell.slots * schedule.keep
+    _run(parts, *steps, *arrays, *_own_state(cell, states), residuals.before, output)
     return None
 
 
@@ -69,19 +69,18 @@ def run_steps_back(
 ) -> object:
     if not _fits(grad_fed, cell, schedule, weight_hh, grads.states):
         return NotImplemented
-    grad_hidden, own = grads.states[0], _own_state(cell, grads.states)
-    notes, parts = residuals.notes.reshape(-1, cell.slots, grad_hidden.shape[1]), _parts(grad_fed, len(grad_hidden))
-    grad_output = (
-        np.zeros_like(residuals.before) if grads.output is None else np.require(grads.output, None, ["C", "W"])
-    )
-    arrays = weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), notes, grad_hidden, *own, grad_output
-    _run_back(parts, np.array(schedule.steps()[::-1]), grad_fed, grads.recurrent, *arrays)
+    grad_hidden, parts = grads.states[0], _parts(grad_fed, len(grads.states[0]))
+    grad_output = np.zeros_like(residuals.before) if grads.output is None else contiguous(grads.output)
+    arrays = grad_fed, grads.recurrent, weight_hh, *_rooms(parts, weight_hh, len(grad_hidden)), residuals.notes
+    steps = np.array(schedule.steps()[::-1]), cell.slots
+    _run_back(parts, *steps, *arrays, grad_hidden, *_own_state(cell, grads.states), grad_output)
     return None
 
 
 @inner
 def _own_copy(weights: Array, room: Array) -> Array:
     """Copy the weights, and clear the rest of their last lanes: what lies there might be slow to multiply."""
+    as_written()
     for row in range(len(room)):
         store(room, row * room.strides[0] // 4 + room.shape[1] - NARROW, filled(0, NARROW))
     copy(weights, room)
@@ -93,8 +92,7 @@ def _run(
     part: int,
     parts: int,
     steps: Array,
-    keep: bool,
-    gates: int,
+    slots: int,
     fed: Array,
     weights: Array,
     copies: Array,
@@ -102,35 +100,32 @@ def _run(
     biases: Array,
     notes: Array,
     hidden: Array,
+    simple: Array | None,
     mixed: Array | None,
     memory: Array | None,
     before: Array,
     output: Array,
 ) -> None:
+    """`slots` is 0 if no notes are kept, and then each step writes over the last one's."""
+    as_written()
     if forked(part, parts):
         return
     first, end = len(hidden) * part // parts, len(hidden) * (part + 1) // parts
-    size, width = hidden.shape[1], recurrent.shape[1]
-    own = _own_copy(weights, submatrix(copies, (part, 0, 0), size, width))
+    own = _own_copy(weights, submatrix(copies, (part, 0, 0), hidden.shape[1], recurrent.shape[1]))
     for step in range(len(steps)):
-        start, count = steps[step, 0], steps[step, 1]
-        last = max(min(end, count), first)
-        kept = notes[start : start + count] if keep else notes[:]
-        note = kept.reshape(kept.shape[1], len(kept), kept.shape[2])
-        state, products = (
-            submatrix(hidden, (first, 0), last - first, size),
-            submatrix(recurrent, (first, 0), last - first, width),
-        )
-        copy(state, submatrix(before, (start + first, 0), last - first, size))
-        multiply(state, own, submatrix(own, (0, 0), NO_ROWS, 0), products)
-        activate(first, last, note, 2 if gates == 3 else gates, 2 if gates > 1 else 0, fed[start:], recurrent, biases)
-        if gates == 1:
-            copy(submatrix(note, (0, first, 0), last - first, size), state)
+        start, running = steps[step, 0], steps[step, 1]
+        count, apart = max(min(end, running) - first, 0), (running if slots else len(hidden)) * hidden.shape[1]
+        state, products = rows_of(hidden, first, count), rows_of(recurrent, first, count)
+        copy(state, rows_of(before, start + first, count))
+        multiply(state, own, rows_of(recurrent, first, NO_ROWS), products)
+        note, inputs = rows_of(notes, start * slots + first, count), rows_of(fed, start + first, count)
+        if simple is not None:
+            tanh_rows(note, apart, inputs, products, biases, state)
         if mixed is not None:
-            gru_rows(first, last, note, fed[start:], recurrent, biases, mixed)
+            gru_rows(note, apart, inputs, products, biases, state)
         if memory is not None:
-            lstm_rows(first, last, note, hidden, memory)
-        copy(state, submatrix(output, (start + first, 0), last - first, size))
+            lstm_rows(note, apart, inputs, products, biases, state, rows_of(memory, first, count))
+        copy(state, rows_of(output, start + first, count))
 
 
 @shared
@@ -138,6 +133,7 @@ def _run_back(
     part: int,
     parts: int,
     steps: Array,
+    slots: int,
     grad_fed: Array,
     grad_recurrent: Array,
     weights: Array,
@@ -145,33 +141,32 @@ def _run_back(
     passed: Array,
     notes: Array,
     grad_hidden: Array,
-    grad_mixed: Array | None,
+    simple: Array | None,
+    mixed: Array | None,
     grad_memory: Array | None,
     grad_output: Array,
 ) -> None:
+    as_written()
     if forked(part, parts):
         return
-    first, end = len(grad_hidden) * part // parts, len(grad_hidden) * (part + 1) // parts
-    (depth, size), width = weights.shape, passed.shape[1]
-    own = _own_copy(weights, submatrix(copies, (part, 0, 0), depth, width))
+    (batch, size), first = grad_hidden.shape, len(grad_hidden) * part // parts
+    own = _own_copy(weights, submatrix(copies, (part, 0, 0), len(weights), passed.shape[1]))
     for step in range(len(steps)):
-        start, count = steps[step, 0], steps[step, 1]
-        last = max(min(end, count), first)
-        state, sums = (
-            submatrix(grad_hidden, (first, 0), last - first, size),
-            submatrix(passed, (first, 0), last - first, width),
+        start, running = steps[step, 0], steps[step, 1]
+        count, apart = max(min(batch * (part + 1) // parts, running) - first, 0), running * size
+        state, sums, note = (
+            rows_of(grad_hidden, first, count),
+            rows_of(passed, first, count),
+            rows_of(notes, start * slots + first, count),
         )
-        note = notes[start : start + count].reshape(notes.shape[1], count, notes.shape[2])
-        for row in range(first, last):
-            for j in range(grad_hidden.shape[1]):
-                grad_hidden[row, j] += grad_output[np.uint64(start + row), j]
-        if grad_mixed is not None:
-            gru_rows_back(first, last, note, grad_fed[start:], grad_recurrent[start:], grad_mixed)
+        for_input, for_state = rows_of(grad_fed, start + first, count), rows_of(grad_recurrent, start + first, count)
+        add_run(grad_hidden, first * size, grad_output, (start + first) * size, count * size)
+        if simple is not None:
+            tanh_rows_back(note, for_input, state)
+        if mixed is not None:
+            gru_rows_back(note, apart, for_input, for_state, state)
             copy(state, sums)  # the share that does not go through the weights
         if grad_memory is not None:
-            lstm_rows_back(first, last, note, grad_fed[start:], grad_hidden, grad_memory)
-        if grad_mixed is None and grad_memory is None:
-            tanh_rows_back(first, last, note, grad_fed[start:], grad_hidden)
-        direct = submatrix(sums, (0, 0), NO_ROWS if grad_mixed is None else last - first, width)
-        multiply(submatrix(grad_recurrent, (start + first, 0), last - first, depth), own, direct, sums)
-        copy(submatrix(sums, (0, 0), last - first, size), state)
+            lstm_rows_back(note, apart, for_input, state, rows_of(grad_memory, first, count))
+        multiply(for_state, own, rows_of(passed, first, NO_ROWS if mixed is None else count), sums)
+        copy(submatrix(sums, (0, 0), count, size), state)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import functools
-import gc
 import math
 import sys
 import threading
 import types
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from ...autograd.evidence import users_line
@@ -24,6 +22,7 @@ from ...backend.nests import leaves
 from ...core.mode import mode
 from ...core.state import is_tensor
 from ...kernels.dispatch import Kernel
+from ...kernels.machine.interrupts import collector_paused
 from ..program import is_constant
 from .deferred import DeferredGraph
 from .guards import Guard
@@ -47,18 +46,6 @@ PATIENCE = 12  # calls that run plain, before the warning
 
 def _modes() -> tuple[object, ...]:
     return mode.recording, mode.inference, get_default_dtype(), get_default_device(), Kernel.enabled
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The finalizers of unrelated objects would pass for a part of the step."""
-    collects = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if collects:
-            gc.enable()
 
 
 class _Recording(NamedTuple):
@@ -179,7 +166,7 @@ class Captured(Generic[P, R]):
         is_complete = ran_nothing_new or after.is_like(Snapshot(self._function, args, kwargs, self._names))
         return result, recorder, refusal, is_complete
 
-    @_collector_paused()
+    @collector_paused()  # the finalizers of unrelated objects would pass for a part of the step
     def _record(self, key: Hashable, kind: _Kind, args: Any, kwargs: Any) -> R:
         self._cost.add(1, self.replays)
         result, recorder, refusal, is_complete = self._recorded(args, kwargs)
@@ -227,7 +214,7 @@ class Captured(Generic[P, R]):
         self._is_differentiated = True
         self._programs = [program for program in self._programs if program.graph is None]
 
-    @_collector_paused()
+    @collector_paused()
     def _audit(self, program: _Replay, args: Any, kwargs: Any) -> R:
         """Record a call that could have been replayed, to find out whether the guards have missed anything."""
         program.next_audit += min(program.count, LONGEST_UNAUDITED)
