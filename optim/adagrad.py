@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.core.indexed import SparseRows
+from minitorch.core.indexed import SparseRows, rows_to_update
 from minitorch.core.state import Value
 from minitorch.kernels.optim.updates import adagrad_rows_step, scaled_step
 
@@ -81,4 +81,4 @@ class Adagrad(ElementwiseOptimizer):
             raise RuntimeError(
                 "Adagrad cannot apply weight_decay to a sparse gradient. Leave it 0, or use sparse=False."
             )
-        _update_rows(param, *grad.coalesced(), *state_of(self, param, settings), settings)
+        _update_rows(param, *rows_to_update(grad), *state_of(self, param, settings), settings)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
-from minitorch.core.indexed import SparseRows
+from minitorch.core.indexed import SparseRows, rows_to_update
 from minitorch.core.state import Value
 from minitorch.kernels.optim.updates import momentum_step, sgd_step
 from minitorch.ops.creation.factories import tensor
@@ -90,4 +90,4 @@ class SGD(ElementwiseOptimizer):
         if settings.momentum or settings.weight_decay:  # either moves every row
             self._update(param, grad.dense(), *state_of(self, param, settings), settings)
         else:
-            _update_rows(param, *grad.coalesced(), settings)
+            _update_rows(param, *rows_to_update(grad), settings)

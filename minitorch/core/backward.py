@@ -23,7 +23,7 @@ from ..backend.devices import on_host, run_beside
 from ..kernels.elementwise.arithmetic import add, add_into
 from . import basics
 from .graph import Gradient, InputGradients, Leaf, Node, Options
-from .indexed import IndexedGradient, SparseRows
+from .indexed import IndexedGradient, SealedRows, SparseRows
 from .mode import GradMode, is_composing, mode
 from .primitive import Primitive, effect, writable
 from .state import TensorState, is_tensor, unwrap, wrap
@@ -137,7 +137,7 @@ class _Totals:
         if node.shape is None:
             return grad
         if isinstance(grad, IndexedGradient):
-            if not is_composing() and unwrap(grad.values).dtype == node.dtype:
+            if not is_composing() and grad.dtype == node.dtype:
                 return grad
             grad = grad.dense()
         grad = self.in_kind(grad)
@@ -184,7 +184,7 @@ def _as_result(grad: Gradient, owned: bool) -> Any:
     if type(grad) is ndarray and owned and grad.flags.c_contiguous:
         return wrap(grad)
     if isinstance(grad, SparseRows):
-        if owned or grad.distinct:  # making the rows distinct took new memory
+        if owned or grad.distinct or isinstance(grad, SealedRows):  # either took new memory
             return grad
         values, rows = (run_beside(x, x.copy) for x in (grad.values, grad.rows))
         return SparseRows(values, rows, grad.shape)

@@ -6,6 +6,7 @@ gradient as large as its table.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -13,10 +14,11 @@ import numpy as np
 
 from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import run_beside
+from ..backend.dtypes import Storage
 from ..kernels.segments import indexed as kernels
-from .mode import read
+from .mode import mode, read
 from .primitive import Primitive, Trait
-from .state import is_tensor
+from .state import is_tensor, unwrap, wrap
 
 
 class IndexedGradient:
@@ -27,6 +29,11 @@ class IndexedGradient:
         self.index = index
         self.shape = shape
         self.add = add
+
+    @property
+    def dtype(self) -> Storage:
+        storage: Storage = unwrap(self.values).dtype
+        return storage
 
     def add_to(self, total: Any) -> None:
         add_at(total, self.index, self.values, self.add)
@@ -65,6 +72,45 @@ class SparseRows(Rows):
     def __add__(self, other: SparseRows) -> SparseRows:
         values = run_beside(self.values, np.concatenate, [self.values, other.values])
         return SparseRows(values, run_beside(values, np.concatenate, [self.rows, other.rows]), self.shape)
+
+
+class SealedRows(SparseRows):
+    """Sparse rows that a primitive made, as an interpreter watched. They can be passed on, but a look inside is a read.
+
+    How many rows there are depends on values, so they could not be tensors in a program of fixed shapes.
+    """
+
+    def __init__(self, inside: SparseRows) -> None:
+        self.inside = inside if inside.distinct else SparseRows(inside.values.copy(), inside.rows.copy(), inside.shape)
+        self.shape, self.distinct = inside.shape, inside.distinct
+
+    @property
+    def dtype(self) -> Storage:
+        return self.inside.dtype
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("values", "rows", "index", "add"):
+            raise AttributeError(name)
+        read(wrap(self.inside.values), "A sparse gradient")
+        return getattr(self.inside, name)
+
+
+# Its residuals are whatever `function` gives, which interpreters do not look into.
+_sealing = Primitive("sealed", lambda function, *args: ((), function(*args)), Trait.RESIDUALS)
+
+
+def sealed(vjp: Callable[..., Any], *args: Any) -> SparseRows:
+    """What `vjp` gives for the arrays of these tensors, which are on the host."""
+    rows: SparseRows = _sealing(lambda *arrays: SealedRows(vjp(*arrays)), *args)[1]
+    return rows
+
+
+def rows_to_update(grad: SparseRows) -> tuple[Array, Array]:
+    """`grad.coalesced()`, for the operands of a primitive and nothing else."""
+    if not (mode.interpreters and isinstance(grad, SealedRows)):
+        return grad.coalesced()
+    both = _sealing(SparseRows.coalesced, grad)[1]
+    return _sealing(operator.getitem, both, 0)[1], _sealing(operator.getitem, both, 1)[1]
 
 
 _INDEXED = Trait.NESTED | Trait.LINEAR

@@ -11,7 +11,7 @@ from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
 from minitorch.backend.domains import Domain
 from minitorch.core.basics import constant, named
-from minitorch.core.indexed import Rows, SparseRows
+from minitorch.core.indexed import Rows, SparseRows, sealed
 from minitorch.core.mode import is_composing
 from minitorch.core.primitive import Primitive, Trait
 from minitorch.core.state import Value
@@ -48,8 +48,14 @@ def _row_kind(sparse: bool) -> type[Rows]:
     return SparseRows if sparse and not is_composing() else Rows
 
 
+def _can_be_sealed(grad: object, sparse: bool) -> bool:
+    return isinstance(grad, Tensor) and _row_kind(sparse) is SparseRows and grad.is_cpu
+
+
 def _lookup_gradient(grad: Value, ids: Value, learning: _Learning, table_shape: Shape) -> Rows:
     """Each row of the table gets the gradients of the places where it was used."""
+    if _can_be_sealed(grad, learning.sparse):
+        return sealed(_lookup_gradient, grad, ids, learning, table_shape)
     ids, kind = ids.reshape(-1), _row_kind(learning.sparse)
     grad = grad.reshape(len(ids), table_shape[1])
     if learning.by_frequency and len(ids):
@@ -124,6 +130,8 @@ implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, 
 
 def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: Shape) -> Rows:
     """Each row of the table gets the gradients of the bags that it is in."""
+    if _can_be_sealed(grad, sparse):
+        return sealed(_bag_gradient, grad, ids, splits, sparse, table_shape)
     if isinstance(grad, Tensor):
         return _row_kind(sparse)(repeat_runs(grad, splits, len(ids)), ids, table_shape)
     rows, order, row_splits = group(ids)  # on arrays, the gradients need not be repeated first

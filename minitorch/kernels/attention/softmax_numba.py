@@ -8,7 +8,7 @@ from ...backend import pool
 from ...backend.arrays import Array, Shape, contiguous
 from ..machine.compiling import alike, compiled, plain
 from ..machine.parallel import forked, parts_for, portion, shared_sum
-from ..machine.simd import NARROW, exp, filled, larger, load, on_stack, store
+from ..machine.simd import NARROW, exp, filled, lane_max, larger, load, store
 
 _TERMS = 256  # in a float32 total, before it is added to a float64 one
 
@@ -68,15 +68,12 @@ def _softmax(part: int, parts: int, rows: Array, out: Array) -> None:
     """A row's last lanes overlap those before, if its length is no multiple of theirs."""
     if forked(part, parts):
         return
-    length, peaks = rows.shape[1], on_stack(1, NARROW)
+    length = rows.shape[1]
     for row in portion(part, parts, len(rows)):
         start, lanes = row * length, filled(-np.inf, NARROW)
         for i in range(0, length, NARROW):
             lanes = larger(load(rows, start + min(i, length - NARROW), NARROW), lanes)
-        store(peaks, 0, lanes)
-        peak = peaks[0, 0]
-        for lane in range(1, NARROW):
-            peak = peaks[0, lane] if peaks[0, lane] > peak else peak
+        peak = lane_max(lanes)
         for i in range(0, length, NARROW):
             at = start + min(i, length - NARROW)
             store(out, at, exp(load(rows, at, NARROW) - filled(peak, NARROW)))

@@ -5,7 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from .compiling import inner
-from .simd import exp, larger, where
+from .simd import exp, larger, multiply_add, where
+
+# tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
+_P = (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)
+_Q = (1.0, 0.46717304, 0.02589021, 0.000329104, 7.804736e-07)
+_FLAT = 8.024829  # where tanh is within rounding of 1
 
 
 @inner
@@ -22,7 +27,12 @@ def sigmoid(x: Any) -> Any:
 
 @inner
 def tanh(x: Any) -> Any:
-    """Near zero the quotient would lose digits, so there it is the Taylor series."""
-    square, power = x * x, exp(0 - larger(-20, x * -2))
-    series = x + x * square * (-1 / 3 + square * (2 / 15 + square * (-17 / 315 + square * (62 / 2835))))
-    return where(square <= 1 / 16, series, (power - 1) / (power + 1))
+    square = x * x
+    ratio = x * _polynomial(square, _P) / _polynomial(square, _Q)
+    ratio = where(square > _FLAT**2, x, ratio)  # beyond which the ratio strays, and `x` has the right sign
+    return larger(-1, where(ratio > 1, 1, ratio))
+
+
+@inner
+def _polynomial(x: Any, c: tuple[float, ...]) -> Any:
+    return multiply_add(multiply_add(multiply_add(multiply_add(x, c[4], c[3]), x, c[2]), x, c[1]), x, c[0])

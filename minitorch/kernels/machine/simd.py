@@ -195,9 +195,13 @@ def filled(typing: object, number: types.Number, width: types.IntegerLiteral) ->
 
 
 @instruction
-def multiply_add(typing: object, x: Lanes, y: Lanes, total: Lanes) -> Typed:
-    """`x * y + total`, in one instruction where the processor has one."""
-    return total(total, total, total), lambda context, builder, signature, args: _multiply_add(builder, args)
+def multiply_add(typing: object, x: Lanes, y: types.Type, total: types.Type) -> Typed:
+    """`x * y + total`, in one instruction where the processor has one. The last two may be numbers."""
+
+    def emit(context: object, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        return _multiply_add(builder, [as_lanes(context, builder, *each, x) for each in zip(signature.args, args)])
+
+    return x(x, y, total), emit
 
 
 def _lane_by_lane(
@@ -222,11 +226,15 @@ def larger(x: Any, y: Any) -> Any:
     raise NotImplementedError("Lanes exist only in compiled code.")
 
 
+def _larger(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
 _lane_by_lane(operator.add, ir.IRBuilder.fadd)
 _lane_by_lane(operator.sub, ir.IRBuilder.fsub)
 _lane_by_lane(operator.mul, ir.IRBuilder.fmul)
 _lane_by_lane(operator.truediv, ir.IRBuilder.fdiv)
-_lane_by_lane(larger, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+_lane_by_lane(larger, _larger)
 
 
 def _comparison(sign: str) -> Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]:
@@ -250,17 +258,26 @@ def where(typing: object, test: Lanes, x: types.Type, y: types.Type) -> Typed:
     return test(test, x, y), emit
 
 
+def _across(builder: ir.IRBuilder, lanes: ir.Value, combine: Callable[..., ir.Value]) -> ir.Value:
+    """Emit the combination of all the lanes, half with half."""
+    while half := lanes.type.count // 2:
+        lanes = combine(builder, *(_shuffled(builder, lanes, lanes, range(first, first + half)) for first in (0, half)))
+    return builder.extract_element(lanes, _INTEGER(0))
+
+
 @instruction
 def lane_sum(typing: object, x: Lanes) -> Typed:
     """The sum of the lanes, as a float64."""
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        rest = args[0]
-        while half := rest.type.count // 2:
-            rest = builder.fadd(*(_shuffled(builder, rest, rest, range(first, first + half)) for first in (0, half)))
-        return builder.fpext(builder.extract_element(rest, _INTEGER(0)), ir.DoubleType())
+        return builder.fpext(_across(builder, args[0], ir.IRBuilder.fadd), ir.DoubleType())
 
     return types.float64(x), emit
+
+
+@instruction
+def lane_max(typing: object, x: Lanes) -> Typed:
+    return types.float32(x), lambda context, builder, signature, args: _across(builder, args[0], _larger)
 
 
 @instruction

@@ -9,7 +9,7 @@ from ..machine.compiling import inner, routine
 from ..machine.gemm import WIDE, copy
 from ..machine.panels import product_by_panels
 from ..machine.parallel import portion
-from ..machine.simd import NARROW, filled, load, on_stack, store
+from ..machine.simd import NARROW, filled, load, on_stack, store, submatrix
 from ..machine.small_gemm import multiply
 from .addresses import WORD, floats, matrix, operand, words
 from .table import LANES
@@ -49,7 +49,8 @@ def product(part: int, parts: int, at: int, arrays: int) -> None:
         words(at + 17 * WORD),
     )
     rows, depth, columns = sizes[2], sizes[3], sizes[4]
-    bias = matrix(shift, (min(shift, 1), columns), (0, 4))
+    starts = words(at + 21 * WORD)[0]  # none, one for all the rows, or one for each
+    bias = matrix(shift, (starts, columns), (4 * columns, 4))
     if sizes[0] * sizes[1] == 1 and columns >= max(rows, parts * WIDE) and depth * columns > _IN_CACHE:
         bands = portion(part, parts, columns // NARROW)
         first, end = bands.start * NARROW, columns if part == parts - 1 else bands.stop * NARROW
@@ -58,7 +59,9 @@ def product(part: int, parts: int, at: int, arrays: int) -> None:
             matrix(y, (depth, columns), (y_step[2], y_step[3])),
         )
         result = matrix(out, (rows, columns), (4 * columns, 4))
-        product_by_panels(left, right[:, first:end], bias[:, first:end], result[:, first:end])
+        corner, width = (0, first), end - first
+        right, bias = submatrix(right, corner, depth, width), submatrix(bias, corner, starts, width)
+        product_by_panels(left, right, bias, submatrix(result, corner, rows, width))
         return
     mine = portion(part, parts, sizes[0] * sizes[1] * rows)
     done = mine.start
@@ -68,6 +71,8 @@ def product(part: int, parts: int, at: int, arrays: int) -> None:
         left = matrix(x + i * x_step[0] + j * x_step[1] + first * x_step[2], (count, depth), (x_step[2], x_step[3]))
         right = matrix(y + i * y_step[0] + j * y_step[1], (depth, columns), (y_step[2], y_step[3]))
         result = matrix(out + 4 * done * columns, (count, columns), (4 * columns, 4))
+        if starts > 1:
+            bias = matrix(shift + 4 * done * columns, (count, columns), (4 * columns, 4))
         if columns < NARROW:
             _narrow_product(left, right, bias, result)
         elif y_step[3] == 4 and columns % NARROW == 0 and depth * columns <= _IN_CACHE:

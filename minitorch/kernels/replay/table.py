@@ -5,7 +5,7 @@ is two words: the number of one of the arrays that the loop is given, and an off
 bytes, and all elements are float32 unless it says otherwise.
 
     ELEMENTWISE     count, and then steps
-    PRODUCT         out, x, y, bias, 2 sizes of a stack, rows, depth, columns, 4 strides of x, 4 strides of y
+    PRODUCT         out, x, y, start, 2 sizes of a stack, rows, depth, columns, 4 strides of x and of y, rows of start
     TOTAL           out, x, outer, count, inner
     CROSS_ENTROPY   loss, slopes, scores, classes (int64), rows, columns, ignored class, whether it takes the mean
     COUNT           counter

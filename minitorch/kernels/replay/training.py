@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from ..machine.compiling import inner, routine
-from ..machine.simd import exp, load, store
+from ..machine.simd import NARROW, exp, filled, lane_max, lane_sum, larger, load, store
 from ..optim import updates_numba
 from ..optim.updates import FLUSH_PERIOD, LEAST_FLUSHED_EPS, SPECK
 from . import table
@@ -20,6 +20,30 @@ from .table import LANES
 _sgd, _momentum, _scaled, _adam = (
     inner(inspect.unwrap(getattr(updates_numba, name))) for name in ("_sgd", "_momentum", "_scaled", "_adam")
 )
+
+
+@inner
+def _peak(x: Any, start: int, end: int) -> Any:
+    peak, whole = x[start], start + (end - start) // NARROW * NARROW
+    if whole > start:
+        lanes = load(x, start, NARROW)
+        for i in range(start + NARROW, whole, NARROW):
+            lanes = larger(load(x, i, NARROW), lanes)
+        peak = lane_max(lanes)
+    for i in range(whole, end):
+        peak = x[i] if x[i] > peak else peak
+    return peak
+
+
+@inner
+def _total(x: Any, start: int, end: int) -> float:
+    lanes, whole = filled(0, NARROW), start + (end - start) // NARROW * NARROW
+    for i in range(start, whole, NARROW):
+        lanes = lanes + load(x, i, NARROW)
+    total: float = lane_sum(lanes)
+    for i in range(whole, end):
+        total += x[i]
+    return total
 
 
 @routine(types.boolean(types.intp, types.intp))
@@ -37,9 +61,7 @@ def cross_entropy(at: int, arrays: int) -> bool:
     losses, divisor = 0.0, counted if fields[3] else 1
     for row in range(rows):
         start = row * columns
-        peak = scores[start]
-        for i in range(start + 1, start + columns):
-            peak = scores[i] if scores[i] > peak else peak
+        peak = _peak(scores, start, start + columns)
         for i in range(start, start + columns):
             slopes[i] = scores[i] - peak
         if classes[row] != ignored:
@@ -47,9 +69,8 @@ def cross_entropy(at: int, arrays: int) -> bool:
     for i in range(0, rows * columns, LANES):  # `slopes` is in the arena, and so has room for whole lanes
         store(slopes, i, exp(load(slopes, i, LANES)))
     for row in range(rows):
-        start, total, weight = row * columns, 0.0, 0.0
-        for i in range(start, start + columns):
-            total += slopes[i]
+        start, weight = row * columns, 0.0
+        total = _total(slopes, start, start + columns)
         if classes[row] != ignored:
             losses, weight = losses + math.log(total), 1 / divisor
             slopes[start + classes[row]] -= total

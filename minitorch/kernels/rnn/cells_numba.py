@@ -10,13 +10,9 @@ from typing import Any
 
 from ...backend.arrays import Array, contiguous
 from ..machine.compiling import as_written, in_place, inner, plain
-from ..machine.simd import NARROW, filled, larger, load_some, multiply_add, store_some, where
+from ..machine.elementary import tanh
+from ..machine.simd import NARROW, load_some, store_some
 from .cells import CELLS, products_fit
-
-# tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
-_P = (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)
-_Q = (1.0, 0.46717304, 0.02589021, 0.000329104, 7.804736e-07)
-_LIMIT = 8.024829  # where the ratio rounds to 1
 
 
 def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
@@ -57,21 +53,8 @@ def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hid
 
 
 @inner
-def _polynomial(x: Any, c: tuple[float, ...]) -> Any:
-    total = multiply_add(filled(c[4], NARROW), x, filled(c[3], NARROW))
-    total = multiply_add(multiply_add(total, x, filled(c[2], NARROW)), x, filled(c[1], NARROW))
-    return multiply_add(total, x, filled(c[0], NARROW))
-
-
-@inner
-def _tanh(x: Any) -> Any:
-    ratio = x * _polynomial(x * x, _P) / _polynomial(x * x, _Q)
-    return where(x * x > _LIMIT**2, where(x > 0, 1, filled(-1, NARROW)), larger(-1, where(ratio > 1, 1, ratio)))
-
-
-@inner
 def _sigmoid(x: Any) -> Any:
-    return _tanh(x * 0.5) * 0.5 + 0.5
+    return tanh(x * 0.5) * 0.5 + 0.5
 
 
 @inner
@@ -99,7 +82,7 @@ def _lstm_rows(
             for j in range(0, size, NARROW):
                 total = _gate(fed, recurrent, biases, row, gate * size + j, size - j)
                 store_some(
-                    notes, gate * apart + row * size + j, _tanh(total) if gate == 2 else _sigmoid(total), size - j
+                    notes, gate * apart + row * size + j, tanh(total) if gate == 2 else _sigmoid(total), size - j
                 )
         for j in range(0, size, NARROW):
             at, n = row * size + j, size - j
@@ -107,7 +90,7 @@ def _lstm_rows(
             cell_gate, output_gate = load_some(notes, at + 2 * apart, n), load_some(notes, at + 3 * apart, n)
             previous = load_some(memory, at, n)
             remembered = forget_gate * previous + input_gate * cell_gate
-            squashed = _tanh(remembered)
+            squashed = tanh(remembered)
             store_some(notes, at + 4 * apart, previous, n)
             store_some(notes, at + 5 * apart, squashed, n)
             store_some(memory, at, remembered, n)
@@ -143,7 +126,7 @@ def _gru_rows(notes: Array, apart: int, fed: Array, recurrent: Array, biases: Ar
         for j in range(0, size, NARROW):
             at, n = row * size + j, size - j
             from_input, recalled = _halves(fed, recurrent, biases, row, 2 * size + j, n)
-            candidate = _tanh(from_input + load_some(notes, at, n) * recalled)
+            candidate = tanh(from_input + load_some(notes, at, n) * recalled)
             gap = load_some(hidden, at, n) - candidate
             store_some(notes, at + 2 * apart, candidate, n)
             store_some(notes, at + 3 * apart, recalled, n)
@@ -176,7 +159,7 @@ def _tanh_rows(notes: Array, apart: int, fed: Array, recurrent: Array, biases: A
     size = hidden.shape[1]
     for row in range(len(hidden)):
         for j in range(0, size, NARROW):
-            emitted = _tanh(_gate(fed, recurrent, biases, row, j, size - j))
+            emitted = tanh(_gate(fed, recurrent, biases, row, j, size - j))
             store_some(notes, row * size + j, emitted, size - j)
             store_some(hidden, row * size + j, emitted, size - j)
 

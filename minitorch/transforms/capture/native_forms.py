@@ -31,6 +31,7 @@ Operand: TypeAlias = Value | float
 _FLOAT, _BOOL, _LONG, _DOUBLE = map(np.dtype, (np.float32, np.bool_, np.int64, np.float64))
 _MOST_WEIGHTS = 2**20 if REGISTER == 16 else 2**18  # beyond which BLAS does better
 _MOST_TERMS = 2**11  # in one running total, which loses digits
+_LONG_SUM, _WORTH_SHARING = 2**8, 2**19  # terms, and multiplications
 _MOST_SCORES = 2**17  # whose slopes fit in the arena
 
 # After the rate, the weight decay and `eps`.
@@ -254,13 +255,26 @@ class _Lowering:
         weights = math.prod(y.shape[-2:])  # a few rows do not repay the copying of many
         _require(weights <= (_MOST_WEIGHTS if x.shape[-2] >= 8 else 2**14))
         x, y = (_broadcast(each, (*out.shape[:-2], *each.shape[-2:])) for each in (x, y))
-        self.ops.append(into(None, "matmul", x, y, bias and self.dense(bias), out))
+        depth = x.shape[-1]
+        is_deep = len(out.shape) == 2 and depth % 2 == 0 and depth >= max(_LONG_SUM, *out.shape) and bias is None
+        if is_deep and x.layout.strides[0] == _FLOAT.itemsize and depth * out.layout.size >= _WORTH_SHARING:
+            # As in a weight's gradient. Two threads each sum the half of the batch that they have in their cache.
+            x = x.viewed(lambda array: array.reshape(len(array), 2, -1).swapaxes(0, 1))
+            y, halves = y.viewed(lambda array: array.reshape(2, depth // 2, -1)), Value.new((2, *out.shape), _FLOAT)
+            self.ops.append(into(None, "matmul", x, y, None, halves))
+            self.each("add", out, _sliced(halves, (0,)), _sliced(halves, (1,)))
+        else:
+            self.ops.append(into(None, "matmul", x, y, bias and self.dense(bias), out))
 
     def total(self, out: Value, x: Value, axes: Sequence[int]) -> None:
         summed = [axis for axis in axes if x.shape[axis] > 1]
         first, last = (summed[0], summed[-1] + 1) if summed else (0, 0)
         sizes = tuple(map(math.prod, (x.shape[:first], x.shape[first:last], x.shape[last:])))
         _require(x.layout.dtype == _FLOAT and sizes[0] * sizes[2] == out.layout.size)
+        if sizes[0] == 1 < sizes[2] and sizes[1] >= _LONG_SUM and sizes[1] % 8 == 0:  # threads share out the rows
+            blocks = self.dense(x).viewed(lambda array: array.reshape(8, -1, sizes[2]))
+            self.total(x := Value.new((8, sizes[2]), _FLOAT), blocks, [1])
+            sizes = 1, 8, sizes[2]
         _require(sizes[1] <= _MOST_TERMS * (table.LANES if sizes[2] == 1 else 1))
         self.ops.append(into(None, "sum", self.dense(x).viewed(lambda array: array.reshape(sizes)), out))
 

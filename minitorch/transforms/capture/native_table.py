@@ -74,6 +74,7 @@ class Table:
                 opcode, work = table.PRODUCT, out.layout.size * x.shape[-1] // 16
                 self._words += *self._operands(out, x, y, bias), *_padded(x.shape, 1), y.shape[-1]
                 self._words += *_padded(x.layout.strides, 0), *_padded(y.layout.strides, 0)
+                self._words.append(0 if bias is None else bias.layout.size // y.shape[-1])
             case "sum", (x, out):
                 opcode, work = table.TOTAL, x.layout.size
                 self._words += *self._operands(out, x), *x.shape

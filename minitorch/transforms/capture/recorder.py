@@ -16,6 +16,7 @@ from ...backend import formats
 from ...backend.devices import device_of, on_host
 from ...backend.nests import Nest, map_leaves
 from ...core.graph import Gradient, InputGradients, Node
+from ...core.indexed import SealedRows
 from ...core.mode import Interpreter, mode
 from ...core.mutation import EVERYTHING
 from ...core.primitive import Primitive, Trait
@@ -192,8 +193,8 @@ class Recorder(Interpreter):
                 tracker.emit(name, effects.set_requires_grad, each.variable, args[1], kept=True)
                 each.node = tensor._history()
             elif name in effects.SET_GRADIENTS and grad is not each.grad:
-                if grad is None or (is_tensor(grad) and not grad.requires_grad):
-                    stored = None if grad is None else tracker.tensor(grad)
+                if grad is None or isinstance(grad, SealedRows) or (is_tensor(grad) and not grad.requires_grad):
+                    stored = tracker.tensor(grad) if is_tensor(grad) else tracker.operand(grad)
                     tracker.emit("set_grad", effects.set_grad, each.variable, stored, kept=True)
                     each.grad = grad
                 else:

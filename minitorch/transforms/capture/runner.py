@@ -26,9 +26,11 @@ def optimized(program: Program) -> Program:
     ops = passes.drop_dead([*program.ops, end])[:-1]
     ops = passes.gather_bumps(passes.drop_copies(passes.fold_constants(ops)))
     if numba_works():
-        from .native_forms import ELEMENTWISE, lowered  # here, since it loads Numba
+        from .native_forms import ELEMENTWISE, lowered  # here, since these load Numba
+        from .product_passes import fold_additions, pack_weights
 
-        ops = passes.fuse(passes.drop_dead([*lowered(ops), end])[:-1], set(ELEMENTWISE))
+        ops = pack_weights(fold_additions(passes.drop_dead([*lowered(ops), end])[:-1]))
+        ops = passes.fuse(ops, set(ELEMENTWISE))
     return Program(program.inputs, passes.drop_dead([*into_buffers(ops), end])[:-1], program.outputs)
 
 

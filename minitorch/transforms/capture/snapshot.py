@@ -343,6 +343,8 @@ class Snapshot:
             self.tensor_facts.append(Fact(code, constants, place._replace(path=f"the {what} of {place.path}")))
 
         array = tensor._array
+        if place.path.startswith("args["):  # early, since this is what most often tells a step's programs apart
+            self._test(f"{code}._array.shape == {{}}", place._replace(path=f"the shape of {place.path}"), array.shape)
         fits = "a.shape == c[1] and a.strides == c[2] and a.dtype == c[3] and device_of(a) is c[4]"
         fits += " and a.flags.writeable" if on_host(array) and array.flags.writeable else ""
         test(
