@@ -17,7 +17,7 @@ def arrays(dtype, *shapes):
 def test_steps(kind, count, size, dtype):
     cell = CELLS[kind]
     notes, product, state = (cell.slots, count, size), (count, cell.gates * size), (count, size)
-    forward = arrays(dtype, notes, product, product[::-1], (2, product[1]), state, state)
+    forward = arrays(dtype, notes, product, product, (2, product[1]), state, state)
     if dtype is np.float32:
         pytest.importorskip("numba")
         expected = [array.copy() for array in forward]
@@ -34,6 +34,6 @@ def test_steps(kind, count, size, dtype):
 @pytest.mark.parametrize("wrong", range(6))
 def test_a_step_declines_arrays_of_the_wrong_shape(wrong):
     pytest.importorskip("numba")
-    shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
+    shapes = [(6, 2, 3), (2, 12), (2, 12), (2, 12), (2, 3), (2, 3)]
     shapes[wrong] = (1, *shapes[wrong][1:])
     assert CELLS["LSTM"].forward.numba(*arrays(np.float32, *shapes)) is NotImplemented

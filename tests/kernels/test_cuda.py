@@ -172,7 +172,7 @@ def test_segments(agrees, dtype, shape):
 
 
 def test_lstm(agrees, dtype):
-    shapes = [(6, 5, 67), (5, 268), (268, 5), (2, 268), (5, 67), (5, 67)]
+    shapes = [(6, 5, 67), (5, 268), (5, 268), (2, 268), (5, 67), (5, 67)]
     notes, fed, recurrent, biases, hidden, memory = (awkward(x, dtype, seed, False) for seed, x in enumerate(shapes))
     agrees(cells.lstm_step, notes, fed, recurrent, biases, hidden, memory)
     agrees(cells.lstm_step_back, notes, fed, None, hidden, memory)
@@ -180,7 +180,7 @@ def test_lstm(agrees, dtype):
 
 @pytest.mark.parametrize("wrong", range(6))
 def test_an_lstm_step_declines_arrays_of_the_wrong_shape(gpu, wrong):
-    shapes = [(6, 2, 3), (2, 12), (12, 2), (2, 12), (2, 3), (2, 3)]
+    shapes = [(6, 2, 3), (2, 12), (2, 12), (2, 12), (2, 3), (2, 3)]
     shapes[wrong] = (1, *shapes[wrong][1:])
     notes, fed, recurrent, biases, hidden, memory = (devices.cupy().asarray(awkward(shape, "f")) for shape in shapes)
     assert cells.lstm_step.cuda(notes, fed, recurrent, biases, hidden, memory) is NotImplemented

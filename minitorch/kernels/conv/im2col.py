@@ -18,6 +18,9 @@ from ..dispatch import kernel
 
 ALL = slice(None)
 
+_CROWDED = 2**11  # bytes. Lanes that are a multiple of this apart evict each other from the cache.
+_CACHED = 2**13  # elements
+
 
 class Window(NamedTuple):
     """Along each dimension, tap `k` of window `i` reads position `i * stride + k * dilation - padding`."""
@@ -57,11 +60,20 @@ def scratch(shape: Shape, like: Array) -> Array:
 @kernel(numba=".im2col_numba")
 def copy_images(target: Array, source: Array) -> None:
     """`target[...] = source`, which is a transposition if only one of them has its lanes side by side."""
-    if target.shape[-1] > 8:
+    lanes, size = target.shape[-1], math.prod(target.shape[1:-1])
+    if lanes <= 8:
+        for lane in range(lanes):  # NumPy's innermost loop would be as short as the lanes are few
+            target[..., lane] = source[..., lane]
+    elif source.strides[-1] % _CROWDED == 0 and len(source) == 1 and type(source) is np.ndarray:
+        apart = scratch((lanes, size + 16), source)[:, :size].reshape(lanes, *source.shape[1:-1], 1).swapaxes(0, -1)
+        apart[...] = source
+        target[...] = apart
+    elif target.strides[-1] > source.strides[-1] and type(source) is np.ndarray:
+        step = max(_CACHED * target.shape[1] // max(size * lanes, 1), 1)
+        for start in range(0, target.shape[1], step):  # each lane goes over all of the source, so take a little
+            target[:, start : start + step] = source[:, start : start + step]
+    else:
         target[...] = source
-        return
-    for lane in range(target.shape[-1]):  # NumPy's innermost loop would be as short as the lanes are few
-        target[..., lane] = source[..., lane]
 
 
 def packed(x: Array) -> Array:

@@ -94,18 +94,24 @@ def normalize_gradients(
     return detrend(grad, scale, weight, deviations, slope, level), for_weight, for_bias
 
 
+def _for_each(entries: Array, x: Array) -> Array:
+    """Each group's entry, for all its elements. For a batch they are written out: NumPy is slow to broadcast twice."""
+    outer, groups, inner = x.shape
+    return entries.repeat(inner).reshape(groups, inner) if outer >= 8 and on_host(x) else entries[:, None]
+
+
 def subtract_means(x: Array, mean: Array) -> Array:
     """Each element less its group's mean."""
-    out: Array = np.subtract(x, mean[:, None], out=pool.empty(x.shape, x))
+    out: Array = np.subtract(x, _for_each(mean, x), out=pool.empty(x.shape, x))
     return out
 
 
 @kernel(numba=".normalization_numba")
 def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None) -> Array:
     """`(x * scale + shift) * weight + bias`. The first two are per group, and the others per inner position."""
-    out: Array = np.multiply(x, scale[:, None], out=pool.empty(x.shape, x))
+    out: Array = np.multiply(x, _for_each(scale, x), out=pool.empty(x.shape, x))
     if shift is not None:
-        out += shift[:, None]
+        out += _for_each(shift, x)
     if weight is not None:
         out *= weight
     if bias is not None:

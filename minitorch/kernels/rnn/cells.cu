@@ -1,4 +1,4 @@
-// One step of an LSTM, with a thread for each element of the state. `kernels/cells.py` gives the layouts.
+// One step of an LSTM, with a thread for each element of the state. `cells.py` gives the layouts.
 
 KERNEL lstm_step(T* notes, const T* fed, const T* recurrent, const T* biases, T* hidden, T* memory, Long count,
                  Long size) {
@@ -7,7 +7,7 @@ KERNEL lstm_step(T* notes, const T* fed, const T* recurrent, const T* biases, T*
         T sums[4];
         for (int gate = 0; gate < 4; gate++) {
             Long column = gate * size + i % size;
-            sums[gate] = recurrent[column * count + sample] + fed[sample * 4 * size + column] +
+            sums[gate] = recurrent[sample * 4 * size + column] + fed[sample * 4 * size + column] +
                          (biases[column] + biases[4 * size + column]);
         }
         T input_gate = sigmoid(sums[0]), forget_gate = sigmoid(sums[1]), cell_gate = tanh(sums[2]), output_gate = sigmoid(sums[3]);

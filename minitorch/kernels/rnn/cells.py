@@ -3,7 +3,7 @@
 For a batch of n states of size H, a step forward takes
 
 - `notes`, (slots, n, H), which it fills for the step backward;
-- `fed`, (n, gates · H), the input's product, and `recurrent`, (gates · H, n), the state's;
+- `fed` and `recurrent`, (n, gates · H), the input's product and the state's;
 - `biases`, (2, gates · H), one for each product;
 - `hidden` and `memory`, (n, H), the state, which it updates in place. Only an LSTM has a memory.
 
@@ -39,7 +39,7 @@ class Cell(NamedTuple):
 
 def products_fit(fed: Array, recurrent: Array, biases: Array) -> bool:
     """Whether the state's product and the biases have the shapes that go with `fed`."""
-    return bool(recurrent.shape == fed.shape[::-1] and biases.shape == (2, fed.shape[1]))
+    return bool(recurrent.shape == fed.shape and biases.shape == (2, fed.shape[1]))
 
 
 def _by_gate(rows: Array, gates: int) -> Array:
@@ -49,16 +49,18 @@ def _by_gate(rows: Array, gates: int) -> Array:
 
 def _add_products(sums: Array, fed: Array, recurrent: Array, biases: Array) -> None:
     """Fill `sums`, (gates, n, H), from the first gates of the products and their biases."""
-    gates, count, size = sums.shape
+    gates, _, size = sums.shape
     width = gates * size
-    sums[...] = recurrent[:width].reshape(gates, size, count).swapaxes(1, 2)
-    sums += fed[:, :width].reshape(count, gates, size).swapaxes(0, 1)
-    sums += (biases[0, :width] + biases[1, :width]).reshape(gates, 1, size)
+    by_row = recurrent[:, :width] + fed[:, :width]
+    by_row += biases[0, :width] + biases[1, :width]
+    sums[...] = _by_gate(by_row, gates)
 
 
 def _apply_sigmoid(x: Array) -> None:
-    """By way of tanh, which cannot overflow."""
-    x[...] = 0.5 + 0.5 * np.tanh(0.5 * x)
+    """`1 / (1 + exp(-x))`, in place."""
+    np.exp(np.negative(x, out=x), out=x)
+    x += 1
+    np.divide(1, x, out=x)
 
 
 def _is_real_work(notes: Array, *_: Array) -> bool:
@@ -96,7 +98,7 @@ def gru_step(notes: Array, fed: Array, recurrent: Array, biases: Array, hidden: 
     last = slice(2 * notes.shape[2], None)
     _add_products(notes[:2], fed, recurrent, biases)
     _apply_sigmoid(notes[:2])
-    np.add(recurrent[last].T, biases[1, last], out=recalled)
+    np.add(recurrent[:, last], biases[1, last], out=recalled)
     np.tanh(fed[:, last] + biases[0, last] + reset * recalled, out=candidate)
     np.subtract(hidden, candidate, out=gap)
     np.add(candidate, update * gap, out=hidden)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...backend.arrays import Array, contiguous
+from ...backend.arrays import Array
 from ..machine.compiling import as_written, in_place, inner, plain
 from ..machine.elementary import tanh
 from ..machine.simd import NARROW, load_some, store_some
@@ -20,9 +20,9 @@ def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
 
 
 def _step(rows: Any, kind: str, notes: Array, fed: Array, recurrent: Array, biases: Array, *states: Array) -> object:
-    if not (_fit(kind, notes, fed, *states) and products_fit(fed, recurrent, biases) and plain(fed, biases)):
+    if not (_fit(kind, notes, fed, *states) and products_fit(fed, recurrent, biases) and plain(fed, recurrent, biases)):
         return NotImplemented
-    rows(notes[0], notes[0].size, fed, contiguous(recurrent.T), biases, *states)
+    rows(notes[0], notes[0].size, fed, recurrent, biases, *states)
     return None
 
 

@@ -99,12 +99,12 @@ def run_steps(
 ) -> None:
     """Advance the `states`, and fill in `output` and `residuals`."""
     notes, before, unprojected = residuals
-    scratch = pool.empty((len(weight_hh) * len(states[0]),), fed)
+    scratch = pool.empty((len(states[0]), len(weight_hh)), fed)
     for start, count in schedule.steps():
         rows, first = slice(start, start + count), start * cell.slots if schedule.keep else 0
         hidden, memory = states[0][:count], states[-1][:count]
         before[rows] = hidden
-        recurrent = matmul(weight_hh, hidden.T, scratch[: len(weight_hh) * count].reshape(len(weight_hh), count))
+        recurrent = matmul(hidden, weight_hh.T, scratch[:count])
         note = notes[first : first + count * cell.slots].reshape(cell.slots, count, notes.shape[1])
         if weight_hr is None or unprojected is None:
             cell.forward(note, fed[rows], recurrent, biases, hidden, memory)
@@ -196,7 +196,7 @@ def step_forward(
     """The next state. A loop in Python calls this at every step, so it does without `forward`'s preparations."""
     notes, after = pool.empty((cell.slots, *hidden.shape), x), hidden.copy()
     remembered = after if memory is None else memory.copy()
-    fed, recurrent = matmul(x, weight_ih.T), matmul(weight_hh, hidden.T)
+    fed, recurrent = matmul(x, weight_ih.T), matmul(hidden, weight_hh.T)
     cell.forward(notes, fed, recurrent, _stacked(bias_ih, bias_hh, weight_hh), after, remembered)
     return after if memory is None else (after, remembered), notes
 
@@ -223,8 +223,7 @@ def step_backward(
 
 def _pass_back(cell: Cell, grad_hidden: Array, grad_recurrent: Array, weight_hh: Array) -> None:
     """Make `grad_hidden` the gradient of the previous state. A cell that `mixes` has left its direct share there."""
-    through_weights = matmul(weight_hh.T, grad_recurrent.T).T
     if cell.mixes:
-        grad_hidden += through_weights
+        grad_hidden += matmul(grad_recurrent, weight_hh)
     else:
-        grad_hidden[...] = through_weights
+        matmul(grad_recurrent, weight_hh, grad_hidden)
