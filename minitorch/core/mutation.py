@@ -13,6 +13,7 @@ from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import device_of, run_beside
 from ..backend.promotion import can_cast
 from ..backend.strides import laid_out
+from ..kernels.elementwise.arithmetic import copy_over
 from . import basics
 from .graph import Gradient, InputGradients, Leaf, Node, Options, is_differentiable, set_history
 from .indexed import pick
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from .._tensor import Tensor
 
 EVERYTHING = (...,)
+
+NEEDS_ONLY_ITS_RESULT: set[Callable[..., Tensor]] = set()
+"""Operations whose vjp does not read their input, which an in-place form can therefore overwrite."""
 
 
 @effect
@@ -48,7 +52,8 @@ def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, grad_fn: str
 def update(target: Tensor, op: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
     """`target[...] = op(target, *args, **options)`: the in-place form of any operation."""
     # A vjp may need the values that are about to be lost, so then the operation works on a copy.
-    result = op(_snapshot(target) if _will_record(target, *args, *options.values()) else target, *args, **options)
+    records = _will_record(target, *args, *options.values())
+    result = op(_snapshot(target) if records and op not in NEEDS_ONLY_ITS_RESULT else target, *args, **options)
     if result._array.shape != target._array.shape:
         raise RuntimeError(
             f"{op.__name__}_() cannot store a result of shape {result._array.shape} in a tensor of shape "
@@ -73,7 +78,7 @@ def _store(target: Tensor, result: Tensor) -> Tensor:
     node, former = result._node, target._history()
     if node is not None and target._view is None and result._array.dtype == target._array.dtype:
         _will_record(target)
-        run_beside(target._array, operator.setitem, writable(target), ..., result._array)
+        run_beside(target._array, copy_over, writable(target), result._array)
         set_history(target, node)
     else:
         write(target, result)

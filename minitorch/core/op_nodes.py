@@ -84,33 +84,40 @@ class OpNode(SavingNode):
         self.dtype = result._array.dtype
 
     def backward(self, grad: Gradient, options: Options) -> InputGradients:
-        wanted = options.wanted
-        if wanted is not None and wanted.isdisjoint(self.parents):
-            return ()
-        if self.saved is None:
+        saved, primitive = self.saved, self.primitive
+        if options.wanted is not None:
+            if options.wanted.isdisjoint(self.parents):
+                return ()
+            saved = saved and [each for each in saved if each[0] in options.wanted]
+        if saved is None:
             raise released_error(self.name)
-        conjugate = self.dtype is not None and self.dtype.kind == "c" and self.primitive.holomorphic
-        written_since = Version.latest_write[0] > self.order
-        gradients, saved, fused = [], self.saved, self.primitive.fused_vjp
-        if fused and type(grad) is ndarray and wanted is None and not conjugate and all(self.parents[:2]):
-            if written_since:
-                self.check_unchanged((1, 0))
-            (_, _, (y,)), (_, _, (x,)) = saved[:2]
-            gradients, saved = list(zip(filter(None, self.parents), fused(grad, x, y, len(saved) > 2))), []
-        for parent, vjp, values in saved:
-            if wanted is not None and parent not in wanted:
-                continue
-            if written_since:
+        if Version.latest_write[0] > self.order:
+            for _, vjp, _ in saved:
                 self.check_unchanged(vjp.reads)
-            if type(grad) is not ndarray:
-                values = self.as_tensors(vjp.reads, values)
-            if conjugate:  # PyTorch's convention is grad * conj(f'), which is conj(conj(grad) * f')
-                gradients.append((parent, vjp.function(grad.conj(), *values).conj()))
-            else:
-                gradients.append((parent, vjp.function(grad, *values)))
-        if self.primitive.saves_tensors and not options.retain_graph:
+        if type(grad) is not ndarray or grad.dtype.kind == "c":
+            gradients = [(parent, self._apply(vjp, grad, values)) for parent, vjp, values in saved]
+        elif (
+            primitive.fused_vjp
+            and len(saved) > 1
+            and saved[0][1] is primitive.vjps[0]
+            and saved[1][1] is primitive.vjps[1]
+        ):
+            (y,), (x,) = saved[0][2], saved[1][2]
+            gradients = list(zip([each[0] for each in saved], primitive.fused_vjp(grad, x, y, len(saved) > 2)))
+        else:
+            gradients = [(parent, vjp.function(grad, *values)) for parent, vjp, values in saved]
+        if primitive.saves_tensors and not options.retain_graph:
             self.saved = None
         return gradients
+
+    def _apply(self, vjp: Vjp, grad: Gradient, values: Sequence[Any]) -> Gradient:
+        """A vjp, on tensors or on complex numbers."""
+        if type(grad) is not ndarray:
+            values = self.as_tensors(vjp.reads, values)
+        if self.dtype is not None and self.dtype.kind == "c" and self.primitive.holomorphic:
+            # PyTorch's convention is grad * conj(f'), which is conj(conj(grad) * f').
+            return vjp.function(grad.conj(), *values).conj()
+        return vjp.function(grad, *values)
 
 
 class JointNode(SavingNode):

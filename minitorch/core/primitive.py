@@ -109,6 +109,7 @@ class Primitive:
         self.shares_memory = bool(traits & (Trait.VIEW | Trait.ALIAS))
         self.keeps_layout = self.shares_memory or bool(traits & (Trait.ELEMENTWISE | Trait.KEEPS_LAYOUT))
         self.checks_dtype = domain is not None and Trait.ELEMENTWISE not in traits  # those are checked as they promote
+        self.needs_preparing = bool(self.is_nested or self.checks_dtype or writes)
         self._variants: dict[str, Primitive] = {}
 
     def named(self, grad_fn: str) -> Primitive:
@@ -159,17 +160,10 @@ class Primitive:
                 kind = arg._plain
         if kind is None and not self.is_factory:
             return self.implementation(*args)
-        if self.is_nested:
-            values = [unwrap_each(arg) if type(arg) is tuple else unwrap(arg) for arg in args]
-        if self.checks_dtype and self.domain is not None:
-            self.domain.require(values[0].dtype, self.title)
         if foreign is not None and known is None and (moved := self._beside(foreign, args)) is not args:
             return self.evaluate(moved)
-        for place in self.writes:
-            if type(target := args[place]) is tuple:
-                all_writable(target)
-            elif target is not None:
-                writable(target)
+        if self.needs_preparing:
+            values = self._prepared(args, values)
         try:
             if foreign is None:
                 output = QUIET.copy().run(self.implementation, *values)
@@ -187,6 +181,19 @@ class Primitive:
         if self.joint_vjp is not None or type(output) is tuple:
             return self._results(args, values, output, kind, record)
         return self._result(args, values, output, kind, record)
+
+    def _prepared(self, args: Sequence[Any], values: list[Any]) -> list[Any]:
+        """The implementation's arguments, once their dtype is checked and the coming writes are counted."""
+        if self.is_nested:
+            values = [unwrap_each(arg) if type(arg) is tuple else unwrap(arg) for arg in args]
+        if self.checks_dtype and self.domain is not None:
+            self.domain.require(values[0].dtype, self.title)
+        for place in self.writes:
+            if type(target := args[place]) is tuple:
+                all_writable(target)
+            elif target is not None:
+                writable(target)
+        return values
 
     def _result(self, args: Sequence[Any], values: list[Any], output: Any, kind: Any, record: bool) -> Tensor:
         if self.shares_memory and (not self.may_copy or same_buffer(output, values[0]) or not output.size):

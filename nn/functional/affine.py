@@ -25,7 +25,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             f"Linear expects {sizes[1]} input features, but got {shape[-1] if shape else 'none'} "
             f"(input shape {shape}). Check the Flatten or view before it."
         )
-    require_same_dtype("linear", input, weight, bias)
+    if not input._array.dtype is weight._array.dtype is (weight if bias is None else bias)._array.dtype:
+        require_same_dtype("linear", input, weight, bias)
     if bias is None:
         return affine.named("MmBackward0" if len(shape) == 2 else "UnsafeViewBackward0")(input, weight, None)
     primitive = affine if len(shape) == 2 else affine.named("ViewBackward0")

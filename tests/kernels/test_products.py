@@ -26,10 +26,10 @@ def test_products(layout, special, rows, depth, width):
     shapes = (rows, depth), (width, depth), (width,), (rows, width)
     x, weight, bias, y = (layout(awkward(shape, "f", seed, special)) for seed, shape in enumerate(shapes))
     cases = [
-        (products.tall_affine, (x, weight, bias)),
-        (products.tall_affine, (x, weight, None)),
-        (products.tall_outer_sum, (x, y)),
-        (products.tall_sum, (y,)),
+        (products.affine_rows, (x, weight, bias)),
+        (products.affine_rows, (x, weight, None)),
+        (products.outer_sum_rows, (x, y)),
+        (products.sum_of_rows, (y,)),
     ]
     for kernel, args in cases:
         with np.errstate(invalid="ignore"):
@@ -51,13 +51,13 @@ X = np.ones((200, 16), "f")
 @pytest.mark.parametrize(
     ("kernel", "args"),
     [
-        (products.tall_affine, (X, X[:, :15], None)),
-        (products.tall_affine, (X, X[:7], None)),
-        (products.tall_affine, (X, X.astype("d"), None)),
-        (products.tall_affine, (X, X, X[0])),
-        (products.tall_affine, (X, X, np.ones(200))),
-        (products.tall_outer_sum, (X, X[1:])),
-        (products.tall_sum, (np.ones(200, [("x", "f", 8), ("label", "u1")])["x"],)),
+        (products.affine_rows, (X, X[:, :15], None)),
+        (products.affine_rows, (X, X[:7], None)),
+        (products.affine_rows, (X, X.astype("d"), None)),
+        (products.affine_rows, (X, X, X[0])),
+        (products.affine_rows, (X, X, np.ones(200))),
+        (products.outer_sum_rows, (X, X[1:])),
+        (products.sum_of_rows, (np.ones(200, [("x", "f", 8), ("label", "u1")])["x"],)),
     ],
 )
 def test_fast_forms_decline_what_they_cannot_do_safely(kernel, args):
@@ -76,7 +76,7 @@ def test_a_linear_layer_over_sequences_is_a_product_and_a_sum(bias_shape):
 
 @pytest.mark.parametrize(("width", "expected"), [(64, True), (1, False)])
 def test_numba_is_not_loaded_for_a_product_that_blas_does_better(width, expected):
-    assert products.tall_affine.when(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
+    assert products.affine_rows.when(np.ones((256, 256), "f"), np.ones((width, 256), "f"), None) == expected
 
 
 def test_the_sum_of_very_many_vectors_keeps_its_digits():

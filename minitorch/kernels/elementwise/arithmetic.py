@@ -30,6 +30,11 @@ def copy_into(out: Array, x: Array) -> Array:
     return out
 
 
+def copy_over(out: Array, x: Array) -> None:
+    """`out[...] = x`, for arrays of one shape and dtype that do not overlap."""
+    (copy_into if x.size >= LARGE else copy_into.reference)(out, x)
+
+
 def reshaped(x: Array, shape: Shape) -> Array:
     """`x.reshape(shape)`."""
     if x.size < LARGE or x.flags.c_contiguous or type(x) is not ndarray:

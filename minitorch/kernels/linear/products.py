@@ -1,7 +1,6 @@
-"""Matrix products, and the three that a linear layer makes of them.
+"""Matrix products, and those that a linear layer makes of them.
 
-A batch of sequences becomes a tall matrix, with a row for each token. Its Numba products are chosen by
-size. Plain batches stay with BLAS, so that a script that trains a perceptron never waits for Numba.
+A batch becomes a matrix, with a row for each sample or token. If that is real work, its products are Numba's.
 """
 
 from __future__ import annotations
@@ -15,6 +14,8 @@ from ..dispatch import kernel
 from ..elementwise.arithmetic import add_into, reshaped
 from ..reduction.sums import sum_down, total
 from .matmul import is_small, matmul
+
+_LEAST_WORK = 2**19  # multiplications. A smaller product goes straight to the reference, since even asking takes time.
 
 
 def _for_blas(x: Array) -> Array:
@@ -59,10 +60,28 @@ def _rows(x: Array) -> Array:
     return reshaped(x, (math.prod(x.shape[:-1]), x.shape[-1]))
 
 
+def _is_real_work(x: Array, width: int) -> bool:
+    """Whether the product with a weight is worth Numba's while. The weight must fill the lanes and fit the cache."""
+    if x.size * width < _LEAST_WORK or x.dtype.char != "f":
+        return False
+    depth = x.shape[-1]
+    return min(depth, width) >= 8 and x.size >= 32 * depth and depth * width <= 2**20
+
+
+def has_many_rows(x: Array) -> bool:
+    """With yet more, the Numba kernel's running total would lose digits."""
+    return x.size >= 2**15 and x.shape[-1] >= 8 and 32 <= x.size // x.shape[-1] <= 2**17 and x.dtype.char == "f"
+
+
 def affine(x: Array, weight: Array, bias: Array | None) -> Array:
     """`x @ weight.T + bias`, for each vector along the last dimension of `x`."""
     if x.ndim != 2:
-        return tall_affine(_rows(x), weight, bias).reshape(*x.shape[:-1], len(weight))
+        return affine(_rows(x), weight, bias).reshape(*x.shape[:-1], len(weight))
+    return (affine_rows if x.size * len(weight) >= _LEAST_WORK else affine_rows.reference)(x, weight, bias)
+
+
+@kernel(numba=".products_numba", when=lambda x, weight, bias: _is_real_work(x, len(weight)))
+def affine_rows(x: Array, weight: Array, bias: Array | None) -> Array:
     out = product(x, weight.T)
     if bias is not None:
         add_into(out, bias)
@@ -71,54 +90,38 @@ def affine(x: Array, weight: Array, bias: Array | None) -> Array:
 
 def outer_sum(x: Array, y: Array) -> Array:
     """The sum of the outer products of each vector of `x` with its fellow in `y`."""
-    return product(x.T, y) if x.ndim == 2 else tall_outer_sum(_rows(x), _rows(y))
+    if x.ndim != 2:
+        x, y = _rows(x), _rows(y)
+    return outer_sum_rows(x, y) if x.size * y.shape[1] >= _LEAST_WORK else product(x.T, y)
+
+
+@kernel(numba=".products_numba", when=lambda x, y: _is_real_work(x, y.shape[1]))
+def outer_sum_rows(x: Array, y: Array) -> Array:
+    return product(x.T, y)
 
 
 def vector_sum(x: Array) -> Array:
     """The sum of the vectors along the last dimension."""
-    if x.ndim != 2:
-        return tall_sum(_rows(x))
+    rows = x if x.ndim == 2 else _rows(x)
+    return (sum_of_rows if x.size >= 2**15 else sum_of_rows.reference)(rows)
+
+
+@kernel(numba=".products_numba", when=has_many_rows)
+def sum_of_rows(x: Array) -> Array:
     return sum_down(x) if x.dtype.char in "fd" else total(x, (0,), False)
 
 
 def affine_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> list[Array]:
     """The gradients of the arguments of `affine`."""
     if x.ndim != 2:
-        found = tall_gradients(_rows(grad), _rows(x), weight, has_bias)
-        found[0] = found[0].reshape(x.shape)
-        return found
+        for_x, *others = affine_gradients(_rows(grad), _rows(x), weight, has_bias)
+        return [for_x.reshape(x.shape), *others]
+    return (gradients_of_rows if x.size * len(weight) >= _LEAST_WORK else gradients_of_rows.reference)(
+        grad, x, weight, has_bias
+    )
+
+
+@kernel(numba=".products_numba", when=lambda grad, x, weight, has_bias: _is_real_work(x, len(weight)))
+def gradients_of_rows(grad: Array, x: Array, weight: Array, has_bias: bool) -> list[Array]:
     found = [product(grad, weight), product(grad.T, x)]
     return [*found, vector_sum(grad)] if has_bias else found
-
-
-def _is_tall(x: Array, width: int) -> bool:
-    """Whether this is real work, with a weight that fills the lanes and fits the cache."""
-    rows, depth = x.shape
-    large = rows >= 128 and rows * max(depth, width) >= 2**15 and min(depth, width) >= 8
-    return large and depth * width <= 2**20 and x.dtype.char == "f"
-
-
-@kernel(numba=".products_numba", when=lambda x, weight, bias: _is_tall(x, len(weight)))
-def tall_affine(x: Array, weight: Array, bias: Array | None) -> Array:
-    return affine(x, weight, bias)
-
-
-@kernel(numba=".products_numba", when=lambda x, y: _is_tall(x, y.shape[1]))
-def tall_outer_sum(x: Array, y: Array) -> Array:
-    return outer_sum(x, y)
-
-
-def suits_tall_sum(x: Array) -> bool:
-    """With more rows, the Numba kernel's running total would lose digits."""
-    return _is_tall(x, 8) and len(x) <= 2**17
-
-
-@kernel(numba=".products_numba", when=suits_tall_sum)
-def tall_sum(x: Array) -> Array:
-    return vector_sum(x)
-
-
-@kernel(numba=".products_numba", when=lambda grad, x, weight, has_bias: _is_tall(grad, x.shape[1]))
-def tall_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> list[Array]:
-    found = [tall_affine(grad, weight.T, None), tall_outer_sum(grad, x)]
-    return [*found, tall_sum(grad)] if has_bias else found

@@ -1,6 +1,6 @@
-"""The products of a tall matrix, with each thread keeping to the rows that the kernel before left in its cache.
+"""A linear layer's products, with each thread keeping to the rows that the kernel before left in its cache.
 
-BLAS shares out columns instead, and its threads pass copies of the operands to each other.
+If the weight is the larger operand, each keeps to its part of that instead.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import numpy as np
 from numba import types
 
 from ...backend import pool
-from ...backend.arrays import Array, contiguous
+from ...backend.arrays import Array, Shape, contiguous
 from ..machine.compiling import as_written
 from ..machine.gemm import NO_ROWS, add_run
 from ..machine.panels import product_by_panels
@@ -21,7 +21,7 @@ from ..machine.parallel import forked, parts_for, portion, shared_for
 from ..machine.simd import NARROW, READ, REGISTER, filled, load, rows_of, store, submatrix
 from . import products
 
-_MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**17  # with narrow registers, BLAS does better on more
+_MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**18  # with narrow registers, BLAS does better on more
 _NOTHING = np.empty((0, 0), np.float32)
 _MATRIX, _STACK = types.float32[:, ::1], types.Array(types.float32, 4, "A", readonly=True)
 _BATCH = 32  # rows, which are summed apart from the others
@@ -35,10 +35,15 @@ def _fits(x: Array, y: Array) -> bool:
 
 
 def _parts(x: Array, width: int) -> int:
-    return min(parts_for(x.size * width // 16), len(x) // 16 + 1)
+    return min(parts_for(x.size * width // 16), max(len(x), width) // 16 + 1)
 
 
-def tall_affine(x: Array, weight: Array, bias: Array | None) -> object:
+def _spare(x: Array, shape: Shape) -> Array:
+    """Room for half of the terms of `x.T @ z`, if that is a long sum with a small result."""
+    return pool.empty(shape, x) if len(x) >= max(2, *shape) else _NOTHING
+
+
+def affine_rows(x: Array, weight: Array, bias: Array | None) -> object:
     if not _fits(x, y := weight.T) or not (bias is None or (bias.shape == y.shape[1:] and bias.dtype == x.dtype)):
         return NotImplemented
     out, start = pool.empty((len(x), len(weight)), x), _NOTHING if bias is None else bias.ravel()[None]
@@ -46,15 +51,15 @@ def tall_affine(x: Array, weight: Array, bias: Array | None) -> object:
     return out
 
 
-def tall_outer_sum(x: Array, y: Array) -> object:
+def outer_sum_rows(x: Array, y: Array) -> object:
     if not _fits(x.T, y):
         return NotImplemented
-    out, spare = pool.empty(shape := (x.shape[1], y.shape[1]), x), pool.empty(shape, x)
+    out, spare = pool.empty(shape := (x.shape[1], y.shape[1]), x), _spare(x, shape)
     _products(_parts(x, shape[1]), x, _NOTHING, _NOTHING, _NOTHING, y, out, spare, _NOTHING)
     return out
 
 
-def tall_sum(x: Array) -> object:
+def sum_of_rows(x: Array) -> object:
     if x.shape[1] < NARROW or not x.flags.aligned:
         return NotImplemented
     totals = np.empty(((len(x) - 1) // _BATCH + 1, x.shape[1]), np.float32)
@@ -62,18 +67,18 @@ def tall_sum(x: Array) -> object:
     return totals[0].copy()
 
 
-def tall_gradients(grad: Array, x: Array, weight: Array, has_bias: bool) -> object:
+def gradients_of_rows(grad: Array, x: Array, weight: Array, has_bias: bool) -> object:
     if not (
         _fits(grad, weight) and x.shape == (len(grad), weight.shape[1]) and x.dtype == grad.dtype and x.flags.aligned
     ):
         return NotImplemented
-    for_x, for_weight, spare = pool.empty(x.shape, x), pool.empty(weight.shape, x), pool.empty(weight.shape, x)
-    with_sum = has_bias and grad.flags.c_contiguous and products.suits_tall_sum(grad)
+    for_x, for_weight, spare = pool.empty(x.shape, x), pool.empty(weight.shape, x), _spare(x, weight.shape)
+    with_sum = has_bias and grad.flags.c_contiguous and products.has_many_rows(grad)
     totals = np.empty(((len(grad) - 1) // _BATCH + 1, len(weight)), np.float32) if with_sum else _NOTHING
     _products(_parts(grad, 2 * x.shape[1]), grad, weight, _NOTHING, for_x, x, for_weight, spare, totals)
     if not has_bias:
         return [for_x, for_weight]
-    return [for_x, for_weight, totals[0].copy() if with_sum else products.tall_sum(grad)]
+    return [for_x, for_weight, totals[0].copy() if with_sum else products.vector_sum(grad)]
 
 
 def stacked_product(x: Array, y: Array) -> object:
@@ -99,8 +104,8 @@ def _products(
 ) -> None:
     """Whichever of these has rows to be filled: `out = start + x @ y`, `outer = x.T @ z` and `totals[0] = x.sum(0)`.
 
-    `spare` gathers the second half of the terms of `outer`. The parts share out the rows of `outer` and then those of
-    `spare`, so that each keeps to its half of `x`. The other rows of `totals` are for later batches of rows.
+    Any `spare` gathers the second half of the terms of `outer`. The parts share out the rows of `outer` and then
+    those of `spare`, so that each keeps to its half of `x`. The other rows of `totals` are for later batches.
     """
     as_written()
     rows, depth = x.shape
@@ -109,20 +114,23 @@ def _products(
         for batch in range(1, len(totals)):
             add_run(totals, 0, totals, batch * depth, depth)
         return
-    first, count = len(out) * part // parts, len(out) * (part + 1) // parts - len(out) * part // parts
-    product_by_panels(rows_of(x, first, count), y, start, rows_of(out, first, count))
-    for half in range(2 if len(outer) else 0):
-        first = max(2 * depth * part // parts - half * depth, 0)
-        count = min(2 * depth * (part + 1) // parts - half * depth, depth) - first
-        top, terms = rows * half // 2, rows * (half + 1) // 2 - rows * half // 2
+    height, width = out.shape
+    if width > height and width >= 2 * NARROW * parts:
+        left = width // (2 * NARROW) * part // parts * 2 * NARROW
+        count = (width if part == parts - 1 else width // (2 * NARROW) * (part + 1) // parts * 2 * NARROW) - left
+        band, shifts = submatrix(y, (0, left), depth, count), submatrix(start, (0, left), len(start), count)
+        product_by_panels(x, band, shifts, submatrix(out, (0, left), height, count))
+    else:
+        first, count = height * part // parts, height * (part + 1) // parts - height * part // parts
+        product_by_panels(rows_of(x, first, count), y, start, rows_of(out, first, count))
+    halves = 2 if len(spare) else 1 if len(outer) else 0
+    for half in range(halves):
+        first = max(halves * depth * part // parts - half * depth, 0)
+        count = min(halves * depth * (part + 1) // parts - half * depth, depth) - first
+        top, terms = rows * half // halves, rows * (half + 1) // halves - rows * half // halves
         if count > 0:
-            left, right = submatrix(x, (top, first), terms, count).T, rows_of(z, top, terms)
-            product_by_panels(
-                left,
-                right,
-                rows_of(z, 0, NO_ROWS),
-                rows_of(spare if half else outer, first, count),
-            )
+            turned, sums = submatrix(x, (top, first), terms, count).T, rows_of(spare if half else outer, first, count)
+            product_by_panels(turned, rows_of(z, top, terms), rows_of(z, 0, NO_ROWS), sums)
     for batch in portion(part, parts, len(totals)):
         for column in range(0, depth, NARROW):
             left_most, total = min(column, depth - NARROW), filled(0, NARROW)

@@ -19,7 +19,7 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..dispatch import kernel
 from ..linear.matmul import matmul
-from ..linear.products import tall_affine, tall_outer_sum, tall_sum
+from ..linear.products import affine, outer_sum, vector_sum
 from .cells import CELLS, Cell
 
 
@@ -71,7 +71,7 @@ def forward(
     output, before = pool.empty((len(x), width), x), pool.empty((len(x), width), x)
     notes = pool.empty(((len(x) if schedule.keep else batch) * cell.slots, size), x)
     residuals = Residuals(notes, before, None if weight_hr is None else pool.empty((len(x), size), x))
-    fed, biases = tall_affine(x, weight_ih, None), _stacked(bias_ih, bias_hh, weight_hh)
+    fed, biases = affine(x, weight_ih, None), _stacked(bias_ih, bias_hh, weight_hh)
     run_steps(fed, cell, schedule, weight_hh, weight_hr, residuals, biases, states, output)
     return (output, *states), residuals
 
@@ -137,11 +137,9 @@ def backward(
     grad_projected = pool.empty((0 if weight_hr is None else len(x), width), x)
     grads = Grads(grad[0], grad_states, grad_recurrent, grad_projected)
     run_steps_back(grad_fed, cell, schedule, weight_hh, weight_hr, residuals, grads)
-    affine = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, residuals.before, weight_ih)
-    grad_weight_hr = (
-        tall_outer_sum(grad_projected, residuals.unprojected) if residuals.unprojected is not None else None
-    )
-    return [None, None, *affine, grad_weight_hr, *grad_states]
+    found = _affine_gradients(needs[2:7], grad_fed, grad_recurrent, x, residuals.before, weight_ih)
+    grad_weight_hr = outer_sum(grad_projected, residuals.unprojected) if residuals.unprojected is not None else None
+    return [None, None, *found, grad_weight_hr, *grad_states]
 
 
 @kernel(numba=".recurrence_numba", when=_suits_registers)
@@ -173,13 +171,13 @@ def _affine_gradients(
     needs: Sequence[bool], grad_fed: Array, grad_recurrent: Array, x: Array, hidden: Array, weight_ih: Array
 ) -> list[Array | None]:
     """The gradients of the input, the two weights and the two biases."""
-    grad_bias = tall_sum(grad_fed) if needs[3] or needs[4] else None
+    grad_bias = vector_sum(grad_fed) if needs[3] or needs[4] else None
     return [
-        tall_affine(grad_fed, weight_ih.T, None) if needs[0] else None,
-        tall_outer_sum(grad_fed, x) if needs[1] else None,
-        tall_outer_sum(grad_recurrent, hidden) if needs[2] else None,
+        affine(grad_fed, weight_ih.T, None) if needs[0] else None,
+        outer_sum(grad_fed, x) if needs[1] else None,
+        outer_sum(grad_recurrent, hidden) if needs[2] else None,
         grad_bias,
-        tall_sum(grad_recurrent) if needs[4] and grad_recurrent is not grad_fed else grad_bias,
+        vector_sum(grad_recurrent) if needs[4] and grad_recurrent is not grad_fed else grad_bias,
     ]
 
 

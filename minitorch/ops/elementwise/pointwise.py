@@ -9,6 +9,7 @@ import numpy as np
 
 from ...backend.arrays import Array
 from ...backend.domains import Domain
+from ...core.mutation import NEEDS_ONLY_ITS_RESULT
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.elementwise import activations
@@ -257,3 +258,6 @@ _relu = elementwise("relu", Domain.REAL, activations.relu, x=lambda grad, out: _
 def relu(input: Tensor) -> Tensor:
     """`max(input, 0)`."""
     return apply(_relu, input)
+
+
+NEEDS_ONLY_ITS_RESULT.update((exp, relu, sigmoid, sqrt, tanh))
