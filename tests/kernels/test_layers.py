@@ -6,6 +6,7 @@ import pytest
 from minitorch.backend.stream import Stream
 from minitorch.kernels.attention import softmax
 from minitorch.kernels.elementwise import activations
+from minitorch.kernels.loss import cross_entropy
 from minitorch.kernels.norm import normalization
 from minitorch.kernels.random import dropout
 
@@ -128,3 +129,14 @@ def test_coin_flips_follow_the_stream_and_leave_it_in_the_same_place(count, p, u
         assert flip(flips, stream, p) is None
         results.append((flips, stream.get_state(), stream.uniform(3, np.float32), stream.get_state()))
     np.testing.assert_equal(*results)
+
+
+@pytest.mark.parametrize("shape", [(1, 8), (700, 65), (3, 2051)])
+def test_exponentials(shape):
+    pytest.importorskip("numba")
+    scores = 10 * awkward(shape, "f", special=False)
+    scores[-1, :2], scores[1:2, -1] = -np.inf, np.nan
+    for pair in zip(
+        cross_entropy.exponentials.numba(scores), cross_entropy.exponentials.reference(scores), strict=True
+    ):
+        np.testing.assert_allclose(*pair, rtol=2e-6)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...backend import pool
 from ...backend.arrays import Array, extremes
+from ..dispatch import kernel
 from ..linear.matmul import matmul
 from ..reduction.sums import sum_down, total
 
@@ -69,16 +70,15 @@ def cross_entropy(
 ) -> tuple[Array, tuple[Targets, Array, Array]]:
     """The loss `log(sum(exp(row))) - row[class]`, and the residuals: the exponentials and each row's total."""
     targets = Targets(scores, classes, weight, ignored, reduction)
-    powers = pool.empty(scores.shape, scores)
     if not smoothing and _is_moderate(scores):
-        totals = _row_totals(np.exp(scores, out=powers))
+        powers, totals = exponentials(scores)
         losses = targets.weighted(np.log(totals / powers.take(targets.places)))
         return targets.reduced(losses), (targets, powers, totals)
 
-    shifted = np.subtract(scores, scores.max(1, keepdims=True), out=powers)
+    shifted = np.subtract(scores, scores.max(1, keepdims=True), out=pool.empty(scores.shape, scores))
     chosen = shifted.take(targets.places)
     overall = 0 if not smoothing else total(shifted, (1,), False) if weight is None else matmul(shifted, weight)
-    totals = _row_totals(np.exp(shifted, out=powers))
+    powers, totals = exponentials(shifted)
     normalisers = np.log(totals)
     losses = targets.weighted(normalisers - chosen)
     if smoothing:
@@ -87,9 +87,11 @@ def cross_entropy(
     return targets.reduced(losses), (targets, powers, totals)
 
 
-def _row_totals(rows: Array) -> Array:
-    """Short rows are summed soonest by a product with ones."""
-    return sum_down(rows.T) if rows.shape[1] <= 256 else total(rows, (1,), False)
+@kernel(numba=".cross_entropy_numba", when=lambda scores: scores.size >= 2**16 and scores.dtype.char == "f")
+def exponentials(scores: Array) -> tuple[Array, Array]:
+    """`exp(scores)`, which must not overflow, and each row's total. A product with ones sums short rows soonest."""
+    powers = np.exp(scores, out=pool.empty(scores.shape, scores))
+    return powers, sum_down(powers.T) if scores.shape[1] <= 256 else total(powers, (1,), False)
 
 
 def _is_moderate(scores: Array) -> bool:

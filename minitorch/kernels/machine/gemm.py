@@ -17,7 +17,7 @@ from .simd import NARROW, READ, REGISTER, WRITTEN, filled, load, multiply_add, o
 
 NO_ROWS = 0  # a `start` cut to this length stands for zeros
 
-_SUMS = 256 if REGISTER == 16 else 96  # in a tile
+_SUMS = 256 if REGISTER == 16 else 64  # in a tile
 _MEDIUM = 2 * NARROW  # columns in a band
 WIDE = 64 if REGISTER == 16 else _MEDIUM
 

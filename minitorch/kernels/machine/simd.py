@@ -195,6 +195,18 @@ def filled(typing: object, number: types.Number, width: types.IntegerLiteral) ->
 
 
 @instruction
+def last_lanes(typing: object, count: types.Integer, width: types.IntegerLiteral) -> Typed:
+    """Ones in the last `count` lanes. Where a row's last lanes overlap those before, these are the new ones."""
+    lanes, numbers = Lanes(width.literal_value), ir.VectorType(_INTEGER, width.literal_value)
+
+    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        from_the_end = numbers(list(reversed(range(numbers.count))))
+        return _ones_where(builder, builder.icmp_signed("<", from_the_end, _repeated(builder, args[0], numbers)))
+
+    return lanes(types.int32, width), emit
+
+
+@instruction
 def multiply_add(typing: object, x: Lanes, y: types.Type, total: types.Type) -> Typed:
     """`x * y + total`, in one instruction where the processor has one. The last two may be numbers."""
 

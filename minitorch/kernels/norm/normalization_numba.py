@@ -14,13 +14,12 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..machine.compiling import alike, as_written, inner, plain
 from ..machine.parallel import forked, parts_for, portion, shared
-from ..machine.simd import filled, lane_sum, load, multiply_add, spread, store, where
+from ..machine.simd import filled, lane_sum, last_lanes, load, multiply_add, spread, store, where
 from .normalization import SHORTEST, Plan, Residuals
 
 _BATCH = 32  # rows, whose sums down the columns are kept apart from those of the others
 _WIDTH = 16
 _ONES = np.ones(_WIDTH, np.float32)
-_LAST = np.repeat(np.arange(2, dtype=np.float32), _WIDTH)  # the lanes from position n on end in n ones
 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
@@ -74,7 +73,7 @@ def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[
     """The sum of a row's deviations from `centre`, and that of their squares."""
     as_written()
     last = length - _WIDTH
-    total = where(load(_LAST, length % _WIDTH, _WIDTH), load(x, start + last, _WIDTH) - centre, 0)
+    total = where(last_lanes(length % _WIDTH, _WIDTH), load(x, start + last, _WIDTH) - centre, 0)
     squares = total * total
     for at in range(start, start + last + 1, _WIDTH):
         deviation = load(x, at, _WIDTH) - centre
@@ -86,7 +85,7 @@ def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[
 def _sums_and_dots(grad: Array, x: Array, start: int, length: int, mean: float, weight: Array, step: int) -> Any:
     """A row's sums of `g` and of `g * (x - mean)`, where `g` is `grad * weight`. A `step` of 0 repeats lanes."""
     as_written()
-    last, is_new = length - _WIDTH, load(_LAST, length % _WIDTH, _WIDTH)
+    last, is_new = length - _WIDTH, last_lanes(length % _WIDTH, _WIDTH)
     total = where(is_new, load(grad, start + last, _WIDTH) * load(weight, last * step, _WIDTH), 0)
     dots = where(is_new, total * (load(x, start + last, _WIDTH) - mean), 0)
     for at in range(0, last + 1, _WIDTH):
@@ -190,7 +189,7 @@ def _gradients(
                         at = min(done, length - _WIDTH)
                         term, deviation = load(grad, start + at, _WIDTH), load(x, start + at, _WIDTH) - mean
                         store(out, start + at, (term * load(weight, at, _WIDTH) - (deviation * slope + level)) * scale)
-                        place, is_new = number * length + at, load(_LAST, _WIDTH + at - done, _WIDTH)
+                        place, is_new = number * length + at, last_lanes(_WIDTH + at - done, _WIDTH)
                         store(totals, place, load(totals, place, _WIDTH) + where(is_new, term * deviation * scale, 0))
                         store(totals, half + place, load(totals, half + place, _WIDTH) + where(is_new, term, 0))
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...backend.arrays import Array, contiguous
 from ..machine.compiling import as_written, inner, plain
-from ..machine.gemm import NO_ROWS, add_run, copy
+from ..machine.gemm import NO_ROWS, WIDE, add_run, copy
 from ..machine.parallel import forked, parts_for, room_for, shared
-from ..machine.simd import NARROW, filled, rows_of, store, submatrix, whole_lanes
+from ..machine.simd import rows_of, submatrix, whole_lanes
 from ..machine.small_gemm import multiply
 from .cells import Cell
 from .cells_numba import gru_rows, gru_rows_back, lstm_rows, lstm_rows_back, tanh_rows, tanh_rows_back
@@ -33,10 +33,12 @@ def _parts(fed: Array, batch: int) -> int:
 def _rooms(parts: int, weights: Array, batch: int) -> tuple[Array, Array]:
     """Room for each part's own copy of the weights, and for its product with them.
 
-    The rows of a copy are never a multiple of 32 apart, or they would crowd into a part of the cache.
+    A copy is a stack of *panels*, one for each band of columns, so that a product reads it from end to end. The columns
+    beyond the last are zeros.
     """
-    width = whole_lanes(weights.shape[1])
-    return room_for(parts, (len(weights), width | 2 * NARROW), cleared=False), room_for(1, (batch, width))[0]
+    depth, width = len(weights), whole_lanes(weights.shape[1])
+    panels = room_for(parts, (-(-width // WIDE) * depth, WIDE), cleared=width > weights.shape[1])
+    return panels, room_for(1, (batch, width))[0]
 
 
 def _own_state(cell: Cell, states: Sequence[Array]) -> list[Array | None]:
@@ -78,13 +80,21 @@ def run_steps_back(
 
 
 @inner
-def _own_copy(weights: Array, room: Array) -> Array:
-    """Copy the weights, and clear the rest of their last lanes: what lies there might be slow to multiply."""
-    as_written()
-    for row in range(len(room)):
-        store(room, row * room.strides[0] // 4 + room.shape[1] - NARROW, filled(0, NARROW))
-    copy(weights, room)
-    return room
+def _pack(weights: Array, panels: Array) -> None:
+    depth, width = weights.shape
+    for left in range(0, width, WIDE):
+        copy(
+            submatrix(weights, (0, left), depth, min(width - left, WIDE)), rows_of(panels, left // WIDE * depth, depth)
+        )
+
+
+@inner
+def _multiply_packed(x: Array, panels: Array, out: Array, adds: bool) -> None:
+    """`out = x @ weights`, or if it `adds` then `out += x @ weights`."""
+    (rows, depth), width = x.shape, out.shape[1]
+    for left in range(0, width, WIDE):
+        band = submatrix(out, (0, left), rows, min(width - left, WIDE))
+        multiply(x, rows_of(panels, left // WIDE * depth, depth), rows_of(band, 0, rows if adds else NO_ROWS), band)
 
 
 @shared
@@ -111,13 +121,14 @@ def _run(
     if forked(part, parts):
         return
     first, end = len(hidden) * part // parts, len(hidden) * (part + 1) // parts
-    own = _own_copy(weights, submatrix(copies, (part, 0, 0), hidden.shape[1], recurrent.shape[1]))
+    panels = submatrix(copies, (part, 0, 0), copies.shape[1], WIDE)
+    _pack(weights, panels)
     for step in range(len(steps)):
         start, running = steps[step, 0], steps[step, 1]
         count, apart = max(min(end, running) - first, 0), (running if slots else len(hidden)) * hidden.shape[1]
         state, products = rows_of(hidden, first, count), rows_of(recurrent, first, count)
         copy(state, rows_of(before, start + first, count))
-        multiply(state, own, rows_of(recurrent, first, NO_ROWS), products)
+        _multiply_packed(state, panels, products, False)
         note, inputs = rows_of(notes, start * slots + first, count), rows_of(fed, start + first, count)
         if simple is not None:
             tanh_rows(note, apart, inputs, products, biases, state)
@@ -150,7 +161,8 @@ def _run_back(
     if forked(part, parts):
         return
     (batch, size), first = grad_hidden.shape, len(grad_hidden) * part // parts
-    own = _own_copy(weights, submatrix(copies, (part, 0, 0), len(weights), passed.shape[1]))
+    panels = submatrix(copies, (part, 0, 0), copies.shape[1], WIDE)
+    _pack(weights, panels)
     for step in range(len(steps)):
         start, running = steps[step, 0], steps[step, 1]
         count, apart = max(min(batch * (part + 1) // parts, running) - first, 0), running * size
@@ -168,5 +180,5 @@ def _run_back(
             copy(state, sums)  # the share that does not go through the weights
         if grad_memory is not None:
             lstm_rows_back(note, apart, for_input, state, rows_of(grad_memory, first, count))
-        multiply(for_state, own, rows_of(passed, first, NO_ROWS if mixed is None else count), sums)
+        _multiply_packed(for_state, panels, sums, mixed is not None)
         copy(submatrix(sums, (0, 0), count, size), state)
