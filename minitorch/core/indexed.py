@@ -95,13 +95,17 @@ class SealedRows(SparseRows):
         return getattr(self.inside, name)
 
 
-# Its residuals are whatever `function` gives, which interpreters do not look into.
 _sealing = Primitive("sealed", lambda function, *args: ((), function(*args)), Trait.RESIDUALS)
+
+
+def _unseen(function: Callable[..., Any], *args: Any) -> Any:
+    """`function(*args)`, as the residuals of a primitive, which interpreters pass on without looking into them."""
+    return _sealing(function, *args)[1]
 
 
 def sealed(vjp: Callable[..., Any], *args: Any) -> SparseRows:
     """What `vjp` gives for the arrays of these tensors, which are on the host."""
-    rows: SparseRows = _sealing(lambda *arrays: SealedRows(vjp(*arrays)), *args)[1]
+    rows: SparseRows = _unseen(lambda *arrays: SealedRows(vjp(*arrays)), *args)
     return rows
 
 
@@ -109,8 +113,8 @@ def rows_to_update(grad: SparseRows) -> tuple[Array, Array]:
     """`grad.coalesced()`, for the operands of a primitive and nothing else."""
     if not (mode.interpreters and isinstance(grad, SealedRows)):
         return grad.coalesced()
-    both = _sealing(SparseRows.coalesced, grad)[1]
-    return _sealing(operator.getitem, both, 0)[1], _sealing(operator.getitem, both, 1)[1]
+    both = _unseen(SparseRows.coalesced, grad)
+    return _unseen(operator.getitem, both, 0), _unseen(operator.getitem, both, 1)
 
 
 _INDEXED = Trait.NESTED | Trait.LINEAR

@@ -149,3 +149,15 @@ def test_gumbel_softmax_draws_what_pytorch_does(options, torch):
 def test_errors(call, error, words):
     with pytest.raises(error, match=words):
         call(minitorch.ones(2, 3))
+
+
+@pytest.mark.parametrize("name", ["exp", "relu", "sigmoid", "sqrt", "tanh"])
+@pytest.mark.parametrize("view", [lambda x: x, lambda x: x[:, 1:], lambda x: x.T])
+@pytest.mark.parametrize("rows", [3, 5000])
+def test_an_in_place_activation_needs_no_copy_of_its_input(name, view, rows):
+    x, grads = (minitorch.rand(rows, 9) - (0.5 if name == "relu" else -0.1)).requires_grad_(), []
+    for method in (name, f"{name}_"):
+        y = getattr(view(x * 2), method)()
+        (first,) = minitorch.autograd.grad((y * y).sum(), x, create_graph=True)
+        grads.append((y.detach(), first.detach(), *minitorch.autograd.grad(first.sum(), x)))
+    minitorch.testing.assert_close(*grads, rtol=1e-4, atol=1e-5)

@@ -347,7 +347,7 @@ SLICE_BY_SLICE = """
     add_at add_into arg_extreme_runs argwhere as_strided assemble bag_sizes bag_splits bag_sums bincount
     check_finite_norm clip_to_norm count_batch euclidean_norm find_ties fold histc histogram insertion_points int_repr
     isin max_runs median min_runs nonzero pad_runs per_use pinv quantize rank repeat_positions repeat_runs restride
-    runs sampled sort_positions sparse_product storage_as storage_view
+    runs sampled sealed sort_positions sparse_product storage_as storage_view
     strided sum_runs take_distinct unstride update_running whole_memory
 """
 TRANSPOSED = """

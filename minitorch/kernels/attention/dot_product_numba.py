@@ -13,8 +13,9 @@ import numpy as np
 from ...backend.arrays import Array
 from ..machine.compiling import as_written, inner
 from ..machine.gemm import NO_ROWS, copy
+from ..machine.matrices import rows_of, submatrix
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, rows_of, store, submatrix, where
+from ..machine.simd import NARROW, exp, filled, in_lanes, larger, load, multiply_add, store, where
 from ..machine.small_gemm import multiply
 from .dot_product import Residuals, by_key, laid_out_like
 

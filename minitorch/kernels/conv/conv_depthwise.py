@@ -13,8 +13,9 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..machine.gemm import copy
+from ..machine.matrices import submatrix
 from ..machine.parallel import forked, portion, room_for, shared
-from ..machine.simd import NARROW, filled, load, multiply_add, store, submatrix, whole_lanes
+from ..machine.simd import NARROW, filled, load, multiply_add, store, whole_lanes
 from .conv_padding import grouped, move_rows, parts_with_frames, plan_for
 from .im2col import Window
 

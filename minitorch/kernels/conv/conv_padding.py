@@ -15,8 +15,9 @@ from numba import types
 from ...backend.arrays import Array, Shape
 from ..machine.compiling import as_written, routine
 from ..machine.gemm import multiplier
+from ..machine.matrices import WRITTEN
 from ..machine.parallel import parts_for
-from ..machine.simd import NARROW, WRITTEN, load, store
+from ..machine.simd import NARROW, load, store
 from .im2col import Window
 
 TABLE = types.intp[::1]

@@ -12,8 +12,9 @@ import numpy as np
 from ...backend import pool
 from ...backend.arrays import Array
 from ..machine.gemm import NO_ROWS, add_run, copy
+from ..machine.matrices import rows_of, submatrix
 from ..machine.parallel import forked, portion, room_for, shared
-from ..machine.simd import NARROW, rows_of, submatrix, whole_lanes
+from ..machine.simd import NARROW, whole_lanes
 from .conv_padding import grouped, move_rows, multiply_patches, parts_with_frames, plan_for
 from .im2col import Window
 

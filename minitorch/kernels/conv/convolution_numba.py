@@ -12,8 +12,9 @@ from ...backend import pool
 from ...backend.arrays import Array
 from ..machine.compiling import as_written
 from ..machine.gemm import copy
+from ..machine.matrices import submatrix
 from ..machine.parallel import forked, parts_for, portion, room_for, shared, shared_sum
-from ..machine.simd import NARROW, submatrix, whole_lanes
+from ..machine.simd import NARROW, whole_lanes
 from . import conv_depthwise, conv_few_filters, conv_transposed
 from .conv_padding import grouped, move_rows, multiply_patches, parts_with_frames, plan_for
 from .im2col import Window

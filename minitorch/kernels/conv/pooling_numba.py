@@ -8,8 +8,9 @@ from ...backend import pool
 from ...backend.arrays import Array, extremes
 from ..machine.compiling import plain
 from ..machine.gemm import copy
+from ..machine.matrices import submatrix
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import NARROW, filled, load, store, submatrix, where
+from ..machine.simd import NARROW, filled, load, store, where
 
 
 def window_maxima(rows: Array, table: Array) -> object:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from ...backend import pool
 from ...backend.arrays import Array, contiguous
 from ..machine.gemm import copy
+from ..machine.matrices import submatrix
 from ..machine.parallel import forked, parts_for, portion, room_for, shared
-from ..machine.simd import NARROW, filled, load, multiply_add, spread, store, submatrix
+from ..machine.simd import NARROW, filled, load, multiply_add, spread, store
 from .resampling import Resampling
 
 

@@ -48,7 +48,7 @@ def matmul(x: Array, y: Array, out: Array | None = None) -> Array:
         return small
     shape, pieces = _plan(x.shape, y.shape)
     if len(pieces) == 1 or not (numba_may_load() or _threads_worth_waking(x.shape, y.shape, shape) > 1):
-        whole: Array = on_one_thread(np.matmul, x, y, out)
+        whole: Array = on_one_thread(lambda: np.matmul(x, y, out))
         return whole
     return multiply_pieces(x, y, np.empty(shape, x.dtype) if out is None else out, pieces)
 

@@ -65,7 +65,7 @@ def _is_real_work(x: Array, width: int) -> bool:
     if x.size * width < _LEAST_WORK or x.dtype.char != "f":
         return False
     depth = x.shape[-1]
-    return min(depth, width) >= 8 and x.size >= 32 * depth and depth * width <= 2**20
+    return min(depth, width) >= 16 and x.size >= 32 * depth and depth * width <= 2**20
 
 
 def has_many_rows(x: Array) -> bool:

@@ -16,9 +16,10 @@ from ...backend import pool
 from ...backend.arrays import Array, Shape, contiguous
 from ..machine.compiling import as_written
 from ..machine.gemm import NO_ROWS, add_run
+from ..machine.matrices import READ, rows_of, submatrix
 from ..machine.panels import product_by_panels
 from ..machine.parallel import forked, parts_for, portion, shared_for
-from ..machine.simd import NARROW, READ, REGISTER, filled, load, rows_of, store, submatrix
+from ..machine.simd import NARROW, REGISTER, filled, load, store
 from . import products
 
 _MOST_WEIGHTS = math.inf if REGISTER == 16 else 2**18  # with narrow registers, BLAS does better on more
@@ -110,7 +111,7 @@ def _products(
     as_written()
     rows, depth = x.shape
     if forked(part, parts):
-        add_run(outer, 0, spare, np.intp(0), spare.size)
+        add_run(outer, 0, spare, 0, spare.size)
         for batch in range(1, len(totals)):
             add_run(totals, 0, totals, batch * depth, depth)
         return

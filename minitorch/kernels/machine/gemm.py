@@ -13,7 +13,8 @@ from numba import types
 
 from ...backend.arrays import Array
 from .compiling import as_written, inner, routine
-from .simd import NARROW, READ, REGISTER, WRITTEN, filled, load, multiply_add, on_stack, spread, store, store_turned
+from .matrices import READ, WRITTEN, on_stack
+from .simd import NARROW, REGISTER, filled, load, multiply_add, spread, store, store_turned
 
 NO_ROWS = 0  # a `start` cut to this length stands for zeros
 

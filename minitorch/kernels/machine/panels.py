@@ -7,7 +7,8 @@ from numba import types
 from ...backend.arrays import Array
 from .compiling import routine
 from .gemm import WIDE, copy
-from .simd import NARROW, READ, WRITTEN, on_stack, submatrix
+from .matrices import READ, WRITTEN, on_stack, submatrix
+from .simd import NARROW
 from .small_gemm import multiply
 
 _DEPTH = 256  # of a panel: the piece of one band of the right-hand matrix that a thread copies, to have it close

@@ -26,7 +26,6 @@ from .compiling import Typed, instruction
 NARROW = 8  # lanes. A row must have at least this many elements.
 REGISTER = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 
-READ, WRITTEN = (types.Array(types.float32, 2, "A", readonly=readonly) for readonly in (True, False))  # matrices
 
 _FLOAT, _INTEGER = ir.FloatType(), ir.IntType(32)
 
@@ -79,7 +78,7 @@ def _pointer(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at
     return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
 
 
-def _require_floats(kind: Any) -> None:
+def require_floats(kind: Any) -> None:
     if kind.dtype != types.float32:
         raise TypeError(f"Lanes hold float32, but the array holds {kind.dtype}.")
 
@@ -90,13 +89,13 @@ def loaded(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at: 
         bytes_ = ir.VectorType(ir.IntType(8), lanes.vector.count)
         found = builder.load(_pointer(context, builder, kind, array, at, bytes_), align=1, typ=bytes_)
         return _ones_where(builder, builder.icmp_unsigned("!=", found, bytes_(0)))
-    _require_floats(kind)
+    require_floats(kind)
     return builder.load(_pointer(context, builder, kind, array, at, lanes.vector), align=4, typ=lanes.vector)
 
 
 def stored(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, at: ir.Value, lanes: ir.Value) -> None:
     """Emit `store`."""
-    _require_floats(kind)
+    require_floats(kind)
     builder.store(lanes, _pointer(context, builder, kind, array, at, lanes.type), align=4)
 
 
@@ -142,7 +141,7 @@ def load_some(typing: object, array: types.Array, position: types.Integer, count
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
         source, spare = (
-            _pointer(context, builder, array, *args[:2], lanes.vector),
+            _pointer(context, builder, array, args[0], args[1], lanes.vector),
             cgutils.alloca_once(builder, lanes.vector),
         )
         with builder.if_then(is_short := builder.icmp_signed("<", args[2], args[2].type(NARROW)), likely=False):
@@ -150,7 +149,7 @@ def load_some(typing: object, array: types.Array, position: types.Integer, count
             _partly(builder, args[2], source, spare)
         return builder.load(builder.select(is_short, spare, source), align=4, typ=lanes.vector)
 
-    _require_floats(array)
+    require_floats(array)
     return lanes(array, types.intp, types.intp), emit
 
 
@@ -162,7 +161,7 @@ def store_some(
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> None:
         target, spare = (
-            _pointer(context, builder, array, *args[:2], lanes.vector),
+            _pointer(context, builder, array, args[0], args[1], lanes.vector),
             cgutils.alloca_once(builder, lanes.vector),
         )
         is_short = builder.icmp_signed("<", args[3], args[3].type(NARROW))
@@ -170,14 +169,14 @@ def store_some(
         with builder.if_then(is_short, likely=False):
             _partly(builder, args[3], spare, target)
 
-    _require_floats(array)
+    require_floats(array)
     return types.none(array, types.intp, lanes, types.intp), emit
 
 
 @instruction
 def spread(typing: object, array: types.Array, position: types.Integer, width: types.IntegerLiteral) -> Typed:
     """The element at `position`, in every lane."""
-    _require_floats(array)
+    require_floats(array)
     lanes = Lanes(width.literal_value)
 
     def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
@@ -351,60 +350,3 @@ def store_turned(
             builder.store(lanes, row, align=4)
 
     return types.none(target, types.intp, source, types.intp), emit
-
-
-@instruction
-def on_stack(typing: object, rows: types.IntegerLiteral, columns: types.IntegerLiteral) -> Typed:
-    """An unfilled matrix of a constant shape, which is the thread's own until the function returns."""
-    kind, shape = types.Array(types.float32, 2, "C"), (rows.literal_value, columns.literal_value)
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        matrix, memory = (
-            context.make_array(kind)(context, builder),
-            cgutils.alloca_once(builder, _FLOAT, math.prod(shape)),
-        )
-        memory.align = 64
-        sizes, strides = ([cgutils.intp_t(n) for n in each] for each in (shape, (4 * shape[1], 4)))
-        context.populate_array(matrix, data=memory, shape=sizes, strides=strides, itemsize=4, meminfo=None)
-        return matrix._getvalue()
-
-    return kind(rows, columns), emit
-
-
-def _view(context: Any, builder: ir.IRBuilder, signature: Any, array: ir.Value, corner: Any, *shape: Any) -> ir.Value:
-    """Emit a matrix along the last two axes of `array`. Without a number of columns, it has them all."""
-    whole = context.make_array(signature.args[0])(context, builder, array)
-    start, strides = whole.data, cgutils.unpack_tuple(builder, whole.strides)
-    for place, stride in zip(corner, strides):
-        start = cgutils.pointer_add(builder, start, builder.mul(place, stride))
-    view, shape = (
-        context.make_array(signature.return_type)(context, builder),
-        (*shape, builder.extract_value(whole.shape, 1)),
-    )
-    context.populate_array(view, data=start, shape=shape[:2], strides=strides[-2:], itemsize=4, meminfo=None)
-    return view._getvalue()
-
-
-@instruction
-def submatrix(
-    typing: object, array: types.Array, corner: types.Type, rows: types.Integer, columns: types.Integer
-) -> Typed:
-    """A view along the last two axes, from the element `array[corner]` on. Slices do the same, but compile slowly."""
-
-    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        return _view(context, builder, signature, args[0], cgutils.unpack_tuple(builder, args[1]), *args[2:])
-
-    _require_floats(array)
-    index = types.UniTuple(types.intp, array.ndim)
-    return (WRITTEN if array.mutable else READ)(array, index, types.intp, types.intp), emit
-
-
-@instruction
-def rows_of(typing: object, matrix: types.Array, first: types.Integer, count: types.Integer) -> Typed:
-    """`matrix[first : first + count]`."""
-
-    def emit(context: object, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
-        return _view(context, builder, signature, args[0], args[1:2], args[2])
-
-    _require_floats(matrix)
-    return (WRITTEN if matrix.mutable else READ)(matrix, types.intp, types.intp), emit

@@ -7,7 +7,7 @@ from numba import types
 from ...backend.arrays import Array
 from .compiling import routine
 from .gemm import multiplier
-from .simd import READ, WRITTEN, rows_of
+from .matrices import READ, WRITTEN, rows_of
 
 _evenly_spaced = multiplier(types.intp)
 

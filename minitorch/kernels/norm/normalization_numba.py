@@ -19,7 +19,6 @@ from .normalization import SHORTEST, Plan, Residuals
 
 _BATCH = 32  # rows, whose sums down the columns are kept apart from those of the others
 _WIDTH = 16
-_ONES = np.ones(_WIDTH, np.float32)
 
 
 def _fits(block: Array, per_group: tuple[Array | None, ...], per_position: tuple[Array | None, ...]) -> bool:
@@ -46,14 +45,17 @@ def _entries(x: Array, plan: Plan, vector: Array | None, otherwise: float) -> Ar
     return np.full(x.shape[1 if plan.per_group else 2], otherwise, x.dtype) if vector is None else vector.ravel()
 
 
+def _either(weight: Array, plan: Plan) -> tuple[Array | None, Array | None]:
+    """The weight of each group and that of each position. Numba compiles no branch for the one that is None."""
+    return (weight, None) if plan.per_group else (None, weight)
+
+
 def normalize(x: Array, weight: Array | None, bias: Array | None, plan: Plan) -> object:
     if not _suits(x, plan, weight, bias):
         return NotImplemented
     out, statistics = pool.empty(x.shape, x), np.empty((3, x.shape[1]), x.dtype)
-    affine = _entries(x, plan, weight, 1), _entries(x, plan, bias, 0)
-    _normalize(
-        parts_for(x.size), x, *affine, out, statistics, float(plan.eps), plan.per_group, plan.centre, plan.pooled
-    )
+    affine = *_either(_entries(x, plan, weight, 1), plan), _entries(x, plan, bias, 0)
+    _normalize(parts_for(x.size), x, *affine, out, statistics, float(plan.eps), plan.centre, plan.pooled)
     return out, Residuals(x, statistics[0] if plan.centre else None, statistics[1], statistics[2], not plan.centre)
 
 
@@ -62,9 +64,10 @@ def normalize_gradients(grad: Array, residuals: Residuals, weight: Array | None,
         return NotImplemented
     weight, out = _entries(grad, plan, weight, 1), pool.empty(grad.shape, grad)
     mean = np.zeros_like(residuals.variance) if residuals.centred or residuals.mean is None else residuals.mean
-    totals = np.zeros((2, 1 if plan.per_group else -(-grad.shape[1] // _BATCH), len(weight)), grad.dtype)
-    given = grad, residuals.values, mean, residuals.inverse_std, weight, _ONES if plan.per_group else weight
-    _gradients(parts_for(grad.size), *given, out, totals, plan.per_group, plan.centre, plan.pooled)
+    batch = plan.pooled if plan.per_group else _BATCH
+    totals = np.zeros((2, 1 if plan.per_group else -(-grad.shape[1] // batch), len(weight)), grad.dtype)
+    given = grad, residuals.values, mean, residuals.inverse_std, *_either(weight, plan)
+    _gradients(parts_for(grad.size), *given, out, totals, plan.centre, plan.pooled, batch)
     return out if for_input else None, np.add.reduce(totals[0]), np.add.reduce(totals[1])
 
 
@@ -82,16 +85,21 @@ def _deviations(x: Array, start: int, length: int, centre: np.float32) -> tuple[
 
 
 @inner
-def _sums_and_dots(grad: Array, x: Array, start: int, length: int, mean: float, weight: Array, step: int) -> Any:
-    """A row's sums of `g` and of `g * (x - mean)`, where `g` is `grad * weight`. A `step` of 0 repeats lanes."""
+def _sums_and_dots(grad: Array, x: Array, start: int, length: int, mean: float, weight: Array | None) -> Any:
+    """A row's sums of `g` and of `g * (x - mean)`, where `g` is `grad * weight`."""
     as_written()
     last, is_new = length - _WIDTH, last_lanes(length % _WIDTH, _WIDTH)
-    total = where(is_new, load(grad, start + last, _WIDTH) * load(weight, last * step, _WIDTH), 0)
+    total = where(is_new, _weighted(load(grad, start + last, _WIDTH), weight, last), 0)
     dots = where(is_new, total * (load(x, start + last, _WIDTH) - mean), 0)
     for at in range(0, last + 1, _WIDTH):
-        term = load(grad, start + at, _WIDTH) * load(weight, at * step, _WIDTH)
+        term = _weighted(load(grad, start + at, _WIDTH), weight, at)
         total, dots = total + term, multiply_add(term, load(x, start + at, _WIDTH) - mean, dots)
     return lane_sum(total), lane_sum(dots)
+
+
+@inner
+def _weighted(lanes: Any, weight: Array | None, at: int) -> Any:
+    return lanes if weight is None else lanes * load(weight, at, _WIDTH)
 
 
 @shared
@@ -99,12 +107,12 @@ def _normalize(
     part: int,
     parts: int,
     x: Array,
-    weight: Array,
+    per_group: Array | None,
+    per_position: Array | None,
     bias: Array,
     out: Array,
     statistics: Array,
     eps: float,
-    per_group: bool,
     centre: bool,
     pooled: int,
 ) -> None:
@@ -127,17 +135,15 @@ def _normalize(
         for outer in range(outers):
             for group in range(first, first + pooled):
                 statistics[0, group], statistics[1, group], statistics[2, group] = mean, variance, scale
-                start = (outer * groups + group) * length
-                if per_group:
-                    factor, shift = filled(scale * weight[group], _WIDTH), spread(bias, group, _WIDTH)
-                    for done in range(start, start + length, _WIDTH):
-                        at = min(done, start + length - _WIDTH)
-                        store(out, at, multiply_add(load(x, at, _WIDTH) - mean, factor, shift))
-                    continue
+                start, factor, shift = (outer * groups + group) * length, scale, filled(0, _WIDTH)
+                if per_group is not None:
+                    factor, shift = scale * per_group[group], spread(bias, group, _WIDTH)
                 for done in range(0, length, _WIDTH):
                     at = min(done, length - _WIDTH)
-                    normal = (load(x, start + at, _WIDTH) - mean) * scale
-                    store(out, start + at, multiply_add(normal, load(weight, at, _WIDTH), load(bias, at, _WIDTH)))
+                    lanes = multiply_add(load(x, start + at, _WIDTH) - mean, factor, shift)
+                    if per_position is not None:
+                        lanes = multiply_add(lanes, load(per_position, at, _WIDTH), load(bias, at, _WIDTH))
+                    store(out, start + at, lanes)
 
 
 @shared
@@ -148,50 +154,46 @@ def _gradients(
     x: Array,
     means: Array,
     scales: Array,
-    weight: Array,
-    factors: Array,
+    per_group: Array | None,
+    per_position: Array | None,
     out: Array,
     totals: Array,
-    per_group: bool,
     centre: bool,
     pooled: int,
+    batch: int,
 ) -> None:
-    """`totals` gathers the gradients of the weight and the bias: for each group, or for each batch of rows."""
+    """`totals` gathers the gradients of the weight and the bias: for each group, or for each `batch` of rows."""
     as_written()
     if forked(part, parts):
         return
     outers, groups, length = x.shape
-    share, half, batch = 1 / (outers * pooled * length), totals.size // 2, pooled if per_group else _BATCH
+    share, half = 1 / (outers * pooled * length), totals.size // 2
     for number in portion(part, parts, (groups - 1) // batch + 1):
         for first in range(number * batch, min((number + 1) * batch, groups), pooled):
             mean, scale, level, slope = means[first], scales[first], 0.0, 0.0
             for group in range(first, first + pooled):
                 total = dot = 0.0
                 for outer in range(outers):
-                    start = (outer * groups + group) * length
-                    sums = _sums_and_dots(grad, x, start, length, mean, factors, not per_group)
+                    sums = _sums_and_dots(grad, x, (outer * groups + group) * length, length, mean, per_position)
                     total, dot = total + sums[0], dot + sums[1] * scale
-                if per_group:
+                if per_group is not None:
                     totals[0, 0, group], totals[1, 0, group] = dot, total
-                    total, dot = total * weight[group], dot * weight[group]
+                    total, dot = total * per_group[group], dot * per_group[group]
                 level, slope = level + total * share * centre, slope + dot * share * scale
             for outer in range(outers):
                 for group in range(first, first + pooled):
-                    start = (outer * groups + group) * length
-                    if per_group:
-                        factor = weight[group]
-                        for done in range(start, start + length, _WIDTH):
-                            at = min(done, start + length - _WIDTH)
-                            trend = (load(x, at, _WIDTH) - mean) * slope + level
-                            store(out, at, (load(grad, at, _WIDTH) * factor - trend) * scale)
-                        continue
+                    start, factor = (outer * groups + group) * length, 1.0 if per_group is None else per_group[group]
                     for done in range(0, length, _WIDTH):
                         at = min(done, length - _WIDTH)
                         term, deviation = load(grad, start + at, _WIDTH), load(x, start + at, _WIDTH) - mean
-                        store(out, start + at, (term * load(weight, at, _WIDTH) - (deviation * slope + level)) * scale)
-                        place, is_new = number * length + at, last_lanes(_WIDTH + at - done, _WIDTH)
-                        store(totals, place, load(totals, place, _WIDTH) + where(is_new, term * deviation * scale, 0))
-                        store(totals, half + place, load(totals, half + place, _WIDTH) + where(is_new, term, 0))
+                        weighted = _weighted(term * factor, per_position, at)
+                        store(out, start + at, (weighted - multiply_add(deviation, slope, level)) * scale)
+                        if per_position is not None:
+                            place, is_new = number * length + at, last_lanes(_WIDTH + at - done, _WIDTH)
+                            store(
+                                totals, place, load(totals, place, _WIDTH) + where(is_new, term * deviation * scale, 0)
+                            )
+                            store(totals, half + place, load(totals, half + place, _WIDTH) + where(is_new, term, 0))
 
 
 def rescale(x: Array, scale: Array, shift: Array | None, weight: Array | None, bias: Array | None) -> object:

@@ -12,8 +12,9 @@ from numba import types
 
 from ..machine.compiling import inner, routine
 from ..machine.elementary import full_exp, sigmoid, tanh
+from ..machine.matrices import on_stack
 from ..machine.parallel import portion
-from ..machine.simd import filled, load, on_stack, spread, sqrt, store, where
+from ..machine.simd import filled, load, spread, sqrt, store, where
 from . import table
 from .addresses import WORD, flags, floats, operand, words
 from .table import CHUNK, LANES, STEP

@@ -7,9 +7,10 @@ from numba import types
 from ...backend.arrays import Array
 from ..machine.compiling import inner, routine
 from ..machine.gemm import WIDE, copy
+from ..machine.matrices import on_stack, submatrix
 from ..machine.panels import product_by_panels
 from ..machine.parallel import portion
-from ..machine.simd import NARROW, filled, load, on_stack, store, submatrix
+from ..machine.simd import NARROW, filled, load, store
 from ..machine.small_gemm import multiply
 from .addresses import WORD, floats, matrix, operand, words
 from .table import LANES

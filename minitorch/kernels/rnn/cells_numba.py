@@ -6,6 +6,7 @@ slot, and `apart` is the distance to the next.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ...backend.arrays import Array
@@ -172,6 +173,13 @@ def _tanh_rows_back(notes: Array, grad_fed: Array, grad_hidden: Array) -> None:
 
 
 # For one step from Python, and for the steps of a compiled recurrence.
-_ROWS = _lstm_rows, _lstm_rows_back, _gru_rows, _gru_rows_back, _tanh_rows, _tanh_rows_back
+_ROWS: tuple[Callable[..., None], ...] = (
+    _lstm_rows,
+    _lstm_rows_back,
+    _gru_rows,
+    _gru_rows_back,
+    _tanh_rows,
+    _tanh_rows_back,
+)
 _lstm, _lstm_back, _gru, _gru_back, _plain = map(in_place, _ROWS[:-1])
 lstm_rows, lstm_rows_back, gru_rows, gru_rows_back, tanh_rows, tanh_rows_back = map(inner, _ROWS)

@@ -9,8 +9,9 @@ import numpy as np
 from ...backend.arrays import Array, contiguous
 from ..machine.compiling import as_written, inner, plain
 from ..machine.gemm import NO_ROWS, WIDE, add_run, copy
+from ..machine.matrices import rows_of, submatrix
 from ..machine.parallel import forked, parts_for, room_for, shared
-from ..machine.simd import rows_of, submatrix, whole_lanes
+from ..machine.simd import whole_lanes
 from ..machine.small_gemm import multiply
 from .cells import Cell
 from .cells_numba import gru_rows, gru_rows_back, lstm_rows, lstm_rows_back, tanh_rows, tanh_rows_back

@@ -109,3 +109,31 @@ def test_updates(kind, options, set_threads):
         return params, optimizer.state_dict()
 
     assert_same(train(replayed), train(lambda step: [step() for _ in range(4)]))
+
+
+@pytest.mark.parametrize(("batch", "width"), [(8, 16), (5, 12), (300, 64), (512, 40)])
+def test_a_weight_that_is_used_again_and_changed_in_between(batch, width):
+    def trained(capture):
+        minitorch.manual_seed(0)
+        layer, results = minitorch.nn.Linear(width, width, bias=False), []
+        optimizer = minitorch.optim.SGD(layer.parameters(), 0.1)
+
+        @capture
+        def step(x):
+            for _ in range(2):
+                optimizer.zero_grad()
+                state = x
+                for _ in range(4):
+                    state = (state + layer(state)).tanh()
+                state.pow(2).mean().backward()
+                optimizer.step()
+            return state.detach(), layer.weight.grad
+
+        results += [step(minitorch.randn(batch, width)) for _ in range(7)]
+        return step, results
+
+    step, found = trained(minitorch.capture)
+    minitorch.testing.assert_close(found, trained(lambda step: step)[1], rtol=1e-4, atol=1e-5)
+    assert step.replays
+    products = [line for line in step.explain().splitlines() if "matmul(" in line]
+    assert any("None" not in line for line in products) == (width % 8 == 0)  # an addition was folded into one
