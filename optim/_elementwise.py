@@ -21,7 +21,7 @@ from minitorch.kernels.optim.updates import FLUSH_PERIOD, LEAST_FLUSHED_EPS, flu
 from minitorch.ops.creation.factories import tensor
 
 from ._groups import State, plain_numbers
-from ._packing import Operands, update_all
+from ._packing import without_small
 from .optimizer import Optimizer
 
 _ONLY_READ = ("rows", "grad", "step", "is_first", "settings")
@@ -88,13 +88,17 @@ class ElementwiseOptimizer(Optimizer):
         """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
         loss = None if closure is None else enable_grad()(closure)()
         for number, group in enumerate(self.param_groups):
-            settings, calls = _settings_of(self, number), list[Operands]()
+            settings = _settings_of(self, number)
+            dense = []
             for param, grad in zip(group["params"], _gradients_of(group["params"], settings)):
                 if isinstance(grad, SparseRows):
                     self._step_rows(param, grad, settings)
                 elif grad is not None:
-                    calls.append((param, grad, *state_of(self, param, settings)))
-            update_all(self._update, calls, settings)
+                    dense.append((param, grad))
+            calls = ((param, grad, *state_of(self, param, settings)) for param, grad in dense)
+            # A parameter that is listed twice must take one step before it counts the next.
+            for operands in without_small(self._update, calls, settings) if len(dict(dense)) == len(dense) else calls:
+                self._update(*operands, settings)
         return loss
 
     def _advance(self, state: State, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:

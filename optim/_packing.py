@@ -7,7 +7,7 @@ the small parameters are laid end to end, as are their gradients and their state
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,17 +24,14 @@ _LARGEST = 2**12  # elements in a parameter that is worth copying
 _FEWEST, _MOST = 3, 64  # parameters in a pack
 
 
-def update_all(update: Primitive, calls: list[Operands], settings: object) -> None:
-    """`update(*operands, settings)` for each of `calls`. An interpreter sees them one by one."""
-    if len(calls) >= _FEWEST and not mode.interpreters:
-        calls = _update_small(update, calls, settings)
-    for operands in calls:
-        update(*operands, settings)
+def without_small(update: Primitive, calls: Iterable[Operands], settings: object) -> Iterable[Operands]:
+    """Do the `calls` of `update` that can be packed, and return the others. An interpreter must see them all."""
+    return calls if mode.interpreters else _update_small(update, calls, settings)
 
 
 @effect
-def _update_small(update: Primitive, calls: list[Operands], settings: object) -> list[Operands]:
-    """Do the calls that can be packed, and return the others. No two parameters in a pack may share memory."""
+def _update_small(update: Primitive, calls: Iterable[Operands], settings: object) -> list[Operands]:
+    """No two parameters in a pack may share memory."""
     small: dict[int, Operands] = {}
     others = []
     for operands in calls:

@@ -42,14 +42,8 @@ def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Arra
 
 
 def _filled(library: ModuleType, shape: Shape, value: Any, dtype: DTypeLike) -> Array:
-    array: Array
-    if type(value) is int and value == 0:  # fresh zeros come several times as fast
-        array = library.zeros(shape, dtype)
-    elif type(value) is int and value == 1:  # as the first gradient is, which `full` would be slow to start on
-        array = library.empty(shape, dtype)
-        array.fill(1)
-    else:
-        array = library.full(shape, value, dtype)
+    is_zero = type(value) is int and value == 0  # fresh zeros come several times as fast
+    array: Array = library.zeros(shape, dtype) if is_zero else library.full(shape, value, dtype)
     return array
 
 

@@ -184,7 +184,7 @@ def _as_result(grad: Gradient, owned: bool) -> Any:
     if type(grad) is ndarray and owned and grad.flags.c_contiguous:
         return wrap(grad)
     if isinstance(grad, SparseRows):
-        if owned or grad.distinct or isinstance(grad, SealedRows):  # either took new memory
+        if owned or grad.distinct or isinstance(grad, SealedRows):  # it shares no memory
             return grad
         values, rows = (run_beside(x, x.copy) for x in (grad.values, grad.rows))
         return SparseRows(values, rows, grad.shape)

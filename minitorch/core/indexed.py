@@ -75,9 +75,10 @@ class SparseRows(Rows):
 
 
 class SealedRows(SparseRows):
-    """Sparse rows that a primitive made, as an interpreter watched. They can be passed on, but a look inside is a read.
+    """A sparse gradient that `capture` can pass from an embedding to an optimizer, as one object.
 
-    How many rows there are depends on values, so they could not be tensors in a program of fixed shapes.
+    Its number of rows depends on values, so its parts cannot be tensors in a program of fixed shapes. Any other use of
+    them is reported to the interpreters as a `read`.
     """
 
     def __init__(self, inside: SparseRows) -> None:

@@ -97,13 +97,13 @@ class OpNode(SavingNode):
         if type(grad) is not ndarray or grad.dtype.kind == "c":
             gradients = [(parent, self._apply(vjp, grad, values)) for parent, vjp, values in saved]
         elif (
-            primitive.fused_vjp
+            primitive.bilinear_vjp
             and len(saved) > 1
             and saved[0][1] is primitive.vjps[0]
             and saved[1][1] is primitive.vjps[1]
         ):
             (y,), (x,) = saved[0][2], saved[1][2]
-            gradients = list(zip([each[0] for each in saved], primitive.fused_vjp(grad, x, y, len(saved) > 2)))
+            gradients = list(zip([each[0] for each in saved], primitive.bilinear_vjp(grad, x, y, len(saved) > 2)))
         else:
             gradients = [(parent, vjp.function(grad, *values)) for parent, vjp, values in saved]
         if primitive.saves_tensors and not options.retain_graph:

@@ -62,8 +62,8 @@ class Primitive:
     The implementation returns new memory: an array, or a tuple of them. It changes only the arguments named in
     `writes`. A vjp may return a gradient of broadcast shape or wider dtype, which the engine fits to the input. It is
     written as for real numbers, unless the function is not `holomorphic`. One joint `vjp(grad, needs, ...)` may instead
-    give a gradient, or None, for each argument in turn, and then does its own conjugating. On bare arrays, a BILINEAR
-    primitive's `fused_vjp(grad, x, y, has_third)` stands in for all its vjps if both factors want a gradient.
+    give a gradient, or None, for each argument in turn, and then does its own conjugating. On bare arrays, a
+    `bilinear_vjp(grad, x, y, has_third)` stands in for all the vjps of a product whose factors both want a gradient.
 
     `domain` has the dtypes that the first argument may have, `grad_fn` is PyTorch's name for the node, and a fused
     primitive's `decomposition` computes the same from other primitives.
@@ -83,11 +83,11 @@ class Primitive:
         holomorphic: bool = True,
         decomposition: Callable[..., Any] | None = None,
         vjp: Callable[..., Sequence[Any]] | None = None,
-        fused_vjp: Callable[[Array, Array, Array, bool], Sequence[Array]] | None = None,
+        bilinear_vjp: Callable[[Array, Array, Array, bool], Sequence[Array]] | None = None,
         **vjps: Callable[..., Any],
     ) -> None:
         self.name, self.implementation, self.traits, self.domain = name, implementation, traits, domain
-        self.holomorphic, self.decomposition, self.fused_vjp = holomorphic, decomposition, fused_vjp
+        self.holomorphic, self.decomposition, self.bilinear_vjp = holomorphic, decomposition, bilinear_vjp
         self.grad_fn = grad_fn or name.title().replace("_", "") + "Backward0"
         self.title = self.grad_fn.partition("Backward")[0]  # for errors and profiles
         self.joint_node = JointNode
@@ -272,7 +272,7 @@ def all_writable(tensors: Sequence[Tensor]) -> None:
     for tensor in tensors:
         if type(array := tensor._array) is not ndarray or not array.flags.carray:
             errors.require_writable(array)
-    bump_all(tensors)
+    bump_all(*tensors)
 
 
 transfer: Primitive = Primitive(

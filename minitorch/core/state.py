@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
     import weakref
-    from collections.abc import Iterable
 
     from .._tensor import Tensor
     from ..backend.arrays import Array, Index
@@ -37,7 +36,7 @@ class Version:
             self.latest_write[0] = now
 
 
-def bump_all(tensors: Iterable[TensorState]) -> None:
+def bump_all(*tensors: TensorState) -> None:
     """`Version.bump` for each of many tensors, as one event."""
     now = tick()
     for tensor in tensors:

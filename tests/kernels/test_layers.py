@@ -29,6 +29,7 @@ def test_elementwise_kernels_that_only_do_arithmetic(shape):
         assert_same_bits(activations.sigmoid_gradient, first, y)
         assert_same_bits(activations.tanh_gradient, first, y)
         assert_same_bits(activations.sloped, first, y, 0.1)
+        assert_same_bits(activations.sloped, first, y, np.inf)
         assert_same_bits(activations.within, first, y, 0, 1.0)
     assert_same_bits(activations.large_relu, x)
     assert_same_bits(activations.hardtanh, x, 0, 0.7)

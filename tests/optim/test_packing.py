@@ -1,5 +1,7 @@
 """Small parameters are updated together, with the results that each would have alone."""
 
+import warnings
+
 import pytest
 
 import minitorch
@@ -55,3 +57,19 @@ def test_parameters_that_share_memory_each_take_their_step():
         param.grad = minitorch.ones(2)
     optim.SGD(params, 1).step()
     assert [param[0].item() for param in params] == [-2, -1, -1, -2, -1]
+
+
+@pytest.mark.parametrize("others", [0, 3])
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_a_parameter_that_is_listed_twice_takes_two_whole_steps(name, others):
+    def stepped(listings, steps):
+        params = [minitorch.ones(2, requires_grad=True) for _ in range(1 + others)]
+        with warnings.catch_warnings(action="ignore"):
+            optimizer = getattr(optim, name)(params[:1] * listings + params[1:], **OPTIMIZERS[name])
+        for param in params:
+            param.grad = minitorch.ones(2)
+        for _ in range(steps):
+            optimizer.step()
+        return params[0].tolist()
+
+    assert stepped(2, 1) == stepped(1, 2)

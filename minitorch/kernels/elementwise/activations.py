@@ -63,7 +63,7 @@ def relu_gradient(x: Array, y: Array) -> Array:
 
 @kernel(numba=".activations_numba")
 def sloped(values: Array, x: Array, slope: Array | float) -> Array:
-    """`where(x > 0, values, values * slope)`, without a branch for each element."""
+    """`where(x > 0, values, values * slope)` for a finite slope, without a branch for each element."""
     positive = (x > 0).astype(x.dtype)
     out: Array = ((1 - positive) * slope + positive) * values
     return out

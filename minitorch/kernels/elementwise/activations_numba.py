@@ -8,57 +8,58 @@ from typing import Any
 from ...backend.arrays import Array
 from ..machine import elementary
 from ..machine.lanewise import lanewise
-from ..machine.simd import where
+from ..machine.simd import Floats, where
 from .activations import TAIL, TAIL_END, TAIL_SLOPE, TANH_GELU
 
 
 @lanewise
-def large_relu(x: Any) -> Any:
+def large_relu(x: Floats) -> Floats:
     return where(x < 0, 0, x)
 
 
 @lanewise
-def relu_gradient(x: Any, y: Any) -> Any:
+def relu_gradient(x: Floats, y: Floats) -> Floats:
     return where(y <= 0, 0, x)
 
 
 @lanewise
-def masked_fill(x: Any, mask: Any, value: Any) -> Any:
+def masked_fill(x: Floats, mask: Floats, value: Floats) -> Floats:
     return where(mask, value, x)
 
 
 @lanewise
-def sloped(values: Any, x: Any, slope: Any) -> Any:
-    return where(x > 0, values, values * slope)
+def sloped(values: Floats, x: Floats, slope: Floats) -> Floats:
+    positive = x > 0
+    return ((1 - positive) * slope + positive) * values
 
 
 @lanewise
-def hardtanh(x: Any, low: Any, high: Any) -> Any:
+def hardtanh(x: Floats, low: Floats, high: Floats) -> Floats:
     return where(x < low, low, where(x > high, high, x))
 
 
 @lanewise
-def within(values: Any, x: Any, low: Any, high: Any) -> Any:
+def within(values: Floats, x: Floats, low: Floats, high: Floats) -> Floats:
     return where(x <= low, 0, where(x >= high, 0, values))
 
 
 @lanewise
-def sigmoid(x: Any) -> Any:
+def sigmoid(x: Floats) -> Floats:
     return elementary.sigmoid(x)
 
 
 @lanewise
-def sigmoid_gradient(x: Any, y: Any) -> Any:
+def sigmoid_gradient(x: Floats, y: Floats) -> Floats:
     return x * (1 - y) * y
 
 
 @lanewise
-def tanh(x: Any) -> Any:
+def tanh(x: Floats) -> Floats:
     return elementary.tanh(x)
 
 
 @lanewise
-def tanh_gradient(x: Any, y: Any) -> Any:
+def tanh_gradient(x: Floats, y: Floats) -> Floats:
     return x * (1 - y * y)
 
 
@@ -72,7 +73,7 @@ def gelu(x: Array, with_slope: bool) -> object:
 
 
 @lanewise
-def _gelu(x: Any) -> Any:
+def _gelu(x: Floats) -> tuple[Floats, Floats]:
     a, b = TAIL, TAIL_SLOPE
     size = where(x < 0, 0 - x, x)
     size = where(size > TAIL_END, TAIL_END, size)
@@ -91,7 +92,7 @@ def silu(x: Array, with_slope: bool) -> object:
 
 
 @lanewise
-def _silu(x: Any) -> Any:
+def _silu(x: Floats) -> tuple[Floats, Floats]:
     gate = elementary.sigmoid(x)
     return gate * x, ((1 - gate) * x + 1) * gate
 
@@ -101,7 +102,7 @@ def tanh_gelu(x: Array, with_slope: bool) -> object:
 
 
 @lanewise
-def _tanh_gelu(x: Any) -> Any:
+def _tanh_gelu(x: Floats) -> tuple[Floats, Floats]:
     a, b = TANH_GELU
     near = where(x < -TAIL_END, -TAIL_END, where(x > TAIL_END, TAIL_END, x))
     gate = elementary.sigmoid((near * near * (a * b) + a) * near)

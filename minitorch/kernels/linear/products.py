@@ -15,7 +15,9 @@ from ..elementwise.arithmetic import add_into, reshaped
 from ..reduction.sums import sum_down, total
 from .matmul import is_small, matmul
 
-_LEAST_WORK = 2**19  # multiplications. A smaller product goes straight to the reference, since even asking takes time.
+# Anything smaller goes straight to its reference, since even asking a kernel takes time.
+_LEAST_WORK = 2**19  # multiplications
+_FEWEST_SUMMED = 2**15  # elements
 
 
 def _for_blas(x: Array) -> Array:
@@ -70,7 +72,9 @@ def _is_real_work(x: Array, width: int) -> bool:
 
 def has_many_rows(x: Array) -> bool:
     """With yet more, the Numba kernel's running total would lose digits."""
-    return x.size >= 2**15 and x.shape[-1] >= 8 and 32 <= x.size // x.shape[-1] <= 2**17 and x.dtype.char == "f"
+    return (
+        x.size >= _FEWEST_SUMMED and x.shape[-1] >= 8 and 32 <= x.size // x.shape[-1] <= 2**17 and x.dtype.char == "f"
+    )
 
 
 def affine(x: Array, weight: Array, bias: Array | None) -> Array:
@@ -103,7 +107,7 @@ def outer_sum_rows(x: Array, y: Array) -> Array:
 def vector_sum(x: Array) -> Array:
     """The sum of the vectors along the last dimension."""
     rows = x if x.ndim == 2 else _rows(x)
-    return (sum_of_rows if x.size >= 2**15 else sum_of_rows.reference)(rows)
+    return (sum_of_rows if x.size >= _FEWEST_SUMMED else sum_of_rows.reference)(rows)
 
 
 @kernel(numba=".products_numba", when=has_many_rows)

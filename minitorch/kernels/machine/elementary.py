@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .compiling import inner
-from .simd import exp, larger, multiply_add, where
+from .simd import Floats, exp, larger, multiply_add, where
 
 # tanh(x) = x · P(x²) / Q(x²), fitted for the least relative error up to 9. In float32 that error is below 4e-7.
 _P = (1.0, 0.13383982, 0.003498997, 2.0661277e-05, 1.3419838e-08)
@@ -14,19 +12,19 @@ _FLAT = 8.024829  # where tanh is within rounding of 1
 
 
 @inner
-def full_exp(x: Any) -> Any:
+def full_exp(x: Floats) -> Floats:
     """The square of `exp(x / 2)` overflows and underflows where `exp(x)` should."""
     root = exp(0 - larger(-50, x * -0.5))
     return root * root
 
 
 @inner
-def sigmoid(x: Any) -> Any:
+def sigmoid(x: Floats) -> Floats:
     return 1 / (1 + full_exp(0 - x))
 
 
 @inner
-def tanh(x: Any) -> Any:
+def tanh(x: Floats) -> Floats:
     square = x * x
     ratio = x * _polynomial(square, _P) / _polynomial(square, _Q)
     ratio = where(square > _FLAT**2, x, ratio)  # beyond which the ratio strays, and `x` has the right sign
@@ -34,5 +32,5 @@ def tanh(x: Any) -> Any:
 
 
 @inner
-def _polynomial(x: Any, c: tuple[float, ...]) -> Any:
+def _polynomial(x: Floats, c: tuple[float, ...]) -> Floats:
     return multiply_add(multiply_add(multiply_add(multiply_add(x, c[4], c[3]), x, c[2]), x, c[1]), x, c[0])

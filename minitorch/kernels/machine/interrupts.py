@@ -43,5 +43,5 @@ def collector_paused() -> Iterator[None]:
 @contextlib.contextmanager
 def loading() -> Iterator[None]:
     """A block in which Numba loads or compiles. If that is stopped halfway, Numba stays broken until a restart."""
-    with forks.loading, uninterrupted(), collector_paused():  # which would only go over Numba's objects again and again
+    with forks.loading, uninterrupted(), collector_paused():  # Numba makes very many objects
         yield

@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -22,6 +22,9 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ...backend.arrays import Array
 from .compiling import Typed, instruction
+
+Floats: TypeAlias = Any
+"""Lanes, as an annotation. They exist only in compiled code, so Python has no class for them."""
 
 NARROW = 8  # lanes. A row must have at least this many elements.
 REGISTER = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8

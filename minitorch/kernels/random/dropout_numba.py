@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +10,14 @@ from ...backend.arrays import Array
 from ...backend.stream import Stream
 from ..machine.compiling import compiled
 from ..machine.lanewise import lanewise
+from ..machine.simd import Floats
 
 _WORDS, _LAG = 624, 397
 _FEWEST = 4096  # flips that pay for taking the twister's state out and putting it back
 
 
 @lanewise
-def keep(x: Any, kept: Any, scale: Any) -> Any:
+def keep(x: Floats, kept: Floats, scale: Floats) -> Floats:
     return x * kept * scale
 
 

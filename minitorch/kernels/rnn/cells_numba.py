@@ -7,12 +7,11 @@ slot, and `apart` is the distance to the next.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from ...backend.arrays import Array
 from ..machine.compiling import as_written, in_place, inner, plain
 from ..machine.elementary import tanh
-from ..machine.simd import NARROW, load_some, store_some
+from ..machine.simd import NARROW, Floats, load_some, store_some
 from .cells import CELLS, products_fit
 
 
@@ -20,7 +19,9 @@ def _fit(kind: str, notes: Array, product: Array, *states: Array) -> bool:
     return notes.dtype.char == "f" and CELLS[kind].fits(notes, product, *states) and plain(notes, product, *states)
 
 
-def _step(rows: Any, kind: str, notes: Array, fed: Array, recurrent: Array, biases: Array, *states: Array) -> object:
+def _step(
+    rows: Callable[..., None], kind: str, notes: Array, fed: Array, recurrent: Array, biases: Array, *states: Array
+) -> object:
     if not (_fit(kind, notes, fed, *states) and products_fit(fed, recurrent, biases) and plain(fed, recurrent, biases)):
         return NotImplemented
     rows(notes[0], notes[0].size, fed, recurrent, biases, *states)
@@ -54,12 +55,12 @@ def gru_step_back(notes: Array, grad_fed: Array, grad_recurrent: Array, grad_hid
 
 
 @inner
-def _sigmoid(x: Any) -> Any:
+def _sigmoid(x: Floats) -> Floats:
     return tanh(x * 0.5) * 0.5 + 0.5
 
 
 @inner
-def _halves(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> tuple[Any, Any]:
+def _halves(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> tuple[Floats, Floats]:
     """What a gate gets from the input and from the state, each with its bias."""
     width = biases.shape[1]
     from_input = load_some(fed, row * width + column, count) + load_some(biases, column, count)
@@ -68,7 +69,7 @@ def _halves(fed: Array, recurrent: Array, biases: Array, row: int, column: int, 
 
 
 @inner
-def _gate(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> Any:
+def _gate(fed: Array, recurrent: Array, biases: Array, row: int, column: int, count: int) -> Floats:
     from_input, from_state = _halves(fed, recurrent, biases, row, column, count)
     return from_input + from_state
 

@@ -36,7 +36,7 @@ _matmul: Primitive = Primitive(
     product,
     Trait.BILINEAR,
     grad_fn="MmBackward0",
-    fused_vjp=lambda grad, x, y, _: (product(grad, y.swapaxes(-1, -2)), product(x.swapaxes(-1, -2), grad)),
+    bilinear_vjp=lambda grad, x, y, _: (product(grad, y.swapaxes(-1, -2)), product(x.swapaxes(-1, -2), grad)),
     x=lambda grad, y: _matmul(grad, y.swapaxes(-1, -2)),
     y=lambda grad, x: _matmul(x.swapaxes(-1, -2), grad),
 )

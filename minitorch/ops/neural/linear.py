@@ -9,7 +9,7 @@ affine: Primitive = Primitive(
     kernels.affine,
     Trait.BILINEAR,
     grad_fn="AddmmBackward0",
-    fused_vjp=kernels.affine_gradients,
+    bilinear_vjp=kernels.affine_gradients,
     x=lambda grad, weight: affine(grad, weight.T, None),
     weight=lambda grad, x: _outer_sum(grad, x),
     bias=lambda grad: _vector_sum(grad),

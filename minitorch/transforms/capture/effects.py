@@ -14,7 +14,7 @@ from ...core.graph import Gradient, InputGradients, Node, Options, ancestors
 from ...core.mode import GradMode
 from ...core.op_nodes import JointNode, OpNode
 from ...core.primitive import Primitive
-from ...core.state import bump_all, wrap
+from ...core.state import wrap
 from ...core.views import ViewChain
 
 if TYPE_CHECKING:
@@ -56,11 +56,6 @@ def copied(data: Array) -> Array:
 def on_device(place: device, function: Callable[..., Any], *args: Any) -> Any:
     with working_on(place):
         return function(*args)
-
-
-def bump(*tensors: Tensor) -> None:
-    """Count a write to each, so that a graph which has saved one of them knows."""
-    bump_all(tensors)
 
 
 def set_grad(tensor: Tensor, grad: Tensor | None) -> None:

@@ -15,11 +15,8 @@ from ...kernels.linear.matmul import is_small
 from ...kernels.optim.updates import SPECK
 from .program import Op, Settings, Value
 
-_UFUNCS = {
-    "add": np.add,
-    "mul": np.multiply,
-    "tanh": np.tanh,
-}  # whose implementations choose between NumPy and a kernel
+# The implementations of these choose between NumPy and a kernel.
+_UFUNCS = {"add": np.add, "mul": np.multiply, "tanh": np.tanh}
 
 
 def into(function: Callable[..., Any] | None, name: str, *args: Any) -> Op:

@@ -13,7 +13,7 @@ from ...backend import formats
 from ...backend.arrays import Array
 from ...backend.devices import run_beside
 from ...backend.nests import Nest, map_leaves
-from ...core.state import is_tensor, wrap
+from ...core.state import bump_all, is_tensor, wrap
 from ..program import Variable, is_array
 from . import effects
 from .program import Block, Layout, Op, Program, Value
@@ -116,7 +116,7 @@ class Tracker:
         """The value of a tensor that is about to be overwritten. A write to an input's memory is counted."""
         value, holder = self.value(tensor), self._versions.get(id(tensor._writes))
         if holder is not None and holder[0] in self.program.inputs:
-            self.emit("bump", effects.bump, holder[0], kept=True)
+            self.emit("bump", bump_all, holder[0], kept=True)
         return value
 
     # Tensors from outside, and those that outlive the call
