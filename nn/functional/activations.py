@@ -14,13 +14,14 @@ from minitorch.backend.domains import Domain
 from minitorch.core.basics import named
 from minitorch.core.mode import mode
 from minitorch.core.mutation import update
+from minitorch.core.primitive import Primitive, Trait
 from minitorch.core.state import Value
 from minitorch.kernels.elementwise import activations as kernels
 from minitorch.kernels.elementwise.arithmetic import combine
 from minitorch.ops.api import elementwise_op, op
 from minitorch.ops.checks import axis_of, require_dimensions
 from minitorch.ops.elementwise.compare import _where
-from minitorch.ops.elementwise.pointwise import _exp, _sigmoid, _tanh, sigmoid, tanh
+from minitorch.ops.elementwise.pointwise import _sigmoid, _tanh, sigmoid, tanh
 from minitorch.ops.elementwise.primitives import apply, elementwise
 from minitorch.ops.fused import fused
 from minitorch.ops.neural.piecewise import _applied, _zero_where
@@ -35,16 +36,15 @@ __all__ = [
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
-def _elu_gradient(grad: Value, x: Value, alpha: float, scale: float, rate: float) -> Value:
-    left = _zero_where(x, x > 0, x)  # so that `exp` cannot overflow on the side that is not chosen
-    return grad * _where(x <= 0, _exp(left * rate) * (alpha * scale * rate), scale)
-
-
+_elu_slope = Primitive(
+    "elu_slope",
+    kernels.elu_slope,
+    Trait.ELEMENTWISE,
+    grad_fn="EluBackwardBackward0",
+    x=lambda grad, x, rate, out: _zero_where(grad * out * rate, x > 0, x),
+)
 _elu = elementwise(
-    "elu",
-    Domain.FLOATS,
-    lambda x, alpha, scale, rate: (kernels.relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale,
-    x=_elu_gradient,
+    "elu", Domain.FLOATS, kernels.elu, x=lambda grad, x, alpha, scale, rate: grad * _elu_slope(x, alpha, scale, rate)
 )
 
 
@@ -136,16 +136,10 @@ def silu(input: Tensor, inplace: bool = False) -> Tensor:
     return update(input, _silu) if inplace else _silu(input)
 
 
-def _log_one_plus_exp(x: Array) -> Array:
-    """`log(1 + exp(x))`, arranged so that `exp` cannot overflow."""
-    result: Array = kernels.relu(x) + np.log1p(np.exp(-abs(x)))
-    return result
-
-
 _softplus = elementwise(
     "softplus",
     Domain.FLOATS,
-    lambda x, beta, threshold: np.where(x * beta > threshold, x, _log_one_plus_exp(x * beta) / beta),
+    lambda x, beta, threshold: np.where(x * beta > threshold, x, kernels.softplus(x * beta) / beta),
     x=lambda grad, x, beta, threshold: _where(x * beta > threshold, grad, grad * _sigmoid(x * beta)),
 )
 
@@ -159,7 +153,7 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
 _logsigmoid = elementwise(
     "logsigmoid",
     Domain.FLOATS,
-    lambda x: -_log_one_plus_exp(-x),
+    lambda x: -kernels.softplus(-x),
     grad_fn="LogSigmoidBackward0",
     x=lambda grad, x: grad * _sigmoid(-x),
 )
@@ -176,7 +170,7 @@ def _mish_gradient(grad: Value, x: Value) -> Value:
     return grad * (gate + x * _sigmoid(x) * (1 - gate * gate))
 
 
-_mish = elementwise("mish", Domain.FLOATS, lambda x: x * np.tanh(_log_one_plus_exp(x)), x=_mish_gradient)
+_mish = elementwise("mish", Domain.FLOATS, lambda x: x * np.tanh(kernels.softplus(x)), x=_mish_gradient)
 
 
 @elementwise_op

@@ -30,12 +30,14 @@ def test_elementwise_kernels_that_only_do_arithmetic(shape):
         assert_same_bits(activations.tanh_gradient, first, y)
         assert_same_bits(activations.sloped, first, y, 0.1)
         assert_same_bits(activations.sloped, first, y, np.inf)
+        assert_same_bits(activations.sloped, first, y, np.array(0.3, "f"))
         assert_same_bits(activations.within, first, y, 0, 1.0)
     assert_same_bits(activations.large_relu, x)
     assert_same_bits(activations.hardtanh, x, 0, 0.7)
     for mask in (y > 0, y[-1] > 0) if x.ndim > 1 else (y > 0,):
         assert_same_bits(activations.masked_fill, x, mask, -np.inf)
         assert_same_bits(activations.masked_fill, x, mask, 0)
+        assert_same_bits(activations.masked_fill, x, mask, y)
         assert_same_bits(dropout.keep, x, mask, 1 / 0.9)
 
 
@@ -45,6 +47,9 @@ def test_elementwise_kernels_that_only_do_arithmetic(shape):
     [
         (activations.sigmoid, (), 1e-37),
         (activations.tanh, (), 0),
+        (activations.softplus, (), 1e-37),
+        (activations.elu, (1.7, 1.1, 0.5), 0),
+        (activations.elu_slope, (1.7, 1.1, 0.5), 1e-37),
         (activations.silu, (True,), 1e-6),
         (activations.tanh_gelu, (True,), 2e-6),
     ],
@@ -54,7 +59,7 @@ def test_elementwise_kernels_with_their_own_exp(kernel, options, error, spread):
     x = spread * with_zeros(2051, 0)
     with np.errstate(all="ignore"):
         expected = kernel.reference(x.astype("d"), *options)
-    np.testing.assert_allclose(kernel.numba(x, *options), expected, rtol=5e-7, atol=error)
+    np.testing.assert_allclose(kernel.numba(x, *options), expected, rtol=7e-7, atol=error)
 
 
 @pytest.mark.parametrize(

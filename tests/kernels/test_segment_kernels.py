@@ -111,7 +111,7 @@ def test_docstring_examples():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("count", "shape"), [(1, (1, 2)), (50, (7, 3, 5)), (4000, (300, 33))])
+@pytest.mark.parametrize(("count", "shape"), [(1, (1, 2)), (20_000, (3, 1)), (50, (7, 3, 5)), (4000, (300, 33))])
 def test_rows_are_added_in_order(count, shape, dtype):
     rows, values = np.random.default_rng(0).integers(shape[0], size=count), awkward((count, *shape[1:]), dtype)
     assert_same_bits(indexed.row_totals, values, rows, shape)

@@ -130,7 +130,7 @@ def _add_bias(images: Array, bias: Array | None) -> None:
 def _suits_direct(x: Array, filters: int, window: Window, groups: int) -> bool:
     """Whether this is real work, with filters too small for BLAS to make up for the patches."""
     weights = filters * x.shape[1] // groups * math.prod(window.size)
-    large = len(x) * weights * math.prod(window.counts) >= 2**19
+    large = len(x) * weights * math.prod(window.counts) >= 2**17
     return large and weights <= 2**18 and x.dtype.char == "f"
 
 
@@ -212,7 +212,7 @@ def filter_gradient(x: Array, y: Array, window: Window, groups: int) -> Array:
 
 @kernel(
     numba=".convolution_numba",
-    when=lambda y: y.size >= 2**17 and 32 <= math.prod(y.shape[2:]) <= 2**14 and y.dtype.char == "f",
+    when=lambda y: y.size >= 2**14 and 32 <= math.prod(y.shape[2:]) <= 2**14 and y.dtype.char == "f",
 )
 def channel_sums(y: Array) -> Array:
     """`bias[o] = Σ y[n, o, i]`, over the samples and the windows."""

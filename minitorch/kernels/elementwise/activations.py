@@ -36,12 +36,21 @@ def _is_worth_loading(x: Array, *_: object) -> bool:
 @kernel(numba=".activations_numba")
 def masked_fill(x: Array, mask: Array, value: Array | float) -> Array:
     """`where(mask, value, x)`."""
-    if not (type(value) is int and value == 0 and _is_large(x) and mask.shape == x.shape):
+    if not (type(value) is int and value == 0 and _is_large(x) and mask.shape == x.shape and mask.dtype.kind == "b"):
         return np.where(mask, value, x)
     # `where` branches for each element. Multiplying the bits by 0 or 1 does not, and it clears NaN as well.
     out, bits = pool.empty(x.shape, x), f"i{x.itemsize}"
     np.multiply(x.view(bits), ~mask, out=out.view(bits))
     return out
+
+
+def chosen(condition: Array, x: Array | float, y: Array | float) -> Array:
+    """`where(condition, x, y)`."""
+    if type(y) is np.ndarray and _is_large(y):
+        return masked_fill(y, condition, x)
+    if type(x) is np.ndarray and _is_large(x) and condition.dtype.kind == "b":
+        return masked_fill(x, ~condition, y)
+    return np.where(condition, x, y)
 
 
 def relu(x: Array) -> Array:
@@ -105,6 +114,24 @@ def tanh(x: Array) -> Array:
 def tanh_gradient(x: Array, y: Array) -> Array:
     """The gradient `x` of the activation `y`, taken back to its input."""
     out: Array = x * (number_like(1, y) - y * y)
+    return out
+
+
+@kernel(numba=".activations_numba", when=_is_worth_loading)
+def elu(x: Array, alpha: float, scale: float, rate: float) -> Array:
+    out: Array = (relu(x) + alpha * np.expm1(np.minimum(x, 0) * rate)) * scale
+    return out
+
+
+@kernel(numba=".activations_numba", when=_is_worth_loading)
+def elu_slope(x: Array, alpha: float, scale: float, rate: float) -> Array:
+    return np.where(x <= 0, np.exp(np.minimum(x, 0) * rate) * (alpha * scale * rate), scale)
+
+
+@kernel(numba=".activations_numba", when=_is_worth_loading)
+def softplus(x: Array) -> Array:
+    """`log(1 + exp(x))`, arranged so that `exp` cannot overflow."""
+    out: Array = relu(x) + np.log1p(np.exp(-abs(x)))
     return out
 
 

@@ -63,6 +63,21 @@ def tanh_gradient(x: Floats, y: Floats) -> Floats:
     return x * (1 - y * y)
 
 
+@lanewise
+def elu(x: Floats, alpha: Floats, scale: Floats, rate: Floats) -> Floats:
+    return where(x > 0, x, alpha * elementary.expm1(x * rate)) * scale
+
+
+@lanewise
+def elu_slope(x: Floats, alpha: Floats, scale: Floats, rate: Floats) -> Floats:
+    return where(x <= 0, elementary.full_exp(x * rate) * (alpha * scale * rate), scale)
+
+
+@lanewise
+def softplus(x: Floats) -> Floats:
+    return where(x < 0, 0, x) + elementary.log1p(elementary.full_exp(where(x < 0, x, 0 - x)))
+
+
 def _gated(formula: Callable[..., Any], x: Array, with_slope: bool) -> object:
     found = formula(x, results=1 + with_slope)
     return found if found is NotImplemented else (*found, None)[:2]

@@ -34,3 +34,19 @@ def tanh(x: Floats) -> Floats:
 @inner
 def _polynomial(x: Floats, c: tuple[float, ...]) -> Floats:
     return multiply_add(multiply_add(multiply_add(multiply_add(x, c[4], c[3]), x, c[2]), x, c[1]), x, c[0])
+
+
+@inner
+def expm1(x: Floats) -> Floats:
+    """Near zero `exp(x) - 1` would lose digits, so there it is the Taylor series."""
+    series = x + x * x * _polynomial(x, (1 / 2, 1 / 6, 1 / 24, 1 / 120, 1 / 720))
+    return where(x * x < 1 / 16, series, full_exp(x) - 1)
+
+
+@inner
+def log1p(x: Floats) -> Floats:
+    """For `x` from 0 to 1, as `2 * atanh(s)` with `s = x / (2 + x)`."""
+    s = x / (2 + x)
+    square = s * s
+    later = _polynomial(square, (2 / 5, 2 / 7, 2 / 9, 2 / 11, 2 / 13))
+    return s * multiply_add(multiply_add(later, square, 2 / 3), square, 2)

@@ -13,6 +13,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -64,6 +65,8 @@ def _vectors(first: Array, others: tuple[object, ...]) -> tuple[Array | float, .
     for x in (first, *others):
         if type(x) is float or type(x) is int:
             found.append(float(x))
+        elif isinstance(x, np.float32 | ndarray) and x.dtype.char == "f" and not x.ndim:
+            found.append(x.item())
         elif type(x) is not ndarray or x.dtype.char not in "f?" or not x.flags.aligned:
             return None
         elif x.shape == first.shape:

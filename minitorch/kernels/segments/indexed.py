@@ -14,6 +14,8 @@ from ..dispatch import kernel
 from ..elementwise.arithmetic import LARGE, add_into
 from .runs import group, sum_rows
 
+_WORTH_SORTING = 2**14  # elements
+
 Adder: TypeAlias = Callable[[Array, Index, Array], None]
 """A way to do `total[index] += values`."""
 
@@ -71,7 +73,11 @@ def add_rows(total: Array, index: Index, values: Array) -> None:
 @kernel(numba=".indexed_numba")
 def row_totals(values: Array, rows: Array, shape: Shape) -> Array:
     """Zeros of `shape`, with each of `values` added to the row that it names."""
-    add_rows(total := filled(shape, 0, values), (rows,), values)
+    total = filled(shape, 0, values)
+    if len(shape) > 1 and values.dtype.char in "fd" and (values.size < _WORTH_SORTING or math.prod(shape[1:]) <= 8):
+        add_in_order.reference(total, rows, values)
+    else:
+        add_rows(total, (rows,), values)
     return total
 
 
@@ -79,7 +85,11 @@ def row_totals(values: Array, rows: Array, shape: Shape) -> Array:
 def add_in_order(total: Array, rows: Array, values: Array) -> None:
     """`total[rows[i]] += values[i]` for each `i` in turn, on a contiguous `total`."""
     width = math.prod(total.shape[1:])
-    add_at(total.reshape(total.size), ((rows[:, None] * width + np.arange(width, like=rows)).ravel(),), values.ravel())
+    add_at(
+        total.reshape(total.size),
+        ((rows.astype(np.int64)[:, None] * width + np.arange(width, like=rows)).ravel(),),
+        values.ravel(),
+    )
 
 
 def coalesced(rows: Array, values: Array) -> tuple[Array, Array]:

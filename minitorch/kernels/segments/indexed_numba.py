@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...backend.arrays import Array, Shape
+from ...backend.arrays import Array, Shape, contiguous
 from ..machine.compiling import plain
 from ..machine.parallel import forked, parts_for, shared
 from .prefetch import all_below
 
 
 def add_in_order(total: Array, rows: Array, values: Array) -> object:
-    if not (total.size > len(total) and values.shape == (len(rows), *total.shape[1:]) and plain(total, values)):
+    values = contiguous(values)
+    if not (total.ndim > 1 and total.size and values.shape == (len(rows), *total.shape[1:]) and plain(total, values)):
         return NotImplemented
     if not (rows.dtype == np.int64 and rows.ndim == 1 and len(rows) and all_below(rows, len(total))):
         return NotImplemented

@@ -208,7 +208,7 @@ def result_type(tensor: Operand, other: Operand) -> dtypes.dtype:
 
 _where: Primitive = Primitive(
     "where",
-    lambda condition, x, y: np.where(condition, x, y),
+    activations.chosen,
     Trait.ELEMENTWISE,
     x=lambda grad, condition: _where(condition, grad, 0),
     y=lambda grad, condition: _where(condition, 0, grad),
