@@ -7,12 +7,13 @@ Each sum takes its terms in order, so the result does not depend on the size of 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+from llvmlite import ir
 from numba import types
 
 from ...backend.arrays import Array
-from .compiling import as_written, inner, routine
+from .compiling import Typed, as_written, inner, instruction, routine
 from .matrices import READ, WRITTEN, on_stack
 from .simd import NARROW, REGISTER, filled, load, multiply_add, spread, store, store_turned
 
@@ -44,9 +45,16 @@ def multiplier(spacing: types.Type) -> Callable[..., None]:
     return spaced
 
 
-@inner
-def _place(spacing: int | Array, number: int) -> int:
-    return spacing * number if isinstance(spacing, int) else spacing[np.uint64(number)]
+@instruction
+def _place(typing: object, spacing: types.Type, number: types.Integer) -> Typed:
+    """`spacing * number` for a distance, and `spacing[number]` for a table."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: object, args: Any) -> ir.Value:
+        if isinstance(spacing, types.Integer):
+            return builder.mul(*args)
+        return builder.load(builder.gep(context.make_array(spacing)(context, builder, args[0]).data, [args[1]]))
+
+    return types.intp(spacing, types.intp), emit
 
 
 def _band(width: int, spacing: types.Type) -> Callable[..., int]:
