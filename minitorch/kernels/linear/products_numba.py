@@ -111,7 +111,7 @@ def _products(
     as_written()
     rows, depth = x.shape
     if forked(part, parts):
-        add_run(outer, 0, spare, np.intp(0), spare.size)  # with the same types as below, so it is compiled once
+        add_run(outer, 0, spare, int(np.intp(0)), spare.size)  # with the types of the next call, to compile once
         for batch in range(1, len(totals)):
             add_run(totals, 0, totals, batch * depth, depth)
         return
