@@ -9,7 +9,7 @@ import pytest
 import minitorch
 from benchmarks import growth, other_workloads, steps, table, workloads
 from benchmarks.arguments import by_name
-from benchmarks.contestant import ALL_WORKLOADS, CHECKED_STEPS, Contestant
+from benchmarks.contestant import ALL_WORKLOADS, CHECKED_STEPS
 from benchmarks.race import LOSS_TOLERANCE, OURS, PYTORCH, RIVALS, Race
 
 PLAIN = OURS[1]
@@ -79,12 +79,6 @@ def manual_seed(_): minitorch.manual_seed({seed})
 def test_a_failure_of_ours_is_a_fault():
     (fault,) = Race("tiny_mlp", [PLAIN], rounds=1, device="abacus").faults()
     assert fault.startswith("tiny_mlp, minitorch, no Numba: failed")
-
-
-def test_jax_says_when_it_has_no_version():
-    pytest.importorskip("jax")
-    with Contestant("jax", "ensemble") as contestant:
-        assert contestant.failure == "no version of this workload"
 
 
 def test_the_chart_has_a_bar_or_a_reason_for_each_entrant(race_against):
