@@ -91,7 +91,7 @@ def contiguous(array: Array) -> Array:
 
 
 def extremes(array: Array) -> tuple[float, float]:
-    """The least and the greatest element, or NaN. `argmin` starts several times sooner than `min`."""
+    """The least and the greatest element on the host, or NaN. `argmin` starts several times sooner than `min`."""
     if type(array) is np.ndarray and array.flags.c_contiguous:
         return array.item(array.argmin()), array.item(array.argmax())
     return array.min().item(), array.max().item()

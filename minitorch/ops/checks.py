@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ..backend.arrays import Array, Shape, extremes
-from ..backend.devices import device_of
+from ..backend.devices import device_of, on_host
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
 
@@ -86,7 +86,7 @@ def outside(positions: Array, low: int, high: int) -> int | None:
     """
     if not positions.size:
         return None
-    least, greatest = map(int, extremes(positions))
+    least, greatest = map(int, extremes(positions) if on_host(positions) else (positions.min(), positions.max()))
     return least if least < low else greatest if greatest >= high else None
 
 
