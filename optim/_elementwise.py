@@ -138,8 +138,6 @@ def _negated(grad: Tensor | SparseRows | None) -> Tensor | SparseRows | None:
 @effect
 def state_of(optimizer: ElementwiseOptimizer, param: Tensor, settings: Settings) -> Sequence[Tensor | None]:
     """What the optimizer keeps for `param`, ready for one more step."""
-    if state := optimizer.state.get(param):
-        return optimizer._advance(state, param, settings)
     state = optimizer.state.get(param, {})
     operands = optimizer._advance(state, param, settings)
     if state:
@@ -170,6 +168,6 @@ def scalar(state: State, name: str, first: float) -> Tensor:
 @effect
 def counted(state: State) -> Tensor:
     """The count of steps in `state`, after one more."""
-    step = kept if isinstance(kept := state.get("step"), Tensor) else scalar(state, "step", 0)
+    step = scalar(state, "step", 0)
     step._array[()] = step._array.item() + 1
     return step

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .devices import CPU, META, Array, cupy, device, on_host, on_meta, working_on
+from .devices import META, Array, cupy, device, on_host, on_meta, working_on
 
 __all__ = [
     "QUIET", "Array", "Index", "Shape", "add_at", "as_array", "broadcast", "choose_at", "contiguous", "coordinates",
@@ -33,8 +33,6 @@ def filled(shape: Shape, value: Any, like: Array, dtype: DTypeLike | None = None
 
 def filled_on(shape: Shape, value: Any, dtype: DTypeLike, place: device) -> Array:
     """A contiguous array of `value` on the device `place`."""
-    if place is CPU:
-        return _filled(np, shape, value, dtype)
     if place is META:
         return on_meta(shape, dtype)
     with working_on(place) as library:
@@ -55,10 +53,9 @@ def coordinates(shape: Shape, place: device) -> list[Array]:
 
 def as_array(output: Any, any_layout: bool) -> Array:
     """What NumPy returned, as a 0-d array if it was a scalar, and contiguous unless `any_layout` will do."""
-    array: Array = output
-    if type(output) is not np.ndarray and isinstance(output, (np.generic, str)):
+    if isinstance(output, (np.generic, str)):
         return np.array(output, object if isinstance(output, str) else None)
-    return array if any_layout or array.flags.c_contiguous else array.copy(order="C")
+    return output if any_layout else contiguous(output)
 
 
 def strided(array: Array, shape: Shape, strides: Shape) -> Array:

@@ -79,6 +79,6 @@ def empty(shape: Shape, like: Array) -> Array:
     if type(like) is not ndarray and not on_host(like):
         on_gpu: Array = cupy().empty(shape, like.dtype)
         return on_gpu
-    if (nbytes := math.prod(shape) * like.itemsize) >= SMALLEST and suits(nbytes) and like.dtype.kind != "O":
+    if suits(math.prod(shape) * like.itemsize) and like.dtype.kind != "O":
         return pool.take(shape, like.dtype)
     return np.empty(shape, like.dtype)

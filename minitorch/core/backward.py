@@ -53,7 +53,7 @@ def run_backward(
     wanted = None if targets is None else _leading_to(targets, [node for node, _ in seeds], follows)
     options = Options(wanted, retain_graph, create_graph)
     plain = follows is None and not mode.interpreters
-    totals = _Totals(create_graph or not all(each.passive for each in mode.interpreters))
+    totals = _Totals(on_tensors=create_graph or not all(each.passive for each in mode.interpreters))
     queue, waiting = totals.queue, totals.waiting
     found = {}
     with GradMode(create_graph), np.errstate(all="ignore"):
@@ -68,7 +68,7 @@ def run_backward(
             if not accumulate:
                 if targets is not None and node in targets:
                     found[node] = _as_result(grad, owned)
-            elif node.holder is not None and (wanted is None or node in wanted):
+            elif node.holder is not None and options.wants(node):
                 _hand_over(node, node.holder(), grad, owned)
             if node.parents:
                 totals.add(node.backward(grad, options) if plain else _step(node, grad, options, follows), grad)
@@ -127,10 +127,9 @@ class _Totals:
 
     def in_kind(self, grad: Gradient) -> Gradient:
         """A dense gradient as a tensor or as an array, whichever this pass uses on its device."""
-        array = grad._array if isinstance(grad, TensorState) else grad
-        if self.on_tensors or not (type(array) is ndarray or on_host(array)):
-            return wrap(grad) if array is grad else grad
-        return np.asarray(grad) if array is grad else array.view()
+        if self.on_tensors or not on_host(unwrap(grad)):
+            return grad if is_tensor(grad) else wrap(grad)
+        return grad._array.view() if is_tensor(grad) else np.asarray(grad)
 
     def fitted(self, grad: Gradient, node: Node) -> Gradient:
         """`grad` summed over the axes along which the node's tensor was broadcast, and cast to its dtype."""

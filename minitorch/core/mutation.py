@@ -7,8 +7,6 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from numpy import ndarray
-
 from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import device_of, run_beside
 from ..backend.promotion import can_cast
@@ -36,8 +34,7 @@ NEEDS_ONLY_ITS_RESULT: set[Callable[..., Tensor]] = set()
 def write(target: Tensor, value: Tensor, index: Index = EVERYTHING, grad_fn: str = "CopyBackwards") -> Tensor:
     """`target[index] = value`, where the caller has checked that `value` broadcasts to fit."""
     record = _will_record(target, value) and is_differentiable(target._array)
-    on_cpu = type(value._array) is ndarray is type(target._array)
-    if not on_cpu and device_of(value._array) is not device_of(target._array):
+    if device_of(value._array) is not device_of(target._array):
         value = transfer(value, device_of(target._array), device_of(value._array))
     if value._array.dtype != target._array.dtype:
         value = basics.cast(value, target._array.dtype)

@@ -206,7 +206,7 @@ class Primitive:
             result = wrap(output, kind)
         else:
             result = wrap(output := as_array(output, self.keeps_layout), kind)
-        if record and (output.dtype.kind == "f" or is_differentiable(output)):
+        if record and is_differentiable(output):
             node = OpNode(self, args, self.readable(values, None, output), result)
             if node.saved:
                 result._node = node

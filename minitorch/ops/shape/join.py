@@ -68,13 +68,13 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     shapes = [tensor._array.shape for tensor in tensors]
     if () in shapes:
         raise RuntimeError(f"cat() cannot join the 0-d tensor at position {shapes.index(())}. Use stack().")
-    if shapes.count((0,)) == len(shapes):
+    first = next((shape for shape in shapes if shape != (0,)), None)
+    if first is None:
         return _cat(0, [0] * len(tensors), *tensors)
-    first = shapes[0] if shapes[0] != (0,) else next(shape for shape in shapes if shape != (0,))
     axis = axis_of(dim, len(first))
     before, after = first[:axis], first[axis + 1 :]
     parts = [_reshape(x, (*before, 0, *after)) if x._array.shape == (0,) else x for x in tensors]
-    for place, shape in enumerate([part._array.shape for part in parts]):
+    for place, shape in enumerate(part._array.shape for part in parts):
         if len(shape) != len(first) or shape[:axis] != before or shape[axis + 1 :] != after:
             raise RuntimeError(
                 f"cat() needs sizes that match except in dimension {dim}, but got {first} and, "
