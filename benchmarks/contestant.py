@@ -10,11 +10,12 @@ import subprocess
 import sys
 import time
 
-from . import other_workloads, transform_workloads, workloads
+from . import other_workloads, ragged_workloads, transform_workloads, workloads
 from .arguments import by_name
 from .memory import peak_megabytes
 
-ALL_WORKLOADS = workloads.WORKLOADS + other_workloads.WORKLOADS + transform_workloads.WORKLOADS
+SUITES = workloads, other_workloads, ragged_workloads, transform_workloads
+ALL_WORKLOADS = [workload for suite in SUITES for workload in suite.WORKLOADS]
 CHECKED_STEPS = 20
 BURST_SECONDS = 0.2
 SETTLE_SECONDS = 0.06  # lets the idle threads of the process before stop spinning

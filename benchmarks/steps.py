@@ -12,7 +12,7 @@ import argparse
 import importlib.util
 import sys
 
-from . import other_workloads, table, transform_workloads, workloads
+from . import other_workloads, ragged_workloads, table, transform_workloads, workloads
 from .arguments import at_least, by_name, parser_for, program
 from .contestant import ALL_WORKLOADS
 from .race import OURS, RIVALS, Race
@@ -32,6 +32,7 @@ def parse(argv):
     add = parser.add_argument
     parser.set_defaults(suite=workloads)
     add("--others", dest="suite", action="store_const", const=other_workloads, help="run the held-out models")
+    add("--ragged", dest="suite", action="store_const", const=ragged_workloads, help="run the taggers of ragged rows")
     add("--transforms", dest="suite", action="store_const", const=transform_workloads, help="run the jobs for func")
     add("--rivals", type=rivals, default=RIVALS, help=f"some of {','.join(SPELLINGS)}, with commas (default: all)")
     add("--rounds", type=at_least(1), default=3, help="turns to take the median of (default: %(default)s)")

@@ -75,7 +75,7 @@ if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
 # The layers above autograd load on first use, which keeps `import minitorch` quick.
 _PACKAGES = (
     "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "jit",
-    "linalg", "nn", "optim",
+    "linalg", "nested", "nn", "optim",
     "profiler", "ragged", "random", "return_types", "serialization", "sparse", "special", "strings", "testing", "tf",
     "utils", "vision",
 )  # fmt: skip
@@ -120,9 +120,9 @@ _LAZY_NAMES = {
     ],
     "ragged": ["RaggedTensor"],
     "segments": [
-        "segment_max", "segment_mean", "segment_min", "segment_prod", "segment_sum", "sparse_segment_mean",
-        "sparse_segment_sum", "unsorted_segment_max", "unsorted_segment_mean", "unsorted_segment_min",
-        "unsorted_segment_prod", "unsorted_segment_sum",
+        "segment_max", "segment_mean", "segment_min", "segment_prod", "segment_softmax", "segment_sum",
+        "sparse_segment_mean", "sparse_segment_sum", "unsorted_segment_max", "unsorted_segment_mean",
+        "unsorted_segment_min", "unsorted_segment_prod", "unsorted_segment_softmax", "unsorted_segment_sum",
     ],
     "serialization": ["load", "save"],
     "sparse": ["SparseTensor", "spmm"],
@@ -140,6 +140,7 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import func as func
     from . import jit as jit
     from . import linalg as linalg
+    from . import nested as nested
     from . import nn as nn
     from . import optim as optim
     from . import profiler as profiler

@@ -27,6 +27,7 @@ from .backend.formats import (
     channels_last,
     channels_last_3d,
     contiguous_format,
+    jagged,
     layout,
     memory_format,
     preserve_format,
@@ -44,7 +45,7 @@ newaxis = None
 __all__ = [
     "bfloat16", "bool", "can_cast", "cdouble", "cfloat", "channels_last", "channels_last_3d", "complex64",
     "complex128", "contiguous_format", "double", "dtype", "e", "finfo", "float", "float16", "float32", "float64",
-    "get_default_dtype", "half", "iinfo", "inf", "int", "int8", "int16", "int32", "int64", "layout", "long",
-    "memory_format", "nan", "newaxis", "pi", "preserve_format", "promote_types", "qint8", "qint32", "quint8",
+    "get_default_dtype", "half", "iinfo", "inf", "int", "int8", "int16", "int32", "int64", "jagged", "layout",
+    "long", "memory_format", "nan", "newaxis", "pi", "preserve_format", "promote_types", "qint8", "qint32", "quint8",
     "set_default_dtype", "short", "sparse_coo", "strided", "string", "uint8",
 ]  # fmt: skip

@@ -16,7 +16,10 @@ from ._tensor import Tensor
 from .backend import dtypes
 from .backend.arrays import Array
 from .backend.devices import device_of
+from .kernels.segments.runs import group
+from .ops.checks import require_inexact
 from .ops.elementwise.arithmetic import div
+from .ops.indexing.segments import assemble, take_distinct
 from .ragged import build, groups, runs
 from .ragged.indexing import take
 from .ragged.nested_lists import convert
@@ -29,6 +32,7 @@ __all__ = [
     "segment_mean",
     "segment_min",
     "segment_prod",
+    "segment_softmax",
     "segment_sum",
     "sparse_segment_mean",
     "sparse_segment_sum",
@@ -36,6 +40,7 @@ __all__ = [
     "unsorted_segment_mean",
     "unsorted_segment_min",
     "unsorted_segment_prod",
+    "unsorted_segment_softmax",
     "unsorted_segment_sum",
 ]
 
@@ -159,6 +164,39 @@ def unsorted_segment_max(data: Any, segment_ids: Any, num_segments: int) -> Usua
 def unsorted_segment_mean(data: Any, segment_ids: Any, num_segments: int) -> UsuallyDense:
     """The average of each segment, or 0 for an empty one. Integers average as floats."""
     return _unsorted(_numbers(data, "unsorted_segment_mean"), segment_ids, num_segments, _average)
+
+
+def segment_softmax(data: Any, segment_ids: Any) -> Tensor:
+    """The softmax within each segment, in the shape of the data. Here the ids may come in any order.
+
+    In graph attention the data are the scores of the edges, and the ids are the nodes that they lead to.
+
+    >>> segment_softmax([0.0, 3.0, 0.0], [1, 0, 1])
+    tensor([0.5000, 1.0000, 0.5000])
+    """
+    return _softmax(_rows(data, "segment_softmax"), segment_ids, None)
+
+
+def unsorted_segment_softmax(data: Any, segment_ids: Any, num_segments: int) -> Tensor:
+    """`segment_softmax`, with the ids checked against `num_segments`. A row whose id is negative gives zeros."""
+    return _softmax(_rows(data, "unsorted_segment_softmax"), segment_ids, build.size_from(num_segments, "num_segments"))
+
+
+def _softmax(data: AnyTensor, segment_ids: Any, count: int | None) -> Tensor:
+    if not isinstance(data, Tensor):
+        raise TypeError("A segment softmax takes dense data. Use .softmax(dim=1) within rows, or pass the .values.")
+    require_inexact(data, "segment_softmax")
+    ids = build.integer_array(segment_ids, "segment_ids", data.device)
+    if len(ids) != len(data):
+        raise ValueError(f"segment_ids must have an entry for each of the {len(data)} values, but has {len(ids)}.")
+    if count is None:
+        build.require_all(ids >= 0, ids, "segment_ids", "not be negative")
+    else:
+        build.require_all(ids < count, ids, "segment_ids", f"be below num_segments, {count}")
+    kept = np.flatnonzero(ids >= 0)
+    _, order, splits = group(ids[kept])
+    weights = runs.softmax(take_distinct(data, kept[order]), Partition(splits, len(kept)))
+    return assemble(len(data), 0, (kept[order],), weights)
 
 
 def sparse_segment_sum(data: Any, indices: Any, segment_ids: Any, num_segments: int | None = None) -> UsuallyDense:

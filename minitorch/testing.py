@@ -11,6 +11,7 @@ import numpy as np
 from ._tensor import Tensor
 from .backend import dtypes
 from .backend.namespaces import publish
+from .ops.api import Structured
 from .ops.creation.factories import as_tensor
 
 __all__ = ["assert_close"]
@@ -39,8 +40,9 @@ def assert_close(
 ) -> None:
     """Raise AssertionError unless `|actual - expected| <= atol + rtol * |expected|` everywhere.
 
-    The two are tensors, arrays or numbers, or nested sequences and mappings of them. The tolerances default to
-    ones that suit the dtype, and to 0 for integers. `msg` replaces the message, or is a function that rewrites it.
+    The two are tensors, dense or ragged, arrays or numbers, or nested sequences and mappings of them. The tolerances
+    default to ones that suit the dtype, and to 0 for integers. `msg` replaces the message, or is a function that
+    rewrites it.
     """
     if (rtol is None) != (atol is None):
         raise ValueError("Give both rtol and atol, or neither.")
@@ -70,8 +72,10 @@ def _pairs(actual: Any, expected: Any, place: str) -> Iterator[tuple[Tensor, Ten
         _require_equal("keys", set(actual), set(expected), place)
         for key in actual:
             yield from _pairs(actual[key], expected[key], f"{place}[{key!r}]")
-    elif both(Sequence) and not isinstance(actual, str):
+    elif (is_ragged := both(Structured) and not actual.is_sparse) or (both(Sequence) and not isinstance(actual, str)):
         _require_equal("length", len(actual), len(expected), place)
+        if is_ragged:
+            _require_equal("shape", actual.shape, expected.shape, place)
         for index, pair in enumerate(zip(actual, expected)):
             yield from _pairs(pair[0], pair[1], f"{place}[{index}]")
     elif both(Tensor) or both(np.ndarray):

@@ -14,6 +14,7 @@ from ..core.backward import run_backward
 from ..core.graph import Node
 from ..core.indexed import SparseRows
 from ..core.state import TensorState
+from ..ops.api import Structured
 
 if TYPE_CHECKING:
     from . import Tensor
@@ -73,12 +74,26 @@ def published(grad: Tensor | SparseRows | None) -> Tensor | None:
     return cast("Tensor", SparseRows.publish(grad))
 
 
+def values_of(tensor: Any) -> Any:
+    """What a gradient is taken of: the flat values of a ragged tensor, and any other tensor itself."""
+    return getattr(tensor, "flat_values", tensor)
+
+
+def arranged_like(tensor: Any, gradient: Tensor | None) -> Any:
+    """The gradient of `values_of(tensor)` as that of `tensor`."""
+    return gradient if gradient is None or values_of(tensor) is tensor else tensor.with_flat_values(gradient)
+
+
+def members(tensors: Any) -> list[Any]:
+    """One tensor of any kind, or a collection of them, as a list."""
+    if isinstance(tensors, TensorState | Structured) or not isinstance(tensors, Iterable):
+        return [tensors]
+    return list(tensors.values() if isinstance(tensors, Mapping) else tensors)
+
+
 def listed(tensors: Any) -> list[Tensor]:
-    """One tensor, or a collection of them, as a list."""
-    if isinstance(tensors, TensorState):
-        return [cast("Tensor", tensors)]
-    tensors = tensors.values() if isinstance(tensors, Mapping) else tensors
-    found: list[Any] = list(tensors) if isinstance(tensors, Iterable) else [tensors]
+    """The `values_of` the `members`, checked."""
+    found = list(map(values_of, members(tensors)))
     for tensor in found:
         if not isinstance(tensor, TensorState):
             raise TypeError(f"Only tensors can be differentiated, but got {type(tensor).__name__}.")
@@ -101,11 +116,14 @@ def seeds_of(outputs: Tensors, given: Seeds) -> list[tuple[Node, Tensor]]:
     """Each output's node, with the gradient to start from."""
     if given is None and isinstance(outputs, TensorState):
         return [_seed(outputs, None)]
-    outputs = listed(outputs)
-    seeds = [None] * len(outputs) if given is None else list(given) if isinstance(given, Sequence) else [given]
-    if len(seeds) != len(outputs):
-        raise RuntimeError(f"Got {len(seeds)} starting gradients for {len(outputs)} outputs.")
-    return [_seed(output, seed) for output, seed in zip(outputs, seeds)]
+    tensors = members(outputs)
+    seeds = [None] * len(tensors) if given is None else list(given) if isinstance(given, Sequence) else [given]
+    if len(seeds) != len(tensors):
+        raise RuntimeError(f"Got {len(seeds)} starting gradients for {len(tensors)} outputs.")
+    return [
+        _seed(values, seed if seed is None or values is output else output._values_of(seed))
+        for output, values, seed in zip(tensors, listed(tensors), seeds)
+    ]
 
 
 def _seed(output: Tensor, seed: Tensor | None) -> tuple[Node, Tensor]:

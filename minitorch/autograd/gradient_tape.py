@@ -11,9 +11,9 @@ import contextlib
 import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-from .._tensor.gradients import published
+from .._tensor.gradients import arranged_like, published, values_of
 from ..backend.nests import Nest, leaves, map_leaves
 from ..core.backward import run_backward
 from ..core.graph import Node, is_differentiable
@@ -296,7 +296,7 @@ def _seed(target: Tensor, weight: object) -> Tensor:
 
 
 def _flatten(nest: Nest) -> list[object]:
-    return [getattr(leaf, "flat_values", leaf) for leaf in leaves(nest)]
+    return list(map(values_of, leaves(nest)))
 
 
 def _tensors(nest: Nest, role: str) -> list[Tensor]:
@@ -309,9 +309,4 @@ def _tensors(nest: Nest, role: str) -> list[Tensor]:
 
 def _like(nest: Nest, items: Iterator[Tensor | None]) -> Nest:
     """The inverse of `_flatten`."""
-
-    def restored(leaf: Any) -> object:
-        item = next(items)
-        return leaf.with_flat_values(item) if item is not None and hasattr(leaf, "flat_values") else item
-
-    return map_leaves(restored, nest)
+    return map_leaves(lambda leaf: arranged_like(leaf, next(items)), nest)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast, overload
+from typing import TYPE_CHECKING, Any, overload
 
-from .._tensor.gradients import Seeds, Tensors, listed, nodes_of, published, seeds_of
+from .._tensor.gradients import Seeds, Tensors, arranged_like, listed, members, nodes_of, published, seeds_of, values_of
 from ..backend.devices import working_on
 from ..core.backward import run_backward
 from ..core.basics import constant
@@ -46,6 +46,7 @@ def grad(
 ) -> tuple[Tensor, ...] | dict[str, Tensor]:
     """The gradient of `outputs` for each of `inputs`: a tuple, or a dict if `inputs` is one. No `.grad` changes.
 
+    A ragged input gets a ragged gradient.
     With `create_graph` the gradients are themselves recorded, and can be differentiated again. An input that
     the outputs do not depend on gets None with `allow_unused`, and zeros with `materialize_grads`. With
     `is_grads_batched`, each of `grad_outputs` is a stack of starting gradients, and so is each result. The graph
@@ -56,9 +57,12 @@ def grad(
     if not only_inputs:
         warnings.warn("only_inputs=False has no effect. Use backward() to fill .grad.", FutureWarning, stacklevel=2)
     names = list(inputs) if isinstance(inputs, Mapping) else None
-    outputs, inputs = listed(outputs), listed(inputs)
+    outputs, sources = members(outputs), members(inputs)
+    inputs = listed(sources)
     retain_graph = create_graph if retain_graph is None else retain_graph
     if is_grads_batched:
+        if any(values_of(each) is not each for each in (*outputs, *sources)):
+            raise TypeError("is_grads_batched=True does not take ragged tensors. Pass their .values.")
         found = _batched(outputs, inputs, grad_outputs, create_graph)
     else:
         found = _gradients(outputs, inputs, grad_outputs, retain_graph, create_graph)
@@ -72,7 +76,7 @@ def grad(
                 f"Input {place} was not used to compute the outputs, so it has no gradient. "
                 "Pass allow_unused=True to get None for it."
             )
-    gradients = tuple(cast("Tensor", published(gradient)) for gradient in found)
+    gradients = tuple(arranged_like(source, published(gradient)) for source, gradient in zip(sources, found))
     return gradients if names is None else dict(zip(names, gradients))
 
 

@@ -26,7 +26,7 @@ class Constant:
 
 
 class layout(Constant):
-    """Whether a tensor stores every element (`strided`) or only those that are not zero (`sparse_coo`)."""
+    """Whether a tensor stores every element (`strided`), the nonzero ones (`sparse_coo`) or ragged rows (`jagged`)."""
 
 
 class memory_format(Constant):
@@ -35,6 +35,7 @@ class memory_format(Constant):
 
 strided = layout("strided")
 sparse_coo = layout("sparse_coo")
+jagged = layout("jagged")
 
 contiguous_format = memory_format("contiguous_format")
 preserve_format = memory_format("preserve_format")

@@ -58,6 +58,7 @@ class Structured:
     """A structure around tensors, such as a ragged tensor, that takes over the operations it is passed to."""
 
     is_sparse = False
+    _remedy = ""  # for an operation that does not take it
 
     @classmethod
     def _dispatch(cls, operation: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -96,7 +97,7 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
         for structure in _among((*args, *kwargs.values()), Structured):
             result = structure._dispatch(operation, args, kwargs)
             if result is NotImplemented:
-                raise TypeError(f"{function.__name__}() does not take a {type(structure).__name__}.")
+                raise TypeError(f"{function.__name__}() does not take a {type(structure).__name__}.{structure._remedy}")
             return result
         for name, value in (*zip(names, args), *kwargs.items()):
             if name in expected and not isinstance(value, expected[name]):

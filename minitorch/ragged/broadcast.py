@@ -9,10 +9,11 @@ import numpy as np
 
 from .._tensor import Tensor
 from ..backend.arrays import Array
+from ..backend.nests import map_leaves
 from ..core.indexed import Rows
 from ..ops.indexing.segments import take_rows
 from .nested_lists import convert
-from .partition import Partition
+from .partition import Partition, require_same_rows
 from .state import AnyTensor, RaggedState, UsuallyRagged, layers, levels, ragged, rank
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> UsuallyRagged:
     """Call `op` with each ragged argument replaced by its flat values, and give the result their rows.
 
-    Ragged tensors in lists, tuples and dicts are replaced too. `op` must return a row for each value.
+    Ragged tensors in lists, tuples and dicts are replaced too. `op` must return a row for each value, in one tensor
+    or in each of a tuple of them.
     """
     found: list[tuple[Partition, ...]] = []
 
@@ -42,7 +44,22 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Usuall
             raise ValueError(f"The ragged ranks must be equal, but are {len(found[0])} and {len(partitions)}.")
         for axis, (first, other) in enumerate(zip(found[0], partitions), 1):
             _require_equal(first, other, axis)
-    return with_values(found[0], op(*args, **kwargs))
+    result = op(*args, **kwargs)
+    if isinstance(result, tuple) and all(isinstance(part, Tensor) and part.ndim for part in result):
+        return map_leaves(lambda part: with_values(found[0], part), result)
+    return with_values(found[0], result)
+
+
+def values_under(model: AnyTensor, other: AnyTensor, rule: str) -> Tensor:
+    """The flat values of `other`, which must have the rows of the ragged `model`. If not, `rule` opens the error."""
+    partitions, depth = layers(model)[0], rank(model)
+    if layers(other)[0] == partitions:
+        return layers(other)[1]
+    if other.ndim <= depth or rank(other) > depth:
+        raise ValueError(f"{rule}, but got shapes {tuple(model.shape)} and {tuple(other.shape)}.")
+    own, flat = levels(other, depth)
+    require_same_rows(levels(model)[0], own, rule)
+    return flat
 
 
 def with_values(partitions: tuple[Partition, ...], values: Any) -> RaggedTensor:
@@ -76,6 +93,14 @@ def broadcasting(op: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         operands[place] = flat
     result = op(*operands[: len(args)], **dict(zip(kwargs, operands[len(args) :])))
     return tuple(ragged(partitions, x) for x in result) if isinstance(result, tuple) else ragged(partitions, result)
+
+
+def spread_over(model: AnyTensor, operand: AnyTensor) -> Tensor:
+    """`operand` broadcast to the shape of `model`, as its flat values are laid out."""
+    spread, flat = broadcasting(lambda x, like: x.expand(like.shape), operand, model), layers(model)[1]
+    if spread.ndim != model.ndim or spread.numel() != flat.numel():
+        raise RuntimeError(f"Cannot broadcast shape {tuple(operand.shape)} to shape {tuple(model.shape)}.")
+    return layers(spread)[1].reshape(flat.shape)
 
 
 def _aligned(tensors: list[AnyTensor], ndim: int, depth: int) -> tuple[tuple[Partition, ...], list[Tensor]]:

@@ -13,7 +13,7 @@ from ..backend.devices import device_of
 from ..kernels.segments.runs import order_by_id
 from ..ops.indexing.segments import assemble, take_distinct
 from .partition import Partition
-from .state import AnyTensor, levels, nest
+from .state import AnyTensor, folded, levels
 
 
 class Groups(NamedTuple):
@@ -27,11 +27,8 @@ class Groups(NamedTuple):
         return values if self.order is None else assemble(len(values), None, (self.order,), values)
 
     def shaped(self, values: Tensor) -> AnyTensor:
-        """The result that has one of `values` for each group. Uniform dimensions at its end are folded into them."""
-        partitions = self.partitions[1:]
-        while partitions and (width := partitions[-1].width) is not None:
-            values = values.reshape(len(partitions.pop()), width, *values.shape[1:])
-        return nest(partitions, values) if self.partitions else values[0]
+        """The result that has one of `values` for each group."""
+        return folded(self.partitions[1:], values) if self.partitions else values[0]
 
 
 def along(input: AnyTensor, axes: Sequence[int], keepdim: bool = False) -> Groups:

@@ -47,7 +47,7 @@ def _stretch(tensor: AnyTensor, start: int, stop: int) -> AnyTensor:
 
 
 def getitem(tensor: AnyTensor, key: Any) -> AnyTensor:
-    """`tensor[key]`."""
+    """`tensor[key]`. A dense tensor comes here too, if the key starts with a ragged one."""
     keys = [_plain(part) for part in (key if isinstance(key, tuple) else (key,))]
     dots = [place for place, part in enumerate(keys) if part is ...]
     used = sum(part is not None and part is not ... for part in keys)
@@ -79,9 +79,9 @@ def _from_outside(tensor: AnyTensor, keys: list[Any]) -> AnyTensor:
     """Apply the keys from the first dimension on."""
     if not keys:
         return tensor
-    if isinstance(tensor, Tensor):
-        return _dense(tensor, keys)
     key, *rest = keys
+    if isinstance(tensor, Tensor) and not isinstance(key, RaggedState):
+        return _dense(tensor, keys)
     if key is None:
         inner = _from_outside(tensor, rest)
         return inner[None] if isinstance(inner, Tensor) else nest(*levels(inner))
@@ -92,7 +92,7 @@ def _from_outside(tensor: AnyTensor, keys: list[Any]) -> AnyTensor:
     if isinstance(key, slice):
         start, stop, step = key.indices(len(tensor))
         if step != 1:
-            tensor = take(tensor, np.arange(start, stop, step, like=tensor._partition.splits), distinct=True)
+            tensor = take(tensor, np.arange(start, stop, step, like=peel(tensor)[0].splits), distinct=True)
         elif stop - start < len(tensor):
             tensor = _stretch(tensor, start, max(start, stop))
         return _within_rows(tensor, rest)

@@ -1,8 +1,9 @@
-"""Joining and repeating ragged tensors."""
+"""Joining, splitting and repeating ragged tensors."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from .._tensor import Tensor
 from ..backend import dtypes
 from ..ops.checks import Sizes, axis_of, integers
+from ..ops.creation.factories import empty
+from ..ops.indexing.brackets import ALL
 from ..ops.indexing.segments import assemble
 from ..ops.shape import join
-from .indexing import take
+from .indexing import getitem, take
 from .nested_lists import convert
 from .partition import Partition, require_same_rows
 from .reshape import unsqueeze
@@ -99,6 +102,40 @@ def stack(tensors: Sequence[AnyTensor | Sequence[Any]], dim: int = 0) -> Usually
     values = cat(parts)
     lengths = np.array([len(part) for part in parts], np.int64)
     return ragged([Partition.from_lengths(lengths).to(values.device)], values)
+
+
+def _uniform_size(input: AnyTensor, axis: int) -> int:
+    if (size := input.shape[axis]) is None:
+        raise ValueError(
+            f"Dimension {axis} of shape {input.shape} is ragged, so it has no pieces of one size. Take slices, such "
+            "as x[:, :3] and x[:, 3:], or split the .values."
+        )
+    return size
+
+
+def _pieces(input: AnyTensor, dim: int, cut: Callable[[Tensor, int], Sequence[Tensor]]) -> tuple[UsuallyRagged, ...]:
+    """The pieces along a uniform dimension, of the sizes that `cut` gives those of a dense tensor."""
+    (partitions, flat), axis = layers(input), axis_of(dim, input.ndim)
+    if axis > len(partitions):
+        return tuple(ragged(partitions, piece) for piece in cut(flat, axis - len(partitions)))
+    edges = itertools.accumulate(map(len, cut(empty(_uniform_size(input, axis), 0), 0)), initial=0)
+    return tuple(getitem(input, (*[ALL] * axis, slice(*pair))) for pair in itertools.pairwise(edges))
+
+
+def split(tensor: AnyTensor, split_size_or_sections: int | Sequence[int], dim: int = 0) -> tuple[UsuallyRagged, ...]:
+    """Consecutive pieces along a uniform dimension: of one size (the last may be shorter), or of the sizes listed."""
+    return _pieces(tensor, dim, lambda x, axis: join.split(x, split_size_or_sections, axis))
+
+
+def chunk(input: AnyTensor, chunks: int, dim: int = 0) -> tuple[UsuallyRagged, ...]:
+    """At most `chunks` pieces of one size along a uniform dimension, of which the last may be shorter."""
+    return _pieces(input, dim, lambda x, axis: join.chunk(x, chunks, axis))
+
+
+def unbind(input: AnyTensor, dim: int = 0) -> tuple[UsuallyRagged, ...]:
+    """The slices along a uniform dimension, without it: by default, the rows."""
+    axis = axis_of(dim, input.ndim)
+    return tuple(getitem(input, (*[ALL] * axis, place)) for place in range(_uniform_size(input, axis)))
 
 
 def tile(input: AnyTensor, *repeats: Sizes, dims: Sizes = ()) -> UsuallyRagged:

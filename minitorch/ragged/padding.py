@@ -59,6 +59,13 @@ def to_tensor(input: RaggedTensor, default_value: Any = None, shape: Sequence[in
     return where(padded(is_given, False), padded(flat, blank), filler)
 
 
+def to_padded_tensor(input: RaggedTensor, padding: float, output_size: Sequence[int] | None = None) -> Tensor:
+    """`to_tensor` under PyTorch's name, which refuses to cut a row."""
+    if output_size is not None and any(asked < needed for asked, needed in zip(output_size, bounds(input))):
+        raise RuntimeError(f"output_size must be at least {bounds(input)} to hold every row, but got {output_size}.")
+    return to_tensor(input, padding, output_size)
+
+
 def _filler(value: Any, flat: Tensor, name: str) -> Tensor | None:
     """A padding value as a tensor that can stand for one of the flat values."""
     if value is None:

@@ -9,10 +9,10 @@ from typing import Any
 from .. import return_types
 from .._tensor import Tensor
 from ..backend import dtypes
-from ..ops.checks import Dims, axes_of, axis_of
+from ..ops.checks import Dims, axes_of, axis_of, require_inexact
 from ..ops.elementwise.compare import where
-from ..ops.elementwise.pointwise import sqrt
 from ..ops.indexing.segments import arg_extreme_runs
+from ..ops.reduction import norms
 from . import groups, runs
 from .broadcast import broadcasting
 from .partition import Partition
@@ -87,6 +87,32 @@ def logsumexp(input: AnyTensor, dim: Dims, keepdim: bool = False) -> UsuallyDens
     return reduce(_numbers(input, "logsumexp", ordered=True), dim, keepdim, runs.log_sum_exp)
 
 
+def vector_norm(
+    x: AnyTensor, ord: float = 2, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None
+) -> UsuallyDense:
+    """`sum(|x| ** ord) ** (1 / ord)`, which is 0 for an empty row."""
+    x, axes = _numbers(x, "norm", dtype), axes_of(dim, x.ndim)
+    partitions, flat = layers(x)
+    if axes[0] > len(partitions):
+        return nest(partitions, norms.vector_norm(flat, ord, [axis - len(partitions) for axis in axes], keepdim))
+    require_inexact(flat, "norm")
+    return reduce(x, dim, keepdim, functools.partial(runs.length, p=float(ord)))
+
+
+def norm(
+    input: AnyTensor,
+    p: float | str | None = "fro",
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtypes.dtype | None = None,
+) -> UsuallyDense:
+    """The vector norm of order `p`, which is 0 for an empty row. "fro" is the Euclidean length."""
+    if isinstance(p, str) and p != "fro":
+        raise ValueError(f"norm() of a ragged tensor takes a number or 'fro' for p, but got {p!r}. Use the .values.")
+    return vector_norm(input, 2 if p is None or isinstance(p, str) else p, dim, keepdim, dtype=dtype)
+
+
 def var(
     input: AnyTensor,
     dim: Dims = None,
@@ -113,8 +139,7 @@ def std(
 ) -> UsuallyDense:
     """The square root of `var`. Its gradient is 0 where the elements are all equal."""
     partitions, squares = layers(var(input, dim, unbiased, keepdim, correction=correction))
-    is_zero = squares == 0
-    return nest(partitions, where(is_zero, 0, sqrt(where(is_zero, 1, squares))))
+    return nest(partitions, runs.power(squares, 0.5))
 
 
 def argmax(input: AnyTensor, dim: int | None = None, keepdim: bool = False) -> UsuallyDense:

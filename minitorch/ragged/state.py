@@ -27,6 +27,8 @@ UsuallyRagged: TypeAlias = "RaggedTensor | Any"
 class RaggedState(Structured):
     """The part of `RaggedTensor` that its operations work with."""
 
+    _remedy = " Call it on the .values or through ragged.map_flat_values(), or pad with .to_tensor()."
+
     _partitions: tuple[Partition, ...]  # outermost first
     _flat: Tensor
 
@@ -53,6 +55,15 @@ def nest(partitions: Sequence[Partition], values: AnyTensor) -> AnyTensor:
     if len(widths) < len(partitions):
         return ragged(partitions, flat)
     return flat.reshape(len(partitions[0]), *widths, *flat.shape[1:]) if partitions else flat
+
+
+def folded(partitions: Sequence[Partition], values: AnyTensor) -> AnyTensor:
+    """As `nest`, with the uniform dimensions after the last ragged one as dimensions of the flat values."""
+    inner, flat = layers(values)
+    outer = [*partitions, *inner]
+    while outer and (width := outer[-1].width) is not None:
+        flat = flat.reshape(len(outer.pop()), width, *flat.shape[1:])
+    return nest(outer, flat)
 
 
 def layers(tensor: AnyTensor, depth: int = 0) -> tuple[tuple[Partition, ...], Tensor]:

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, TypeVar, overload
 
 from .._tensor import Tensor
-from ..backend import devices, dtypes
+from ..backend import devices, dtypes, formats
 from ..backend.arrays import Array
 from ..core.basics import constant
 from ..ops.api import ELEMENTWISE
 from ..ops.checks import axes_of, axis_of
 from ..ops.creation import factories
-from . import along, indexing, join, padding, printing, reduce, reshape, sparse_form
-from .broadcast import broadcasting, map_flat_values, with_values
+from . import along, assignment, axes, indexing, join, padding, printing, products, reduce, reshape, sparse_form
+from .broadcast import broadcasting, map_flat_values, values_under, with_values
 from .factories import Factories
 from .operators import Operators
 from .state import AnyTensor, RaggedState, UsuallyDense, UsuallyRagged, layers, nest, peel, ragged
@@ -32,6 +32,9 @@ class RaggedTensor(Factories, Operators, RaggedState):
     Make one with `ragged.constant` or one of the `from_` methods. The values may be a ragged tensor themselves,
     and gradients flow through them. The pointwise methods of `Tensor`, such as `exp`, are methods here too.
     """
+
+    is_nested = True
+    layout = formats.jagged
 
     def __init__(self) -> None:
         raise TypeError("Make a RaggedTensor with ragged.constant(), or with a method such as from_row_lengths().")
@@ -87,6 +90,16 @@ class RaggedTensor(Factories, Operators, RaggedState):
         return self._flat.device
 
     @property
+    def is_cuda(self) -> bool:
+        """Whether the values are on a GPU."""
+        return self._flat.is_cuda
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether the flat values have no history, so that `grad` collects their gradient."""
+        return self._flat.is_leaf
+
+    @property
     def requires_grad(self) -> bool:
         """Whether gradients flow to the values."""
         return self._flat.requires_grad
@@ -95,6 +108,26 @@ class RaggedTensor(Factories, Operators, RaggedState):
     def grad(self) -> RaggedTensor | None:
         """The gradient that has collected in the flat values, cut into the same rows."""
         return None if self._flat.grad is None else self.with_flat_values(self._flat.grad)
+
+    @grad.setter
+    def grad(self, gradient: RaggedTensor | None) -> None:
+        self._flat.grad = None if gradient is None else self._values_of(gradient)
+
+    def _values_of(self, gradient: AnyTensor) -> Tensor:
+        return values_under(self, gradient, "A gradient needs the rows of its tensor")
+
+    @property
+    def grad_fn(self) -> Any:
+        """The node that computed the flat values, or None for a leaf."""
+        return self._flat.grad_fn
+
+    def retain_grad(self) -> None:
+        """Keep the gradient in `grad`, although the flat values are not a leaf."""
+        self._flat.retain_grad()
+
+    def backward(self, gradient: RaggedTensor | None = None, *args: Any, **options: Any) -> None:
+        """As `Tensor.backward`, from a gradient with the same rows."""
+        self._flat.backward(None if gradient is None else self._values_of(gradient), *args, **options)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Start or stop recording gradients for the flat values."""
@@ -139,6 +172,10 @@ class RaggedTensor(Factories, Operators, RaggedState):
     def row_starts(self) -> Tensor:
         """Where each row starts in `values`."""
         return self.row_splits[:-1]
+
+    def offsets(self) -> Tensor:
+        """`row_splits`, under PyTorch's name."""
+        return self.row_splits
 
     def row_limits(self) -> Tensor:
         """Where each row stops in `values`."""
@@ -188,8 +225,16 @@ class RaggedTensor(Factories, Operators, RaggedState):
     def __getitem__(self, key: object) -> Any:
         return indexing.getitem(self, key)
 
-    def __matmul__(self, other: Tensor) -> UsuallyRagged:
-        return self.matmul(other)
+    def __matmul__(self, other: AnyTensor) -> UsuallyRagged:
+        return products.matmul(self, other) if isinstance(other, Tensor | RaggedTensor) else NotImplemented
+
+    def __rmatmul__(self, other: Tensor) -> UsuallyRagged:
+        return products.matmul(other, self) if isinstance(other, Tensor) else NotImplemented
+
+    @property
+    def mT(self) -> UsuallyRagged:
+        """The tensor with its last two dimensions swapped."""
+        return axes.transpose(self, -2, -1)
 
     def __contains__(self, element: Any) -> bool:
         return element in self._flat
@@ -200,13 +245,16 @@ class RaggedTensor(Factories, Operators, RaggedState):
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Array:
         raise ValueError("NumPy has no ragged arrays. Pad with .to_tensor(), or use .to_list() or .flat_values.")
 
+    __setitem__ = assignment.setitem
     __repr__ = printing.describe
     tolist = to_list
     to_tensor = padding.to_tensor
+    to_padded_tensor = padding.to_padded_tensor
     to_sparse = sparse_form.to_sparse
     from_sparse = staticmethod(sparse_form.from_sparse)
     tile = join.tile
     merge_dims = reshape.merge_dims
+    positions = along.positions
 
     sum = reduce.sum
     prod = reduce.prod
@@ -228,8 +276,14 @@ class RaggedTensor(Factories, Operators, RaggedState):
 
     def __getattr__(self, name: str) -> Callable[..., UsuallyRagged]:
         """Any other method of `Tensor` whose operation takes ragged tensors."""
+        if name in ("_array", "_view", "_history"):  # which a function that is written for dense tensors asks for first
+            raise TypeError(f"This operation does not take a RaggedTensor.{self._remedy}")
         if name.startswith("_") or (function := _implementation(getattr(Tensor, name, None))) is None:
-            remedy = " A dense tensor has: use .flat_values or .to_tensor()." if hasattr(Tensor, name) else ""
+            remedy = (
+                " A dense tensor has: use .values, ragged.map_flat_values() or .to_tensor()."
+                if hasattr(Tensor, name)
+                else ""
+            )
             raise AttributeError(f"A RaggedTensor has no attribute {name!r}.{remedy}")
         return functools.partial(function, self)
 
@@ -276,11 +330,13 @@ def applies_to_flat_values(operation: Callable[..., Any], trailing: int | str = 
     number, or the name of the parameter that lists their sizes.
     """
 
+    signature = inspect.signature(operation)
+
     @implements(operation)
     def on_flat_values(*args: Any, **kwargs: Any) -> Any:
         count = trailing
         if isinstance(count, str):
-            sizes = inspect.signature(operation).bind(*args, **kwargs).arguments[count]
+            sizes = signature.bind(*args, **kwargs).arguments[count]
             count = len(sizes) if isinstance(sizes, Sequence) else 1
         for arg in (*args, *kwargs.values()):
             if isinstance(arg, RaggedTensor) and arg._flat.ndim <= count:
@@ -291,19 +347,29 @@ def applies_to_flat_values(operation: Callable[..., Any], trailing: int | str = 
         return map_flat_values(operation, *args, **kwargs)
 
 
-def applies_along_values(operation: Callable[..., Any]) -> None:
-    """Declare that `operation(input, ..., dim)` takes a ragged tensor where `dim` is a dimension of its flat values."""
+def applies_along_values(operation: Callable[..., Any], otherwise: Callable[..., Any] | None = None) -> None:
+    """Declare that `operation(input, ..., dim)` takes a ragged tensor where `dim` is a dimension of its flat values.
+
+    Along the other dimensions, `otherwise` takes the call.
+    """
 
     @implements(operation)
     def on_flat_values(*args: Any, **kwargs: Any) -> Any:
         call = inspect.signature(operation).bind(*args, **kwargs)
         call.apply_defaults()
         input, dim = call.args[0], call.arguments["dim"]
-        axes = [axis - input.ragged_rank for axis in axes_of(dim, input.ndim)]
-        if min(axes) < 1:
+        inner = [axis - input.ragged_rank for axis in axes_of(dim, input.ndim)]
+        if min(inner) >= 1:
+            call.arguments["dim"] = inner[0] if len(inner) == 1 else inner
+            return map_flat_values(operation, *call.args, **call.kwargs)
+        if otherwise is None:
             raise ValueError(
                 f"{operation.__name__}() works only along the dimensions after the ragged ones, but got dim={dim} "
-                f"for shape {input.shape}."
+                f"for shape {input.shape}.{input._remedy}"
             )
-        call.arguments["dim"] = axes[0] if len(axes) == 1 else axes
-        return map_flat_values(operation, *call.args, **call.kwargs)
+        return otherwise(*args, **kwargs)
+
+
+def applies_as_written(operation: Callable[..., Any]) -> None:
+    """Declare that `operation` is made only of operations that take ragged tensors."""
+    implements(operation)(inspect.unwrap(operation))

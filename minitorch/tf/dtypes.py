@@ -19,12 +19,23 @@ __all__ = [
 ]  # fmt: skip
 
 _BY_NAME: dict[str, DType] = {}
+_NUMBERS = {
+    "float32": 1, "float64": 2, "int32": 3, "uint8": 4, "int16": 5, "int8": 6, "string": 7, "complex64": 8, "int64": 9,
+    "bool": 10, "qint8": 11, "quint8": 12, "qint32": 13, "bfloat16": 14, "qint16": 15, "quint16": 16, "uint16": 17,
+    "complex128": 18, "float16": 19, "uint32": 22, "uint64": 23,
+}  # fmt: skip
 
 
 class DType(mt.dtype):
     """A dtype that prints and describes itself as TensorFlow's do. It equals minitorch's dtype of the same name."""
 
-    def __init__(self, native: mt.dtype) -> None:
+    def __new__(cls, native: object) -> DType:
+        return as_dtype(native)
+
+    def __init__(self, native: object) -> None:
+        """There is one object for each dtype: `DType(1)` and `DType("float32")` are `tf.float32` itself."""
+
+    def _describe(self, native: mt.dtype) -> DType:
         super().__init__(native._name, native._category, native.itemsize)
         self._native = native
         self.name = native._name
@@ -35,7 +46,9 @@ class DType(mt.dtype):
         self.is_floating = native.is_floating_point
         self.is_quantized = native._category is Category.QUANTIZED
         self.is_unsigned = self.name.startswith("uint")
+        self.as_datatype_enum = _NUMBERS[self.name]
         _BY_NAME[self.name] = self
+        return self
 
     @property
     def _storage(self) -> Storage:
@@ -89,6 +102,8 @@ def _name_of(kind: object) -> str | None:
         return kind._name
     if isinstance(kind, str):
         return {"half": "float16", "float": "float32", "double": "float64"}.get(kind, kind)
+    if type(kind) is int:
+        return next((name for name, number in _NUMBERS.items() if number == kind), None)
     if kind is float:
         return "float32"
     if isinstance(kind, type | np.dtype):
@@ -97,35 +112,40 @@ def _name_of(kind: object) -> str | None:
 
 
 def as_dtype(type_value: object) -> DType:
-    """The DType for a name, a NumPy type or a minitorch dtype."""
+    """The DType for a name, a number from TensorFlow's list of types, a NumPy type or a minitorch dtype."""
     if (name := _name_of(type_value)) not in _BY_NAME:
-        raise TypeError(f"Expected a dtype such as tf.float32, but got {type_value!r}.")
+        found = "a tensor. Pass its .dtype" if hasattr(type_value, "shape") else repr(type_value)
+        raise TypeError(f"Expected a dtype such as tf.float32, but got {found}.")
     return _BY_NAME[str(name)]
 
 
-bool = DType(mt.bool)
-uint8 = DType(mt.uint8)
-int8 = DType(mt.int8)
-int16 = DType(mt.int16)
-int32 = DType(mt.int32)
-int64 = DType(mt.int64)
-float16 = half = DType(mt.float16)
-bfloat16 = DType(mt.bfloat16)
-float32 = DType(mt.float32)
-float64 = double = DType(mt.float64)
-complex64 = DType(mt.complex64)
-complex128 = DType(mt.complex128)
-string = DType(mt.string)
-qint8 = DType(mt.qint8)
-quint8 = DType(mt.quint8)
-qint32 = DType(mt.qint32)
+def _defined(native: mt.dtype) -> DType:
+    return object.__new__(DType)._describe(native)
+
+
+bool = _defined(mt.bool)
+uint8 = _defined(mt.uint8)
+int8 = _defined(mt.int8)
+int16 = _defined(mt.int16)
+int32 = _defined(mt.int32)
+int64 = _defined(mt.int64)
+float16 = half = _defined(mt.float16)
+bfloat16 = _defined(mt.bfloat16)
+float32 = _defined(mt.float32)
+float64 = double = _defined(mt.float64)
+complex64 = _defined(mt.complex64)
+complex128 = _defined(mt.complex128)
+string = _defined(mt.string)
+qint8 = _defined(mt.qint8)
+quint8 = _defined(mt.quint8)
+qint32 = _defined(mt.qint32)
 
 # These describe themselves, but no tensor can have them.
-uint16 = DType(mt.dtype("uint16", Category.INTEGER, 2))
-uint32 = DType(mt.dtype("uint32", Category.INTEGER, 4))
-uint64 = DType(mt.dtype("uint64", Category.INTEGER, 8))
-qint16 = DType(mt.dtype("qint16", Category.QUANTIZED, 2))
-quint16 = DType(mt.dtype("quint16", Category.QUANTIZED, 2))
+uint16 = _defined(mt.dtype("uint16", Category.INTEGER, 2))
+uint32 = _defined(mt.dtype("uint32", Category.INTEGER, 4))
+uint64 = _defined(mt.dtype("uint64", Category.INTEGER, 8))
+qint16 = _defined(mt.dtype("qint16", Category.QUANTIZED, 2))
+quint16 = _defined(mt.dtype("quint16", Category.QUANTIZED, 2))
 
 
 publish(__name__)

@@ -3,6 +3,7 @@
 from minitorch.backend.namespaces import publish as _publish
 from minitorch.ops.neural.piecewise import *
 
+from . import _ragged  # noqa: F401 (lets the layers take ragged tensors)
 from .activations import *
 from .affine import *
 from .attention import *

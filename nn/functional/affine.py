@@ -8,8 +8,7 @@ from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_same_dtype
 from minitorch.ops.linalg.matrix import matmul
 from minitorch.ops.neural.linear import affine
-from minitorch.ragged import map_flat_values
-from minitorch.ragged.tensor import implements
+from minitorch.ragged.tensor import applies_to_flat_values
 
 __all__ = ["bilinear", "linear"]
 
@@ -37,9 +36,6 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return named(affine(input, weight, None) + bias, primitive.grad_fn)
 
 
-implements(linear)(lambda *args, **kwargs: map_flat_values(linear, *args, **kwargs))
-
-
 @op
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`, over the last dimension of the inputs."""
@@ -49,3 +45,7 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
             f"{tuple(input1.shape)} and {tuple(input2.shape)}."
         )
     return linear((input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2), weight.flatten(1), bias)
+
+
+applies_to_flat_values(linear, trailing=1)
+applies_to_flat_values(bilinear, trailing=1)

@@ -15,7 +15,7 @@ from minitorch.ops.api import op
 from minitorch.ops.checks import broadcasts_to, require_inexact, require_same_dtype
 from minitorch.ops.neural.attention import attend, attention_weights, hiding
 
-from .dropouts import dropout
+from .dropouts import dropout, kept_flags
 
 __all__ = ["scaled_dot_product_attention"]
 
@@ -94,9 +94,12 @@ def _attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, p: float, causal: bool, scale: float, batch: Shape
 ) -> Tensor:
     inputs = query, key, value
-    if p or (mask is not None and mask.requires_grad) or not all(x._array.size for x in inputs):
+    has_odd_dropout = p and not (0 < p < 1 and query._array.shape[:-2] == batch)
+    if has_odd_dropout or (mask is not None and mask.requires_grad) or not all(x._array.size for x in inputs):
         return dropout(attention_weights(query, key, mask, scale, causal), p) @ value
     leading = batch or (1,)
     expanded = [x if x._array.shape[:-2] == leading else x.expand(*leading, -1, -1) for x in inputs]
-    output: Tensor = attend(*expanded, mask, scale, causal, mode.recording)[0]
+    kept = kept_flags((*leading, query.shape[-2], key.shape[-2]), query.device, p) if p else None
+    output: Tensor = attend(*expanded, mask, kept, scale, causal, mode.recording)[0]
+    output = output / (1 - p) if p else output
     return output if batch else output[0]

@@ -18,9 +18,15 @@ from minitorch.kernels.precision import widening
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, require_inexact
 from minitorch.ops.neural.resampling import resample
-from minitorch.ops.neural.windows import adaptive_bounds, adaptive_counts, image_lengths, pooling_window
+from minitorch.ops.neural.windows import (
+    adaptive_bounds,
+    adaptive_counts,
+    image_lengths,
+    pooling_settings,
+    pooling_window,
+)
 
-from .max_pooling import _max_pool
+from .max_pooling import max_pool1d, max_pool2d, max_pool3d
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d",
@@ -95,13 +101,16 @@ def _lp_pool(
         raise ValueError("norm_type cannot be 0, since the result is a root of that degree.")
     if math.isinf(norm_type):
         sign = math.copysign(1, norm_type)
-        extremes: Tensor = _max_pool(dims, sign * input.abs(), kernel_size, stride, 0, 1, ceil_mode, False)
+        max_pool = (max_pool1d, max_pool2d, max_pool3d)[dims - 1]
+        extremes: Tensor = max_pool(sign * input.abs(), kernel_size, stride, ceil_mode=ceil_mode)
         return sign * extremes
-    window = pooling_window(f"lp_pool{dims}d", dims, input, kernel_size, stride, 0, 1, ceil_mode)
+    size, stride, _, _ = pooling_settings(f"lp_pool{dims}d", dims, kernel_size, stride, 0, 1)
     # A window that sticks out is scaled up to a whole one.
-    sums = _avg_pool(dims, input**norm_type, window.size, window.stride, 0, ceil_mode, True) * math.prod(window.size)
+    sums = (avg_pool1d, avg_pool2d, avg_pool3d)[dims - 1](input**norm_type, size, stride, 0, ceil_mode) * math.prod(
+        size
+    )
     # The root is infinitely steep at 0, where the gradient is taken to be 0.
-    return sums.where(sums != 0, 0) ** (1 / norm_type)
+    return sums.masked_fill(sums == 0, 0) ** (1 / norm_type)
 
 
 @op

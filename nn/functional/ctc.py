@@ -54,8 +54,8 @@ def _log_likelihoods(log_probs: Tensor, states: Tensor, running: Tensor, lengths
 def ctc_loss(
     log_probs: Tensor,
     targets: Tensor,
-    input_lengths: Tensor | Sequence[int],
-    target_lengths: Tensor | Sequence[int],
+    input_lengths: Tensor | Sequence[int] | None = None,
+    target_lengths: Tensor | Sequence[int] | None = None,
     blank: int = 0,
     reduction: str = "mean",
     zero_infinity: bool = False,
@@ -65,7 +65,11 @@ def ctc_loss(
     `log_probs` has shape (frames, batch, classes) and comes from `log_softmax`. The targets are padded rows, or lie
     end to end in a vector. A target too long for its frames costs infinity, or with `zero_infinity` nothing. The
     mean first divides each loss by its target's length.
+
+    Either may instead be ragged, as (batch, None, classes) or (batch, None), and then needs no lengths.
     """
+    if input_lengths is None or target_lengths is None:
+        raise TypeError("ctc_loss() needs input_lengths and target_lengths, except for a tensor that is ragged.")
     require_inexact(log_probs, "ctc_loss")
     if log_probs.ndim == 2:
         loss = ctc_loss(log_probs[:, None], targets, input_lengths, target_lengths, blank, reduction, zero_infinity)

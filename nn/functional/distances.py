@@ -9,6 +9,7 @@ from minitorch.linalg import vector_norm
 from minitorch.ops.api import op
 from minitorch.ops.checks import require_inexact
 from minitorch.ops.operands import promote
+from minitorch.ragged.tensor import implements
 
 __all__ = ["cosine_similarity", "pairwise_distance", "pdist"]
 
@@ -18,12 +19,17 @@ def _direction(x: Tensor, dim: int, eps: float) -> Tensor:
     return x / (length + (length.clamp(min=eps) - length).detach())
 
 
+def _cosine(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    x1, x2 = broadcast_tensors(x1, x2)
+    return (_direction(x1, dim, eps) * _direction(x2, dim, eps)).sum(dim)
+
+
 @op
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
     """`x1 · x2 / (|x1| * |x2|)` along `dim`, where each length counts as at least `eps`."""
-    x1, x2 = broadcast_tensors(*promote((x1, x2)))
+    x1, x2 = promote((x1, x2))
     require_inexact(x1, "cosine_similarity")
-    return (_direction(x1, dim, eps) * _direction(x2, dim, eps)).sum(dim)
+    return _cosine(x1, x2, dim, eps)
 
 
 @op
@@ -39,3 +45,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
         raise RuntimeError(f"pdist() takes a matrix and p of at least 0, but got {tuple(input.shape)} and p={p}.")
     first, second = triu_indices(len(input), len(input), 1, device=input.device)
     return named(vector_norm(input[first] - input[second], p, 1), "PdistBackward0")
+
+
+implements(cosine_similarity)(_cosine)
+implements(pairwise_distance)(lambda x1, x2, p=2.0, eps=1e-6, keepdim=False: vector_norm(x1 - x2 + eps, p, -1, keepdim))

@@ -7,6 +7,7 @@ import warnings
 from typing import cast
 
 from minitorch._tensor import Tensor
+from minitorch.backend.arrays import Shape
 from minitorch.backend.devices import Array, device, device_of, working_on
 from minitorch.backend.stream import Stream
 from minitorch.core.mutation import update
@@ -39,12 +40,17 @@ def _flips(count: int, stream: Stream, place: device, chance: float) -> Array:
     return cast("Array", flips)
 
 
+def kept_flags(shape: Shape, place: device, p: float) -> Tensor:
+    """A tensor in which each element is True with probability `1 - p`."""
+    return draw(_flips, shape, None, place, place, 1 - p)
+
+
 def _kept(input: Tensor, p: float, leading: int | None) -> Tensor:
     """True with probability `1 - p`, for each element or for each position in the `leading` dimensions."""
     shape, place = input._array.shape, device_of(input._array)
     if leading is None:
-        return laid_out_like(input, draw(_flips, shape, None, place, place, 1 - p))
-    return draw(_flips, shape[:leading] + (1,) * (len(shape) - leading), None, place, place, 1 - p)
+        return laid_out_like(input, kept_flags(shape, place, p))
+    return kept_flags(shape[:leading] + (1,) * (len(shape) - leading), place, p)
 
 
 def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int | None, alpha: bool = False) -> Tensor:

@@ -20,9 +20,12 @@ from minitorch.ops.api import op
 from minitorch.ops.checks import checked_positions, require_positions, require_same_device, require_same_dtype
 from minitorch.ops.elementwise.arithmetic import _div
 from minitorch.ops.elementwise.primitives import apply
-from minitorch.ops.indexing.segments import arg_extreme_runs, repeat_runs, sum_runs
-from minitorch.ragged import RaggedTensor, map_flat_values
-from minitorch.ragged.tensor import implements
+from minitorch.ops.indexing.segments import repeat_runs, sum_runs
+from minitorch.ragged import RaggedTensor
+from minitorch.ragged.broadcast import values_under
+from minitorch.ragged.runs import first_maxima
+from minitorch.ragged.state import UsuallyDense, layers, nest
+from minitorch.ragged.tensor import applies_to_flat_values
 
 __all__ = ["embedding", "embedding_bag"]
 
@@ -125,7 +128,7 @@ def embedding(
     return _lookup(weight, ids, learning)
 
 
-implements(embedding)(lambda *args, **kwargs: map_flat_values(embedding, *args, **kwargs))
+applies_to_flat_values(embedding)
 
 
 def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: Shape) -> Rows:
@@ -149,13 +152,6 @@ _bag_sums = Primitive(
 )
 
 
-def _bag_maxima(vectors: Tensor, splits: Tensor) -> Tensor:
-    """The first of equal maxima gets all the gradient. An empty bag picks a row of zeros put after the others."""
-    offsets = arg_extreme_runs(vectors, splits, True)
-    padded = cat([vectors, vectors.new_zeros(1, vectors.shape[1])])
-    return padded.gather(0, where(offsets < 0, len(vectors), offsets + splits[:-1, None]))
-
-
 def _splits_from(offsets: Array, count: int, include_last_offset: bool) -> Array:
     splits = np.empty_like(offsets, np.int64, shape=(len(offsets) + (not include_last_offset),))
     splits[: len(offsets)], splits[len(offsets) :] = offsets, count
@@ -176,12 +172,13 @@ _bag_sizes = Primitive(
 
 def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, Tensor]:
     """All the ids in a vector, and the row splits that cut it into bags."""
-    if isinstance(input, RaggedTensor) and offsets is None and input.ndim == 2:
-        return input.flat_values, constant(input._partition.splits)
+    if isinstance(input, RaggedTensor) and offsets is None:
+        partitions, ids = layers(input, input.ndim - 1)
+        return ids, constant(partitions[-1].splits)
     if isinstance(input, Tensor) and offsets is None and input.ndim == 2:
         return input.flatten(), arange(len(input) + 1, device=input.device) * input.shape[1]
     if not (isinstance(input, Tensor) and isinstance(offsets, Tensor) and input.ndim == offsets.ndim == 1):
-        raise ValueError("embedding_bag() takes a 2-d ragged tensor, a matrix, or a vector with a vector of offsets.")
+        raise ValueError("embedding_bag() takes a ragged tensor, a matrix, or a vector with a vector of offsets.")
     require_positions(offsets, "embedding_bag", "offsets")
     require_same_device("embedding_bag", input, offsets)
     if not len(offsets) and not include_last_offset:
@@ -191,15 +188,11 @@ def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_off
 
 def _sample_weights(given: Tensor | RaggedTensor, input: Tensor | RaggedTensor, weight: Tensor) -> Tensor:
     """The weights of the ids, in a column."""
-    if given.shape != input.shape or (
-        isinstance(given, RaggedTensor)
-        and isinstance(input, RaggedTensor)
-        and input._partition.difference(given._partition)
-    ):
+    if given.shape != input.shape:
         raise ValueError(
             f"per_sample_weights needs the shape and rows of the ids, {input.shape}, but has {given.shape}."
         )
-    values = given.flat_values if isinstance(given, RaggedTensor) else given
+    values = values_under(input, given, "per_sample_weights needs the rows of the ids")
     require_same_dtype("embedding_bag", weight, values)
     return values.reshape(-1, 1)
 
@@ -216,12 +209,14 @@ def embedding_bag(
     per_sample_weights: Tensor | RaggedTensor | None = None,
     include_last_offset: bool = False,
     padding_idx: int | None = None,
-) -> Tensor:
+) -> UsuallyDense:
     """The 'sum', 'mean' or 'max' of the rows of `weight` that each bag of ids names. An empty bag gives zeros.
 
     The bags are the rows of a ragged tensor or of a matrix, or the stretches of a vector that start at `offsets`,
     after which `include_last_offset` expects the vector's length. Ids equal to `padding_idx` are left out, and in a
     sum each id may have a factor in `per_sample_weights`. The other options are `embedding`'s.
+
+    In nested rows, such as (documents, sentences, words), the innermost are the bags, and the others stay.
     """
     if mode not in ("sum", "mean", "max"):
         raise ValueError(f"mode must be 'sum', 'mean' or 'max', but got {mode!r}.")
@@ -243,9 +238,10 @@ def embedding_bag(
     if mode == "max" or scale_grad_by_freq or factors is not None:
         vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
         vectors = vectors if factors is None else vectors * factors
-        pooled = _bag_maxima(vectors, splits) if mode == "max" else sum_runs(vectors, splits)
+        pooled = first_maxima(vectors, splits, 0)[0] if mode == "max" else sum_runs(vectors, splits)
     else:
         pooled = _bag_sums(weight, ids, splits, sparse)
     if mode == "mean":
         pooled = apply(_div.named(_bag_sums.grad_fn), pooled, _bag_sizes(splits, pooled._array.dtype))
-    return named(pooled, _bag_sums.grad_fn)
+    outer = layers(input, input.ndim - 1)[0][:-1] if input.ndim > 2 else ()
+    return nest(outer, named(pooled, _bag_sums.grad_fn))

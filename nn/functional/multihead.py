@@ -38,7 +38,7 @@ def _check_inputs(query: Tensor, key: Tensor, value: Tensor, embed_dim: int, num
         raise RuntimeError(f"The queries are a batch of {query.shape[1]}, but the keys of {key.shape[1]}. {_LAYOUT}")
 
 
-def _projected(inputs: Sequence[Tensor], weights: Sequence[Tensor | None], bias: Tensor | None) -> Sequence[Tensor]:
+def projected(inputs: Sequence[Tensor], weights: Sequence[Tensor | None], bias: Tensor | None) -> Sequence[Tensor]:
     """The queries, keys and values, from one stacked weight or from three."""
     given = [weight for weight in weights if weight is not None]
     if len(given) < len(weights):
@@ -122,7 +122,7 @@ def multi_head_attention_forward(
         return x.reshape(len(x), count, num_heads, size).permute(1, 2, 0, 3)
 
     projections = [q_proj_weight, k_proj_weight, v_proj_weight] if use_separate_proj_weight else [in_proj_weight]
-    q, k, v = map(by_head, _projected([query, key, value], projections, in_proj_bias))
+    q, k, v = map(by_head, projected([query, key, value], projections, in_proj_bias))
     k, v = (
         x if static is None else static.reshape(count, num_heads, -1, size)
         for x, static in ((k, static_k), (v, static_v))

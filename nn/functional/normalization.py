@@ -18,7 +18,7 @@ from minitorch.ops.checks import integers, require_dimensions, require_same_devi
 from minitorch.ops.neural.normalization import Running, require_precision, rescale, standardize
 from minitorch.ops.operands import as_dtype
 from minitorch.ops.shape.join import cat
-from minitorch.ragged.tensor import applies_along_values, applies_to_flat_values
+from minitorch.ragged.tensor import applies_as_written, applies_to_flat_values
 
 __all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize", "rms_norm"]
 
@@ -125,15 +125,21 @@ def instance_norm(
     return named(out, "ViewBackward0")
 
 
+def check_groups(input: Tensor, num_groups: int, weight: Tensor | None, bias: Tensor | None) -> tuple[int, int, int]:
+    """The input's `(batch, channels, pixels)`, once it is known to suit a group norm."""
+    block = _channel_block("group_norm", input, weight=weight, bias=bias)
+    if num_groups < 1 or block[1] % num_groups:
+        raise RuntimeError(f"group_norm() cannot split the {block[1]} channels into {num_groups} equal groups.")
+    require_precision("group_norm", input, weight, bias)
+    return block
+
+
 @op
 def group_norm(
     input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:
     """Normalize each sample over groups of neighbouring channels. `weight` and `bias` are per channel."""
-    batch, channels, pixels = _channel_block("group_norm", input, weight=weight, bias=bias)
-    if num_groups < 1 or channels % num_groups:
-        raise RuntimeError(f"group_norm() cannot split the {channels} channels into {num_groups} equal groups.")
-    require_precision("group_norm", input, weight, bias)
+    batch, channels, pixels = check_groups(input, num_groups, weight, bias)
     weight, bias = _for_each_sample(batch, weight, bias)
     plan = Plan((1, batch * channels, pixels), eps, pooled=max(channels // num_groups, 1))
     return standardize("NativeGroupNormBackward0", input, weight, bias, plan)
@@ -200,4 +206,4 @@ def normalize(input: Tensor, p: float = 2.0, dim: int | Sequence[int] = 1, eps: 
     return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
 
 
-applies_along_values(normalize)
+applies_as_written(normalize)

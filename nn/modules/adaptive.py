@@ -61,6 +61,10 @@ class AdaptiveLogSoftmaxWithLoss(Module):
 
     def forward(self, input_: Tensor, target_: Tensor) -> _ASMoutput:
         """Each target's log-probability, and their negative mean. A cluster runs only on the rows that need it."""
+        if isinstance(input_, RaggedTensor):
+            classes = values_under(input_, target_, "The input and the target must have the same rows")
+            output, loss = self.forward(input_.flat_values, classes)
+            return _ASMoutput(input_.with_flat_values(output), loss if len(classes) else loss.nan_to_num())
         if target_.ndim > 1 or input_.shape[:-1] != target_.shape:
             raise RuntimeError(
                 f"Expected one target for each row of the input, but got shapes {tuple(input_.shape)} and "

@@ -21,6 +21,9 @@ class MultiheadAttention(Module):
     Inputs are (time, batch, features), or (batch, time, features) if `batch_first`, or (time, features). Keys and
     values have `kdim` and `vdim` features if those are given. `add_bias_kv` adds a learned key and value to every
     sequence, and `add_zero_attn` a pair of zeros.
+
+    A ragged input is (batch, None, features) whatever `batch_first` says. It needs no padding mask, and `is_causal`
+    needs no `attn_mask`. Pass `need_weights=False` if the weights are not wanted: that is several times as fast.
     """
 
     in_proj_weight: Parameter | None
@@ -99,7 +102,7 @@ class MultiheadAttention(Module):
         """
         swapped = self.batch_first and query.ndim == key.ndim == value.ndim == 3
         if swapped:  # each tensor once, since self-attention is recognised by its inputs being the same
-            turned = {x: x.transpose(0, 1) for x in dict.fromkeys((query, key, value))}
+            turned = {x: x if x.is_nested else x.transpose(0, 1) for x in dict.fromkeys((query, key, value))}
             query, key, value = turned[query], turned[key], turned[value]
         output, weights = F.multi_head_attention_forward(
             query,
@@ -126,7 +129,7 @@ class MultiheadAttention(Module):
             average_attn_weights=average_attn_weights,
             is_causal=is_causal,
         )
-        if not swapped:
+        if not swapped or output.is_nested:
             return output, weights
         output = output.transpose(0, 1)
         return output if self.training or output.requires_grad else output.contiguous(), weights  # as PyTorch's is

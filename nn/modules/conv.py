@@ -11,14 +11,13 @@ from minitorch.backend import devices, dtypes
 from minitorch.backend.arrays import Shape
 from minitorch.ops.checks import Sizes
 from minitorch.ops.creation.factories import empty
-from minitorch.ops.neural.windows import per_dimension
 
 from .. import functional as F
 from .. import init
-from ..functional.convolution import same_padding, transposed_lengths
+from ..functional.convolution import margins_for, transposed_lengths
 from ..parameter import Parameter
 from .module import Module
-from .utils import _repeated
+from .utils import _past_channels, _repeated
 
 __all__ = ["Conv1d", "Conv2d", "Conv3d", "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d"]
 
@@ -103,11 +102,8 @@ class _Convolution(_ConvNd):
         """The layer's convolution with any weight, for subclasses that mask or scale theirs."""
         padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
-            if isinstance(padding, str):
-                margins = same_padding(self.kernel_size, self.dilation)
-            else:
-                margins = [(margin, margin) for margin in per_dimension(padding, self._dims, "padding", 0)]
-            input, padding = F.pad(input, sum(reversed(margins), ()), self.padding_mode), "valid"
+            margins = sum(reversed(margins_for(padding, self.kernel_size, self.stride, self.dilation)), ())
+            input, padding = F.pad(input, _past_channels(input, margins), self.padding_mode), "valid"
         convolve = (F.conv1d, F.conv2d, F.conv3d)[self._dims - 1]
         return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
@@ -145,6 +141,8 @@ class _ConvTransposeNd(_ConvNd):
 
     def _padding_for(self, input: Tensor, output_size: Shape) -> Shape:
         dims = self._dims
+        if input.is_nested:
+            raise TypeError("output_size cannot describe ragged rows. Set output_padding, or pad with .to_tensor().")
         if len(output_size) not in (dims, input.ndim):
             raise ValueError(f"output_size must have {dims} or {input.ndim} entries, but got {output_size}.")
         least = transposed_lengths(input.shape[-dims:], self.kernel_size, self.stride, self.dilation, self.padding)
@@ -156,7 +154,7 @@ class _ConvTransposeNd(_ConvNd):
 
 
 class Conv1d(_Convolution):
-    """Learned filters that slide over (batch, channels, length)."""
+    """Learned filters that slide over (batch, channels, length), or along ragged rows of (batch, None, channels)."""
 
     _dims = 1
 

@@ -9,6 +9,7 @@ from minitorch.backend import devices, dtypes
 
 from .. import functional as F
 from .batchnorm import _NormBase
+from .utils import _channels
 
 __all__ = ["InstanceNorm1d", "InstanceNorm2d", "InstanceNorm3d"]
 
@@ -32,9 +33,9 @@ class _InstanceNorm(_NormBase):
 
     def forward(self, input: Tensor) -> Tensor:
         self._check_input_dim(input)
-        batch = input.unsqueeze(0) if input.ndim == self._ranks[0] else input
-        if batch.shape[1] != self.num_features:
-            problem = f"{type(self).__name__} has num_features={self.num_features}, but got {batch.shape[1]} channels."
+        batch = input.unsqueeze(0) if input.ndim == self._ranks[0] and not input.is_nested else input
+        if (channels := _channels(batch)) != self.num_features:
+            problem = f"{type(self).__name__} has num_features={self.num_features}, but got {channels} channels."
             if self.affine:
                 raise ValueError(problem)
             warnings.warn(problem, stacklevel=2)

@@ -9,6 +9,7 @@ from minitorch._tensor import Tensor
 from ..parameter import Parameter, Uninitialized, UninitializedBuffer, UninitializedParameter
 from . import batchnorm, conv, instancenorm, linear
 from .module import Module
+from .utils import _channels
 
 __all__ = [
     "LazyBatchNorm1d", "LazyBatchNorm2d", "LazyBatchNorm3d", "LazyConv1d", "LazyConv2d", "LazyConv3d",
@@ -50,7 +51,7 @@ class _Lazy(Module):
 
     def _settle(self, args: tuple[Tensor, ...], kwargs: dict[str, Tensor]) -> None:
         input = (*args, *kwargs.values())[0]
-        size = input.shape[self._size_dim] if -input.ndim <= self._size_dim < input.ndim else 0
+        size = _channels(input, self._size_dim) if -input.ndim <= self._size_dim < input.ndim else 0
         if not size:
             raise RuntimeError(f"{type(self).__name__} finds no {self._size_name} in shape {tuple(input.shape)}.")
         ordinary: Any = next(kind for kind in type(self).__mro__ if not issubclass(kind, _Lazy))

@@ -215,8 +215,8 @@ class CTCLoss(_Loss):
         self,
         log_probs: Tensor,
         targets: Tensor,
-        input_lengths: Tensor | Sequence[int],
-        target_lengths: Tensor | Sequence[int],
+        input_lengths: Tensor | Sequence[int] | None = None,
+        target_lengths: Tensor | Sequence[int] | None = None,
     ) -> Tensor:
         options = self.blank, self.reduction, self.zero_infinity
         return F.ctc_loss(log_probs, targets, input_lengths, target_lengths, *options)

@@ -9,7 +9,7 @@ from minitorch.ops.checks import Sizes
 
 from .. import functional as F
 from .module import Module
-from .utils import _repeated, _settings
+from .utils import _past_channels, _repeated, _settings
 
 __all__ = [
     "CircularPad1d", "CircularPad2d", "CircularPad3d", "ConstantPad1d", "ConstantPad2d", "ConstantPad3d",
@@ -27,7 +27,7 @@ class _PadNd(Module):
         self.padding = _repeated(padding, 2 * self._dims)
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.pad(input, self.padding, self._mode)
+        return F.pad(input, _past_channels(input, self.padding), self._mode)
 
     def extra_repr(self) -> str:
         return str(self.padding)
@@ -39,7 +39,7 @@ class _ConstantPadNd(_PadNd):
         self.value = value
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.pad(input, self.padding, self._mode, self.value)
+        return F.pad(input, _past_channels(input, self.padding), self._mode, self.value)
 
     def extra_repr(self) -> str:
         return _settings(self, "padding", "value")

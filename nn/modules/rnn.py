@@ -14,12 +14,13 @@ from minitorch.core.basics import named
 from minitorch.kernels.rnn.cells import CELLS
 from minitorch.ops.checks import integer, require_same_dtype
 from minitorch.ops.creation.factories import empty
+from minitorch.ops.indexing.segments import assemble
 from minitorch.ops.neural.recurrent import State, recur
 from minitorch.ragged import RaggedTensor
 
 from .. import functional as F
 from ..parameter import Parameter
-from ..utils.rnn import PackedSequence, invert_permutation, pack_rows
+from ..utils.rnn import PackedSequence, pack_rows
 from .module import Module
 from .rnn_cells import GRUCell, LSTMCell, RNNCell, RNNCellBase, draw_weights, state_parts
 
@@ -120,7 +121,7 @@ class RNNBase(Module):
                 )
             packed, positions = pack_rows(input.flat_values, input.row_lengths().tolist())
             output, state = self._run_packed(packed, hx, len(input))
-            return input.with_flat_values(output[invert_permutation(positions)]), state
+            return input.with_flat_values(assemble(len(output), None, (positions,), output)), state
         if isinstance(input, PackedSequence):
             output, state = self._run_packed(input, hx, int(input.batch_sizes[0]))
             return input._replace(data=output), state

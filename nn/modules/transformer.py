@@ -170,7 +170,8 @@ class Transformer(Module):
         memory_is_causal: bool = False,
     ) -> Tensor:
         axis = 0 if self.batch_first else 1
-        if {src.shape[-1], tgt.shape[-1]} != {self.d_model} or (src.ndim == 3 and src.shape[axis] != tgt.shape[axis]):
+        batches = {x.shape[0 if x.is_nested else axis] for x in (src, tgt) if src.ndim == 3}
+        if {src.shape[-1], tgt.shape[-1]} != {self.d_model} or len(batches) > 1:
             raise RuntimeError(
                 f"With batch_first={self.batch_first}, src and tgt must agree in dimension {axis}, the batch, and "
                 f"end in d_model={self.d_model}. Their shapes are {tuple(src.shape)} and {tuple(tgt.shape)}."

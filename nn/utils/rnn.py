@@ -13,8 +13,10 @@ import numpy as np
 from minitorch import cat, float16, float32, float64, int64, tensor
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array
+from minitorch.backend.devices import move
 from minitorch.backend.namespaces import publish
 from minitorch.ops.checks import listed, require_dimensions
+from minitorch.ops.indexing.segments import take_distinct
 
 __all__ = [
     "PackedSequence",
@@ -107,8 +109,9 @@ def invert_permutation(permutation: Tensor | None) -> Tensor | None:
 def _layout(lengths: Array) -> tuple[Array, Array, Array]:
     """The sequences from longest to shortest, and the step and the sequence of each packed row."""
     order = np.argsort(-lengths, kind="stable")
-    steps, places = np.nonzero(np.arange(lengths.max(initial=0))[:, None] < lengths[order])
-    return order, steps, order[places]
+    running = len(lengths) - np.bincount(lengths).cumsum()[:-1]  # how many sequences are longer than each step
+    steps = np.repeat(np.arange(len(running)), running)
+    return order, steps, order[np.arange(len(steps)) - (running.cumsum() - running)[steps]]
 
 
 def _packed(data: Tensor, steps: Array, order: Array | None) -> PackedSequence:
@@ -116,12 +119,12 @@ def _packed(data: Tensor, steps: Array, order: Array | None) -> PackedSequence:
     return PackedSequence(data, tensor(np.bincount(steps), device="cpu"), sorted_indices)
 
 
-def pack_rows(values: Tensor, lengths: Sequence[int]) -> tuple[PackedSequence, Tensor]:
+def pack_rows(values: Tensor, lengths: Sequence[int]) -> tuple[PackedSequence, Array]:
     """Pack sequences that lie end to end in `values`. Also gives the position in `values` of each packed row."""
     counts = np.array(lengths, np.int64)
     order, steps, sequences = _layout(counts)
-    positions = tensor((counts.cumsum() - counts)[sequences] + steps, device=values.device)
-    return _packed(values[positions], steps, order), positions
+    positions = move((counts.cumsum() - counts)[sequences] + steps, values.device)
+    return _packed(take_distinct(values, positions), steps, order), positions
 
 
 def pack_padded_sequence(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import minitorch
-from minitorch.examples import attention_pooling, char_transformer, digits, gpt2, moons, physics
+from minitorch.examples import attention_pooling, char_transformer, digits, gpt2, moons, physics, tagger
 from minitorch.examples._digit_images import load as load_digits
 
 
@@ -39,6 +39,7 @@ def test_learns(example, arguments, least, most, device, capsys):
         (physics, "--steps 9"),
         (char_transformer, "--steps 4 --length 3"),
         (attention_pooling, "--epochs 1"),
+        (tagger, "--epochs 1"),
     ],
 )
 def test_check_finds_no_mistake(example, arguments, recwarn):

@@ -29,6 +29,14 @@ def test_copies(lengths, row_shape):
     assert_same_bits(runs.walk, splits, total, np.arange(len(lengths)) ** 2, -3)
 
 
+@each_partition
+@pytest.mark.parametrize("row_shape", [(), (3, 2)])
+@pytest.mark.parametrize("largest", [False, True])
+def test_first_extremes(lengths, row_shape, largest):
+    table = awkward((sum(lengths), *row_shape), np.float32).round()
+    assert_same_bits(runs.first_extremes, table, np.cumsum([0, *lengths]), largest)
+
+
 @pytest.mark.parametrize("largest", [0, 7, 3000, 2**22, 2**32 - 1])
 def test_group(largest):
     assert_same_bits(runs.group, np.random.default_rng(0).integers(0, largest + 1, 1000))

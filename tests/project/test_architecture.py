@@ -18,7 +18,7 @@ LAYERS = [
     "ops return_types _size",
     "_tensor _dtypes _algebra linalg fft special testing random cuda",
     "autograd transforms",
-    "ragged sparse strings segments _sequences",
+    "ragged nested sparse strings segments _sequences",
     "__init__",
     "nn optim func utils distributed distributions serialization _download _table jit",
     "examples compat tf debug vision profiler __main__",

@@ -11,6 +11,7 @@ import pytest
 import minitorch
 from minitorch import RaggedTensor, nn, ragged, segments
 from minitorch.autograd import gradcheck, gradgradcheck
+from minitorch.kernels.segments import stacks
 
 from ..nested import rounded
 
@@ -203,11 +204,11 @@ def containing_itself():
         (lambda: minitorch.cat([digits(), ragged.constant([["a"]])]), "at position 1"),
         (lambda: ragged.boolean_mask(digits(), digits()[:, 1:] > 0), "row 0 has length 3"),
         (lambda: ragged.map_flat_values(lambda x: x[1:], digits()), "hold 8 values"),
-        (lambda: digits().float() @ minitorch.ones(8, 2), "uniform last dimension"),
+        (lambda: digits().float() @ minitorch.ones(8, 2), "batches of matrices"),
         (lambda: ragged.range(0, [1, 2], [1, 0]), r"deltas\[1\] is 0"),
         (lambda: ragged.range([math.inf]), r"limits\[0\] is inf"),
-        (lambda: nn.functional.normalize(digits().float()), "after the ragged ones, but got dim=1"),
-        (lambda: nn.PReLU(4)(digits().float().unsqueeze(-1).tile(1, 1, 4)), "one slope"),
+        (lambda: nn.functional.glu(digits().float(), 1), "after the ragged ones, but got dim=1"),
+        (lambda: nn.PReLU(4)(digits().float()), "one slope"),
         (lambda: np.asarray(digits()), "to_tensor"),
     ],
 )
@@ -227,7 +228,9 @@ def test_an_operation_without_a_ragged_meaning_is_refused():
         minitorch.det(digits())
 
 
-@pytest.mark.parametrize("module", [ragged.nested_lists, ragged.ranges, segments])
+@pytest.mark.parametrize(
+    "module", [ragged.along, ragged.nested_lists, ragged.ranges, segments, minitorch.nested, stacks]
+)
 def test_docstring_examples(module):
     results = doctest.testmod(module)
     assert results.attempted and not results.failed

@@ -2,7 +2,8 @@
 
 A tile's scores fit in the cache, and under a causal mask it skips the keys that none of its queries may see. They
 are stored as (..., keys, queries), so that the softmax runs down columns, many at once. The weights
-stay undivided: it is cheaper to divide the output by their sums.
+stay undivided: it is cheaper to divide the output by their sums. With dropout, only the weights that are `kept` reach
+the values, and the caller makes up for the rest.
 """
 
 from __future__ import annotations
@@ -58,6 +59,13 @@ def _pair_up(keys: Array, queries: Array) -> Array:
     return scores
 
 
+def _dropped(tile: Array, kept: Array | None, part: slice, queries: slice, keys: slice) -> Array:
+    if kept is None:
+        return tile
+    out: Array = np.multiply(tile, kept[part, ..., queries, keys].swapaxes(-1, -2), out=pool.empty(tile.shape, tile))
+    return out
+
+
 def laid_out_like(model: Array, shape: Shape) -> Array:
     """An unfilled array. If `model` is a transposed (batch, time, heads, size), so is this: heads merge for free."""
     if model.ndim == 4 and model.strides[1] < model.strides[2] and model.shape == shape:
@@ -92,11 +100,18 @@ def _is_large(query: Array, key: Array, *_: object) -> bool:
 
 @kernel(numba=".dot_product_numba", when=_is_large)
 def forward(
-    query: Array, key: Array, value: Array, mask: Array | None, scale: float, causal: bool, keep: bool
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    kept: Array | None,
+    scale: float,
+    causal: bool,
+    keep: bool,
 ) -> tuple[Array, Residuals]:
     """The arrays have the same leading dimensions, at least one, and are not empty. Only `mask` may broadcast."""
     output = laid_out_like(query, (*query.shape[:-1], value.shape[-1]))
-    sums, kept = laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
+    sums, tiles = laid_out_like(query[..., :1], (*query.shape[:-1], 1)), []
     scaled = np.multiply(query, scale, out=laid_out_like(query, query.shape))
     if mask is not None:
         mask = by_key(mask, query, key)
@@ -107,12 +122,13 @@ def forward(
         lower_scores(weights, queries.start if causal else None)
         np.exp(weights, out=weights)
         sums[part, ..., queries, 0] = sum_down(weights)
-        matmul(weights.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
+        used = _dropped(weights, kept, part, queries, keys)
+        matmul(used.swapaxes(-1, -2), value[part, ..., keys, :], out=output[part, ..., queries, :])
         if keep:
-            kept.append(weights)
+            tiles.append(weights)
     np.maximum(sums, 1, out=sums)  # the best key weighs 1, so this changes only the 0 of a query that sees none
     output /= sums
-    return output, Residuals(kept, sums, None)
+    return output, Residuals(tiles, sums, None)
 
 
 @kernel(numba=".dot_product_numba", when=lambda grad, needs, residuals, *_: residuals.sums is None)
@@ -123,27 +139,28 @@ def backward(
     query: Array,
     key: Array,
     value: Array,
+    kept: Array | None,
     scale: float,
     causal: bool,
     out: Array,
 ) -> list[Array]:
     """A score's gradient is its weight times `grad · (value - out)`."""
-    kept, sums, mask = residuals
+    tiles, sums, mask = residuals
     if sums is None:  # the Numba kernels were switched off after the forward pass
         mask = None if mask is None else mask.swapaxes(-1, -2)
-        redone = forward.reference(query, key, value, mask, scale, causal, True)[1]
-        return backward.reference(grad, needs, redone, query, key, value, scale, causal, out)
+        redone = forward.reference(query, key, value, mask, kept, scale, causal, True)[1]
+        return backward.reference(grad, needs, redone, query, key, value, kept, scale, causal, out)
     grad = np.divide(grad, sums, out=laid_out_like(out, out.shape))
     baseline = np.einsum("...i,...i->...", grad, out)
     grad_query, grad_key, grad_value = (laid_out_like(x, x.shape) for x in (query, key, value))
-    for (part, queries, keys), weights in zip(_tiles(query, key, causal), kept):
+    for (part, queries, keys), weights in zip(_tiles(query, key, causal), tiles):
         grad_tile = grad[part, ..., queries, :]
-        grad_scores = _pair_up(value[part, ..., keys, :], grad_tile)
+        grad_scores = _dropped(_pair_up(value[part, ..., keys, :], grad_tile), kept, part, queries, keys)
         weigh_gradient(grad_scores, contiguous(baseline[part, ..., queries]), weights)
         matmul(grad_scores.swapaxes(-1, -2), key[part, ..., keys, :], out=grad_query[part, ..., queries, :])
         first = queries.stop == query.shape[-2]
         _add_product(grad_key[part], grad_scores, query[part, ..., queries, :], first)
-        _add_product(grad_value[part], weights, grad_tile, first)
+        _add_product(grad_value[part], _dropped(weights, kept, part, queries, keys), grad_tile, first)
     grad_query *= scale
     grad_key *= scale
     return [grad_query, grad_key, grad_value]

@@ -17,8 +17,9 @@ from ..dispatch import kernel
 from ..precision import is_half, widening
 
 __all__ = [
+    "extreme_hits",
     "extreme_rows",
-    "first_hits",
+    "first_extremes",
     "group",
     "multiply_rows",
     "order_by_id",
@@ -105,9 +106,16 @@ def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:
     return -highest, highest
 
 
-def first_hits(hits: NDArray[np.bool_], splits: _Indices) -> _Indices:
-    """Where in each segment the first True is, column by column, or -1 if it has none."""
-    count = len(hits)
+def extreme_hits(table: _Array, extremes: _Array, splits: _Indices) -> NDArray[np.bool_]:
+    """Which elements are their segment's extreme. A NaN is, wherever there is one."""
+    hits: _Array = (table == repeat_rows(extremes, splits, len(table))) | (table != table)
+    return hits
+
+
+@kernel(numba=".runs_numba")
+def first_extremes(table: _Array, splits: _Indices, largest: bool) -> _Indices:
+    """Where in each segment the first largest (or else smallest) element is, column by column. -1 if it is empty."""
+    hits, count = extreme_hits(table, extreme_rows(table, splits, largest), splits), len(table)
     offsets = walk(splits, count, np.zeros_like(splits[1:])).reshape(count, *[1] * (hits.ndim - 1))
     first = extreme_rows(np.where(hits, offsets, count), splits, largest=False)
     return np.where(first < count, first, -1)

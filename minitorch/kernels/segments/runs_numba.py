@@ -71,6 +71,30 @@ def _sum(
                     total[column] += row[column] * weight
 
 
+def first_extremes(table: Array, splits: Array, largest: bool) -> object:
+    if not plain(table) or not table.size or not _indices(splits) or not _cover(splits, len(table)):
+        return NotImplemented
+    out, width = pool.empty((len(splits) - 1, *table.shape[1:]), splits), table.size // len(table)
+    sign = table.dtype.type(1 if largest else -1)
+    _first_maxima(table.reshape(-1, width), splits, sign, np.empty(width, table.dtype), out.reshape(-1, width))
+    return out
+
+
+@compiled
+def _first_maxima(table: Array, splits: Array, sign: float, best: Array, out: Array) -> None:
+    """Those of `sign * table`. A NaN beats any number."""
+    for segment in range(len(out)):
+        winners, start = out[segment], splits[segment]
+        for column in range(len(best)):
+            best[column], winners[column] = -np.inf, 0 if splits[segment + 1] > start else -1
+        for place in range(start, splits[segment + 1]):
+            row = table[place]
+            for column in range(len(best)):
+                x, leader = sign * row[column], best[column]
+                wins = (x > leader) | ((x != x) & (leader == leader))
+                best[column], winners[column] = x if wins else leader, place - start if wins else winners[column]
+
+
 def group(ids: Array) -> object:
     if not _indices(ids) or not 0 < len(ids) < 2**_PLACE or not all_below(ids, 2**32):
         return NotImplemented

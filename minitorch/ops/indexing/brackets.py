@@ -7,7 +7,7 @@ positions then pick from that view, and give a copy.
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from ...core.indexed import IndexedGradient, Rows, pick
 from ...core.mutation import EVERYTHING, write
 from ...core.primitive import Primitive, Trait
 from ...core.state import TensorState, is_tensor
-from ..api import op
+from ..api import Structured, op
 from ..checks import broadcasts_to, checked_positions, integer
 from ..operands import Number, Operand
 from ..shape.reshaping import _reshape
@@ -59,6 +59,8 @@ def getitem(input: Tensor, key: Any) -> Tensor:
             pass
     if positions := _only_positions(key, input):
         return _picked(input, positions)
+    if isinstance(first := key[0] if type(key) is tuple and key else key, Structured) and not first.is_sparse:
+        return cast("Tensor", first._dispatch(getitem, (input, key), {}))
     basic, positions, name = _parse(key, input)
     if not positions:
         return _slice.named(name)(input, basic)
@@ -297,6 +299,8 @@ def _plain(part: Any, input: Tensor) -> Any:
         index = basics.constant(array if array.size else array.astype(np.int64))
     elif hasattr(part, "__index__"):
         return operator.index(part)
+    elif isinstance(part, Structured):
+        raise IndexError(f"A {type(part).__name__} can only read from the first dimension. Index with its .values.")
     else:
         error = TypeError if isinstance(part, str) else IndexError
         raise error(f"A tensor is indexed by integers, slices, None, ... and tensors, but got {part!r}.")

@@ -15,6 +15,7 @@ from ...core.indexed import IndexedGradient, Rows
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.segments import runs as kernels
+from ...kernels.segments import stacks
 from ..elementwise.compare import _where
 from ..fused import fused
 
@@ -51,6 +52,22 @@ repeat_runs: Primitive = Primitive(
     Trait.LINEAR,
     grad_fn="RepeatInterleaveBackward0",
     x=lambda grad, splits: sum_runs(grad, splits),
+)
+
+
+def _softmax_of_runs(x: Array, splits: Array) -> Array:
+    weights = kernels.repeat_rows(kernels.extreme_rows(x, splits, True), splits, len(x))
+    np.exp(np.subtract(x, weights, out=weights), out=weights)
+    weights /= kernels.repeat_rows(kernels.sum_rows(weights, None, splits), splits, len(x))
+    return weights
+
+
+# The softmax within each run, column by column.
+softmax_runs = Primitive(
+    "softmax_runs",
+    _softmax_of_runs,
+    grad_fn="SoftmaxBackward0",
+    x=lambda grad, splits, out: out * (grad - repeat_runs(sum_runs(grad * out, splits), splits, out.shape[0])),
 )
 
 
@@ -100,15 +117,9 @@ pad_runs = Primitive(
 )
 
 
-def _hits(x: Array, extremes: Array, splits: Array) -> Array:
-    """Which elements are their run's extreme. A NaN is, wherever there is one."""
-    hits: Array = (x == kernels.repeat_rows(extremes, splits, len(x))) | (x != x)
-    return hits
-
-
 def _ties(x: Array, extremes: Array, splits: Array) -> tuple[Array, Array]:
     """Which elements are their run's extreme, and how many each run has. An empty run counts one."""
-    hits = _hits(x, extremes, splits)
+    hits = kernels.extreme_hits(x, extremes, splits)
     counts = kernels.sum_rows(hits.astype(x.dtype), None, splits)
     return hits, np.maximum(counts, 1, out=counts)
 
@@ -137,9 +148,16 @@ min_runs = Primitive(
 )
 
 # How far into each run its first largest (or else smallest) element is, column by column. -1 for an empty run.
-arg_extreme_runs = Primitive(
-    "arg_extreme_runs",
-    lambda x, splits, largest: kernels.first_hits(_hits(x, kernels.extreme_rows(x, splits, largest), splits), splits),
+arg_extreme_runs = Primitive("arg_extreme_runs", lambda x, splits, largest: kernels.first_extremes(x, splits, largest))
+
+# The products of matrices that lie end to end in two vectors, with the shapes that `products` gives.
+multiply_each: Primitive = Primitive(
+    "multiply_each",
+    stacks.multiply_each,
+    Trait.BILINEAR,
+    grad_fn="BmmBackward0",
+    x=lambda grad, y, products: multiply_each(grad, y, products.for_left()),
+    y=lambda grad, x, products: multiply_each(x, grad, products.for_right()),
 )
 
 

@@ -1,4 +1,4 @@
-"""The weights of attention, and the primitive that finds them and averages the values in one kernel."""
+"""The weights of attention, and the primitives that find them and average the values in one kernel."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import math
 from typing import TYPE_CHECKING
 
 from ...backend import devices, dtypes
+from ...backend.arrays import Array
 from ...core.primitive import Trait
 from ...kernels.attention import dot_product as kernels
+from ...kernels.attention import rows as row_kernels
 from ..creation.factories import full
 from ..elementwise.compare import where
 from ..fused import fused
@@ -47,11 +49,43 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: fl
     return where(blind, 0, softmax(where(blind, 0, scores), -1))
 
 
-attend = fused(
-    "attend",
-    kernels.forward,
-    kernels.backward,
-    lambda query, key, value, mask, scale, causal, keep: attention_weights(query, key, mask, scale, causal) @ value,
-    Trait.KEEPS_LAYOUT,
-    grad_fn="ScaledDotProductAttentionBackward0",
+def _attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    kept: Tensor | None,
+    scale: float,
+    causal: bool,
+    keep: bool,
+) -> Tensor:
+    """`kept` says which weights escape dropout, and `keep` whether a backward pass may follow."""
+    weights = attention_weights(query, key, mask, scale, causal)
+    return (weights if kept is None else weights * kept) @ value
+
+
+def _attention_in_rows(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    kept: Tensor | None,
+    query_splits: Array,
+    key_splits: Array,
+    scale: float,
+    causal: bool,
+    keep: bool,
+) -> Tensor:
+    """The same within each row, for tensors of (values, heads, size) that the splits cut into rows."""
+    out = query.new_zeros(*query.shape[:2], value.shape[2])
+    for queries, keys, pairs, shape in row_kernels.batches(query_splits, key_splits, query.shape[1], kept is not None):
+        q, k, v = (x.unflatten(0, (shape[0], -1)).transpose(1, 2) for x in (query[queries], key[keys], value[keys]))
+        flags = None if kept is None else kept[pairs].view(shape)
+        out[queries] = _attention(q, k, v, None, flags, scale, causal, keep).transpose(1, 2).flatten(0, 1)
+    return out
+
+
+_NODE = "ScaledDotProductAttentionBackward0"
+attend = fused("attend", kernels.forward, kernels.backward, _attention, Trait.KEEPS_LAYOUT, grad_fn=_NODE)
+attend_rows = fused(
+    "attend_rows", row_kernels.forward_rows, row_kernels.backward_rows, _attention_in_rows, grad_fn=_NODE
 )

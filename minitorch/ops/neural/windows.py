@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..checks import Sizes, integers
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
+_Lengths = TypeVar("_Lengths", int, Array)
 _LENGTHS = {1: "length", 2: "height, width", 3: "depth, height, width"}
 
 
@@ -48,6 +49,19 @@ def as_batch(compute: Callable[[Tensor], Tensor], input: Tensor, dims: int) -> T
     return compute(input) if input._array.ndim == dims + 2 else compute(input.unsqueeze(0)).squeeze(0)
 
 
+def window_count(
+    length: _Lengths, size: int, stride: int, dilation: int, padding: int, ceil_mode: bool = False
+) -> _Lengths:
+    """How many windows fit into a padded line, or into each of several: `(length + 2 * padding - span) // stride + 1`.
+
+    With `ceil_mode` the last may stick out, provided that it starts before the line ends.
+    """
+    room = length + 2 * padding - (size - 1) * dilation - 1
+    last = (room + stride - 1 if ceil_mode else room) // stride
+    count: _Lengths = last + (last * stride < length + padding if ceil_mode else 1)
+    return count
+
+
 def slide(
     function: str,
     lengths: Shape,
@@ -57,15 +71,8 @@ def slide(
     padding: Shape,
     ceil_mode: bool = False,
 ) -> Window:
-    """The windows that fit into a padded image: `(length + 2 * padding - span) // stride + 1` along a dimension.
-
-    With `ceil_mode` the last may stick out, provided that it starts before the image ends.
-    """
-    counts = []
-    for length, taps, step, gap, margin in zip(lengths, size, stride, dilation, padding):
-        room = length + 2 * margin - (taps - 1) * gap - 1
-        count = (room + step - 1 if ceil_mode else room) // step + 1
-        counts.append(count - (ceil_mode and (count - 1) * step >= length + margin))
+    """The windows that fit into a padded image."""
+    counts = [window_count(*each, ceil_mode) for each in zip(lengths, size, stride, dilation, padding)]
     if min(counts) < 1:
         spread = f" and dilation {dilation}" if max(dilation) > 1 else ""
         raise RuntimeError(
@@ -73,6 +80,18 @@ def slide(
             f"{padding}: the output would be too small. Use more padding, a larger input or fewer layers that shrink."
         )
     return Window(size, stride, dilation, padding, lengths, tuple(counts))
+
+
+def pooling_settings(
+    function: str, dims: int, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes
+) -> tuple[Shape, Shape, Shape, Shape]:
+    """The four settings, each for every dimension. Without a stride the windows lie side by side."""
+    size = per_dimension(kernel_size, dims, "kernel_size")
+    stride = size if stride is None or stride in ((), []) else per_dimension(stride, dims, "stride")
+    padding, dilation = per_dimension(padding, dims, "padding", 0), per_dimension(dilation, dims, "dilation")
+    if any(2 * margin > taps for margin, taps in zip(padding, size)):
+        raise RuntimeError(f"{function}() allows padding of at most half the kernel size {size}, but got {padding}.")
+    return size, stride, padding, dilation
 
 
 def pooling_window(
@@ -85,12 +104,9 @@ def pooling_window(
     dilation: Sizes,
     ceil_mode: bool,
 ) -> Window:
-    """The windows of a pooling. Without a stride they lie side by side."""
-    lengths, size = image_lengths(function, input, dims), per_dimension(kernel_size, dims, "kernel_size")
-    stride = size if stride is None or stride in ((), []) else per_dimension(stride, dims, "stride")
-    padding, dilation = per_dimension(padding, dims, "padding", 0), per_dimension(dilation, dims, "dilation")
-    if any(2 * margin > taps for margin, taps in zip(padding, size)):
-        raise RuntimeError(f"{function}() allows padding of at most half the kernel size {size}, but got {padding}.")
+    """The windows of a pooling."""
+    lengths = image_lengths(function, input, dims)
+    size, stride, padding, dilation = pooling_settings(function, dims, kernel_size, stride, padding, dilation)
     return slide(function, lengths, size, stride, dilation, padding, ceil_mode)
 
 
