@@ -58,7 +58,9 @@ class Tagger(nn.Module):
 
 
 def train(model: Tagger, requests: Sequence[tuple[list[str], list[int]]], epochs: int) -> None:
-    loader = DataLoader(requests, batch_size=32, shuffle=True, collate_fn=ragged_collate)
+    loader: DataLoader[tuple[list[str], list[int]]] = DataLoader(
+        requests, batch_size=32, shuffle=True, collate_fn=ragged_collate
+    )
     optimizer, criterion = optim.Adam(model.parameters(), lr=0.005), nn.CrossEntropyLoss()
     for _ in (bar := trange(epochs, unit="epoch")):
         for words, tags in loader:

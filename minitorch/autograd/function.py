@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from .._tensor.gradients import values_of
 from ..backend.devices import device_of
 from ..backend.errors import changed_error, released_error
 from ..backend.namespaces import publish
@@ -20,6 +21,7 @@ from ..core.op_nodes import JointNode
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor, wrap
 from ..core.views import View
+from ..ops.api import Structured
 from .grad_mode import no_grad
 
 if TYPE_CHECKING:
@@ -162,6 +164,9 @@ def _forward(function: type[Function], kwargs: dict[str, Any], *args: Any) -> tu
     for name, value in kwargs.items():
         if is_tensor(value) and value.requires_grad and mode.recording:
             raise TypeError(f"{function.__name__}.apply() differentiates only positional arguments, not {name}=.")
+    for arg in (*args, *kwargs.values()):
+        if isinstance(arg, Structured) and values_of(arg) is not arg and values_of(arg).requires_grad and mode.recording:
+            raise TypeError(f"{function.__name__}.apply() cannot differentiate a {type(arg).__name__}.{arg._remedy}")
     with no_grad():
         if hasattr(function, "setup_context"):
             returned = function.forward(*args, **kwargs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def gather(input: AnyTensor, dim: int, index: AnyTensor, *, sparse_grad: bool = 
     return nest([*others[1:], picks], values.gather(0, offsets + starts, sparse_grad=sparse_grad))
 
 
-def _diagonals(input: AnyTensor) -> UsuallyRagged:
+def _diagonals(input: AnyTensor) -> Any:
     """For each element of the matrices in the last two dimensions, how far above the main diagonal it is."""
     return positions(input, -1) - positions(input, -2).unsqueeze(-1)
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.ops.shape.join import cat
+from minitorch.ragged import RaggedTensor
+from minitorch.ragged.broadcast import values_under
 
 from .container import ModuleList, Sequential
 from .linear import Linear

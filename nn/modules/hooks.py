@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from minitorch._tensor import Tensor
+from minitorch._tensor.gradients import arranged_like, values_of
 from minitorch._tensor.hooks import RemovableHandle, add_hook
 from minitorch.autograd import Function
 from minitorch.autograd.function import FunctionCtx
@@ -125,20 +126,21 @@ def _tapped(values: tuple[Any, ...], watch: Callable[[Grads], Grads]) -> tuple[A
     """`values` with a tap on the tensors. `watch` sees None in the places of the others."""
     if not (mode.recording and any(map(_tracked, values))):
         return values
-    places = [place for place, value in enumerate(values) if isinstance(value, Tensor)]
+    places = [place for place, value in enumerate(values) if isinstance(values_of(value), Tensor)]
 
     def with_places(found: Sequence[Any], others: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple((dict(enumerate(others)) | dict(zip(places, found))).values())
+        tapped = {place: arranged_like(values[place], tensor) for place, tensor in zip(places, found)}
+        return tuple((dict(enumerate(others)) | tapped).values())
 
     def watch_all(grads: Grads) -> list[Tensor | None]:
         replaced = watch(with_places(grads, [None] * len(values)))
-        return [replaced[place] for place in places]
+        return [values_of(replaced[place]) for place in places]
 
-    return with_places(_Tap.apply(watch_all, *(values[place] for place in places)), values)
+    return with_places(_Tap.apply(watch_all, *(values_of(values[place]) for place in places)), values)
 
 
 def _tracked(value: object) -> bool:
-    return isinstance(value, Tensor) and value.requires_grad
+    return isinstance(tensor := values_of(value), Tensor) and tensor.requires_grad
 
 
 def _as_tuple(value: object) -> tuple[Any, ...]:

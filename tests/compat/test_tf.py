@@ -126,3 +126,10 @@ def test_gather_nd_stays_within_a_ragged_row():
 @pytest.mark.parametrize("make", [tf.constant, tf.ragged.constant])
 def test_text_may_hold_bytes_and_tensors_after_its_first_string(make):
     assert make([["a", b"b"], [tf.constant("c"), "d"]]).numpy().tolist() == [["a", "b"], ["c", "d"]]
+
+
+def test_a_dtype_is_made_from_its_number_or_its_name():
+    assert tf.DType(1) is tf.DType("float32") is tf.float32
+    assert repr(tf.DType(1)) == "tf.float32"
+    with pytest.raises(TypeError, match="dtype"):
+        tf.DType(tf.constant(1.0))

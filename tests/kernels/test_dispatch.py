@@ -69,15 +69,17 @@ def test_a_fast_form_chosen_by_size_runs_at_once_unless_it_declines_or_is_switch
 
 @pytest.mark.parametrize("name", FORMS)
 def test_every_numba_and_cuda_kernel_is_named_by_its_reference(name):
-    stem, _, form = name.rpartition("_")
+    folder, form = name.partition(".")[0], name.rpartition("_")[2]
     if form == "numba":
         pytest.importorskip("numba")
-    fast, references = (importlib.import_module(f"minitorch.kernels.{path}") for path in (name, stem))
+    fast = importlib.import_module(f"minitorch.kernels.{name}")
+    beside = {f"{folder}.{file.stem}" for file in (KERNELS / folder).glob("[a-z]*.py")}
+    references = [importlib.import_module(f"minitorch.kernels.{path}") for path in beside - set(FORMS)]
     functions = [x for x in vars(fast).values() if inspect.isfunction(x) and x.__module__ == fast.__name__]
     public = {x for x in functions if not x.__name__.startswith("_")}
     assert public
-    kernels = [x for x in vars(references).values() if isinstance(x, Kernel) and x.__module__ == references.__name__]
-    assert public == {getattr(kernel, form) for kernel in kernels} - {None}
+    named = {getattr(x, form) for module in references for x in vars(module).values() if isinstance(x, Kernel)}
+    assert public == {x for x in named if x and x.__module__ == fast.__name__}
 
 
 def test_ctrl_c_waits_until_numba_has_loaded(monkeypatch):

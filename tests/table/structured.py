@@ -32,6 +32,8 @@ REDUCTIONS = ("sum", "mean", "prod", "max", "min")
 ROWS = [
     *(segments(f"segment_{how}", (0, 0, 2, 2, 2)) for how in REDUCTIONS),
     *(segments(f"unsorted_segment_{how}", (1, 0, 1, 2, 1), 3) for how in REDUCTIONS),
+    segments("segment_softmax", (1, 0, 1, 2, 1)),
+    segments("unsorted_segment_softmax", (1, 0, 1, 2, 1), 3),
     *map(picked_segments, ["sparse_segment_sum", "sparse_segment_mean"]),
     own("add_n", "ab,ab", lambda t, x, y: t.add_n([x, y, x])),
     own("edit_distance", "", edit_distance),

@@ -259,3 +259,25 @@ def test_every_layer_works_or_says_what_to_do():
     for layer in (nn.Upsample(scale_factor=2), nn.MaxPool2d(2), nn.GRUCell(6, 2), nn.Unfold(2), nn.PixelShuffle(2)):
         with pytest.raises((TypeError, ValueError), match=r"\.values"):
             layer(sample())
+
+
+def test_backward_hooks_see_and_replace_ragged_gradients():
+    layer, seen = nn.Tanh(), []
+    layer.register_full_backward_pre_hook(lambda _, outputs: seen.append(outputs[0].to_list()))
+    layer.register_full_backward_hook(lambda _, inputs, outputs: (inputs[0] * 3,))
+    values = minitorch.zeros(3, requires_grad=True)
+    layer(RaggedTensor.from_row_lengths(values, [1, 2])).sum().backward()
+    assert seen == [[[1], [1, 1]]]
+    assert values.grad.tolist() == [3, 3, 3]
+
+
+def test_a_function_of_ones_own_does_not_lose_a_ragged_gradient():
+    class Double(minitorch.autograd.Function):
+        forward = backward = staticmethod(lambda ctx, x: 2 * x)
+
+    values = minitorch.zeros(3, requires_grad=True)
+    x = RaggedTensor.from_row_lengths(values, [1, 2])
+    with pytest.raises(TypeError, match="map_flat_values"):
+        Double.apply(x)
+    ragged.map_flat_values(Double.apply, x).sum().backward()
+    assert values.grad.tolist() == [2, 2, 2]
