@@ -14,6 +14,7 @@ from .autograd.evidence import tensors_in
 from .autograd.grad_mode import enable_grad
 from .autograd.gradients import gradients_or_zeros
 from .autograd.jacobians import by_columns, by_rows, lacks_a_graph, push_forward
+from .backend.errors import remedy_for
 from .backend.namespaces import publish
 from .backend.nests import Nest, leaves, map_leaves, with_leaves
 from .core import basics
@@ -60,7 +61,7 @@ class _Flat:
     def _tensors(self, nest: Nest, role: str) -> list[Tensor]:
         for leaf in (found := leaves(nest)):
             if not isinstance(leaf, Tensor):
-                raise TypeError(f"{self.name}() {role} tensors, but got {type(leaf).__name__}.")
+                raise TypeError(f"{self.name}() {role} tensors, but got {type(leaf).__name__}.{remedy_for(leaf)}")
         return found
 
     def jacobian(self, blocks: Sequence[Sequence[Tensor]]) -> Nest:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from minitorch._tensor import Tensor
+from minitorch.backend.errors import remedy_for
 
 Group: TypeAlias = dict[str, Any]
 State: TypeAlias = dict[str, Any]
@@ -25,7 +26,8 @@ def complete(group: Group, defaults: Group, earlier: Sequence[Group]) -> None:
     params = [item[1] if isinstance(item, tuple) else item for item in listed]
     for param in params:
         if not isinstance(param, Tensor):
-            raise TypeError(f"An optimizer takes tensors, but got a {type(param).__name__}. Pass model.parameters().")
+            remedy = remedy_for(param, " Pass model.parameters().")
+            raise TypeError(f"An optimizer takes tensors, but got a {type(param).__name__}.{remedy}")
         if not (param.is_leaf or param.retains_grad):
             raise ValueError(
                 "Cannot optimize a tensor that was computed from others, because it is not a leaf and gets no "

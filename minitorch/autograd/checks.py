@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..backend.arrays import Array
+from ..backend.errors import remedy_for
 from ..core.graph import is_differentiable
 from ..core.mode import read
 from ..core.state import is_tensor
@@ -116,7 +117,8 @@ def _float_outputs(returned: object) -> list[Tensor]:
 def _variables(args: Sequence[object]) -> list[Tensor]:
     xs = [x for x in args if is_tensor(x) and x.requires_grad]
     if not xs:
-        raise ValueError("There is nothing to check: no input has requires_grad=True.")
+        remedy = max(map(remedy_for, args), default="")
+        raise ValueError(f"There is nothing to check: no input has requires_grad=True and is a dense tensor.{remedy}")
     for x in xs:
         if x._array.dtype not in (np.float64, np.complex128):
             warnings.warn(f"Finite differences are too rough in {x.dtype}. Use .double() inputs.", stacklevel=4)

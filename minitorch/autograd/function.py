@@ -165,7 +165,7 @@ def _forward(function: type[Function], kwargs: dict[str, Any], *args: Any) -> tu
         if is_tensor(value) and value.requires_grad and mode.recording:
             raise TypeError(f"{function.__name__}.apply() differentiates only positional arguments, not {name}=.")
     for arg in (*args, *kwargs.values()):
-        if isinstance(arg, Structured) and values_of(arg) is not arg and values_of(arg).requires_grad and mode.recording:
+        if isinstance(arg, Structured) and _would_lose_gradient(arg):
             raise TypeError(f"{function.__name__}.apply() cannot differentiate a {type(arg).__name__}.{arg._remedy}")
     with no_grad():
         if hasattr(function, "setup_context"):
@@ -196,6 +196,11 @@ def _backward(function: type[Function], ctx: FunctionCtx, *grads: Tensor | None)
         raise NotImplementedError(f"{function.__name__} needs a static method backward(ctx, ...).")
     returned = vjp(ctx, *grads)
     return returned if isinstance(returned, tuple) else (returned,)
+
+
+def _would_lose_gradient(structure: Structured) -> bool:
+    """Whether it is a ragged tensor whose values expect one."""
+    return mode.recording and is_tensor(values := values_of(structure)) and values.requires_grad
 
 
 def _among(tensor: object, others: Sequence[object]) -> bool:

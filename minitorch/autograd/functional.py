@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..backend.errors import remedy_for
 from ..backend.namespaces import publish
 from ..core import basics
 from ..core.state import is_tensor
@@ -128,7 +129,9 @@ def _tensors(value: object, role: str) -> list[Tensor]:
     items = value if isinstance(value, tuple) else (value,)
     for item in items:
         if not is_tensor(item):
-            raise TypeError(f"{role} must be a tensor or a tuple of tensors, but got {type(item).__name__}.")
+            raise TypeError(
+                f"{role} must be a tensor or a tuple of tensors, but got {type(item).__name__}.{remedy_for(item)}"
+            )
     return list(items)
 
 

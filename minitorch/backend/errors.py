@@ -62,3 +62,8 @@ def released_error(name: str) -> RuntimeError:
         "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
         "graph twice, pass retain_graph=True the first time."
     )
+
+
+def remedy_for(value: object, otherwise: str = "") -> str:
+    """What to do about a `value` that is no dense tensor. A ragged one has advice of its own."""
+    return getattr(value, "_remedy", otherwise) or otherwise

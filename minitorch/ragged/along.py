@@ -114,12 +114,12 @@ def topk(input: AnyTensor, k: int, dim: int = -1, largest: bool = True, sorted: 
 def gather(input: AnyTensor, dim: int, index: AnyTensor, *, sparse_grad: bool = False) -> UsuallyRagged:
     """`Tensor.gather` along the last ragged dimension: each row of `index` picks from the same row of `input`."""
     axis = axis_of(dim, input.ndim)
-    if axis != rank(input) or index.ndim != input.ndim:
+    if axis != (rank(input) or 1) or index.ndim != input.ndim:
         raise ValueError(
             f"gather() picks along the last ragged dimension or a later one, with an index of as many dimensions, but "
             f"got dim={dim} for shapes {input.shape} and {index.shape}. Use ragged.gather(), or gather the .values."
         )
-    ((*batch, rows), values), ((*others, picks), offsets) = levels(input), levels(index, axis)
+    ((*batch, rows), values), ((*others, picks), offsets) = levels(input, axis), levels(index, axis)
     require_same_rows(tuple(batch), tuple(others), "gather() needs a row of the index for each row of the input")
     starts, lengths = (runs.column(picks.repeat(each), offsets) for each in (rows.starts, rows.lengths))
     require_all((offsets >= 0) & (offsets < lengths), "gather() got an index that lies outside its row.", RuntimeError)

@@ -70,8 +70,8 @@ _FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
     Tensor.triu: along.triu,
     Tensor.tril: along.tril,
     Tensor.type_as: lambda input, other: input.to(other.device, other.dtype),
-    Tensor.view_as: lambda input, other: input.view(other.shape),
-    Tensor.reshape_as: lambda input, other: input.reshape(other.shape),
+    Tensor.view_as: functools.partial(reshape.shaped_as, reshape.view),
+    Tensor.reshape_as: functools.partial(reshape.shaped_as, reshape.reshape),
     Tensor.expand_as: lambda input, other: broadcast_tensors(input, other)[0],
 }
 _ON_FLAT_VALUES: list[Callable[..., Any]] = [

@@ -11,7 +11,7 @@ from .._tensor import Tensor
 from ..ops.checks import Dims, axes_of, axis_of, integer
 from ..ops.indexing.brackets import ALL
 from .indexing import getitem
-from .partition import Partition
+from .partition import Partition, require_same_rows
 from .state import AnyTensor, UsuallyRagged, layers, levels, nest, ragged, rank
 
 
@@ -46,11 +46,19 @@ def view(input: AnyTensor, *sizes: Any, size: Sequence[int | None] | None = None
     return _reshaped(input, sizes or (size,), Tensor.view)
 
 
+def shaped_as(reshaped: Callable[..., AnyTensor], input: AnyTensor, other: AnyTensor) -> AnyTensor:
+    """`view_as` or `reshape_as`."""
+    result = reshaped(input, other.shape)
+    if rank(other):
+        require_same_rows(levels(result)[0], levels(other)[0], "Reshaping cannot move values between rows")
+    return result
+
+
 def _reshaped(input: AnyTensor, given: Sequence[Any], dense: Callable[..., Tensor]) -> AnyTensor:
     given = given[0] if len(given) == 1 and isinstance(given[0], Sequence) else given
     shape = [None if size is None else integer(size, "A size") for size in given]
     (partitions, flat), depth = layers(input), rank(input)
-    if None not in shape and shape[depth : depth + 1] != [-1]:
+    if None not in shape and shape[depth : depth + 1] != [-1] and shape[:1] in ([-1], [len(flat)]):
         return dense(flat, shape)
     outer, inner = shape[: depth + 1], [size for size in shape[depth + 1 :] if size is not None]
     if len(shape) != len(inner) + depth + 1 or any(new not in (old, -1) for new, old in zip(outer, input.shape)):
@@ -68,7 +76,7 @@ def _reshaped(input: AnyTensor, given: Sequence[Any], dense: Callable[..., Tenso
             )
         rows = Partition(rows.splits * before // after, rows.total * before // after)
     elif -1 in inner and after and before % after == 0:  # which a tensor without values could not work out
-        inner[inner.index(-1)] = before // -after
+        inner[inner.index(-1)] = before // abs(after)
     return ragged([*partitions[:-1], rows], dense(flat, rows.total, *inner))
 
 

@@ -27,7 +27,10 @@ UsuallyRagged: TypeAlias = "RaggedTensor | Any"
 class RaggedState(Structured):
     """The part of `RaggedTensor` that its operations work with."""
 
-    _remedy = " Call it on the .values or through ragged.map_flat_values(), or pad with .to_tensor()."
+    _remedy = (
+        " Use the .values or ragged.map_flat_values(), which ignore where rows end. For work along a row, loop over"
+        " the rows or pad with .to_tensor()."
+    )
 
     _partitions: tuple[Partition, ...]  # outermost first
     _flat: Tensor

@@ -19,7 +19,7 @@ from . import along, assignment, axes, indexing, join, padding, printing, produc
 from .broadcast import broadcasting, map_flat_values, values_under, with_values
 from .factories import Factories
 from .operators import Operators
-from .state import AnyTensor, RaggedState, UsuallyDense, UsuallyRagged, layers, nest, peel, ragged
+from .state import AnyTensor, RaggedState, UsuallyDense, UsuallyRagged, layers, nest, peel, ragged, rank
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -358,8 +358,8 @@ def applies_along_values(operation: Callable[..., Any], otherwise: Callable[...,
         call = inspect.signature(operation).bind(*args, **kwargs)
         call.apply_defaults()
         input, dim = call.args[0], call.arguments["dim"]
-        inner = [axis - input.ragged_rank for axis in axes_of(dim, input.ndim)]
-        if min(inner) >= 1:
+        inner = [axis - rank(input) for axis in axes_of(dim, input.ndim)]
+        if min(inner) >= 1 and rank(input):
             call.arguments["dim"] = inner[0] if len(inner) == 1 else inner
             return map_flat_values(operation, *call.args, **call.kwargs)
         if otherwise is None:

@@ -87,12 +87,16 @@ class AdaptiveLogSoftmaxWithLoss(Module):
 
     def log_prob(self, input: Tensor) -> Tensor:
         """The log-probabilities of all the classes, as `(rows, n_classes)`."""
+        if isinstance(input, RaggedTensor):
+            return input.with_flat_values(self.log_prob(input.flat_values))
         shortlist, *shares = self.head(input).log_softmax(1).split([self.shortlist_size] + [1] * self.n_clusters, 1)
         clusters = [share + cluster(input).log_softmax(1) for share, cluster in zip(shares, self.tail)]
         return cat([shortlist, *clusters], 1)
 
     def predict(self, input: Tensor) -> Tensor:
         """The likeliest class of each row. The clusters run only on rows for which the head prefers one."""
+        if isinstance(input, RaggedTensor):
+            return input.with_flat_values(self.predict(input.flat_values))
         best: Tensor = self.head(input).argmax(1)
         if (unsure := best >= self.shortlist_size).any():
             best[unsure] = self.log_prob(input[unsure]).argmax(1)

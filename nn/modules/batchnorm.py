@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
+from minitorch.backend.errors import remedy_for
 from minitorch.ops.creation.factories import ones, zeros
 from minitorch.ops.neural.normalization import count_batch
 
@@ -66,7 +67,8 @@ class _NormBase(_Affine):
         if self._ranks and input.ndim not in self._ranks:
             raise ValueError(
                 f"{type(self).__name__} expected {' or '.join(f'{rank}D' for rank in self._ranks)} input "
-                f"(got {input.ndim}D input of shape {tuple(input.shape)}). For one sample, use .unsqueeze(0)."
+                f"(got {input.ndim}D input of shape {tuple(input.shape)})."
+                + remedy_for(input, " For one sample, use .unsqueeze(0).")
             )
 
     def extra_repr(self) -> str:

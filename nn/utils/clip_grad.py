@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from minitorch._tensor import Tensor
+from minitorch._tensor.gradients import members, values_of
 from minitorch.backend.arrays import Array
 from minitorch.backend.devices import device_of, move, on_host, run_beside
 from minitorch.core.indexed import SparseRows
@@ -93,7 +94,7 @@ _scale = Primitive("clip_to_norm", _scale_down, Trait.NESTED, writes=["grads"])
 
 
 def _gradients(parameters: Tensor | Iterable[Tensor]) -> tuple[Tensor, ...]:
-    params = [parameters] if isinstance(parameters, Tensor) else list(parameters)
+    params = [values_of(each) for each in members(parameters)]
     if not params and isinstance(parameters, Iterator):
         warnings.warn("There is nothing to clip: the generator of parameters is empty or used up.", stacklevel=3)
     return tuple([grad for grad in _stored_gradients(params) if grad is not None])

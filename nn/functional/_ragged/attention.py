@@ -64,6 +64,8 @@ def _weights(query: AnyTensor, key: AnyTensor, masks: Sequence[AnyTensor], scale
                 "length. Ragged rows have no padding to hide, and is_causal=True (tgt_is_causal=True in a decoder) "
                 "needs no mask. Any other mask must be ragged too."
             )
+        if mask.dtype is not dtypes.bool_ and not mask.dtype.is_floating_point:
+            raise RuntimeError(f"A mask is boolean, or floats to add to the scores, but got {mask.dtype}. Use .bool().")
         if rank(mask) and mask.ndim == 3 < scores.ndim:  # the heads share it
             mask = mask.unsqueeze(1)
         scores = scores.masked_fill(mask, -math.inf) if mask.dtype is dtypes.bool_ else scores + mask.to(scores.dtype)
@@ -169,9 +171,9 @@ def _multihead(
     q, k, v = [cast("AnyTensor", x if x.is_nested else x.transpose(0, 1)) for x in parts]
 
     causal = is_causal and key_padding_mask is None and not need_weights  # then the kernel needs no mask
-    masks: list[AnyTensor] = (
-        [] if causal else [_later(q, k, 1)] if is_causal else [] if attn_mask is None else [attn_mask]
-    )
+    if is_causal and not causal and (attn_mask is None or not rank(attn_mask)):
+        attn_mask = _later(q, k, 1)
+    masks: list[AnyTensor] = [] if causal or attn_mask is None else [attn_mask]
     if key_padding_mask is not None:
         masks.append(key_padding_mask[:, None, None])
     extras = [] if bias_k is None or bias_v is None else [(bias_k, bias_v)]

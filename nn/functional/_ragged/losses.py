@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitorch._tensor import Tensor
+from minitorch.ops.creation.factories import as_tensor
 from minitorch.ragged import RaggedTensor
 from minitorch.ragged.broadcast import spread_over, values_under
 from minitorch.ragged.state import ragged, rank
@@ -29,26 +30,33 @@ _OF_VECTORS: list[Callable[..., Tensor]] = [
 
 def _on_values(loss: Callable[..., Tensor], of_vectors: bool) -> None:
     signature, name = inspect.signature(loss), loss.__name__
-    required = [
-        each.name for each in signature.parameters.values() if each.default is each.empty and each.name != "var"
-    ]
+    required = [name for name, each in signature.parameters.items() if each.default is each.empty]
+    paired = [name for name in required if name != "var"]  # a variance broadcasts, as a weight does
 
     @implements(loss)
     def on_values(*args: Any, **kwargs: Any) -> Any:
         given = signature.bind(*args, **kwargs).arguments
         model = max((each for each in given.values() if isinstance(each, RaggedTensor)), key=rank)
-        if of_vectors and given[required[0]].ndim < rank(model) + 2:
+        if of_vectors and given[paired[0]].ndim < rank(model) + 2:
             raise ValueError(
                 f"{name}() needs a vector of one size for each value, as in (batch, None, classes), but got shape "
-                f"{tuple(given[required[0]].shape)}. To choose within each row, use .log_softmax(dim=1) and "
+                f"{tuple(given[paired[0]].shape)}. To choose within each row, use .log_softmax(dim=1) and "
                 "ragged.gather(), or work on the .values."
             )
+        shapes = [tuple(given[each].shape) for each in paired if isinstance(given[each], Tensor | RaggedTensor)]
+        if not of_vectors and len(set(map(len, shapes))) > 1:
+            raise ValueError(
+                f"{name}() compares each value with its own target, but got shapes {' and '.join(map(str, shapes))}. "
+                "Remove a last dimension of size 1 with .squeeze(-1)."
+            )
         for parameter, value in given.items():
-            if parameter in required or isinstance(value, RaggedTensor):
-                rule = f"{name}() needs {' and '.join(dict.fromkeys([*required, parameter]))} to have the same rows"
-                given[parameter] = values_under(model, value, rule) if hasattr(value, "shape") else value
-            elif isinstance(value, Tensor) and value.ndim >= given[required[0]].ndim:  # such as a weight for each row
-                given[parameter] = spread_over(ragged(model._partitions, given[required[0]]), value)
+            if parameter in paired or isinstance(value, RaggedTensor):
+                rule = f"{name}() needs {' and '.join(dict.fromkeys([*paired, parameter]))} to have the same rows"
+                given[parameter] = (
+                    values_under(model, value, rule) if isinstance(value, Tensor | RaggedTensor) else value
+                )
+            elif isinstance(value, Tensor) and value.ndim >= given[paired[0]].ndim:  # such as a weight for each row
+                given[parameter] = spread_over(ragged(model._partitions, given[paired[0]]), value)
         result = loss(**given)
         if result.ndim:
             return ragged(model._partitions, result)
@@ -65,9 +73,20 @@ def _ctc_loss(
 ) -> Tensor:
     """All the rows advance a frame at a time together, so this one loss does pad them."""
     if isinstance(log_probs, RaggedTensor):
-        input_lengths = log_probs.row_lengths() if input_lengths is None else input_lengths
+        if log_probs.ndim != 3:
+            raise ValueError(f"ctc_loss() takes ragged log_probs of (batch, None, classes), but got {log_probs.shape}.")
+        input_lengths = _lengths_within(log_probs, input_lengths, "input_lengths")
         log_probs = log_probs.to_tensor(shape=[None, max(log_probs._partition.longest(), 1), None]).transpose(0, 1)
     if isinstance(targets, RaggedTensor):
-        target_lengths = targets.row_lengths() if target_lengths is None else target_lengths
+        target_lengths = _lengths_within(targets, target_lengths, "target_lengths")
         targets = targets.to_tensor()
     return ctc.ctc_loss(log_probs, targets, input_lengths, target_lengths, *args, **kwargs)
+
+
+def _lengths_within(rows: RaggedTensor, given: Any, name: str) -> Any:
+    if given is None:
+        return rows.row_lengths()
+    for row, (wanted, held) in enumerate(zip(as_tensor(given).flatten().tolist(), rows.row_lengths().tolist())):
+        if wanted > held:
+            raise RuntimeError(f"{name} gives row {row} a length of {wanted}, but it has only {held}. Leave them out.")
+    return given

@@ -213,7 +213,7 @@ def test_a_bad_value_stays_in_its_row(device):
         ("F.pad(x, (0, 0, 0, 0, 1, 0))", ValueError, r"cat\(\)"),
         ("nn.InstanceNorm1d(4, track_running_stats=True)(x)", NotImplementedError, "track_running_stats=False"),
         ("nn.ConvTranspose1d(4, 1, 2)(x, [5])", TypeError, "output_padding"),
-        ("nn.Conv2d(3, 2, 1)(x)", TypeError, r"\.values or through ragged\.map_flat_values"),
+        ("nn.Conv2d(3, 2, 1)(x)", TypeError, r"\.values or ragged\.map_flat_values"),
     ],
 )
 def test_mistakes(mistake, error, words):

@@ -281,3 +281,55 @@ def test_a_function_of_ones_own_does_not_lose_a_ragged_gradient():
         Double.apply(x)
     ragged.map_flat_values(Double.apply, x).sum().backward()
     assert values.grad.tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("x.view(3, -1, 2, 2).transpose(1, 2).reshape(6, -1, 2)", "cannot take the shape"),
+        ("x.mT.reshape(3, -1)", "cannot take the shape"),
+        ("x.reshape(3, 2, 4)", "cannot take the shape"),
+        ("x.view_as(x.flip(0))", "between rows.*row 0"),
+        ("F.mse_loss(x[..., :1], x[..., 0])", "squeeze"),
+        ("F.mse_loss(x, x.values.numpy(force=True))", "ndarray"),
+        ("F.scaled_dot_product_attention(x, x, x, (x @ x.mT).long())", "bool"),
+        ("F.ctc_loss(x, ragged.constant([[1], [1], [1]]), [3, 3, 3])", "row 1 a length of 3"),
+        ("F.ctc_loss(x[..., 0], ragged.constant([[1], [1], [1]]))", "classes"),
+        ("minitorch.distributions.Categorical(logits=x)", r"\.values"),
+        ("minitorch.distributions.Normal(x, 1.0)", r"\.values"),
+        ("minitorch.autograd.gradcheck(minitorch.sum, (x,))", r"\.values"),
+        ("minitorch.autograd.functional.jacobian(minitorch.sum, x)", r"\.values"),
+        ("minitorch.func.grad(minitorch.sum)(x)", r"\.values"),
+        ("minitorch.optim.SGD([x])", r"\.values"),
+        ("nn.Parameter(x)", r"\.values"),
+        ("nn.BatchNorm2d(4)(x)", r"\.values"),
+    ],
+)
+def test_what_would_mix_rows_or_lose_them_is_refused(call, message):
+    x = RaggedTensor.from_row_lengths(minitorch.randn(6, 4, requires_grad=True), [3, 1, 2])
+    with pytest.raises((TypeError, ValueError, RuntimeError), match=message):
+        eval(call, globals(), {"x": x})
+
+
+def test_ragged_indices_gather_from_dense_rows():
+    picked = minitorch.gather(minitorch.arange(12).view(3, 4), 1, ragged.constant([[1], [0, 2], []]))
+    assert picked.to_list() == [[1], [4, 6], []]
+
+
+def test_a_ragged_gradient_is_clipped():
+    x = ragged.constant([[3.0], [4.0]]).requires_grad_()
+    (x * x / 2).sum().backward()
+    assert nn.utils.clip_grad_norm_(x, 1) == 5
+    assert_close(x.grad, ragged.constant([[0.6], [0.8]]))
+
+
+def test_is_causal_does_not_replace_a_ragged_mask():
+    x, attention = RaggedTensor.from_row_lengths(minitorch.randn(6, 4), [3, 1, 2]), nn.MultiheadAttention(4, 2)
+    others = x.positions().unsqueeze(-1) != x.positions().unsqueeze(-2)
+    assert_close(attention(x, x, x, attn_mask=others, is_causal=True), attention(x, x, x, attn_mask=others))
+
+
+def test_an_adaptive_softmax_predicts_for_each_value():
+    x, layer = RaggedTensor.from_row_lengths(minitorch.randn(6, 4), [3, 1, 2]), nn.AdaptiveLogSoftmaxWithLoss(4, 4, [2])
+    assert_close(layer.log_prob(x)[2], layer.log_prob(x[2]))
+    assert_close(layer.predict(x)[0], layer.predict(x[0]))
