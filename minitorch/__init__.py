@@ -13,6 +13,8 @@ from ._tensor.interop import *
 from ._tensor.legacy import *
 from ._tensor.printing import set_printoptions as set_printoptions
 from ._tensor.quantized import *
+from ._tensor.storage import TypedStorage as TypedStorage
+from ._tensor.storage import UntypedStorage as UntypedStorage
 from .autograd.anomaly import is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled
 from .autograd.anomaly import is_anomaly_enabled as is_anomaly_enabled
 from .autograd.grad_mode import *
@@ -92,6 +94,7 @@ _STAND_INS = {
     "mps": "compat.absent",
     "multiprocessing": "compat.multiprocessing",
     "onnx": "compat.onnx",
+    "storage": "_tensor.storage",
     "torch_version": "compat.version",
     "version": "compat.version",
     "xpu": "compat.absent",

@@ -6,6 +6,7 @@ import hashlib
 import http.client
 import os
 import pathlib
+import re
 import sys
 import urllib.request
 from collections.abc import Sequence
@@ -15,8 +16,6 @@ from tqdm import tqdm
 from minitorch.serialization.atomic import atomic_write
 
 __all__ = ["DownloadError", "cache_folder", "download"]
-
-_ALGORITHMS = {32: "md5", 64: "sha256"}  # by the number of hexadecimal digits
 
 
 class DownloadError(RuntimeError):
@@ -34,27 +33,25 @@ def cache_folder() -> pathlib.Path:
 
 
 def download(
-    urls: Sequence[str], path: str | os.PathLike[str], digest: str, *, timeout: float = 30, progress: bool = True
+    urls: Sequence[str], path: str | os.PathLike[str], digest: str | None, *, timeout: float = 30, progress: bool = True
 ) -> pathlib.Path:
-    """Make `path` the file whose SHA-256 or MD5 is `digest`, from the first of the mirrors `urls` that has it.
+    """Make `path` the file with that `digest`, from the first of the mirrors `urls` that has it.
 
+    A digest of 32 hexadecimal digits is an MD5, any other a SHA-256 or its start, and None accepts any file.
     A file that is already there and right costs no request. `timeout` is the longest silence, in seconds.
     """
-    path, digest = pathlib.Path(path), digest.lower()
-    if len(digest) not in _ALGORITHMS:
+    if digest is not None and not re.fullmatch("[0-9a-fA-F]{4,64}", digest):
         raise ValueError(f"digest must be a SHA-256 or an MD5 in hexadecimal, but got {digest!r}.")
+    path, digest = pathlib.Path(path), (digest or "").lower()
     if path.is_file():
-        hasher = hashlib.new(_ALGORITHMS[len(digest)], usedforsecurity=False)
         with path.open("rb") as file:
-            while block := file.read(2**20):
-                hasher.update(block)
-        if hasher.hexdigest() == digest:
-            return path
+            if not digest or hashlib.file_digest(file, lambda: _hasher(digest)).hexdigest().startswith(digest):
+                return path
     path.parent.mkdir(parents=True, exist_ok=True)
     failures = []
     for url in urls:
         try:
-            _fetch(url, path, digest, timeout, progress)
+            fetch(url, path, digest, timeout, progress)
         except (OSError, http.client.HTTPException, DownloadError) as error:
             failures.append(f"{url}: {getattr(error, 'reason', error)}")
         else:
@@ -62,9 +59,14 @@ def download(
     raise DownloadError(f"Could not download {path.name} ({'; '.join(failures)}). Try again, or put it at {path}.")
 
 
-def _fetch(url: str, path: pathlib.Path, digest: str, timeout: float, progress: bool) -> None:
+def _hasher(digest: str) -> hashlib._Hash:
+    return hashlib.new("md5" if len(digest) == 32 else "sha256", usedforsecurity=False)
+
+
+def fetch(url: str, path: pathlib.Path, digest: str, timeout: float, progress: bool) -> None:
+    """One attempt, which replaces the file at `path` if it succeeds."""
     request = urllib.request.Request(url, headers={"User-Agent": "minitorch"})
-    hasher, received = hashlib.new(_ALGORITHMS[len(digest)], usedforsecurity=False), 0
+    hasher, received = _hasher(digest), 0
     with urllib.request.urlopen(request, timeout=timeout) as response, atomic_write(path) as file:
         declared = response.headers.get("Content-Length", "")
         size = int(declared) if declared.isdecimal() else None
@@ -76,5 +78,5 @@ def _fetch(url: str, path: pathlib.Path, digest: str, timeout: float, progress: 
                 bar.update(len(block))
         if size is not None and received < size:
             raise DownloadError(f"the connection closed after {received:,} of {size:,} bytes")
-        if hasher.hexdigest() != digest:
+        if not hasher.hexdigest().startswith(digest):
             raise DownloadError(f"its {hasher.name} is {hasher.hexdigest()}, not {digest}")

@@ -15,6 +15,7 @@ from ..core.state import is_tensor
 from ..ops.api import op
 from ..ops.creation import factories
 from ..ops.elementwise import convert
+from .storage import UntypedStorage
 
 if TYPE_CHECKING:
     from . import Tensor
@@ -131,6 +132,8 @@ def asarray(
         result = _converted(obj, dtype, device, copy)
     elif isinstance(obj, np.ndarray):
         result = _converted(factories.from_numpy(obj), dtype, devices.resolve(device), copy)
+    elif isinstance(obj, UntypedStorage):
+        result = _converted(obj._as_tensor(dtype or dtypes.get_default_dtype()), None, device, copy)
     elif isinstance(obj, bytes | bytearray | memoryview):
         result = _converted(frombuffer(obj, dtype=dtype or dtypes.get_default_dtype()), None, device, copy)
     elif hasattr(obj, "__dlpack__") or type(obj).__name__ == "PyCapsule":

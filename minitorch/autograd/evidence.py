@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..backend.namespaces import homes
 from ..backend.nests import Nest, leaves
 from ..core.graph import Gradient, is_differentiable
 from ..core.indexed import IndexedGradient
@@ -36,8 +37,9 @@ class Line(NamedTuple):
 
 
 def is_ours(module: str) -> bool:
-    """Whether a module is minitorch's own. The examples count as a user's code."""
-    return module.partition(".")[0] == "minitorch" and not module.startswith("minitorch.examples")
+    """Whether a module is minitorch's own, under either name. The examples count as a user's code."""
+    package = module.partition(".")[0]
+    return homes.get(package, package) == "minitorch" and not module.startswith("minitorch.examples")
 
 
 def _callers() -> Iterator[Line]:

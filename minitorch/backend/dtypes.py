@@ -44,6 +44,10 @@ class dtype(metaclass=PublicClass):
             return np.dtype([(self._name, self._name[1:])])  # a record, on which NumPy does no arithmetic
         return np.dtype(object if self is string else self._name)
 
+    def _float_limits(self) -> Any:
+        library = require("ml_dtypes", "bfloat16", "The bfloat16 dtype") if self is bfloat16 else np
+        return library.finfo(self._storage)
+
     def to_complex(self) -> dtype:
         """The complex dtype whose parts can hold this floating-point one."""
         if not (self.is_floating_point or self.is_complex):

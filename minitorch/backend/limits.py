@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from . import dtypes
-from .extras import require
 
 
 class _Limits:
@@ -33,13 +30,12 @@ class finfo(_Limits):
         kind = dtypes.as_dtype(type or dtypes.get_default_dtype())
         if not (kind.is_floating_point or kind.is_complex):
             raise TypeError(f"finfo() describes floating-point dtypes, but got {kind}. Use iinfo().")
-        library = require("ml_dtypes", "bfloat16", "The bfloat16 dtype") if kind is dtypes.bfloat16 else np
-        limits = library.finfo(kind._storage)
+        limits = kind._float_limits()
         self.resolution = 10.0 ** -int(limits.precision)
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.smallest_normal = self.tiny = float(limits.smallest_normal)
         self.bits = int(limits.bits)
-        self.dtype = limits.dtype.name
+        self.dtype = kind.to_real()._name
 
 
 class iinfo(_Limits):

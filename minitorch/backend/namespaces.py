@@ -17,6 +17,10 @@ from . import forks
 homes: dict[str, str] = {}
 """For each module that loads on first use or has a second name, the name under which it really loads."""
 
+extra_names: dict[str, Callable[[], object]] = {}
+extra_modules: set[str] = set()
+"""What exists only once `compat.install()` has been called: the maker of each name, and modules without a file."""
+
 
 def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Mapping[str, str] | None = None) -> None:
     """Give a module lazy attributes and helpful errors. Both tables lead to a module's path below `minitorch`:
@@ -29,9 +33,11 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
     homes.update({f"{namespace}.{name}": f"minitorch.{home}" for name, home in submodules.items()})
 
     def load(name: str) -> object:
+        if make := extra_names.get(f"{namespace}.{name}"):
+            return vars(module).setdefault(name, make())
         if name not in submodules and name not in sources:
             raise AttributeError(_absence(module, name), name=name)
-        home = _import(f"minitorch.{submodules.get(name) or sources[name]}")
+        home = load_module(f"minitorch.{submodules.get(name) or sources[name]}")
         return vars(module).setdefault(name, home if name in submodules else getattr(home, name))
 
     def listing() -> list[str]:
@@ -46,7 +52,7 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
         sys.meta_path.insert(0, _Finder)
 
 
-def _import(name: str) -> ModuleType:
+def load_module(name: str) -> ModuleType:
     """Import a module, one thread at a time.
 
     Python locks a module before its package, and a package before the modules that it imports, so two threads can
@@ -99,6 +105,8 @@ class _Finder:
         home = f"{parent.__name__}.{last}"
         if spec := PathFinder.find_spec(home, path):
             return spec if home == name else _second_name(name, home)
+        if home in extra_modules:
+            return _spec(name, lambda _: publish(name)) if home == name else _second_name(name, home)
         if name in _moved.FORMER_MODULES:
             return _spec(name, _moved.forward)
         if _is_importing():

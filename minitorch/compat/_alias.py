@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copyreg
 import importlib.metadata
-import multiprocessing.spawn
 import os
+import pkgutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import minitorch
 
 from ..backend import namespaces, spelling
-from . import version
+from . import _placeholders, version
 
 _HOMES = {"torch": "minitorch", "torchvision": "minitorch.vision"}
 _ROOT = Path(minitorch.__file__).parents[1]
@@ -32,7 +33,23 @@ def take_names() -> None:
     sys.meta_path.insert(0, _Metadata())
     spelling.prefix = "torch."
     minitorch.__version__ = version.__version__
-    _pass_on_to_children()
+    _placeholders.add()
+    _move_tensor_classes()
+    if sys.platform != "emscripten":  # a browser has no processes
+        _pass_on_to_children()
+
+
+def _move_tensor_classes() -> None:
+    """Libraries such as opt_einsum tell whose array they have by its class's module. Pickles keep the real one."""
+    modules = {minitorch.Tensor: "torch", minitorch.nn.Parameter: "torch.nn.parameter"}
+    real = {kind: f"{kind.__module__}:{kind.__name__}" for kind in modules}
+    for kind, module in modules.items():
+        kind.__module__ = module
+
+    def reduce(kind: Any) -> Any:
+        return (pkgutil.resolve_name, (real[kind],)) if kind in real else kind.__qualname__
+
+    copyreg.pickle(spelling.PublicClass, reduce)
 
 
 class _Distribution(importlib.metadata.Distribution):
@@ -41,7 +58,8 @@ class _Distribution(importlib.metadata.Distribution):
 
     def read_text(self, filename: str) -> str | None:
         release = importlib.import_module(_HOMES[self._name]).__version__
-        return f"Metadata-Version: 2.1\nName: {self._name}\nVersion: {release}\n" if filename == "METADATA" else None
+        metadata = f"Metadata-Version: 2.1\nName: {self._name}\nVersion: {release}\n"
+        return {"METADATA": metadata, "top_level.txt": self._name}.get(filename)
 
     def locate_file(self, path: str | os.PathLike[str]) -> Path:
         return _ROOT / path
@@ -69,6 +87,8 @@ class _Installer:
 
 def _pass_on_to_children() -> None:
     """A spawned child imports the main script anew. All that it reads before then is its preparation data."""
+    import multiprocessing.spawn
+
     usual = multiprocessing.spawn.get_preparation_data
 
     def with_installer(name: str) -> dict[str, Any]:

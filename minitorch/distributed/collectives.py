@@ -39,6 +39,9 @@ class ReduceOp(enum.Enum):
     MAX = "MAX"
 
 
+type.__setattr__(ReduceOp, "RedOpType", ReduceOp)  # PyTorch's name for the class of the members
+
+
 class Work:
     """What `async_op=True` returns. The operation is already complete."""
 

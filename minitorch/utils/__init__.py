@@ -11,6 +11,6 @@ if _typing.TYPE_CHECKING:
 
 _publish(
     __name__,
-    {name: f"utils.{name}" for name in ("checkpoint", "data", "hooks")}
+    {name: f"utils.{name}" for name in ("_pytree", "checkpoint", "data", "hooks")}
     | {"model_zoo": "compat.hub", "tensorboard": "compat.tensorboard"},
 )

@@ -1,10 +1,15 @@
-"""Image datasets, transforms and files, under torchvision's names."""
+"""Image datasets, transforms, files and models, under torchvision's names."""
+
+import typing as _typing
 
 from ..backend.namespaces import publish as _publish
-from . import datasets, io, models, transforms, utils
+from . import datasets, io, transforms, utils
+
+if _typing.TYPE_CHECKING:
+    from . import models
 
 __all__ = ["datasets", "io", "models", "transforms", "utils"]
 
 __version__ = "0.28.0+minitorch"  # the torchvision that it follows
 
-_publish(__name__)
+_publish(__name__, {"models": "vision.models"})

@@ -38,7 +38,8 @@ class _Container(Module):
 class _List(_Container):
     def __init__(self, items: Iterable[Any] | None = None) -> None:
         super().__init__()
-        self.extend(() if items is None else items)
+        if items is not None:
+            self.extend(items)
 
     def _member_name_at(self, index: int) -> str:
         names = list(self._member_names[self._member_kind])
@@ -196,7 +197,8 @@ class ModuleDict(_Dict):
 
     def __init__(self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None) -> None:
         super().__init__()
-        self.update(modules or {})
+        if modules is not None:  # a subclass may have given `update` another meaning
+            self.update(modules)
 
 
 class ParameterList(_List):
@@ -218,7 +220,8 @@ class ParameterDict(_Dict):
 
     def __init__(self, parameters: Mapping[str, Tensor] | Iterable[tuple[str, Tensor]] | None = None) -> None:
         super().__init__()
-        self.update(parameters or {})
+        if parameters is not None:
+            self.update(parameters)
 
     def update(self, modules: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> None:
         is_plain = isinstance(modules, Mapping) and not isinstance(modules, OrderedDict)
@@ -236,9 +239,7 @@ class ParameterDict(_Dict):
 
     def popitem(self) -> tuple[str, Any]:
         """Remove the parameter that was added last, and return it with its name."""
-        for key in reversed(self):
-            return key, self.pop(key)
-        raise KeyError("The ParameterDict is empty.")
+        return self._members.popitem()
 
     def copy(self) -> ParameterDict:
         """Another dict of the same parameters, in the same order."""

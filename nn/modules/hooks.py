@@ -25,12 +25,27 @@ class Hook:
     function: Callback
     with_kwargs: bool = False
     always_call: bool = False
+    with_module: bool = True
+
+    def __call__(self, module: Module, *args: Any) -> Any:
+        return self.function(module, *args) if self.with_module else self.function(*args)
 
 
 Hooks: TypeAlias = dict[int, Hook]
 
 before_every_module: Hooks = {}
 after_every_module: Hooks = {}
+
+
+class HooksOnDemand:
+    """A module's dict of hooks, which takes this attribute's place when it is first asked for."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, module: Module | None, owner: type | None = None) -> Hooks:
+        hooks: Hooks = {} if module is None else vars(module).setdefault(self._name, {})
+        return hooks
 
 
 def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: bool) -> RemovableHandle:
@@ -49,8 +64,8 @@ def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any
     try:
         for hook in [*before_every_module.values(), *module._forward_pre_hooks.values()]:
             if hook.with_kwargs:
-                args, kwargs = hook.function(module, args, kwargs) or (args, kwargs)
-            elif (replaced := hook.function(module, args)) is not None:
+                args, kwargs = hook(module, args, kwargs) or (args, kwargs)
+            elif (replaced := hook(module, args)) is not None:
                 args = _as_tuple(replaced)
         passage = _Passage(module, args) if module._backward_hooks or module._backward_pre_hooks else None
         if passage:
@@ -66,7 +81,7 @@ def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any
 
 
 def _run_forward_hook(module: Module, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
-    replaced = hook.function(module, args, kwargs, output) if hook.with_kwargs else hook.function(module, args, output)
+    replaced = hook(module, args, kwargs, output) if hook.with_kwargs else hook(module, args, output)
     return output if replaced is None else replaced
 
 
@@ -94,7 +109,7 @@ class _Passage:
 
     def through(self, hooks: Hooks, grads: Grads, *others: Grads) -> Grads:
         for hook in list(hooks.values()):
-            if (replaced := hook.function(self.module, grads, *others)) is not None:
+            if (replaced := hook(self.module, grads, *others)) is not None:
                 if len(replaced) != len(grads):
                     raise RuntimeError(f"A backward hook got {len(grads)} gradients, but returned {len(replaced)}.")
                 grads = tuple(replaced)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, MutableMapping, ValuesView
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 if TYPE_CHECKING:
     from .module import Module
@@ -35,6 +35,9 @@ class Members(MutableMapping[str, Member]):
     def __delitem__(self, name: str) -> None:
         del self._names[name], self._attributes[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 
@@ -45,7 +48,72 @@ class Members(MutableMapping[str, Member]):
         return len(self._names)
 
     def __repr__(self) -> str:
-        return repr(dict(self))
+        return repr(self.copy())
+
+    def keys(self) -> KeysView[str]:
+        return self._names.keys()
+
+    def values(self) -> ValuesView[Member]:
+        return _Values(self)
+
+    def items(self) -> ItemsView[str, Member]:
+        return _Items(self)
+
+    def copy(self) -> dict[str, Member]:
+        """A plain dict, which is also what `copy.copy` and `pickle` make of this."""
+        return dict(self.items())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self.copy(),)
+
+    def __or__(self, other: Mapping[str, Member]) -> dict[str, Member]:
+        return {**self, **other}
+
+    def __ror__(self, other: Mapping[str, Member]) -> dict[str, Member]:
+        return {**other, **self}
+
+    def __ior__(self, other: Mapping[str, Member]) -> Self:
+        self.update(other)
+        return self
+
+    def popitem(self) -> tuple[str, Member]:
+        for name in reversed(self):
+            return name, self.pop(name)
+        raise KeyError("There is no member to remove.")
+
+
+class _Values(ValuesView[Member]):
+    _mapping: Members[Member]
+
+    def __reversed__(self) -> Iterator[Member]:
+        return reversed(self._mapping.copy().values())
+
+
+class _Items(ItemsView[str, Member]):
+    _mapping: Members[Member]
+
+    def __reversed__(self) -> Iterator[tuple[str, Member]]:
+        return reversed(self._mapping.copy().items())
+
+
+class MembersOfKind(Generic[Member]):
+    """A module's `_parameters`, `_buffers` or `_modules`. Assigning a dict to one replaces all those members."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+
+    def __get__(self, module: Module | None, owner: type | None = None) -> Members[Member]:
+        if module is None:
+            return cast("Members[Member]", self)
+        return Members(vars(module), module._member_names[self._kind])
+
+    def __set__(self, module: Module, members: Mapping[str, Member]) -> None:
+        attributes, members = vars(module), dict(members)
+        names = attributes.get("_member_names", {"parameter": {}, "buffer": {}, "module": {}})
+        for name in names[self._kind]:
+            del attributes[name]
+        # In a new dict, because a shallow copy of the module's `__dict__` shares the old one.
+        attributes.update(members, _member_names=names | {self._kind: dict.fromkeys(members)})
 
 
 def of_kind(root: Module, kind: str, prefix: str, recurse: bool, once: bool) -> Iterator[tuple[str, Any]]:

@@ -19,8 +19,8 @@ from minitorch.ops.history import clear_grads
 from ..parameter import Buffer, Parameter
 from . import members, state
 from .error_context import name_the_layer
-from .hooks import Callback, Hooks, after_every_module, attach, before_every_module, call_with_hooks
-from .members import Members
+from .hooks import Callback, Hooks, HooksOnDemand, after_every_module, attach, before_every_module, call_with_hooks
+from .members import MembersOfKind
 
 __all__ = ["Module"]
 
@@ -35,6 +35,7 @@ class Module:
     _member_names: dict[str, dict[str, None]]  # of the members of each kind: parameter, buffer and module
     _non_persistent_buffers_set: set[str]
     _optional_state: ClassVar[tuple[str, ...]] = ()  # the members that a state_dict may lack
+    _version = 1  # of the layout of its state, which `_load_from_state_dict` finds in `local_metadata`
 
     def __init__(self) -> None:
         vars(self).update(_member_names={kind: {} for kind in _KINDS}, _non_persistent_buffers_set=set())
@@ -132,17 +133,9 @@ class Module:
 
     # Walking the tree
 
-    @property
-    def _parameters(self) -> Members[Parameter | None]:
-        return Members(vars(self), self._member_names["parameter"])
-
-    @property
-    def _buffers(self) -> Members[Tensor | None]:
-        return Members(vars(self), self._member_names["buffer"])
-
-    @property
-    def _modules(self) -> Members[Module | None]:
-        return Members(vars(self), self._member_names["module"])
+    _parameters = MembersOfKind[Parameter | None]("parameter")
+    _buffers = MembersOfKind[Tensor | None]("buffer")
+    _modules = MembersOfKind["Module | None"]("module")
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The direct submodules, each once, with their names."""
@@ -257,6 +250,10 @@ class Module:
         """
         return state.collect(self, destination, prefix, keep_vars)
 
+    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        """Add this module's own entries, without those of its submodules."""
+        state.save_own(self, destination, prefix, keep_vars)
+
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
     ) -> state.IncompatibleKeys:
@@ -268,7 +265,7 @@ class Module:
         if not isinstance(state_dict, Mapping):
             remedy = "Pass its .state_dict()." if isinstance(state_dict, Module) else "Read a file with load() first."
             raise TypeError(f"load_state_dict() expects a dict, but got {type(state_dict).__name__}. {remedy}")
-        return state.restore(self, dict(state_dict), strict, assign)
+        return state.restore(self, state_dict, strict, assign)
 
     def _load_from_state_dict(
         self,
@@ -280,7 +277,11 @@ class Module:
         unexpected_keys: list[str],
         error_msgs: list[str],
     ) -> None:
-        """Override this to adapt the entries under `prefix`, such as an older model's. Nothing is copied in yet."""
+        """Load this module's own entries, which are under `prefix`. Override it to adapt an older model's first.
+
+        Within `load_state_dict`, nothing is copied in until every module has had its turn.
+        """
+        state.load_own(self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)
 
     # Hooks
 
@@ -311,6 +312,32 @@ class Module:
         return attach(self._backward_hooks, hook, prepend)
 
     register_backward_hook = register_full_backward_hook
+
+    # Few modules have hooks on their state, so these dicts are made when first asked for.
+    _state_dict_pre_hooks, _state_dict_hooks = HooksOnDemand(), HooksOnDemand()
+    _load_state_dict_pre_hooks, _load_state_dict_post_hooks = HooksOnDemand(), HooksOnDemand()
+
+    def register_state_dict_pre_hook(self, hook: Callback) -> RemovableHandle:
+        """Call `hook(module, prefix, keep_vars)` before `state_dict` reads the module."""
+        return attach(self._state_dict_pre_hooks, hook)
+
+    def register_state_dict_post_hook(self, hook: Callback) -> RemovableHandle:
+        """Call `hook(module, state_dict, prefix, local_metadata)` after that. It may change the dict."""
+        return attach(self._state_dict_hooks, hook)
+
+    _register_state_dict_hook = register_state_dict_post_hook
+
+    def register_load_state_dict_pre_hook(self, hook: Callback) -> RemovableHandle:
+        """Call `hook(module, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)`
+        before the module's entries are loaded. It may change them."""
+        return attach(self._load_state_dict_pre_hooks, hook)
+
+    def _register_load_state_dict_pre_hook(self, hook: Callback, with_module: bool = False) -> RemovableHandle:
+        return attach(self._load_state_dict_pre_hooks, hook, with_module=with_module)
+
+    def register_load_state_dict_post_hook(self, hook: Callback) -> RemovableHandle:
+        """Call `hook(module, incompatible_keys)` after loading. It may excuse keys by removing them from the lists."""
+        return attach(self._load_state_dict_post_hooks, hook)
 
     # Devices and dtypes
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import warnings
 from collections.abc import Sequence
@@ -105,6 +106,11 @@ class RNNBase(Module):
     def all_weights(self) -> list[list[Parameter]]:
         """The parameters of each layer and direction."""
         return [[getattr(self, name) for name in names] for names in self._all_weights]
+
+    @functools.cached_property
+    def _flat_weights_names(self) -> list[str]:
+        """For libraries that walk the weights by name. Each call looks them up anew, so they may be replaced."""
+        return [name for names in self._all_weights for name in names]
 
     def reset_parameters(self) -> None:
         """Draw the weights and biases uniformly from ±1 / sqrt(hidden_size)."""

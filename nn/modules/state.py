@@ -15,6 +15,7 @@ from minitorch.ops.api import Structured
 from ..parameter import Parameter, Uninitialized
 
 if TYPE_CHECKING:
+    from .hooks import Hook
     from .module import Module
 
 EXTRA = "_extra_state"
@@ -40,42 +41,107 @@ def _own_state(module: Module) -> Iterator[tuple[str, Any]]:
         yield EXTRA, module.get_extra_state()
 
 
+def _hooks(module: Module, name: str) -> list[Hook]:
+    """Those in one of the module's dicts, without making the dict."""
+    return list(vars(module).get(name, {}).values())
+
+
+def save_own(module: Module, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+    for name, value in _own_state(module):
+        as_it_is = keep_vars or name == EXTRA or isinstance(value, Uninitialized)
+        destination[prefix + name] = value if as_it_is else value.detach()
+
+
 def collect(module: Module, destination: dict[str, Any] | None, prefix: str, keep_vars: bool) -> dict[str, Any]:
     """`module.state_dict(...)`. Each submodule is asked in turn, since it may override that method."""
     state: dict[str, Any] = OrderedDict() if destination is None else destination
-    for name, value in _own_state(module):
-        as_it_is = keep_vars or name == EXTRA or isinstance(value, Uninitialized)
-        state[prefix + name] = value if as_it_is else value.detach()
+    metadata = {"version": module._version}
+    if isinstance(state, OrderedDict) and module._version != 1:  # PyTorch keeps it in the same attribute
+        vars(state).setdefault("_metadata", {})[prefix[:-1]] = metadata
+    for hook in _hooks(module, "_state_dict_pre_hooks"):
+        hook(module, prefix, keep_vars)
+    module._save_to_state_dict(state, prefix, keep_vars)
     for name, child in module._modules.items():
         if child is not None:
             child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+    for hook in _hooks(module, "_state_dict_hooks"):
+        replaced = hook(module, state, prefix, metadata)
+        state = state if replaced is None else replaced
     return state
 
 
-def restore(root: Module, state_dict: dict[str, Any], strict: bool, assign: bool) -> IncompatibleKeys:
+class _Postponed(dict[str, Any]):
+    """The `local_metadata` that `restore` hands out. It tells `load_own` to leave the copying until later."""
+
+
+def load_own(
+    module: Module,
+    state_dict: dict[str, Any],
+    prefix: str,
+    metadata: dict[str, Any],
+    strict: bool,
+    missing: list[str],
+    unexpected: list[str],
+    faults: list[str],
+) -> None:
+    """`module._load_from_state_dict(...)`, which a library with a loader of its own may call directly."""
+    for hook in _hooks(module, "_load_state_dict_pre_hooks"):
+        hook(module, state_dict, prefix, metadata, strict, missing, unexpected, faults)
+    if isinstance(metadata, _Postponed):
+        return
+    assign = metadata.get("assign_to_params_buffers", False)
+    for key, slot in _slots(module, prefix).items():
+        if key not in state_dict:
+            missing += [key] if strict and slot.is_required else []
+        elif fault := slot.misfit(key, state_dict[key], assign):
+            faults.append(fault)
+        else:
+            slot.fill(state_dict[key], assign)
+
+
+def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool) -> IncompatibleKeys:
     """`root.load_state_dict(...)`. Every entry is checked before any is copied in."""
-    keys = IncompatibleKeys([], [])
+    state_dict, keys = dict(given), IncompatibleKeys([], [])
     faults: list[str] = []
     slots: dict[str, _Slot] = {}
     for path, module in root.named_modules(remove_duplicate=False):
-        prefix = path and f"{path}."
-        module._load_from_state_dict(state_dict, prefix, {}, strict, *keys, faults)
-        slots |= {prefix + name: _Slot(module, name, value) for name, value in _own_state(module)}
-    required = (key for key, slot in slots.items() if slot.name not in slot.module._optional_state)
-    keys.missing_keys.extend(key for key in required if key not in state_dict)
+        prefix, metadata = path and f"{path}.", _Postponed(getattr(given, "_metadata", {}).get(path, {}))
+        module._load_from_state_dict(state_dict, prefix, metadata, strict, *keys, faults)
+        slots |= _slots(module, prefix)
+    keys.missing_keys.extend(key for key, slot in slots.items() if slot.is_required and key not in state_dict)
     keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
     found = {key: slot for key, slot in slots.items() if key in state_dict}
-    faults += _key_faults(keys, state_dict) if strict else ()
+    afterwards = list(_post_hooks(root))  # which may excuse keys, so that those can be judged only at the end
+    faults += _key_faults(keys, state_dict) if strict and not afterwards else ()
     faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key], assign))]
-    if faults:
-        heading = f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:"
-        raise RuntimeError("\n  ".join([heading, *faults]))
+    _refuse(f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:", faults)
     if not assign and any(isinstance(slot.held, Tensor) and slot.held.is_meta for slot in found.values()):
         message = "Copying into a model on the meta device does nothing. Pass assign=True to load_state_dict()."
         warnings.warn(message, stacklevel=3)
     for key, slot in found.items():
         slot.fill(state_dict[key], assign)
+    for module, hook in afterwards:
+        hook(module, keys)
+    if strict:
+        _refuse(f"This state_dict fits only a part of {type(root).__name__}:", list(_key_faults(keys, state_dict)))
     return keys
+
+
+def _post_hooks(module: Module) -> Iterator[tuple[Module, Hook]]:
+    """The innermost first."""
+    for child in module.children():
+        yield from _post_hooks(child)
+    for hook in _hooks(module, "_load_state_dict_post_hooks"):
+        yield module, hook
+
+
+def _refuse(heading: str, faults: list[str]) -> None:
+    if faults:
+        raise RuntimeError("\n  ".join([heading, *faults]))
+
+
+def _slots(module: Module, prefix: str) -> dict[str, _Slot]:
+    return {prefix + name: _Slot(module, name, value) for name, value in _own_state(module)}
 
 
 class _Slot(NamedTuple):
@@ -84,6 +150,10 @@ class _Slot(NamedTuple):
     module: Any
     name: str
     held: Any
+
+    @property
+    def is_required(self) -> bool:
+        return self.name not in self.module._optional_state
 
     def misfit(self, key: str, value: Any, assign: bool) -> str | None:
         if self.name == EXTRA or (isinstance(self.held, Structured) and isinstance(value, type(self.held))):
