@@ -28,6 +28,7 @@ from .core.primitive import Primitive as _Primitive
 from .kernels.dispatch import set_fast_kernels as set_fast_kernels
 from .ops.creation.factories import *
 from .ops.creation.ranges import *
+from .ops.creation.tapers import *
 from .ops.elementwise.arithmetic import *
 from .ops.elementwise.bounds import *
 from .ops.elementwise.compare import *
@@ -44,11 +45,13 @@ from .ops.indexing.gather import *
 from .ops.indexing.scatter import *
 from .ops.linalg.einsum import *
 from .ops.linalg.matrix import *
+from .ops.linalg.spectrogram import *
 from .ops.neural.softmax import *
 from .ops.properties import *
 from .ops.random.draws import *
 from .ops.random.generator import *
 from .ops.random.sampling import *
+from .ops.reduction.calculus import *
 from .ops.reduction.counting import *
 from .ops.reduction.extremes import *
 from .ops.reduction.norms import *
@@ -91,6 +94,7 @@ _STAND_INS = {
     "compiler": "compat.compiler",
     "functional": "compat.functional",
     "hub": "compat.hub",
+    "library": "compat.library",
     "mps": "compat.absent",
     "multiprocessing": "compat.multiprocessing",
     "onnx": "compat.onnx",
@@ -103,7 +107,7 @@ _STAND_INS = {
 # The top-level names that come from modules which load on first use.
 _LAZY_NAMES = {
     "_sequences": ["add_n", "edit_distance", "invert_permutation", "listdiff"],
-    "compat.amp": ["GradScaler", "autocast", "is_autocast_enabled"],
+    "compat.amp": ["GradScaler", "autocast", "get_autocast_dtype", "is_autocast_enabled"],
     "compat.compiler": ["compile"],
     "compat.settings": [
         "are_deterministic_algorithms_enabled", "get_float32_matmul_precision", "get_num_interop_threads",

@@ -14,7 +14,12 @@ from minitorch.nn.modules.batchnorm import _BatchNorm
 from minitorch.nn.modules.module import Module
 from minitorch.ops.creation.factories import tensor
 
-__all__ = ["AveragedModel", "get_ema_avg_fn", "get_ema_multi_avg_fn", "get_swa_avg_fn", "update_bn"]
+from ._groups import Group
+from .lr_scheduler.base import GroupwiseScheduler
+from .lr_scheduler.cosine import along_cosine
+from .optimizer import Optimizer
+
+__all__ = ["SWALR", "AveragedModel", "get_ema_avg_fn", "get_ema_multi_avg_fn", "get_swa_avg_fn", "update_bn"]
 
 Average: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
 MultiAverage: TypeAlias = Callable[[Sequence[Tensor], Sequence[Tensor], Tensor], None]
@@ -83,6 +88,40 @@ class AveragedModel(Module):
         for own, new in zip(ours[averaged:], theirs[averaged:]):
             own.copy_(new)
         self.n_averaged += 1
+
+
+class SWALR(GroupwiseScheduler):
+    """Takes each rate to `swa_lr` in `anneal_epochs` epochs, along a "cos" or a "linear" path, and keeps it there."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        swa_lr: float | Sequence[float],
+        anneal_epochs: int = 10,
+        anneal_strategy: str = "cos",
+        last_epoch: int = -1,
+    ) -> None:
+        groups = optimizer.param_groups
+        targets = swa_lr if isinstance(swa_lr, Sequence) else [swa_lr] * len(groups)
+        if len(targets) != len(groups):
+            raise ValueError(f"swa_lr needs a rate for each of the {len(groups)} groups, but has {len(targets)}.")
+        if anneal_strategy not in ("cos", "linear"):
+            raise ValueError(f"anneal_strategy must be 'cos' or 'linear', but got {anneal_strategy!r}.")
+        if not isinstance(anneal_epochs, int) or anneal_epochs < 0:
+            raise ValueError(f"anneal_epochs must be an integer of at least 0, but got {anneal_epochs!r}.")
+        for group, target in zip(groups, targets):
+            group["swa_lr"] = target
+        self.anneal_epochs, self._anneal_strategy = anneal_epochs, anneal_strategy
+        super().__init__(optimizer, last_epoch)
+
+    def _gap_left(self, steps: int) -> float:
+        """The share of the way that is still to go after that many steps."""
+        progress = min(max(steps, 0) / self.anneal_epochs, 1) if self.anneal_epochs else 1
+        return along_cosine(1, 0, progress) if self._anneal_strategy == "cos" else 1 - progress
+
+    def _rate(self, number: int, group: Group) -> Any:
+        before, now = self._gap_left(self._step_count - 2), self._gap_left(self._step_count - 1)
+        return group["swa_lr"] + (group["lr"] - group["swa_lr"]) * (now / before if before else 0)
 
 
 @no_grad()

@@ -60,6 +60,13 @@ class _Storage:
         """The address of the memory, which is the same for all its views."""
         return self._elements.data_ptr()
 
+    def untyped(self) -> UntypedStorage:
+        """The same memory as bytes."""
+        return UntypedStorage._over(self._elements.view(dtypes.uint8))
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes()
+
     def tolist(self) -> Any:
         """The elements as a list."""
         return self._elements.tolist()
@@ -87,10 +94,6 @@ class TypedStorage(_Storage):
     def __init__(self) -> None:
         raise TypeError("A TypedStorage comes from a tensor's storage(). For new memory use UntypedStorage(nbytes).")
 
-    def untyped(self) -> UntypedStorage:
-        """The same memory as bytes."""
-        return UntypedStorage._over(self._elements.view(dtypes.uint8))
-
     def _settings(self) -> str:
         return f"dtype={self.dtype}, device={self.device}"
 
@@ -117,8 +120,8 @@ class UntypedStorage(_Storage):
         """A vector whose storage is this one, and not the larger one that it may be a slice of."""
         if self.device.type != "cpu":
             return self._elements.view(kind)
-        array = np.frombuffer(memoryview(read(self._elements, "asarray()")), kind._storage)
-        return constant(np.require(array, requirements="ALIGNED"))
+        array = np.frombuffer(read(self._elements, "asarray()").data, kind._storage)
+        return constant(np.require(array, requirements=["ALIGNED"]))
 
 
 def _memory(tensor: Tensor, kind: dtypes.dtype) -> Tensor:

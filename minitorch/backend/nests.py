@@ -12,8 +12,8 @@ Nest: TypeAlias = Any
 class Container(NamedTuple):
     """How to take a container apart into its children and a context, and to put it together from them."""
 
-    flatten: Callable[[Any], tuple[list[Any], Any]]
-    unflatten: Callable[[Iterable[Any], Any], Any]
+    flatten_fn: Callable[[Any], tuple[list[Any], Any]]
+    unflatten_fn: Callable[[Iterable[Any], Any], Any]
 
 
 registered: dict[type, Container] = {}
@@ -23,9 +23,9 @@ registered: dict[type, Container] = {}
 def map_leaves(function: Callable[..., Any], nest: Nest, *others: Nest) -> Nest:
     """A nest of the same form, with `function` of each leaf and of what `others` have in its place."""
     if container := registered.get(type(nest)):
-        children, context = container.flatten(nest)
-        parts = map_leaves(function, list(children), *(container.flatten(other)[0] for other in others))
-        return container.unflatten(parts, context)
+        children, context = container.flatten_fn(nest)
+        parts = map_leaves(function, list(children), *(container.flatten_fn(other)[0] for other in others))
+        return container.unflatten_fn(parts, context)
     if isinstance(nest, Mapping):
         items = {key: map_leaves(function, nest[key], *(other[key] for other in others)) for key in nest}
         return OrderedDict(items) if type(nest) is OrderedDict else items
@@ -38,7 +38,7 @@ def map_leaves(function: Callable[..., Any], nest: Nest, *others: Nest) -> Nest:
 def leaves(nest: Nest) -> list[Any]:
     """The leaves, in the order in which `map_leaves` visits them."""
     if container := registered.get(type(nest)):
-        return leaves(list(container.flatten(nest)[0]))
+        return leaves(list(container.flatten_fn(nest)[0]))
     if isinstance(nest, Mapping | list | tuple):
         return [leaf for part in (nest.values() if isinstance(nest, Mapping) else nest) for leaf in leaves(part)]
     return [nest]

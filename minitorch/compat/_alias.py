@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import functools
 import importlib.metadata
 import os
 import pkgutil
@@ -14,6 +15,7 @@ from typing import Any
 import minitorch
 
 from ..backend import namespaces, spelling
+from ..core.state import TensorState
 from . import _placeholders, version
 
 _HOMES = {"torch": "minitorch", "torchvision": "minitorch.vision"}
@@ -35,6 +37,7 @@ def take_names() -> None:
     minitorch.__version__ = version.__version__
     _placeholders.add()
     _move_tensor_classes()
+    _accept_tensor_state(minitorch.nn.Parameter)
     if sys.platform != "emscripten":  # a browser has no processes
         _pass_on_to_children()
 
@@ -50,6 +53,17 @@ def _move_tensor_classes() -> None:
         return (pkgutil.resolve_name, (real[kind],)) if kind in real else kind.__qualname__
 
     copyreg.pickle(spelling.PublicClass, reduce)
+
+
+def _accept_tensor_state(kind: Any) -> None:
+    """accelerate copies a parameter with `type(p)(data, **vars(p))`. Here `vars` also holds the tensor's own state."""
+    initialize = kind.__init__
+
+    @functools.wraps(initialize)
+    def without_state(self: object, *args: object, **kwargs: object) -> None:
+        initialize(self, *args, **{name: kwargs[name] for name in kwargs.keys() - TensorState.__annotations__})
+
+    kind.__init__ = without_state
 
 
 class _Distribution(importlib.metadata.Distribution):

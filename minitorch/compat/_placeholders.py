@@ -1,48 +1,91 @@
-"""The names that libraries import from PyTorch and do not need for ordinary work. Only the alias has them.
+"""The names that libraries take from PyTorch beyond what minitorch offers. Only the alias has them.
 
 A placeholder can be imported, subclassed, named in an annotation and given to `isinstance`. Calling it is an error.
-The answers are the questions about PyTorch's compilers and exporters, none of which ever runs here.
 """
 
 from __future__ import annotations
 
-import contextlib
+import datetime
 import functools
-import importlib
 import typing
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from ..backend import dtypes, namespaces
+from ..backend import dtypes, formats, namespaces
 from ..backend.dtypes import Category, Storage
+from ..nn.modules import state
+from . import _internals
+from ._internals import Description, check_with, no, nothing, unmarked
 
-# For each module, by its real path below `minitorch`, the placeholders in it.
+# For each module, by its real path below `minitorch`, the names that libraries only import or test against.
 _PLACEHOLDERS = {
+    "": "Event Future PyTorchFileReader ScriptModule Stream",
+    "_C": "Graph Value _TensorMeta",
+    "_higher_order_ops.associative_scan": "associative_scan",
     "autograd.graph": "save_on_cpu",
+    "compat.attention.flex_attention": "AuxRequest BlockMask _DEFAULT_SPARSE_BLOCK_SIZE create_block_mask "
+    "flex_attention",
+    "compat.compiler": "OptimizedModule",
+    "compat.compiler._trace_wrapped_higher_order_op": "TransformGetItemToIndex",
+    "compat.compiler.eval_frame": "OptimizedModule",
+    "cuda": "CUDAGraph Stream StreamContext graph",
+    "distributed": "ProcessGroup all_to_all_single get_process_group_ranks",
+    "distributed._composable.fsdp": "fully_shard",
+    "distributed._functional_collectives": "all_to_all_single_autograd wait_tensor",
+    "distributed.algorithms.join": "Join",
+    "distributed.device_mesh": "DeviceMesh",
+    "distributed.fsdp": "CPUOffloadPolicy FSDPModule FullyShardedDataParallel MixedPrecisionPolicy",
+    "distributed.fsdp.fully_sharded_data_parallel": "FullyShardedDataParallel",
+    "distributed.optim": "ZeroRedundancyOptimizer",
+    "distributed.tensor": "DTensor distribute_tensor",
+    "distributed.tensor._utils": "compute_local_shape_and_global_offset",
+    "distributed.tensor.placement_types": "Shard _StridedShard",
+    "distributions": "HalfCauchy HalfNormal LKJCholesky NegativeBinomial",
+    "futures": "Future collect_all",
+    "fx": "GraphModule Proxy",
+    "jit": "ScriptFunction",
+    "nn.parallel.scatter_gather": "scatter",
+    "nn.utils.fusion": "fuse_conv_bn_eval",
+    "overrides": "TorchFunctionMode",
+    "profiler": "EventList ProfilerAction emit_nvtx tensorboard_trace_handler",
+    "utils._pytree": "_dict_flatten_with_keys",
+    "utils.data.dataloader": "_MultiProcessingDataLoaderIter",
 }
 
+_FOR_EACH = "abs add addcdiv addcmul clamp_max clamp_min div exp lerp mul neg pow reciprocal sign sqrt sub"
 
-def _no(*args: object, **kwargs: object) -> bool:
-    return False
-
-
-def _nothing(*args: object, **kwargs: object) -> None:
-    return None
-
-
-def _unmarked(target: object = None, *args: object, **options: object) -> object:
-    """A decorator, with or without parentheses, whose mark nothing here would read."""
-    return _unmarked if target is None else target
-
-
-_ANSWERS: dict[str, dict[str, object]] = {
-    "fx": {"wrap": _unmarked},
+# Those that libraries really use, and that do here what they do in PyTorch's eager mode.
+_WORKING: dict[str, dict[str, object]] = {
+    "": {
+        "_assert": functools.partial(check_with, AssertionError),
+        **dict.fromkeys(["_assert_async", "_check", "_check_tensor_all"], functools.partial(check_with, RuntimeError)),
+        **dict.fromkeys(["_check_with", "_check_tensor_all_with"], check_with),
+        **{f"_foreach_{name}{end}": _internals.for_each(name + end) for name in _FOR_EACH.split() for end in ("", "_")},
+        **{f"_foreach_{name}": _internals.for_each(name) for name in ("copy_", "maximum", "minimum", "norm", "zero_")},
+        "_foreach_maximum_": _internals.for_each("clamp_min_"),
+        "_foreach_minimum_": _internals.for_each("clamp_max_"),
+        "legacy_contiguous_format": formats.contiguous_format,
+    },
+    "_C": {"_get_tracing_state": nothing, "_log_api_usage_once": nothing},
+    "_C._nn": {"_parse_to": _internals.parse_to},
+    "compat.compiler": {"mark_static_address": nothing},
+    "distributed": {"is_torchelastic_launched": no},
+    "distributed.constants": {"default_pg_timeout": datetime.timedelta(minutes=30)},
+    "distributed.tensor": dict.fromkeys(["Partial", "Replicate", "Shard"], Description),
+    "distributions.utils": {"_standard_normal": _internals.standard_normal},
+    "fx": {"wrap": unmarked},
+    "jit": {"interface": unmarked, "script_if_tracing": unmarked},
+    "jit.annotations": {name: getattr(typing, name) for name in ("Dict", "List", "Optional", "Tuple")},
+    "nn.modules.module": {"_EXTRA_STATE_KEY_SUFFIX": state.EXTRA, "_IncompatibleKeys": state.IncompatibleKeys},
+    "ops": {"load_library": _internals.load_library},
+    "profiler": {"kineto_available": no},
+    "types": {"Number": int | float | bool},
 }
 
-# The dtypes that tables list: (category, bytes).
+# The dtypes that libraries list in their tables, but that no tensor here can have: (category, bytes).
 _DTYPES = {
-    **dict.fromkeys(["uint16"], (Category.INTEGER, 2)),
+    "uint16": (Category.INTEGER, 2),
     "uint32": (Category.INTEGER, 4),
     "uint64": (Category.INTEGER, 8),
     "complex32": (Category.COMPLEX, 4),
@@ -87,10 +130,10 @@ def add() -> None:
         for name in names.split():
             path = f"{module}.{name}".lstrip(".")
             _add_name(path, functools.partial(_placeholder, path))
-    for module, answers in _ANSWERS.items():
+    for module, working in _WORKING.items():
         _add_module(module)
-        for name, answer in answers.items():
-            _add_name(f"{module}.{name}".lstrip("."), functools.partial(answers.get, name))
+        for name in working:
+            _add_name(f"{module}.{name}".lstrip("."), functools.partial(working.get, name))
     for name, (category, size) in _DTYPES.items():
         _add_name(name, functools.partial(_MissingDtype, name, category, size))
 

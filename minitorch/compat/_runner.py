@@ -18,6 +18,12 @@ def main() -> None:
     """Run the program named on the command line as `python` would, with `torch` meaning minitorch."""
     parser = _parser()
     options = parser.parse_args()
+    if options.install_as_torch:
+        if options.command:
+            parser.error("--install-as-torch runs no script")
+        from . import _shim  # which a run has no need to load
+
+        sys.exit(_shim.install())
     if not options.command:
         parser.error("name the script to run")
     if not options.module and not os.path.exists(options.command[0]):
@@ -38,11 +44,16 @@ def main() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m minitorch",
-        usage="%(prog)s [--check] (script.py | -m module) [arguments ...]",
+        usage="%(prog)s [--check] (script.py | -m module) [arguments ...]\n       %(prog)s --install-as-torch",
         description="Run a PyTorch program, unedited, on minitorch.",
     )
     parser.add_argument("--version", action="version", version=f"minitorch {minitorch.__version__}")
     parser.add_argument("--check", action="store_true", help="warn about common training mistakes")
+    parser.add_argument(
+        "--install-as-torch",
+        action="store_true",
+        help="make pip count torch and torchvision as installed, and a plain `import torch` give minitorch",
+    )
     parser.add_argument("-m", dest="module", action="store_true", help="run a module, as python -m does")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="the script or module, and its own arguments")
     return parser

@@ -12,7 +12,7 @@ from ..backend.namespaces import publish
 if TYPE_CHECKING:
     from ..optim import Optimizer
 
-__all__ = ["GradScaler", "autocast", "is_autocast_enabled"]
+__all__ = ["GradScaler", "autocast", "get_autocast_dtype", "is_autocast_available", "is_autocast_enabled"]
 
 Outputs = TypeVar("Outputs")
 
@@ -40,6 +40,14 @@ class autocast(contextlib.ContextDecorator):
 def is_autocast_enabled(device_type: str = "cuda") -> bool:
     """False, even inside `autocast`."""
     return False
+
+
+is_autocast_available = is_autocast_enabled
+
+
+def get_autocast_dtype(device_type: str) -> dtypes.dtype:
+    """The dtype that `autocast` would permit by default on that kind of device."""
+    return dtypes.bfloat16 if device_type == "cpu" else dtypes.float16
 
 
 class GradScaler:

@@ -8,7 +8,10 @@ from typing import TypeVar, overload
 
 from ..backend.namespaces import publish
 
-__all__ = ["compile", "config", "disable", "is_compiling", "reset"]
+__all__ = [
+    "allow_in_graph", "assume_constant_result", "compile", "config", "disable", "graph_break", "is_compiling",
+    "is_dynamo_compiling", "is_exporting", "reset",
+]  # fmt: skip
 
 Model = TypeVar("Model", bound=Callable[..., object])
 
@@ -29,7 +32,7 @@ def compile(model: Model | None = None, **options: object) -> Model | Callable[[
     return model
 
 
-disable = compile
+disable = allow_in_graph = assume_constant_result = compile
 
 
 def is_compiling() -> bool:
@@ -37,8 +40,14 @@ def is_compiling() -> bool:
     return False
 
 
+is_dynamo_compiling = is_exporting = is_compiling
+
+
 def reset() -> None:
     """Nothing, since nothing was compiled."""
+
+
+graph_break = reset
 
 
 publish(__name__)

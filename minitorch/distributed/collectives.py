@@ -37,6 +37,9 @@ class ReduceOp(enum.Enum):
     PRODUCT = "PROD"
     MIN = "MIN"
     MAX = "MAX"
+    BAND = "BAND"
+    BOR = "BOR"
+    BXOR = "BXOR"
 
 
 type.__setattr__(ReduceOp, "RedOpType", ReduceOp)  # PyTorch's name for the class of the members
@@ -144,6 +147,8 @@ def _combined(job: Job, tensor: Tensor, op: ReduceOp, purpose: str) -> Array:
         raise TypeError(f"op must be a ReduceOp, such as ReduceOp.SUM, but got {op!r}.")
     if array.dtype.kind in {ReduceOp.AVG: "biu", ReduceOp.MIN: "c", ReduceOp.MAX: "c"}.get(op, ""):
         raise ValueError(f"{op} is not defined for {tensor.dtype}. Convert the tensor to floats.")
+    if op in (ReduceOp.BAND, ReduceOp.BOR, ReduceOp.BXOR) and array.dtype.kind not in "iu":
+        raise ValueError(f"{op} combines the bits of integers, but got {tensor.dtype}.")
     if op is ReduceOp.AVG:
         return _arrays.reduced(job, read(constant(array) / job.size, "AVG"), "SUM", f"{purpose} an average")
     return _arrays.reduced(job, array, op.value, purpose)

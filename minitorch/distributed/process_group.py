@@ -9,6 +9,7 @@ import os
 from ._job import DistError, Job
 
 __all__ = [
+    "Backend",
     "DistError",
     "destroy_process_group",
     "get_backend",
@@ -18,9 +19,11 @@ __all__ = [
     "group",
     "init_process_group",
     "is_available",
+    "is_gloo_available",
     "is_initialized",
     "is_mpi_available",
     "is_mpi_launched",
+    "is_nccl_available",
 ]
 
 _LAUNCHER_VARIABLES = ("PMI_RANK", "PMI_PORT", "PMIX_RANK", "OMPI_COMM_WORLD_RANK")
@@ -33,6 +36,12 @@ class group:
     WORLD: Job | None = None
 
 
+class Backend:
+    """The names that `init_process_group` takes. MPI serves for all of them."""
+
+    GLOO, MPI, NCCL = "gloo", "mpi", "nccl"
+
+
 def is_available() -> bool:
     """True: this package is always there. `is_mpi_available` tells whether it can connect processes."""
     return True
@@ -41,6 +50,14 @@ def is_available() -> bool:
 def is_mpi_available() -> bool:
     """Whether mpi4py is installed."""
     return importlib.util.find_spec("mpi4py") is not None
+
+
+def is_nccl_available() -> bool:
+    """False: minitorch does not use that library, though `init_process_group` accepts its name."""
+    return False
+
+
+is_gloo_available = is_nccl_available
 
 
 def is_mpi_launched() -> bool:

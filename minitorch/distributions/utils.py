@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from .. import broadcast_tensors, enable_grad, finfo, get_default_dtype, logaddexp, tensor, zeros_like
 from .._tensor import Tensor
 from ..backend.errors import remedy_for
+from ..backend.namespaces import publish
 
 __all__ = ["broadcast_all", "clamp_probs", "lazy_property", "logits_to_probs", "probs_to_logits"]
 
@@ -67,3 +68,6 @@ def softplus(x: Tensor) -> Tensor:
 def last_dimensions(x: Tensor, count: int) -> Tensor:
     """`x` with its last `count` dimensions merged into one, ready to be reduced."""
     return x.flatten(-count) if count else x.unsqueeze(-1)
+
+
+publish(__name__)

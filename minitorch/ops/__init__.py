@@ -13,3 +13,7 @@ Read `elementwise/pointwise.py` first, then `elementwise/arithmetic.py` and `red
     checks      checks of dimensions, sizes and positions
     fused       a primitive whose forward and backward are each one kernel
 """
+
+from ..backend.namespaces import publish as _publish
+
+_publish(__name__)

@@ -7,10 +7,11 @@ from ..backend.namespaces import publish as _publish
 if _typing.TYPE_CHECKING:
     from . import checkpoint as checkpoint
     from . import data as data
+    from . import flop_counter as flop_counter
     from . import hooks as hooks
 
 _publish(
     __name__,
-    {name: f"utils.{name}" for name in ("_pytree", "checkpoint", "data", "hooks")}
+    {name: f"utils.{name}" for name in ("_pytree", "checkpoint", "data", "flop_counter", "hooks")}
     | {"model_zoo": "compat.hub", "tensorboard": "compat.tensorboard"},
 )

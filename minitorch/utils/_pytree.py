@@ -5,8 +5,8 @@ A class that is registered here is also taken apart by `func`'s transforms.
 
 from __future__ import annotations
 
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import ChainMap, OrderedDict, defaultdict, deque, namedtuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import UnionType
 from typing import Any, TypeAlias
@@ -16,8 +16,8 @@ from ..backend.namespaces import publish
 from ..backend.nests import Container
 
 __all__ = [
-    "Context", "PyTree", "TreeSpec", "register_pytree_node", "tree_all", "tree_any", "tree_flatten", "tree_leaves",
-    "tree_map", "tree_map_only", "tree_structure", "tree_unflatten",
+    "SUPPORTED_NODES", "Context", "LeafSpec", "PyTree", "TreeSpec", "register_pytree_node", "tree_all", "tree_any",
+    "tree_flatten", "tree_leaves", "tree_map", "tree_map_only", "tree_structure", "tree_unflatten",
 ]  # fmt: skip
 
 PyTree: TypeAlias = Any
@@ -33,7 +33,8 @@ def _mapping(make: Callable[[Iterable[Any]], Any]) -> Container:
     return Container(lambda items: (list(items.values()), list(items)), lambda values, keys: make(zip(keys, values)))
 
 
-_BUILT_IN: dict[type, Container] = {
+_BUILT_IN: dict[Any, Container] = {
+    namedtuple: Container(lambda items: (list(items), type(items)), lambda items, kind: kind._make(items)),
     list: _sequence(list),
     tuple: _sequence(tuple),
     dict: _mapping(dict),
@@ -46,10 +47,14 @@ _BUILT_IN: dict[type, Container] = {
 }
 
 
-def _container(kind: Any) -> Container | None:
-    if found := nests.registered.get(kind) or _BUILT_IN.get(kind):
-        return found
-    return _sequence(kind._make) if issubclass(kind, tuple) and hasattr(kind, "_make") else None
+SUPPORTED_NODES = ChainMap(nests.registered, _BUILT_IN)
+
+
+def _get_node_type(tree: PyTree) -> Any:
+    """The key of `tree` in `SUPPORTED_NODES`, if it is a container."""
+    kind = type(tree)
+    is_named_tuple = isinstance(tree, tuple) and hasattr(kind, "_make")
+    return namedtuple if is_named_tuple and kind not in SUPPORTED_NODES else kind
 
 
 def register_pytree_node(
@@ -63,7 +68,7 @@ def register_pytree_node(
     flatten_with_keys_fn: object = None,
 ) -> None:
     """Make instances of `cls` containers. The keyword arguments serve PyTorch's exporter, and change nothing here."""
-    if cls in nests.registered or cls in _BUILT_IN:
+    if cls in SUPPORTED_NODES:
         raise ValueError(f"{cls.__name__} is already registered as a container.")
     nests.registered[cls] = Container(flatten_fn, unflatten_fn)
 
@@ -72,9 +77,9 @@ def register_pytree_node(
 class TreeSpec:
     """A tree without its leaves. The `type` of a leaf is None."""
 
-    type: type | None
-    context: Context
-    children_specs: list[TreeSpec]
+    type: Any = None
+    context: Context = None
+    children_specs: Sequence[TreeSpec] = ()
 
     @property
     def num_leaves(self) -> int:
@@ -93,17 +98,20 @@ class TreeSpec:
         return self._filled(iter(leaves))
 
     def _filled(self, supply: Iterator[Any]) -> PyTree:
-        if self.type is None or (container := _container(self.type)) is None:
+        if self.is_leaf():
             return next(supply)
-        return container.unflatten([child._filled(supply) for child in self.children_specs], self.context)
+        children = [child._filled(supply) for child in self.children_specs]
+        return SUPPORTED_NODES[self.type].unflatten_fn(children, self.context)
 
     def flatten_up_to(self, tree: PyTree) -> list[Any]:
         """What `tree` has in the places of the leaves."""
-        if self.type is None or (container := _container(self.type)) is None:
+        if self.is_leaf():
             return [tree]
         if isinstance(tree, dict) and self.type in (dict, OrderedDict) and tree.keys() == set(self.context):
             tree = self.type((key, tree[key]) for key in self.context)  # the order of the keys is free
-        children, context = container.flatten(tree) if type(tree) is self.type else (None, None)
+        children, context = (
+            SUPPORTED_NODES[self.type].flatten_fn(tree) if _get_node_type(tree) is self.type else (None, None)
+        )
         if children is None or len(children) != len(self.children_specs) or context != self.context:
             raise ValueError(
                 f"The trees differ: expected a {self.type.__name__} of {self.context or len(self.children_specs)}, "
@@ -112,12 +120,15 @@ class TreeSpec:
         return [leaf for spec, child in zip(self.children_specs, children) for leaf in spec.flatten_up_to(child)]
 
 
+LeafSpec = TreeSpec  # which is a leaf's when it is made without arguments
+
+
 def tree_structure(tree: PyTree, is_leaf: _IsLeaf = None) -> TreeSpec:
     """The form of a tree. What is no container is a leaf, and so is whatever `is_leaf` accepts."""
-    if (container := _container(type(tree))) is None or (is_leaf is not None and is_leaf(tree)):
-        return TreeSpec(None, None, [])
-    children, context = container.flatten(tree)
-    return TreeSpec(type(tree), context, [tree_structure(child, is_leaf) for child in children])
+    if (kind := _get_node_type(tree)) not in SUPPORTED_NODES or (is_leaf is not None and is_leaf(tree)):
+        return TreeSpec()
+    children, context = SUPPORTED_NODES[kind].flatten_fn(tree)
+    return TreeSpec(kind, context, [tree_structure(child, is_leaf) for child in children])
 
 
 def tree_flatten(tree: PyTree, is_leaf: _IsLeaf = None) -> tuple[list[Any], TreeSpec]:

@@ -6,10 +6,10 @@ from ..backend.namespaces import publish as _publish
 from . import datasets, io, transforms, utils
 
 if _typing.TYPE_CHECKING:
-    from . import models
+    from . import models, ops
 
-__all__ = ["datasets", "io", "models", "transforms", "utils"]
+__all__ = ["datasets", "io", "models", "ops", "transforms", "utils"]
 
 __version__ = "0.28.0+minitorch"  # the torchvision that it follows
 
-_publish(__name__, {"models": "vision.models"})
+_publish(__name__, {"models": "vision.models", "ops": "vision.ops"})

@@ -7,6 +7,7 @@ from typing import ClassVar
 from minitorch._tensor import Tensor
 from minitorch.backend import devices, dtypes
 from minitorch.backend.errors import remedy_for
+from minitorch.backend.namespaces import publish
 from minitorch.ops.creation.factories import ones, zeros
 from minitorch.ops.neural.normalization import count_batch
 
@@ -111,3 +112,6 @@ class BatchNorm3d(_BatchNorm):
     """Normalize each channel across a batch of shape `(batch, channels, depth, height, width)`."""
 
     _ranks = (5,)
+
+
+publish(__name__, names={"SyncBatchNorm": "nn.parallel.batchnorm"})

@@ -22,6 +22,8 @@ Grads: TypeAlias = tuple[Tensor | None, ...]
 
 @dataclass(frozen=True)
 class Hook:
+    """A function with options. One that has none is stored as it is, since libraries look for their own."""
+
     function: Callback
     with_kwargs: bool = False
     always_call: bool = False
@@ -31,7 +33,7 @@ class Hook:
         return self.function(module, *args) if self.with_module else self.function(*args)
 
 
-Hooks: TypeAlias = dict[int, Hook]
+Hooks: TypeAlias = dict[int, Callback]
 
 before_every_module: Hooks = {}
 after_every_module: Hooks = {}
@@ -48,10 +50,16 @@ class HooksOnDemand:
         return hooks
 
 
+def listed(*dicts: Hooks) -> list[Hook]:
+    """The hooks in those dicts, each with its options."""
+    return [hook if isinstance(hook, Hook) else Hook(hook) for hooks in dicts for hook in hooks.values()]
+
+
 def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: bool) -> RemovableHandle:
     """Put `function` last in `hooks`, or first."""
     handle = add_hook(hooks, function)
-    hooks[handle.id] = Hook(function, **options)
+    if (hook := Hook(function, **options)) != Hook(function):
+        hooks[handle.id] = hook
     for other in list(hooks)[:-1] if prepend else ():
         hooks[other] = hooks.pop(other)
     return handle
@@ -59,10 +67,10 @@ def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: b
 
 def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`module.forward(*args, **kwargs)` between its forward hooks, with its backward hooks put into the graph."""
-    after = [*after_every_module.values(), *module._forward_hooks.values()]
+    after = listed(after_every_module, module._forward_hooks)
     output = None
     try:
-        for hook in [*before_every_module.values(), *module._forward_pre_hooks.values()]:
+        for hook in listed(before_every_module, module._forward_pre_hooks):
             if hook.with_kwargs:
                 args, kwargs = hook(module, args, kwargs) or (args, kwargs)
             elif (replaced := hook(module, args)) is not None:

@@ -12,6 +12,7 @@ from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle
 from minitorch.autograd.grad_mode import no_grad
 from minitorch.backend import devices, dtypes, formats
+from minitorch.backend.namespaces import publish
 from minitorch.ops.api import Structured
 from minitorch.ops.elementwise.convert import destination
 from minitorch.ops.history import clear_grads
@@ -456,3 +457,6 @@ def register_module_forward_hook(
 ) -> RemovableHandle:
     """`register_forward_hook` for all modules at once, for debugging and profiling."""
     return attach(after_every_module, hook, with_kwargs=with_kwargs, always_call=always_call)
+
+
+publish(__name__)

@@ -15,7 +15,7 @@ from minitorch.ops.api import Structured
 from ..parameter import Parameter, Uninitialized
 
 if TYPE_CHECKING:
-    from .hooks import Hook
+    from .hooks import Callback
     from .module import Module
 
 EXTRA = "_extra_state"
@@ -41,7 +41,7 @@ def _own_state(module: Module) -> Iterator[tuple[str, Any]]:
         yield EXTRA, module.get_extra_state()
 
 
-def _hooks(module: Module, name: str) -> list[Hook]:
+def _hooks(module: Module, name: str) -> list[Callback]:
     """Those in one of the module's dicts, without making the dict."""
     return list(vars(module).get(name, {}).values())
 
@@ -127,7 +127,7 @@ def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool) 
     return keys
 
 
-def _post_hooks(module: Module) -> Iterator[tuple[Module, Hook]]:
+def _post_hooks(module: Module) -> Iterator[tuple[Module, Callback]]:
     """The innermost first."""
     for child in module.children():
         yield from _post_hooks(child)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish
+from minitorch.nn.modules.hooks import listed
 from minitorch.ops.creation.factories import ones_like
 from minitorch.ops.random.draws import rand, rand_like
 from minitorch.ops.reduction.norms import vector_norm
@@ -65,6 +66,15 @@ class BasePruningMethod:
         method(module, ())
         return method
 
+    def remove(self, module: Module) -> None:
+        """Put the zeros into the parameter, and drop the mask. The hook is left for the caller to take off."""
+        name = self._tensor_name
+        parameter = getattr(module, f"{name}_orig")
+        parameter.data = parameter.data * getattr(module, f"{name}_mask")
+        delattr(module, f"{name}_orig")
+        delattr(module, f"{name}_mask")
+        setattr(module, name, parameter)
+
     def _narrowed(self, scores: Tensor, mask: Tensor) -> Tensor:
         left: Any = ...
         if self.PRUNING_TYPE == "unstructured":
@@ -82,10 +92,10 @@ def _scores(tensor: Tensor, given: Tensor | None) -> Tensor:
     return (tensor if given is None else given).detach()
 
 
-def _pruners(module: Module) -> dict[str, int]:
-    """For each pruned tensor of `module` itself, the key of its hook."""
-    hooks = {key: hook.function for key, hook in module._forward_pre_hooks.items()}
-    return {hook._tensor_name: key for key, hook in hooks.items() if isinstance(hook, BasePruningMethod)}
+def _pruners(module: Module) -> dict[str, tuple[int, BasePruningMethod]]:
+    """For each pruned tensor of `module` itself, its hook's key and the hook."""
+    hooks = {key: hook.function for key, hook in zip(module._forward_pre_hooks, listed(module._forward_pre_hooks))}
+    return {hook._tensor_name: (key, hook) for key, hook in hooks.items() if isinstance(hook, BasePruningMethod)}
 
 
 def _extremes(scores: Tensor, amount: Amount, largest: bool = False) -> Tensor:
@@ -212,12 +222,9 @@ def remove(module: Layer, name: str) -> Layer:
     """Make a pruned parameter an ordinary one that has the zeros, and drop its mask."""
     if name not in _pruners(module):
         raise ValueError(f"'{name}' of {type(module).__name__} is not pruned.")
-    del module._forward_pre_hooks[_pruners(module)[name]]
-    parameter = getattr(module, f"{name}_orig")
-    parameter.data = parameter.data * getattr(module, f"{name}_mask")
-    delattr(module, f"{name}_orig")
-    delattr(module, f"{name}_mask")
-    setattr(module, name, parameter)
+    key, method = _pruners(module)[name]
+    method.remove(module)
+    del module._forward_pre_hooks[key]
     return module
 
 

@@ -69,6 +69,11 @@ ROWS = [
     factory("eye", 2, 3),
     factory("arange", 1, 2, 0.3),
     factory("linspace", -1, 2, 7),
+    *(
+        factory(f"{name}_window", *arguments)
+        for name in ("bartlett", "blackman", "hamming", "hann", "kaiser")
+        for arguments in [(6,), (5, False), (1,)]
+    ),
     factory("logspace", -1, 2, 7, base=2),
     Row("range", "", closed_range),
     Row("empty", "", lambda t: t.empty(2, 3).fill_(1)),

@@ -57,6 +57,11 @@ ROWS = [
     ),
     Row("corrcoef", "bd"),
     Row("diff", "ad", complex=True),
+    Row("stft", "ae,b", lambda t, x, w: t.stft(x, 4, 2, 3, w, return_complex=True), named=False),
+    Row("stft uncentred", "e,c", lambda t, x, w: x.stft(4, 1, 4, w, False, "constant", True, False, False)),
+    Row("istft", "bd,bd,c", lambda t, x, y, w: t.istft(t.complex(x, y), 4, 2, window=w), positive, named=False),
+    Row("gradient", "bd", lambda t, x: t.gradient(x, spacing=0.5, dim=-1), named=False),
+    Row("gradient", "d", lambda t, x: t.gradient(x, spacing=[(x * x + 1).cumsum(0)], edge_order=2), named=False),
     Row("diff twice, extended", "ab,ab", lambda t, x, y: x.diff(2, 0, prepend=y, append=y)),
     *(
         Row(name, "ad,d", lambda t, y, x, name=name: getattr(t, name)(y, x.msort()), named=False)

@@ -1,7 +1,8 @@
 """The methods that reduce, scan and sort along dimensions."""
 
+from ...ops.linalg import spectrogram
 from ...ops.neural import softmax
-from ...ops.reduction import counting, extremes, norms, product, quantiles, scan, sorting, statistics, sums
+from ...ops.reduction import calculus, counting, extremes, norms, product, quantiles, scan, sorting, statistics, sums
 
 
 class ReducingMethods:
@@ -41,7 +42,9 @@ class ReducingMethods:
     cummax = scan.cummax
     cummin = scan.cummin
     logcumsumexp = scan.logcumsumexp
-    diff = scan.diff
+    diff = calculus.diff
+    stft = spectrogram.stft
+    istft = spectrogram.istft
 
     sort = sorting.sort
     argsort = sorting.argsort

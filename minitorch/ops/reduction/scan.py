@@ -1,4 +1,4 @@
-"""Running results along a dimension, and differences between neighbours."""
+"""Running results along a dimension."""
 
 from __future__ import annotations
 
@@ -18,22 +18,16 @@ from ...core.state import Value
 from ...kernels.reduction import scans
 from ...kernels.reduction.scans import stretch
 from ..api import op
-from ..checks import axis_of, integer
+from ..checks import axis_of
 from ..elementwise.compare import _where
 from ..elementwise.pointwise import _exp
-from ..indexing.brackets import _slice
-from ..operands import inexact
-from ..shape.join import cat
-from ..shape.reshaping import _reshape
 from .selection import locate, require_ordered, values_at
 from .sums import _accumulating
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-__all__ = [
-    "cummax", "cummin", "cumprod", "cumsum", "cumulative_trapezoid", "diff", "logcumsumexp", "trapezoid", "trapz",
-]  # fmt: skip
+__all__ = ["cummax", "cummin", "cumprod", "cumsum", "logcumsumexp"]
 
 _shifted: Primitive = Primitive(
     "shifted",
@@ -146,65 +140,3 @@ def cummax(input: Tensor, dim: int) -> return_types.Selection:
 def cummin(input: Tensor, dim: int) -> return_types.Selection:
     """The smallest element so far along `dim`, as `(values, indices)`. The latest of any ties is chosen."""
     return _best_so_far(return_types.cummin, np.minimum, input, dim)
-
-
-def _neighbours(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """All but the last along `axis`, and all but the first."""
-    return _slice(x, stretch(axis, None, -1)), _slice(x, stretch(axis, 1, None))
-
-
-@op
-def diff(
-    input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
-) -> Tensor:
-    """`input[i + 1] - input[i]` along `dim`, `n` times over, after joining on `prepend` and `append`.
-
-    For booleans it is whether neighbours differ.
-    """
-    if not input.ndim or integer(n, "n") < 0:
-        raise RuntimeError(
-            f"diff() needs at least one dimension and n >= 0, but got shape {input._array.shape}, n={n}."
-        )
-    axis = axis_of(dim, input.ndim)
-    if not n:
-        return basics.copy(input, "C")
-    if prepend is not None or append is not None:
-        input = cat([part for part in (prepend, input, append) if part is not None], axis)
-    for _ in range(n):
-        earlier, later = _neighbours(input, axis)
-        input = later != earlier if input.dtype is dtypes.bool_ else later - earlier
-    return input
-
-
-def _trapezoids(y: Tensor, x: Tensor | None, dx: float | None, dim: int) -> tuple[Tensor, int]:
-    """The area of each trapezoid, and the dimension, counted from the back, along which they lie."""
-    if not y.ndim:
-        raise IndexError("The trapezoid rule needs a tensor with at least one dimension.")
-    if x is not None and dx is not None:
-        raise TypeError("The trapezoid rule takes the points x or their spacing dx, but got both.")
-    axis = axis_of(dim, y.ndim)
-    back = axis - y.ndim
-    left, right = _neighbours(inexact(y), axis)
-    if x is None:
-        return (left + right) * ((1 if dx is None else dx) / 2), back
-    if x.ndim == 1:
-        x = _reshape(x, (len(x), *[1] * (-back - 1)))
-    if x.ndim < -back or x.shape[back] != y.shape[back]:
-        raise RuntimeError(f"The trapezoid rule needs one x for each of the {y.shape[back]} values along dim={dim}.")
-    return (left + right) * diff(x, dim=back) / 2, back
-
-
-@op
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1) -> Tensor:
-    """The area under straight lines through the values `y`, taken at the points `x` or `dx` apart (1 by default)."""
-    areas, along = _trapezoids(y, x, dx, dim)
-    return areas.sum(along)
-
-
-trapz = trapezoid
-
-
-@op
-def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1) -> Tensor:
-    """`trapezoid` from the first point up to each later one."""
-    return cumsum(*_trapezoids(y, x, dx, dim))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.context import BaseContext
 from typing import Any, Generic, Self, TypeVar
 
+from ...backend.namespaces import publish
 from ...ops.random.generator import Generator
 from ._fetching import Fetcher
 from ._worker import Job, get_worker_info
@@ -143,6 +144,9 @@ class _Epoch:
         return len(self._loader)
 
 
+_BaseDataLoaderIter = _Epoch  # PyTorch's name, by which Lightning knows what it cannot pickle
+
+
 def _check_order(
     dataset: object, batch_size: int | None, shuffle: bool, sampler: bool, batch_sampler: bool, drop_last: bool
 ) -> None:
@@ -164,3 +168,6 @@ def _check_workers(num_workers: int, timeout: float, **options: Any) -> None:
             raise ValueError(f"{name} applies only to workers. Set num_workers above 0, or leave it out.")
     if options["prefetch_factor"] is not None and options["prefetch_factor"] < 1:
         raise ValueError(f"prefetch_factor must be at least 1, but got {options['prefetch_factor']}.")
+
+
+publish(__name__)

@@ -1,4 +1,4 @@
-"""DenseNet (Huang, Liu, van der Maaten and Weinberger, 2016): a layer sees the results of all before it in its block."""
+"""DenseNet (Huang, Liu, van der Maaten and Weinberger, 2016): a layer sees all the earlier results in its block."""
 
 from __future__ import annotations
 

@@ -10,16 +10,16 @@ from ._weights import WeightsEnum, builder, imagenet
 
 __all__ = [
     "ResNet",
-    "ResNet101_Weights",
-    "ResNet152_Weights",
     "ResNet18_Weights",
     "ResNet34_Weights",
     "ResNet50_Weights",
-    "resnet101",
-    "resnet152",
+    "ResNet101_Weights",
+    "ResNet152_Weights",
     "resnet18",
     "resnet34",
     "resnet50",
+    "resnet101",
+    "resnet152",
 ]
 
 
