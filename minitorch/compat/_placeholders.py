@@ -102,7 +102,7 @@ def _refusal(name: str) -> NotImplementedError:
 
 
 def _placeholder(path: str) -> type:
-    shown = f"torch.{path}".replace("torch.vision", "torchvision").replace(".compat.", ".")
+    shown = f"torch.{path}".replace("compat.attention", "nn.attention").replace("compat.compiler", "_dynamo")
 
     def refuse(cls: type, *args: object, **kwargs: object) -> NoReturn:
         raise _refusal(shown)

@@ -34,14 +34,16 @@ def set_dir(d: str | os.PathLike[str]) -> None:
 
 
 def download_url_to_file(
-    url: str, dst: str | os.PathLike[str], hash_prefix: str | None = None, progress: bool = True
+    url: str = "", dst: str | os.PathLike[str] = "", hash_prefix: str | None = None, progress: bool = True
 ) -> None:
     """Download a file, whose SHA-256 must start with `hash_prefix`. A failure leaves `dst` as it was."""
+    if not (url and dst):
+        raise TypeError("download_url_to_file() needs a url, and dst, the path to save it at.")
     fetch(url, Path(dst).expanduser(), hash_prefix or "", 30, progress)
 
 
 def load_state_dict_from_url(
-    url: str,
+    url: str = "",
     model_dir: str | os.PathLike[str] | None = None,
     map_location: Any = None,
     progress: bool = True,
@@ -54,6 +56,8 @@ def load_state_dict_from_url(
     With `check_hash`, its SHA-256 must start with the digits in its name. `weights_only=False` lets it run any code.
     """
     name = file_name or PurePosixPath(urlparse(url).path).name
+    if not name:
+        raise ValueError(f"Expected the URL of a file, but got {url!r}.")
     digits = HASH_REGEX.search(name) if check_hash else None
     path = Path(model_dir or Path(get_dir(), "checkpoints"), name)
     download([url], path, digits[1] if digits else None, progress=progress)

@@ -6,10 +6,12 @@ its last tensor is.
 
 from __future__ import annotations
 
+import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from .freeing import free_in_turn
 from .state import TensorState, tick
 
 if TYPE_CHECKING:
@@ -42,6 +44,9 @@ class Node:
     hooks: dict[int, Hook] | None = None
     holder: weakref.ref[Tensor] | None = None  # the tensor, if any, that keeps this gradient as `.grad`
     dated = 0  # for a node made after the event that it stands for, the time of that event
+
+    if sys.platform == "emscripten":
+        __del__ = free_in_turn
 
     def __init__(self, name: str, parents: Sequence[Node | None], output: Array | None) -> None:
         """A node for the array `output`, or if that is None, for several outputs that each have an `OutputNode`."""

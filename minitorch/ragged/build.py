@@ -77,4 +77,4 @@ def from_ids(ids: Array, total: int, count: int | None, name: str, count_name: s
         count = int(ids[-1]) + 1 if total else 0
     count = size_from(count, count_name)
     require_all(ids < count, ids, name, f"be below {count_name}, {count}")
-    return Partition(np.searchsorted(ids, np.arange(count + 1, like=ids)).astype(np.int64, copy=False), total)
+    return Partition(np.searchsorted(ids, np.arange(count + 1, like=ids)), total)

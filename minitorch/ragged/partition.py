@@ -16,7 +16,7 @@ class Partition:
     """
 
     def __init__(self, splits: Array, total: int, width: int | None = None) -> None:
-        self.splits = splits
+        self.splits = splits.astype(np.int64, copy=False)  # NumPy's own positions have 32 bits under Pyodide
         self.total = total  # the last split, kept here because reading it from a GPU means waiting for it
         self.width = width
 

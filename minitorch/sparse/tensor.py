@@ -67,7 +67,7 @@ class SparseTensor(Sparse):
         if positions.ndim != 2:
             raise ValueError(f"indices must be a matrix with a row for each value, but has shape {positions.shape}.")
         check(positions, tuple(self._entries.shape), tuple(self.shape), ValueError)
-        self._positions = positions
+        self._positions = positions.astype(np.int64, copy=False)
 
     @property
     def dense_shape(self) -> Tensor:

@@ -115,8 +115,8 @@ def _layout(lengths: Array) -> tuple[Array, Array, Array]:
 
 
 def _packed(data: Tensor, steps: Array, order: Array | None) -> PackedSequence:
-    sorted_indices = None if order is None else tensor(order, device=data.device)
-    return PackedSequence(data, tensor(np.bincount(steps), device="cpu"), sorted_indices)
+    sorted_indices = None if order is None else tensor(order, dtype=int64, device=data.device)
+    return PackedSequence(data, tensor(np.bincount(steps), dtype=int64, device="cpu"), sorted_indices)
 
 
 def pack_rows(values: Tensor, lengths: Sequence[int]) -> tuple[PackedSequence, Array]:
@@ -180,7 +180,7 @@ def pad_packed_sequence(
     # Unless sorting has to be undone, PyTorch's result lies in memory step by step, whatever batch_first says.
     by_sequence = batch_first and sequence.sorted_indices is not None
     padded = _placed(sequence.data, steps, sequences, shape, by_sequence, padding_value)
-    lengths = tensor(np.bincount(sequences), device="cpu")
+    lengths = tensor(np.bincount(sequences), dtype=int64, device="cpu")
     return padded.transpose(0, 1) if batch_first and not by_sequence else padded, lengths
 
 

@@ -2,12 +2,18 @@
 
 import multiprocessing
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
+import zipfile
 from pathlib import Path
 
 import pytest
+
+import minitorch
+from minitorch import nn
+from minitorch.compat import _shim
 
 ROOT = Path(__file__).parents[2]
 
@@ -119,3 +125,68 @@ def test_check_warns_about_mistakes(python, flags):
     """
     result = python(source, "-m", "minitorch", *flags, "course/main.py")
     assert (result.returncode, "main.py:4" in result.stderr) == (0, bool(flags))
+
+
+def test_placeholders_exist_only_under_the_alias_and_refuse_to_be_used(python):
+    source = """
+        import importlib, importlib.util, minitorch
+        print(hasattr(minitorch, "fx"), hasattr(minitorch.cuda, "Stream"), importlib.util.find_spec("minitorch.fx"))
+        minitorch.compat.install()
+        from minitorch.compat._placeholders import _PLACEHOLDERS, _WORKING
+        for path, names in [*((path, names.split()) for path, names in _PLACEHOLDERS.items()), *_WORKING.items()]:
+            module = importlib.import_module(f"torch.{path}".rstrip("."))
+            assert all(hasattr(module, name) for name in names), path
+
+        import torch
+        from torch.distributed.tensor import DTensor
+        from torch.nn.attention.flex_attention import flex_attention
+
+        class Mine(DTensor):
+            def method(self, other: DTensor | None) -> torch.futures.Future[int]: ...
+
+        assert not isinstance(torch.ones(1), DTensor) and torch.finfo(torch.float8_e4m3fn).max == 448
+        for use in (Mine, flex_attention, lambda: torch.ones(1).to(torch.float8_e5m2)):
+            try:
+                use()
+            except NotImplementedError as error:
+                print(str(error).partition(" by minitorch")[0])
+    """
+    assert printed(python(source, "course/main.py")) == [
+        "False False None",
+        "torch.distributed.tensor.DTensor is not supported",
+        "torch.nn.attention.flex_attention.flex_attention is not supported",
+        "torch.float8_e5m2 is not supported",
+    ]
+
+
+def test_what_is_stored_under_the_alias_loads_without_it(python, tmp_path):
+    source = """
+        import pickle, torch
+        things = [torch.ones(1), torch.nn.Parameter(torch.ones(1)), torch.nn.Linear(1, 1), torch.Size([1])]
+        print(type(things[0]).__module__, type(things[1]).__module__)
+        open("plain", "wb").write(pickle.dumps(things))
+        torch.save(things, "saved")
+    """
+    assert printed(python(source)) == ["torch torch.nn.parameter"]
+    for things in (
+        pickle.loads((tmp_path / "plain").read_bytes()),
+        minitorch.load(tmp_path / "saved", weights_only=False),
+    ):
+        assert list(map(type, things)) == [minitorch.Tensor, nn.Parameter, nn.Linear, minitorch.Size]
+
+
+@pytest.mark.parametrize("first", ["torch.nn.functional", "torchvision.models"])
+def test_the_two_packages_lead_to_minitorch(python, tmp_path, first):
+    for name in ("torch", "torchvision"):
+        with zipfile.ZipFile(_shim.build_wheel(name, tmp_path)) as wheel:
+            wheel.extractall(tmp_path / "course")
+    (metadata,) = (tmp_path / "course").glob("torch-*+minitorch.dist-info/METADATA")
+    assert "Private :: Do Not Upload" in metadata.read_text()
+    source = f"import {first}, torch, torchvision; print(torch.__name__, torchvision.__name__, torch.ones(1).shape)"
+    assert printed(python(source, "course/main.py")) == ["minitorch minitorch.vision torch.Size([1])"]
+
+
+def test_they_are_not_installed_over_the_real_pytorch(python, tmp_path):
+    (tmp_path / "torch.py").touch()
+    result = python("", "-m", "minitorch", "--install-as-torch")
+    assert (result.returncode, "The real torch is installed" in result.stderr) == (1, True)

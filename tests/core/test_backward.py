@@ -1,4 +1,5 @@
 import gc
+import inspect
 import threading
 import weakref
 
@@ -7,6 +8,7 @@ import pytest
 
 import minitorch
 from minitorch.core import state
+from minitorch.core.freeing import free_in_turn
 from minitorch.core.primitive import Primitive
 from minitorch.core.state import wrap
 
@@ -162,3 +164,20 @@ def test_a_write_is_noticed_although_another_thread_finishes_an_older_one(monkey
     state.Version().bump()
     with pytest.raises(RuntimeError, match="inplace"):
         losses[0].backward()
+
+
+def test_nodes_that_are_freed_in_turn_need_no_deep_stack():
+    depths = []
+
+    class Link:
+        def __del__(self):
+            depths.append(len(inspect.stack(0)))
+            free_in_turn(self)
+
+    chain = None
+    for _ in range(50):
+        link, link.before = Link(), chain
+        chain = link
+    del chain, link
+    assert len(depths) == 50
+    assert max(depths) - min(depths) == 2

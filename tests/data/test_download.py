@@ -2,13 +2,17 @@
 
 import hashlib
 import http.server
+import io
 import json
 import threading
 
 import pytest
 
+import minitorch
+from minitorch import hub
 from minitorch._download import DownloadError, cache_folder, download
 from minitorch.examples.bigram import cli, datasets
+from minitorch.vision import models
 
 SPLIT = [["will it rain", "weather"], ["play a song", "music"]] * 10
 BODY = json.dumps({"train": SPLIT, "val": SPLIT[:4], "test": SPLIT[:6], "oos_test": [["what", "oos"]]}).encode()
@@ -22,6 +26,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_error(404)
         elif self.path == "/silent":
             self.server.finished.wait(30)
+        elif self.path in self.server.files:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(self.server.files[self.path])
         else:
             self.send_response(200)
             self.send_header("Content-Length", str(len(BODY)))
@@ -37,6 +45,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.requests, server.finished = f"http://127.0.0.1:{server.server_port}", [], threading.Event()
+        server.files = {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.finished.set()
@@ -91,3 +100,51 @@ def test_the_dataset_flag(server, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.endswith("examples 6\nmacro-f1 1.0000\naccuracy 1.0000\n")
     assert (cache_folder() / "clinc150" / "data_full.json").read_bytes() == BODY
     assert len(server.requests) == 2
+
+
+@pytest.fixture
+def published(server, tmp_path, monkeypatch):
+    """Puts a state dict on the server, under a name that ends in the start of its hash, and gives the URL."""
+    monkeypatch.setenv("MINITORCH_HOME", str(tmp_path))
+    monkeypatch.delenv("TORCH_HOME", raising=False)
+
+    def publish(state, digits=None):
+        minitorch.save(state, file := io.BytesIO())
+        path = f"/model-{digits or hashlib.sha256(file.getvalue()).hexdigest()[:8]}.pth"
+        server.files[path] = file.getvalue()
+        return server.url + path
+
+    return publish
+
+
+def test_weights_are_downloaded_once_with_a_progress_bar(published, server, monkeypatch, capsys):
+    state, weights = models.squeezenet1_1().state_dict(), models.SqueezeNet1_1_Weights.DEFAULT
+    monkeypatch.setattr(weights.value, "url", published(state))
+    minitorch.testing.assert_close(models.squeezenet1_1(weights=weights).state_dict(), state)
+    assert "model-" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="weights='IMAGENET1K_V1'"):
+        minitorch.testing.assert_close(models.squeezenet1_1(pretrained=True).state_dict(), state)
+    assert len(server.requests) == 1
+
+
+def test_weights_with_another_hash_are_refused_and_not_kept(published, monkeypatch, tmp_path):
+    monkeypatch.setattr(models.SqueezeNet1_1_Weights.DEFAULT.value, "url", published({}, "0123abcd"))
+    with pytest.raises(DownloadError, match="not 0123abcd"):
+        models.squeezenet1_1(weights="DEFAULT", progress=False)
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+def test_the_names_of_the_classes_are_downloaded_when_asked_for(published, server, monkeypatch):
+    server.files["/names"] = b"tench\ngoldfish"
+    source = server.url + "/names", hashlib.sha256(server.files["/names"]).hexdigest()
+    monkeypatch.setattr(models._weights, "_CATEGORIES", source)
+    assert models._weights.imagenet("any", 1, 1, 1).meta["categories"] == ["tench", "goldfish"]
+
+
+def test_the_hub_checks_a_hash_only_if_asked(published, tmp_path):
+    url = published({"w": minitorch.ones(1)}, "0123abcd")
+    assert hub.load_state_dict_from_url(url, progress=False)["w"] == 1
+    with pytest.raises(DownloadError, match="not 0123abcd"):
+        hub.download_url_to_file(url, tmp_path / "copy", "0123abcd", progress=False)
+    hub.download_url_to_file(url, tmp_path / "copy", progress=False)
+    assert (tmp_path / "copy").read_bytes() == (tmp_path / "hub/checkpoints/model-0123abcd.pth").read_bytes()

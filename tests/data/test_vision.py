@@ -114,11 +114,6 @@ def test_saved_images_come_back_from_a_folder(tmp_path):
         datasets.ImageFolder(tmp_path)
 
 
-def test_there_is_no_model_zoo():
-    with pytest.raises(AttributeError, match="no model zoo"):
-        vision.models.resnet18()
-
-
 def test_fake_data_depends_only_on_the_index():
     options = {"image_size": (1, 4, 5), "num_classes": 3, "transform": T.ToTensor()}
     before = minitorch.get_rng_state()

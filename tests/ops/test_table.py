@@ -154,8 +154,8 @@ def test_strings_are_taken_or_refused_on_purpose(row):
 
 # The operations that take a dtype which PyTorch refuses.
 TAKE_MORE = {
-    "float16": r"cdist|stft.*|special\.(airy_ai|.*bessel_..|.*_polynomial_.*|erfcx|log_ndtr|ndtri|zeta)",
-    "bool": r"addcmul|bucketize|searchsorted|clamp|clip|cumprod_|cumsum_|spmm|trace|corrcoef|cov$|"
+    "float16": r"cdist|special\.(airy_ai|.*bessel_..|.*_polynomial_.*|erfcx|log_ndtr|ndtri|zeta)",
+    "bool": r"addcmul|bucketize|searchsorted|clamp|clip|cumprod_|cumsum_|spmm|trace|corrcoef|cov$|gradient|"
     r"trapz|trapezoid|cumulative_trapezoid|mvlgamma|special\.multigammaln",
 }
 

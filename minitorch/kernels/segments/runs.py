@@ -121,6 +121,11 @@ def first_extremes(table: _Array, splits: _Indices, largest: bool) -> _Indices:
     return np.where(first < count, first, -1)
 
 
+def _as_intp(counts: _Indices) -> _Indices:
+    """`reduceat` and `repeat` refuse int64 where addresses have 32 bits, as under Pyodide."""
+    return counts.astype(np.intp, copy=False)
+
+
 def _fold(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Array) -> None:
     """Combine each segment's rows into `out`, which starts out full of the neutral element."""
     step = max(1, _CHUNK_ELEMENTS // max(1, math.prod(out.shape[1:])))
@@ -133,7 +138,7 @@ def _fold_numbers(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Arra
     """`reduceat` is quick on a vector, but wrong for empty segments, so it never sees those."""
     filled = np.flatnonzero(splits[1:] > splits[:-1])
     values = read(slice(splits[0], splits[-1]))
-    out[filled] = combine.reduceat(values, splits[filled] - splits[0], dtype=out.dtype)
+    out[filled] = combine.reduceat(values, _as_intp(splits[filled] - splits[0]), dtype=out.dtype)
 
 
 def _fold_in_lockstep(combine: np.ufunc, read: _Reader, splits: _Indices, out: _Array) -> None:
@@ -218,7 +223,7 @@ def segment_ids(splits: _Indices, total: int) -> _Indices:
     [0, 0, 2]
     """
     if isinstance(splits, np.ndarray):
-        return np.repeat(np.arange(len(splits) - 1), splits[1:] - splits[:-1])
+        return np.repeat(np.arange(len(splits) - 1, dtype=np.int64), _as_intp(splits[1:] - splits[:-1]))
     # `repeat` would have to wait for the device to learn the size of its result.
     return np.searchsorted(splits[1:], np.arange(total, like=splits), side="right")
 
@@ -234,7 +239,7 @@ def splits_of(lengths: _Indices) -> _Indices:
 def repeat_rows(table: _Array, splits: _Indices, total: int) -> _Array:
     """Row i of the table, once for each element of segment i."""
     if isinstance(table, np.ndarray):
-        return table.repeat(splits[1:] - splits[:-1], 0)
+        return table.repeat(_as_intp(splits[1:] - splits[:-1]), 0)
     return table.take(segment_ids(splits, total), 0)
 
 

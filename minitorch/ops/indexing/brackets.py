@@ -44,7 +44,9 @@ _slice = Primitive(
 
 
 from_front = Primitive("from_front", lambda positions, size: positions % size, Trait.ELEMENTWISE)
-_nonzero = Primitive("nonzero", lambda x: np.nonzero(x), Trait.DYNAMIC_SHAPE)
+_nonzero = Primitive(
+    "nonzero", lambda x: tuple(each.astype(np.int64, copy=False) for each in np.nonzero(x)), Trait.DYNAMIC_SHAPE
+)
 
 # From about this many elements on, adding up a gradient row by row beats adding each element on its own.
 _MANY_ELEMENTS = 2**12

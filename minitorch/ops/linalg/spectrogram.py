@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...backend import dtypes
 from ..api import op
 from ..checks import require_all
 from ..creation.factories import tensor
@@ -71,8 +72,11 @@ def stft(
         raise RuntimeError("stft() of a real signal needs return_complex=True.")
     if (onesided and is_complex) or (center and align_to_window is not None):
         raise RuntimeError("stft() cannot be onesided for complex values, and align_to_window needs center=False.")
-    if input.ndim not in (1, 2) or not (input.is_complex() or input.is_floating_point()):
-        raise RuntimeError(f"stft() takes floats of ([batch,] samples), but got {input.dtype} of {tuple(input.shape)}.")
+    if input.ndim not in (1, 2) or not input.numel() or input.dtype.to_real() not in (dtypes.float32, dtypes.float64):
+        raise RuntimeError(
+            f"stft() takes ([batch,] samples) in single or double precision, but got {input.dtype} of "
+            f"{tuple(input.shape)}."
+        )
     if center:
         input = _padded(input, n_fft // 2, n_fft // 2, pad_mode)
     elif align_to_window:
@@ -102,7 +106,7 @@ def istft(
 
     It is `Σ window * frame / Σ window²` over the frames that overlap at each sample.
     """
-    if not input.is_complex() or input.ndim not in (2, 3) or not input.numel():
+    if not input.is_complex() or 0 in (input.size(-2), input.numel()) or input.ndim > 3:
         raise RuntimeError(
             f"istft() takes complex ([batch,] frequencies, frames), but got {input.dtype} of {tuple(input.shape)}."
         )

@@ -66,15 +66,13 @@ def gradient(
     spacings = spacing if isinstance(spacing, Sequence) else [1 if spacing is None else spacing] * len(axes)
     if len(spacings) != len(axes) or len(set(axes)) < len(axes):
         raise RuntimeError(f"gradient() needs a spacing for each of the distinct dimensions {axes}, but got {spacing}.")
-    if edge_order not in (1, 2) or any(not input.ndim or input.shape[axis] <= edge_order for axis in axes):
+    if edge_order not in (1, 2) or any(input.size(axis) <= edge_order for axis in axes):
         raise RuntimeError(
             f"gradient() needs an edge_order of 1 or 2, and more samples than that, but got {edge_order} for shape "
             f"{tuple(input.shape)}."
         )
-    if not input.dtype.is_signed:
-        raise RuntimeError(
-            f"gradient() does not take {input.dtype}, whose differences cannot be negative. Use .float()."
-        )
+    if input.dtype is dtypes.uint8:
+        raise RuntimeError("gradient() does not take uint8, whose differences cannot be negative. Use .float().")
     along_last = (_slopes(inexact(input).movedim(axis, -1), each, edge_order) for axis, each in zip(axes, spacings))
     return tuple(slopes.movedim(-1, axis) for slopes, axis in zip(along_last, axes))
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import multiprocessing
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.context import BaseContext
 from typing import Any, Generic, Self, TypeVar
@@ -20,6 +23,8 @@ from .sampler import BatchSampler, RandomSampler, Sampler, SequentialSampler, dr
 __all__ = ["DataLoader", "Dataset", "Sampler", "default_collate", "default_convert", "get_worker_info"]
 
 T_co = TypeVar("T_co", covariant=True)
+
+_HAS_PROCESSES = sys.platform not in ("emscripten", "wasi")
 
 # The samplers are built from these, so a later change would have no effect.
 _FIXED = ("dataset", "batch_size", "sampler", "batch_sampler", "drop_last", "persistent_workers")
@@ -108,7 +113,9 @@ class DataLoader(Generic[T_co]):
             return _Epoch(self, self._pool.begin(self._keys()))
         fetcher = Fetcher(self.dataset, self.collate_fn, self.batch_sampler is not None, self._stream())
         seed = draw_seed(self.generator)  # also without workers, so that their number changes no later draw
-        if not self.num_workers:
+        if self.num_workers and not _HAS_PROCESSES:
+            _say_there_are_no_workers()
+        if not self.num_workers or not _HAS_PROCESSES:
             return _Epoch(self, fetcher.batches(self._keys()))
         job = Job(fetcher, self.worker_init_fn, self.num_workers, seed)
         context = self.multiprocessing_context or multiprocessing.get_context()
@@ -125,6 +132,11 @@ class DataLoader(Generic[T_co]):
         if not isinstance(self.dataset, IterableDataset):
             return None
         return self.dataset if self.batch_size is None else BatchSampler(self.dataset, self.batch_size, self.drop_last)
+
+
+@functools.cache  # so that it is said once
+def _say_there_are_no_workers() -> None:
+    warnings.warn("A browser has no processes, so DataLoader runs without the workers asked for.", stacklevel=3)
 
 
 class _Epoch:
