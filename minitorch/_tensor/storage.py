@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ..backend import devices, dtypes, formats, shared
+from ..backend.namespaces import publish
 from ..backend.spelling import qualified
 from ..core.basics import constant
 from ..core.mode import read
@@ -18,6 +19,7 @@ from ..ops.creation import factories
 if TYPE_CHECKING:
     from . import Tensor
 
+__all__ = ["TypedStorage", "UntypedStorage"]
 
 _whole_memory = Primitive("whole_memory", lambda x, dtype: formats.owner(x).ravel("K").view(dtype), Trait.ALIAS)
 
@@ -154,3 +156,6 @@ def share_memory_(input: Tensor) -> Tensor:
     if not is_shared(input):
         input.data = constant(shared.shared_copy(read(input, "share_memory_()")))
     return input
+
+
+publish(__name__)

@@ -79,7 +79,7 @@ class Members(MutableMapping[str, Member]):
     def popitem(self) -> tuple[str, Member]:
         for name in reversed(self):
             return name, self.pop(name)
-        raise KeyError("There is no member to remove.")
+        raise KeyError("popitem() of an empty dict of members.")
 
 
 class _Values(ValuesView[Member]):

@@ -73,7 +73,7 @@ def stft(
     if (onesided and is_complex) or (center and align_to_window is not None):
         raise RuntimeError("stft() cannot be onesided for complex values, and align_to_window needs center=False.")
     if input.ndim not in (1, 2) or not input.numel() or input.dtype.to_real() not in (dtypes.float32, dtypes.float64):
-        raise RuntimeError(
+        raise (NotImplementedError if input.dtype is dtypes.bool_ else RuntimeError)(
             f"stft() takes ([batch,] samples) in single or double precision, but got {input.dtype} of "
             f"{tuple(input.shape)}."
         )
