@@ -27,15 +27,24 @@ WEIGHTS = models.ResNet18_Weights.DEFAULT
 def pretrained(file: Path | None) -> models.ResNet:
     if file is None:
         return models.resnet18(weights=WEIGHTS)
+    state = safetensors.load_file(file) if file.suffix == ".safetensors" else minitorch.load(file)
+    if not isinstance(state, dict):
+        raise ValueError(f"'{file}' holds a {type(state).__name__}, and not a state dict")
     model = models.resnet18()
-    model.load_state_dict(safetensors.load_file(file) if file.suffix == ".safetensors" else minitorch.load(file))
+    model.load_state_dict(state)
     return model
 
 
 def labelled_images(folder: Path | None, size: int) -> Dataset[Any]:
     prepare = WEIGHTS.transforms(crop_size=size, resize_size=size * 8 // 7)  # as ImageNet's images were prepared
     if folder is not None:
-        return datasets.ImageFolder(folder, prepare)
+        found = datasets.ImageFolder(folder, prepare)
+        if len(found.classes) < 2 or "train" in found.classes:
+            raise ValueError(
+                f"--data needs a subfolder for each of several classes, but '{folder}' has {found.classes}"
+            )
+        print(f"Classes: {', '.join(found.classes)}")
+        return found
     images, labels = _digit_images.load(None)[1]
     return TensorDataset(prepare(images.expand(-1, 3, -1, -1)), labels)
 

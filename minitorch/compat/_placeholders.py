@@ -5,18 +5,14 @@ A placeholder can be imported, subclassed, named in an annotation and given to `
 
 from __future__ import annotations
 
-import datetime
 import functools
-import typing
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import NoReturn
 
-from ..backend import dtypes, formats, namespaces
+from ..backend import dtypes, namespaces
 from ..backend.dtypes import Category, Storage
-from ..nn.modules import state
-from . import _internals
-from ._internals import Description, check_with, no, nothing, unmarked
+from ._internals import WORKING
 
 # For each module, by its real path below `minitorch`, the names that libraries only import or test against.
 _PLACEHOLDERS = {
@@ -40,7 +36,7 @@ _PLACEHOLDERS = {
     "distributed.optim": "ZeroRedundancyOptimizer",
     "distributed.tensor": "DTensor distribute_tensor",
     "distributed.tensor._utils": "compute_local_shape_and_global_offset",
-    "distributed.tensor.placement_types": "Shard _StridedShard",
+    "distributed.tensor.placement_types": "_StridedShard",
     "distributions": "HalfCauchy HalfNormal LKJCholesky NegativeBinomial",
     "futures": "Future collect_all",
     "fx": "GraphModule Proxy",
@@ -51,36 +47,6 @@ _PLACEHOLDERS = {
     "profiler": "EventList ProfilerAction emit_nvtx tensorboard_trace_handler",
     "utils._pytree": "_dict_flatten_with_keys",
     "utils.data.dataloader": "_MultiProcessingDataLoaderIter",
-}
-
-_FOR_EACH = "abs add addcdiv addcmul clamp_max clamp_min div exp lerp mul neg pow reciprocal sign sqrt sub"
-
-# Those that libraries really use, and that do here what they do in PyTorch's eager mode.
-_WORKING: dict[str, dict[str, object]] = {
-    "": {
-        "_assert": functools.partial(check_with, AssertionError),
-        **dict.fromkeys(["_assert_async", "_check", "_check_tensor_all"], functools.partial(check_with, RuntimeError)),
-        **dict.fromkeys(["_check_with", "_check_tensor_all_with"], check_with),
-        **{f"_foreach_{name}{end}": _internals.for_each(name + end) for name in _FOR_EACH.split() for end in ("", "_")},
-        **{f"_foreach_{name}": _internals.for_each(name) for name in ("copy_", "maximum", "minimum", "norm", "zero_")},
-        "_foreach_maximum_": _internals.for_each("clamp_min_"),
-        "_foreach_minimum_": _internals.for_each("clamp_max_"),
-        "legacy_contiguous_format": formats.contiguous_format,
-    },
-    "_C": {"_get_tracing_state": nothing, "_log_api_usage_once": nothing},
-    "_C._nn": {"_parse_to": _internals.parse_to},
-    "compat.compiler": {"mark_static_address": nothing},
-    "distributed": {"is_torchelastic_launched": no},
-    "distributed.constants": {"default_pg_timeout": datetime.timedelta(minutes=30)},
-    "distributed.tensor": dict.fromkeys(["Partial", "Replicate", "Shard"], Description),
-    "distributions.utils": {"_standard_normal": _internals.standard_normal},
-    "fx": {"wrap": unmarked},
-    "jit": {"interface": unmarked, "script_if_tracing": unmarked},
-    "jit.annotations": {name: getattr(typing, name) for name in ("Dict", "List", "Optional", "Tuple")},
-    "nn.modules.module": {"_EXTRA_STATE_KEY_SUFFIX": state.EXTRA, "_IncompatibleKeys": state.IncompatibleKeys},
-    "ops": {"load_library": _internals.load_library},
-    "profiler": {"kineto_available": no},
-    "types": {"Number": int | float | bool},
 }
 
 # The dtypes that libraries list in their tables, but that no tensor here can have: (category, bytes).
@@ -130,7 +96,7 @@ def add() -> None:
         for name in names.split():
             path = f"{module}.{name}".lstrip(".")
             _add_name(path, functools.partial(_placeholder, path))
-    for module, working in _WORKING.items():
+    for module, working in WORKING.items():
         _add_module(module)
         for name in working:
             _add_name(f"{module}.{name}".lstrip("."), functools.partial(working.get, name))

@@ -44,7 +44,7 @@ except ImportError as error:
 
 del sys.modules[__name__]
 minitorch.compat.install()
-importlib.import_module(__name__)
+__getattr__ = importlib.import_module(__name__).__getattribute__  # for a thread that was waiting for this module
 '''
 
 
@@ -63,8 +63,11 @@ def install() -> int:
             [sys.executable, "-c", "import minitorch.compat"], cwd=folder, capture_output=True
         ).returncode:
             sys.exit("minitorch can be imported from this folder only. Install it first, with: pip install .")
-        wheels = [str(build_wheel(name, Path(folder))) for name in _VERSIONS]
-        status = subprocess.call([sys.executable, "-m", "pip", "install", "--no-index", "--force-reinstall", *wheels])
+        for name in _VERSIONS:
+            build_wheel(name, Path(folder))
+        wanted = [f"{name}=={release}" for name, release in _VERSIONS.items()]  # by name, for `pip freeze` to repeat
+        pip = [sys.executable, "-m", "pip", "install", "--no-index", "--force-reinstall", "--find-links", folder]
+        status = subprocess.call([*pip, *wanted])
     if not status:
         print("`import torch` now gives minitorch. To undo that: pip uninstall torch torchvision")
     return status

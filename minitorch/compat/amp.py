@@ -42,7 +42,9 @@ def is_autocast_enabled(device_type: str = "cuda") -> bool:
     return False
 
 
-is_autocast_available = is_autocast_enabled
+def is_autocast_available(device_type: str) -> bool:
+    """False: no device computes in a lower precision inside `autocast`."""
+    return False
 
 
 def get_autocast_dtype(device_type: str) -> dtypes.dtype:

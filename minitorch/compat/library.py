@@ -23,6 +23,7 @@ class CustomOpDef:
 
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self._name, self._function = name, function
+        self.default = self  # PyTorch's name for an operation's only signature
         self._operation = self._with_methods(setup_context=_keep_nothing)
 
     def _with_methods(self, **methods: Callable[..., Any]) -> type[Function]:

@@ -124,9 +124,17 @@ def interpolate(
         raise NotImplementedError(f"interpolate() is not defined for {input.dtype}. Convert it with .float().")
     matrices = [_matrix(*each, mode, bool(align_corners), antialias) for each in zip(shape[2:], counts, steps)]
     if is_bytes and mode in _SMOOTH:
-        return (resample(input.float(), matrices) + 0.5).clamp(0, 255).byte()
+        return _resampled_bytes(input, matrices)
     name = f"Upsample{mode.title().replace('-', '')}{len(counts)}D{'Aa' * antialias}Backward0"
     return named(resample(input, matrices, copying=mode not in _SMOOTH), name)
+
+
+def _resampled_bytes(image: Tensor, matrices: Sequence[Resampling]) -> Tensor:
+    """As in PyTorch and Pillow, each pass ends in bytes, and the last dimension's comes first."""
+    for axis, matrix in reversed(list(enumerate(matrices, 2))):
+        lines = resample(image.float().movedim(axis, -1), [matrix])
+        image = (lines + 0.5).clamp(0, 255).byte().movedim(-1, axis)
+    return image.contiguous()
 
 
 def _superseded(name: str) -> None:

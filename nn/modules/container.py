@@ -29,7 +29,10 @@ class _Container(Module):
     def _put_member(self, name: str, item: object) -> None:
         if self._member_kind == "parameter" and isinstance(item, Tensor) and not isinstance(item, Parameter):
             item = Parameter(item)
-        self._add_member(self._member_kind, name, item)
+        if isinstance(item, Parameter) and self._member_kind == "parameter":
+            self.register_parameter(name, item)
+        else:
+            self._add_member(self._member_kind, name, item)
 
     def __len__(self) -> int:
         return len(self._member_names[self._member_kind])

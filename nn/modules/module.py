@@ -6,7 +6,7 @@ Three long jobs have files of their own: `members` searches the tree, `state` sa
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from minitorch._tensor import Tensor
 from minitorch._tensor.hooks import RemovableHandle
@@ -67,6 +67,8 @@ class Module:
         held = self._kind_of_member(name)
         if isinstance(value, Parameter):
             self._register_member("parameter", name, value)
+            if "." not in name:
+                self.register_parameter(name, value)  # for a subclass or a library that has replaced this method
         elif isinstance(value, Module) and held != "parameter":
             self._register_member("module", name, value)
         elif isinstance(value, Buffer) and held in (None, "buffer"):
@@ -75,6 +77,12 @@ class Module:
             self._register_member(held, name, value, name not in self._non_persistent_buffers_set)
         else:
             super().__setattr__(name, value)
+
+    if not TYPE_CHECKING:  # which would let any misspelt attribute pass
+
+        def __getattr__(self, name: str) -> Any:
+            """Members are ordinary attributes. This is here for wrappers that call `super().__getattr__(name)`."""
+            return object.__getattribute__(self, name)
 
     def __delattr__(self, name: str) -> None:
         super().__delattr__(name)
@@ -266,7 +274,7 @@ class Module:
         if not isinstance(state_dict, Mapping):
             remedy = "Pass its .state_dict()." if isinstance(state_dict, Module) else "Read a file with load() first."
             raise TypeError(f"load_state_dict() expects a dict, but got {type(state_dict).__name__}. {remedy}")
-        return state.restore(self, state_dict, strict, assign)
+        return state.restore(self, state_dict, strict, assign, Module._load_from_state_dict)
 
     def _load_from_state_dict(
         self,
@@ -278,10 +286,7 @@ class Module:
         unexpected_keys: list[str],
         error_msgs: list[str],
     ) -> None:
-        """Load this module's own entries, which are under `prefix`. Override it to adapt an older model's first.
-
-        Within `load_state_dict`, nothing is copied in until every module has had its turn.
-        """
+        """Load this module's own entries, which are under `prefix`. Override it to adapt an older model's first."""
         state.load_own(self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)
 
     # Hooks

@@ -70,26 +70,11 @@ def collect(module: Module, destination: dict[str, Any] | None, prefix: str, kee
     return state
 
 
-class _Postponed(dict[str, Any]):
-    """The `local_metadata` that `restore` hands out. It tells `load_own` to leave the copying until later."""
-
-
-def load_own(
-    module: Module,
-    state_dict: dict[str, Any],
-    prefix: str,
-    metadata: dict[str, Any],
-    strict: bool,
-    missing: list[str],
-    unexpected: list[str],
-    faults: list[str],
-) -> None:
-    """`module._load_from_state_dict(...)`, which a library with a loader of its own may call directly."""
-    for hook in _hooks(module, "_load_state_dict_pre_hooks"):
-        hook(module, state_dict, prefix, metadata, strict, missing, unexpected, faults)
-    if isinstance(metadata, _Postponed):
-        return
-    assign = metadata.get("assign_to_params_buffers", False)
+def load_own(module: Module, state_dict: dict[str, Any], prefix: str, metadata: dict[str, Any], *report: Any) -> None:
+    """`module._load_from_state_dict(...)`, for an override of it or a library with a loader of its own."""
+    _run_pre_hooks(module, state_dict, prefix, metadata, *report)
+    strict, missing, _, faults = report
+    assign, metadata["loaded"] = metadata.get("assign_to_params_buffers", False), True
     for key, slot in _slots(module, prefix).items():
         if key not in state_dict:
             missing += [key] if strict and slot.is_required else []
@@ -99,22 +84,43 @@ def load_own(
             slot.fill(state_dict[key], assign)
 
 
-def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool) -> IncompatibleKeys:
-    """`root.load_state_dict(...)`. Every entry is checked before any is copied in."""
+def _run_pre_hooks(module: Module, *arguments: Any) -> None:
+    for hook in _hooks(module, "_load_state_dict_pre_hooks"):
+        hook(module, *arguments)
+
+
+def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool, usual: Callback) -> IncompatibleKeys:
+    """`root.load_state_dict(...)`. Every entry is checked before any is copied in.
+
+    A module whose `_load_from_state_dict` is not the `usual` one loads itself at once. An error undoes that.
+    """
     state_dict, keys = dict(given), IncompatibleKeys([], [])
     faults: list[str] = []
     slots: dict[str, _Slot] = {}
+    backups: dict[str, _Backup] = {}
+    done: set[str] = set()
     for path, module in root.named_modules(remove_duplicate=False):
-        prefix, metadata = path and f"{path}.", _Postponed(getattr(given, "_metadata", {}).get(path, {}))
-        module._load_from_state_dict(state_dict, prefix, metadata, strict, *keys, faults)
+        prefix = path and f"{path}."
+        metadata = getattr(given, "_metadata", {}).get(path, {}) | {"assign_to_params_buffers": assign}
+        if getattr(module._load_from_state_dict, "__func__", None) is usual:
+            _run_pre_hooks(module, state_dict, prefix, metadata, True, *keys, faults)
+        else:
+            before = {key: _Backup(slot) for key, slot in _slots(module, prefix).items() if slot.has_values}
+            module._load_from_state_dict(state_dict, prefix, metadata, True, *keys, faults)
+            backups |= before
+            done.update(_slots(module, prefix) if "loaded" in metadata else (k for k in before if before[k].is_stale()))
         slots |= _slots(module, prefix)
-    keys.missing_keys.extend(key for key, slot in slots.items() if slot.is_required and key not in state_dict)
+    waiting = {key: slot for key, slot in slots.items() if key not in done}
+    keys.missing_keys.extend(key for key, slot in waiting.items() if slot.is_required and key not in state_dict)
     keys.unexpected_keys.extend(key for key in state_dict if key not in slots)
-    found = {key: slot for key, slot in slots.items() if key in state_dict}
+    found = {key: slot for key, slot in waiting.items() if key in state_dict}
     afterwards = list(_post_hooks(root))  # which may excuse keys, so that those can be judged only at the end
     faults += _key_faults(keys, state_dict) if strict and not afterwards else ()
     faults += [fault for key, slot in found.items() if (fault := slot.misfit(key, state_dict[key], assign))]
-    _refuse(f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:", faults)
+    if faults:
+        for backup in reversed(backups.values()):
+            backup.restore()
+        raise _refusal(f"Cannot load this state_dict into {type(root).__name__}, which is unchanged:", faults)
     if not assign and any(isinstance(slot.held, Tensor) and slot.held.is_meta for slot in found.values()):
         message = "Copying into a model on the meta device does nothing. Pass assign=True to load_state_dict()."
         warnings.warn(message, stacklevel=3)
@@ -122,8 +128,8 @@ def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool) 
         slot.fill(state_dict[key], assign)
     for module, hook in afterwards:
         hook(module, keys)
-    if strict:
-        _refuse(f"This state_dict fits only a part of {type(root).__name__}:", list(_key_faults(keys, state_dict)))
+    if strict and (faults := list(_key_faults(keys, state_dict))):
+        raise _refusal(f"This state_dict fits only a part of {type(root).__name__}:", faults)
     return keys
 
 
@@ -135,9 +141,8 @@ def _post_hooks(module: Module) -> Iterator[tuple[Module, Callback]]:
         yield module, hook
 
 
-def _refuse(heading: str, faults: list[str]) -> None:
-    if faults:
-        raise RuntimeError("\n  ".join([heading, *faults]))
+def _refusal(heading: str, faults: list[str]) -> RuntimeError:
+    return RuntimeError("\n  ".join([heading, *faults]))
 
 
 def _slots(module: Module, prefix: str) -> dict[str, _Slot]:
@@ -154,6 +159,11 @@ class _Slot(NamedTuple):
     @property
     def is_required(self) -> bool:
         return self.name not in self.module._optional_state
+
+    @property
+    def has_values(self) -> bool:
+        is_tensor = isinstance(self.held, Tensor) and not isinstance(self.held, Uninitialized)
+        return is_tensor and self.name != EXTRA and not self.held.is_meta
 
     def misfit(self, key: str, value: Any, assign: bool) -> str | None:
         if self.name == EXTRA or (isinstance(self.held, Structured) and isinstance(value, type(self.held))):
@@ -184,6 +194,25 @@ class _Slot(NamedTuple):
             if isinstance(self.held, Uninitialized):
                 self.held.materialize(value.shape)
             self.held.copy_(value.reshape(self.held.shape))
+
+
+class _Backup:
+    """What a slot held before the user's code ran."""
+
+    def __init__(self, slot: _Slot) -> None:
+        self.slot, self.values = slot, slot.held.detach().clone()
+
+    def is_stale(self) -> bool:
+        module, name, held = self.slot
+        return not held.equal(self.values) or getattr(module, name, None) is not held
+
+    def restore(self) -> None:
+        module, name, held = self.slot
+        setattr(module, name, held)
+        if held.shape == self.values.shape:
+            held.data.copy_(self.values)
+        else:
+            held.data = self.values
 
 
 def _key_faults(keys: IncompatibleKeys, state_dict: Mapping[str, Any]) -> Iterator[str]:

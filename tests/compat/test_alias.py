@@ -132,8 +132,8 @@ def test_placeholders_exist_only_under_the_alias_and_refuse_to_be_used(python):
         import importlib, importlib.util, minitorch
         print(hasattr(minitorch, "fx"), hasattr(minitorch.cuda, "Stream"), importlib.util.find_spec("minitorch.fx"))
         minitorch.compat.install()
-        from minitorch.compat._placeholders import _PLACEHOLDERS, _WORKING
-        for path, names in [*((path, names.split()) for path, names in _PLACEHOLDERS.items()), *_WORKING.items()]:
+        from minitorch.compat._placeholders import _PLACEHOLDERS, WORKING
+        for path, names in [*((path, names.split()) for path, names in _PLACEHOLDERS.items()), *WORKING.items()]:
             module = importlib.import_module(f"torch.{path}".rstrip("."))
             assert all(hasattr(module, name) for name in names), path
 

@@ -1,5 +1,6 @@
 """`vision.models`, beside torchvision's."""
 
+import importlib
 import inspect
 import pickle
 import re
@@ -12,6 +13,7 @@ import pytest
 import minitorch
 from minitorch.examples import transfer
 from minitorch.vision import models, ops
+from minitorch.vision.transforms import v2
 
 
 @pytest.fixture(scope="session")
@@ -114,3 +116,19 @@ def test_the_transfer_example_learns_even_from_untrained_features(tmp_path, caps
     minitorch.save(models.resnet18().state_dict(), tmp_path / "weights.pt")
     transfer.main(["--weights", str(tmp_path / "weights.pt"), "--size", "32", "--steps", "100"])
     assert float(re.findall(r"([\d.]+)%", capsys.readouterr().out)[-1]) > 35  # guessing gets 10
+
+
+@pytest.mark.parametrize("size", [(24, 31), (90, 70)])
+def test_bytes_are_resized_as_by_the_second_transforms(size, torch, torchvision):
+    pixels = np.random.default_rng(0).integers(256, size=(3, 60, 50), dtype=np.uint8)
+    theirs = importlib.import_module("torchvision.transforms.v2.functional").resize(torch.tensor(pixels), size, 3)
+    gaps = abs(v2.functional.resize(minitorch.tensor(pixels), size, 3).numpy().astype(int) - theirs.numpy())
+    assert gaps.max() <= 2 and gaps.mean() < 0.02
+
+
+def test_the_transfer_example_does_not_take_splits_for_classes(tmp_path):
+    for split in ("train", "val"):
+        (tmp_path / split / "cat").mkdir(parents=True)
+        (tmp_path / split / "cat" / "one.png").touch()
+    with pytest.raises(ValueError, match="subfolder for each"):
+        transfer.labelled_images(tmp_path, 32)

@@ -333,6 +333,18 @@ def use_transformers():
     return numbers
 
 
+def use_empty_weights_and_fabric():
+    from accelerate import init_empty_weights
+    from lightning_fabric import Fabric
+
+    with init_empty_weights():
+        empty = _cnn()
+    return [
+        float(all(each.is_meta for each in empty.parameters())),
+        Fabric().setup(nn.Linear(2, 2)).weight.sum().item(),
+    ]
+
+
 def use_ignite():
     from ignite.engine import create_supervised_evaluator, create_supervised_trainer
     from ignite.metrics import Accuracy, Loss

@@ -95,3 +95,46 @@ def test_a_library_finds_its_own_hooks():
 def test_recurrent_weights_are_listed_as_in_pytorch(torch):
     ours, theirs = (each.LSTM(2, 3, 2, bidirectional=True, proj_size=1) for each in (nn, torch.nn))
     assert ours._flat_weights_names == theirs._flat_weights_names
+
+
+def test_a_wrapper_can_ask_for_a_member_by_getattr():
+    class Wrapper(nn.Sequential):
+        def __getattr__(self, name):
+            return getattr(super().__getattr__("0"), name)
+
+    assert Wrapper(nn.Linear(2, 3)).in_features == 2
+
+
+def test_assigning_a_parameter_calls_register_parameter():
+    class Counting(nn.Linear):
+        def register_parameter(self, name, param):
+            names.append(name)
+            super().register_parameter(name, param)
+
+    names = []
+    Counting(1, 1)
+    assert names == ["weight", "bias"]
+
+
+class DoublesAfter(nn.Linear):
+    def _load_from_state_dict(self, *arguments):
+        super()._load_from_state_dict(*arguments)
+        self.weight.data.mul_(2)
+
+
+class DoublesAlone(nn.Linear):
+    def _load_from_state_dict(self, state, prefix, *others):
+        self.weight.data.copy_(2 * state[f"{prefix}weight"])
+
+
+@pytest.mark.parametrize("assign", [False, True])
+@pytest.mark.parametrize("kind", [DoublesAfter, DoublesAlone])
+def test_an_override_has_the_last_word_unless_the_load_fails(kind, assign):
+    model = nn.Sequential(kind(1, 1))
+    before, held = copy.deepcopy(model.state_dict()), model[0].weight
+    with pytest.raises(RuntimeError, match="unchanged"):
+        model.load_state_dict({"0.weight": minitorch.ones(1, 1)}, assign=assign)
+    minitorch.testing.assert_close(model.state_dict(), before)
+    assert model[0].weight is held
+    model.load_state_dict({"0.weight": minitorch.ones(1, 1), "0.bias": minitorch.ones(1)}, assign=assign)
+    assert (model[0].weight, model[0].bias) == (2, 1)

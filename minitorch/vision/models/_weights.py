@@ -58,6 +58,12 @@ class ImageClassification(nn.Module):
 class _Meta(dict[str, Any]):
     """Facts about weights. The names of the classes are downloaded when "categories" is first asked for."""
 
+    def __contains__(self, key: object) -> bool:
+        return key == "categories" or super().__contains__(key)
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
     def __missing__(self, key: str) -> list[str]:
         if key != "categories":
             raise KeyError(key)
