@@ -69,12 +69,12 @@ def test_a_fast_form_chosen_by_size_runs_at_once_unless_it_declines_or_is_switch
 
 @pytest.mark.parametrize("name", FORMS)
 def test_every_numba_and_cuda_kernel_is_named_by_its_reference(name):
-    folder, form = name.partition(".")[0], name.rpartition("_")[2]
+    (folder, stem), form = name.split("."), name.rpartition("_")[2]
     if form == "numba":
         pytest.importorskip("numba")
     fast = importlib.import_module(f"minitorch.kernels.{name}")
-    beside = {f"{folder}.{file.stem}" for file in (KERNELS / folder).glob("[a-z]*.py")}
-    references = [importlib.import_module(f"minitorch.kernels.{path}") for path in beside - set(FORMS)]
+    naming = [file for file in (KERNELS / folder).glob("*.py") if f'".{stem}"' in file.read_text(encoding="utf-8")]
+    references = [importlib.import_module(f"minitorch.kernels.{folder}.{file.stem}") for file in naming]
     functions = [x for x in vars(fast).values() if inspect.isfunction(x) and x.__module__ == fast.__name__]
     public = {x for x in functions if not x.__name__.startswith("_")}
     assert public
