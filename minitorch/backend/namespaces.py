@@ -33,9 +33,9 @@ def publish(namespace: str, modules: Mapping[str, str] | None = None, names: Map
     homes.update({f"{namespace}.{name}": f"minitorch.{home}" for name, home in submodules.items()})
 
     def load(name: str) -> object:
-        if make := extra_names.get(f"{namespace}.{name}"):
-            return vars(module).setdefault(name, make())
         if name not in submodules and name not in sources:
+            if make := extra_names.get(f"{namespace}.{name}"):
+                return vars(module).setdefault(name, make())
             raise AttributeError(_absence(module, name), name=name)
         home = load_module(f"minitorch.{submodules.get(name) or sources[name]}")
         return vars(module).setdefault(name, home if name in submodules else getattr(home, name))

@@ -27,10 +27,8 @@ class _Container(Module):
         return Members(vars(self), self._member_names[self._member_kind])
 
     def _put_member(self, name: str, item: object) -> None:
-        if self._member_kind == "parameter" and isinstance(item, Tensor) and not isinstance(item, Parameter):
-            item = Parameter(item)
-        if isinstance(item, Parameter) and self._member_kind == "parameter":
-            self.register_parameter(name, item)
+        if self._member_kind == "parameter" and isinstance(item, Tensor):
+            self.register_parameter(name, item if isinstance(item, Parameter) else Parameter(item))
         else:
             self._add_member(self._member_kind, name, item)
 

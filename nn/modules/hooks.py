@@ -50,9 +50,13 @@ class HooksOnDemand:
         return hooks
 
 
-def listed(*dicts: Hooks) -> list[Hook]:
-    """The hooks in those dicts, each with its options."""
-    return [hook if isinstance(hook, Hook) else Hook(hook) for hooks in dicts for hook in hooks.values()]
+def function_of(hook: Callback) -> Callback:
+    """The function that was registered."""
+    return hook.function if isinstance(hook, Hook) else hook
+
+
+def _takes_kwargs(hook: Callback) -> bool:
+    return isinstance(hook, Hook) and hook.with_kwargs
 
 
 def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: bool) -> RemovableHandle:
@@ -67,11 +71,11 @@ def attach(hooks: Hooks, function: Callback, prepend: bool = False, **options: b
 
 def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`module.forward(*args, **kwargs)` between its forward hooks, with its backward hooks put into the graph."""
-    after = listed(after_every_module, module._forward_hooks)
+    after = [*after_every_module.values(), *module._forward_hooks.values()]
     output = None
     try:
-        for hook in listed(before_every_module, module._forward_pre_hooks):
-            if hook.with_kwargs:
+        for hook in [*before_every_module.values(), *module._forward_pre_hooks.values()]:
+            if _takes_kwargs(hook):
                 args, kwargs = hook(module, args, kwargs) or (args, kwargs)
             elif (replaced := hook(module, args)) is not None:
                 args = _as_tuple(replaced)
@@ -83,13 +87,15 @@ def call_with_hooks(module: Module, args: tuple[Any, ...], kwargs: dict[str, Any
             output = _run_forward_hook(module, after.pop(0), args, kwargs, output)
     finally:
         for hook in after:  # those that an error skipped
-            if hook.always_call:
+            if isinstance(hook, Hook) and hook.always_call:
                 _run_forward_hook(module, hook, args, kwargs, output)
     return passage.tap_output(output) if passage else output
 
 
-def _run_forward_hook(module: Module, hook: Hook, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> Any:
-    replaced = hook(module, args, kwargs, output) if hook.with_kwargs else hook(module, args, output)
+def _run_forward_hook(
+    module: Module, hook: Callback, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any
+) -> Any:
+    replaced = hook(module, args, kwargs, output) if _takes_kwargs(hook) else hook(module, args, output)
     return output if replaced is None else replaced
 
 

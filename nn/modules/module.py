@@ -334,8 +334,11 @@ class Module:
     _register_state_dict_hook = register_state_dict_post_hook
 
     def register_load_state_dict_pre_hook(self, hook: Callback) -> RemovableHandle:
-        """Call `hook(module, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)`
-        before the module's entries are loaded. It may change them."""
+        """Let `hook` rename or convert this module's entries first, as when they come from an older model.
+
+        It gets the module, the whole dict and the module's prefix in it, and then the five other arguments of
+        `_load_from_state_dict`.
+        """
         return attach(self._load_state_dict_pre_hooks, hook)
 
     def _register_load_state_dict_pre_hook(self, hook: Callback, with_module: bool = False) -> RemovableHandle:

@@ -109,7 +109,7 @@ class RNNBase(Module):
 
     @functools.cached_property
     def _flat_weights_names(self) -> list[str]:
-        """For libraries that walk the weights by name. Each call looks them up anew, so they may be replaced."""
+        """The names of all the weights, for libraries that replace them one by one."""
         return [name for names in self._all_weights for name in names]
 
     def reset_parameters(self) -> None:

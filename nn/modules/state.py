@@ -74,7 +74,8 @@ def load_own(module: Module, state_dict: dict[str, Any], prefix: str, metadata: 
     """`module._load_from_state_dict(...)`, for an override of it or a library with a loader of its own."""
     _run_pre_hooks(module, state_dict, prefix, metadata, *report)
     strict, missing, _, faults = report
-    assign, metadata["loaded"] = metadata.get("assign_to_params_buffers", False), True
+    assign = metadata.get("assign_to_params_buffers", False)
+    metadata["loaded"] = True  # so that `restore` does not load it again
     for key, slot in _slots(module, prefix).items():
         if key not in state_dict:
             missing += [key] if strict and slot.is_required else []
@@ -108,7 +109,10 @@ def restore(root: Module, given: Mapping[str, Any], strict: bool, assign: bool, 
             before = {key: _Backup(slot) for key, slot in _slots(module, prefix).items() if slot.has_values}
             module._load_from_state_dict(state_dict, prefix, metadata, True, *keys, faults)
             backups |= before
-            done.update(_slots(module, prefix) if "loaded" in metadata else (k for k in before if before[k].is_stale()))
+            if metadata.get("loaded"):  # the override called `super()`
+                done.update(_slots(module, prefix))
+            else:
+                done.update(key for key, backup in before.items() if backup.is_stale())
         slots |= _slots(module, prefix)
     waiting = {key: slot for key, slot in slots.items() if key not in done}
     keys.missing_keys.extend(key for key, slot in waiting.items() if slot.is_required and key not in state_dict)

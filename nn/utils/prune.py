@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from minitorch._tensor import Tensor
 from minitorch.backend.namespaces import publish
-from minitorch.nn.modules.hooks import listed
+from minitorch.nn.modules.hooks import function_of
 from minitorch.ops.creation.factories import ones_like
 from minitorch.ops.random.draws import rand, rand_like
 from minitorch.ops.reduction.norms import vector_norm
@@ -94,7 +94,7 @@ def _scores(tensor: Tensor, given: Tensor | None) -> Tensor:
 
 def _pruners(module: Module) -> dict[str, tuple[int, BasePruningMethod]]:
     """For each pruned tensor of `module` itself, its hook's key and the hook."""
-    hooks = {key: hook.function for key, hook in zip(module._forward_pre_hooks, listed(module._forward_pre_hooks))}
+    hooks = {key: function_of(hook) for key, hook in module._forward_pre_hooks.items()}
     return {hook._tensor_name: (key, hook) for key, hook in hooks.items() if isinstance(hook, BasePruningMethod)}
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from minitorch._tensor import Tensor
 from minitorch.autograd.grad_mode import no_grad
-from minitorch.nn.modules.hooks import listed
+from minitorch.nn.modules.hooks import function_of
 from minitorch.ops.reduction.norms import vector_norm
 
 from ..functional import normalize
@@ -47,8 +47,8 @@ class _Recipe:
 
     @classmethod
     def remove(cls, module: Module, name: str, title: str) -> None:
-        for key, hook in zip(module._forward_pre_hooks, listed(module._forward_pre_hooks)):
-            if isinstance(recipe := hook.function, cls) and recipe.name == name:
+        for key, hook in module._forward_pre_hooks.items():
+            if isinstance(recipe := function_of(hook), cls) and recipe.name == name:
                 weight = Parameter(recipe.weight(module, learning=False).detach())
                 for suffix in cls.suffixes:
                     delattr(module, f"{name}_{suffix}")

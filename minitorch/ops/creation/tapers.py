@@ -13,7 +13,6 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array
 from ...backend.data import converted
-from ...backend.devices import move, resolve
 from ..checks import integer
 from .factories import Options, made
 
@@ -29,7 +28,7 @@ def _window(shape: Callable[[Array], Array], length: int, periodic: bool, option
     if integer(length, "window_length") < 0 or not kind.is_floating_point:
         raise RuntimeError(f"A window has a length of at least 0 and holds floats, but got {length} and {kind}.")
     values = np.ones(1) if length == 1 else shape(np.linspace(-1, 1, length, endpoint=not periodic))
-    return made(move(converted(values, kind._storage), resolve(options.get("device"))), options)
+    return made(converted(values, kind._storage), options)
 
 
 def hamming_window(
