@@ -6,7 +6,7 @@ import json
 
 from minitorch._download import cache_folder, download
 
-from .files import Examples
+from .._tables import Examples
 
 __all__ = ["CLINC150_CREDIT", "clinc150"]
 

@@ -10,8 +10,8 @@ import pathlib
 import minitorch
 from minitorch import nn, ragged, strings
 
+from .._tables import read_examples
 from .features import Features, bigrams_of
-from .files import read_examples
 from .fitting import fit
 
 QUERIES = ["Who is Dan Smith", "Pause", "Will it rain later today"]

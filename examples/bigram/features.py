@@ -13,13 +13,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 import minitorch
-from minitorch import RaggedTensor, ragged, strings
+from minitorch import RaggedTensor, Tensor, ragged, strings
 
 from .settings import check, setting
 
 MARKER = "#"
 CHARACTER_NGRAM_WIDTHS = (3, 4)
-_CHUNK = 500_000  # characters
+_CHUNK = 100_000  # characters
 
 # Punctuation stands alone. So does each character of Thai, Chinese, Japanese and Korean, where one character says
 # about as much as a short word, and spaces do not mark the words off.
@@ -52,20 +52,36 @@ def bigrams_of(words: RaggedTensor) -> RaggedTensor:
     return strings.join([padded[:, :-1], padded[:, 1:]], separator="+")
 
 
-def character_ngrams_of(words: minitorch.Tensor) -> RaggedTensor:
+def character_ngrams_of(words: Tensor) -> RaggedTensor:
     """`"who"` becomes `["<wh", "who", "ho>", "<who", "who>"]`, which a misspelt or inflected word partly shares."""
     return strings.ngrams(strings.unicode_split("<" + words + ">"), CHARACTER_NGRAM_WIDTHS, separator="")
 
 
-def chunks_of(sentences: Sequence[str]) -> Iterator[Sequence[str]]:
-    """One or more runs of sentences, each so short that its tokens fit in memory as strings."""
-    start = characters = 0
-    for end, sentence in enumerate(sentences):
-        if characters >= _CHUNK:
-            yield sentences[start:end]
-            start, characters = end, 0
-        characters += len(sentence) + 1
-    yield sentences[start:]
+def pieces_of(sentence: str) -> Iterator[str]:
+    """The sentence, or a very long one in parts. A cut falls on a space if there is one near."""
+    start = 0
+    while len(sentence) - start > _CHUNK:
+        space = sentence.rfind(" ", start + _CHUNK // 2, start + _CHUNK)
+        end = start + _CHUNK if space < 0 else space
+        yield sentence[start:end]
+        start = end
+    yield sentence[start:]
+
+
+def chunks_of(sentences: Sequence[str]) -> Iterator[tuple[list[str], Tensor]]:
+    """Runs of pieces so short that their tokens fit in memory as strings, and the sentence that each piece is from."""
+    pieces: list[str] = []
+    owners: list[int] = []
+    characters = 0
+    for owner, sentence in enumerate(sentences):
+        for piece in pieces_of(sentence):
+            if characters >= _CHUNK:
+                yield pieces, minitorch.tensor(owners)
+                pieces, owners, characters = [], [], 0
+            pieces.append(piece)
+            owners.append(owner)
+            characters += len(piece) + 1
+    yield pieces, minitorch.tensor(owners, dtype=minitorch.int64)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,9 +110,10 @@ class Features:
 
     def ids(self, sentences: Sequence[str]) -> RaggedTensor:
         """All of each sentence's ids in one row."""
-        values, lengths = bytearray(), []  # it grows in place, where joining the chunks would hold every id twice
-        for chunk in chunks_of(sentences):
-            rows = ragged.cat(self.parts(chunk), dim=1)
+        values = bytearray()  # it grows in place, where joining the chunks would hold every id twice
+        lengths = minitorch.zeros(len(sentences), dtype=minitorch.int64)
+        for pieces, owners in chunks_of(sentences):
+            rows = ragged.cat(self.parts(pieces), dim=1)
             values += rows.flat_values.int().numpy().tobytes()
-            lengths.append(rows.row_lengths())
-        return RaggedTensor.from_row_lengths(minitorch.from_numpy(np.frombuffer(values, "i4")), minitorch.cat(lengths))
+            lengths.index_add_(0, owners, rows.row_lengths())
+        return RaggedTensor.from_row_lengths(minitorch.from_numpy(np.frombuffer(values, "i4")), lengths)

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 Label: TypeAlias = Any  # all strings or all integers, as `fit` was given them
-Pairs: TypeAlias = list[tuple[str, Label]]
+Pairs: TypeAlias = list[tuple[str, tuple[Label, ...]]]  # each text, and its labels in order
 
 
 def plain(value: object) -> object:
     """The Python value of a NumPy scalar or a tensor, and anything else as it is."""
-    return value.item() if hasattr(value, "item") else value
+    return value.item() if hasattr(value, "item") and not getattr(value, "ndim", 0) else value
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:
@@ -22,15 +22,33 @@ def as_texts(texts: Iterable[str]) -> list[str]:
     return texts
 
 
-def as_pairs(texts: Iterable[str], labels: Iterable[Label]) -> Pairs:
-    """Each text with its label, in one order, whichever they came in."""
-    texts, labels = as_texts(texts), [plain(label) for label in _listed(labels, "label")]
-    if len(texts) != len(labels) or not texts:
-        raise ValueError(f"Expected texts and a label for each, but got {len(texts)} texts and {len(labels)} labels.")
-    if (kinds := set(map(type, labels))) not in ({str}, {int}, {bool}):
+def as_pairs(texts: Iterable[str], labels: Iterable[Label], multi_label: bool = False) -> Pairs:
+    """Each text with its label or, if `multi_label`, with its list of them."""
+    texts, rows = as_texts(texts), [_as_row(entry, multi_label) for entry in _listed(labels, "label")]
+    if len(texts) != len(rows) or not texts:
+        raise ValueError(f"Expected texts and a label for each, but got {len(texts)} texts and {len(rows)} labels.")
+    if (kinds := {type(label) for row in rows for label in row}) not in ({str}, {int}, {bool}, set()):
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(f"Labels must be all strings or all integers, but got {found}. Is one missing?")
-    return sorted(zip(texts, labels))
+        advice = "Lists need Training(multi_label=True)." if kinds & {list, tuple, set} else "Is one missing?"
+        raise TypeError(f"Labels must be all strings or all integers, but got {found}. {advice}")
+    return [(text, tuple(sorted(set(row))) if multi_label else row) for text, row in zip(texts, rows)]
+
+
+def _as_row(entry: object, multi_label: bool) -> tuple[Label, ...]:
+    entry = plain(entry)
+    if not multi_label:
+        return (entry,)
+    if isinstance(entry, str) or not isinstance(entry, Iterable):
+        raise TypeError(f"With multi_label, each text needs a list of labels, but one has {entry!r}.")
+    return tuple(map(plain, entry))
+
+
+def names_in(pairs: Pairs) -> list[Label]:
+    """The distinct labels, in order."""
+    names = sorted({label for _, labels in pairs for label in labels})
+    if len(names) < 2:
+        raise ValueError(f"A classifier needs at least two different labels, but the examples have only {names}.")
+    return names
 
 
 def _listed(values: Iterable[Any], noun: str) -> list[Any]:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from .inputs import plain
+
+_Settings = TypeVar("_Settings")
 
 
 def setting(default: object, help: str, least: float = 0, below: float = math.inf) -> Any:
@@ -24,6 +27,11 @@ def check(settings: Any) -> None:
             raise ValueError(f"{field.name} must be {wanted}, but got {value!r}.")
 
 
+def settings_from(kind: type[_Settings], values: Mapping[str, object]) -> _Settings:
+    """The dataclass `kind`, with those of the `values` that it has fields for."""
+    return kind(**{name: value for name, value in values.items() if name in kind.__annotations__})
+
+
 @dataclasses.dataclass(frozen=True)
 class Training:
     """How large a model to train, for how long and how hard. What is left None is chosen to suit the data."""
@@ -37,15 +45,17 @@ class Training:
     label_smoothing: float = setting(0.1, "the share of each target that is spread over all labels", below=1)
     holdout: float = setting(0.0, "the share of the examples to validate on, if no others are given", below=1)
     patience: int = setting(3, "stop after this many epochs with no gain on the validation examples", 1)
+    multi_label: bool = setting(False, "let a text have several labels, or none")
+    balanced: bool = setting(False, "weigh the examples so that rare labels count as much as common ones")
 
     def __post_init__(self) -> None:
         check(self)
 
     def schedule(self, examples: int, char_ngrams: bool) -> Schedule:
-        """A small corpus gets small batches and more epochs, so that it has enough steps. A huge one gets few."""
+        """A small corpus gets small batches and more epochs, so that it has enough steps. A large one gets few."""
         # Character n-grams say each thing many times over, so more of a sentence can be dropped.
-        epochs, lr, token_dropout = (10, 0.2, 0.6) if char_ngrams else (15, 0.1, 0.25)
-        epochs = 2 * epochs if examples < 2000 else min(epochs, max(2_000_000 // examples, 3))
+        epochs, lr, token_dropout = (10, 0.25, 0.6) if char_ngrams else (15, 0.12, 0.25)
+        epochs = 2 * epochs if examples < 2000 else min(epochs, max(25_000 * epochs // examples, 3))
         return Schedule(
             self.epochs or epochs,
             self.batch_size or min(max(examples // 50, 8), 256),
@@ -64,3 +74,8 @@ class Schedule:
     lr: float
     token_dropout: float
     label_smoothing: float
+
+    @property
+    def withheld_epochs(self) -> int:
+        """For how many epochs the examples to calibrate on sit out. After that the scores' scale changes little."""
+        return max(int(0.7 * self.epochs), 1)

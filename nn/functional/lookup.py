@@ -131,14 +131,16 @@ def embedding(
 applies_to_flat_values(embedding)
 
 
-def _bag_gradient(grad: Any, ids: Any, splits: Any, sparse: bool, table_shape: Shape) -> Rows:
-    """Each row of the table gets the gradients of the bags that it is in."""
+def _bag_gradient(grad: Any, factors: Any, ids: Any, splits: Any, sparse: bool, table_shape: Shape) -> Rows:
+    """Each row of the table gets the gradients of the bags that it is in, times its factors there."""
     if _can_be_sealed(grad, sparse):
-        return sealed(_bag_gradient, grad, ids, splits, sparse, table_shape)
+        return sealed(_bag_gradient, grad, factors, ids, splits, sparse, table_shape)
     if isinstance(grad, Tensor):
-        return _row_kind(sparse)(repeat_runs(grad, splits, len(ids)), ids, table_shape)
+        repeated = repeat_runs(grad, splits, len(ids))
+        return _row_kind(sparse)(repeated if factors is None else repeated * factors[:, None], ids, table_shape)
     rows, order, row_splits = group(ids)  # on arrays, the gradients need not be repeated first
-    totals = sum_rows(grad, segment_ids(splits, len(ids))[order], row_splits)
+    bags = segment_ids(splits, len(ids))[order]
+    totals = sum_rows(grad, bags, row_splits, None if factors is None else factors[order])
     return _row_kind(sparse)(totals, rows, table_shape, distinct=True)
 
 
@@ -148,7 +150,16 @@ _bag_sums = Primitive(
     Trait.LINEAR,
     domain=Domain.NUMBERS_OR_BOOL,
     grad_fn="EmbeddingBagBackward0",
+    table=lambda grad, ids, splits, sparse, table_shape: _bag_gradient(grad, None, ids, splits, sparse, table_shape),
+)
+_weighted_bag_sums = Primitive(
+    "weighted_bag_sums",
+    lambda table, factors, ids, splits, sparse: sum_rows(table, ids, splits, factors),
+    Trait.BILINEAR,
+    domain=Domain.NUMBERS_OR_BOOL,
+    grad_fn="EmbeddingBagBackward0",
     table=_bag_gradient,
+    factors=lambda grad, table, ids, splits: (table[ids] * repeat_runs(grad, splits, len(ids))).sum(1),
 )
 
 
@@ -187,14 +198,14 @@ def _bags(input: Tensor | RaggedTensor, offsets: Tensor | None, include_last_off
 
 
 def _sample_weights(given: Tensor | RaggedTensor, input: Tensor | RaggedTensor, weight: Tensor) -> Tensor:
-    """The weights of the ids, in a column."""
+    """The weights of the ids, in a vector."""
     if given.shape != input.shape:
         raise ValueError(
             f"per_sample_weights needs the shape and rows of the ids, {input.shape}, but has {given.shape}."
         )
     values = values_under(input, given, "per_sample_weights needs the rows of the ids")
     require_same_dtype("embedding_bag", weight, values)
-    return values.reshape(-1, 1)
+    return values.reshape(-1)
 
 
 def embedding_bag(
@@ -235,10 +246,12 @@ def embedding_bag(
         ids, factors = ids[kept], None if factors is None else factors[kept]
         splits = cat([splits[:1], kept.cumsum(0)])[splits]
 
-    if mode == "max" or scale_grad_by_freq or factors is not None:
+    if mode == "max" or scale_grad_by_freq:
         vectors = _lookup(weight, ids, _Learning(sparse, None, scale_grad_by_freq))
-        vectors = vectors if factors is None else vectors * factors
+        vectors = vectors if factors is None else vectors * factors[:, None]
         pooled = first_maxima(vectors, splits, 0)[0] if mode == "max" else sum_runs(vectors, splits)
+    elif factors is not None:
+        pooled = _weighted_bag_sums(weight, factors, ids, splits, sparse)
     else:
         pooled = _bag_sums(weight, ids, splits, sparse)
     if mode == "mean":

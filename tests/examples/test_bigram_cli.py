@@ -11,7 +11,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from minitorch.examples.bigram import Features, cli, fit, load
-from minitorch.examples.bigram.reports import Report
+from minitorch.examples.bigram.cli.reports import Report
 from minitorch.examples.bigram.training import Trainer
 
 ROOT = pathlib.Path(__file__).parents[2]

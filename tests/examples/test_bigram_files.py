@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minitorch.examples.bigram.files import Layout, Precedent, batches_of_lines, read_examples, source
+from minitorch.examples._tables import source
+from minitorch.examples.bigram.files import Layout, Precedent, batches_of_lines, read_examples
 
 AWKWARD = ['"open quote', 'a 5" nail', '"whole"', 'ends so"', "NA", "null", "a, b; c", "café “déjà” vu", "[music] {x}"]
 TEXTS = [*(f"please do task number {n} today" for n in range(21)), *AWKWARD]

@@ -348,7 +348,7 @@ SLICE_BY_SLICE = """
     check_finite_norm clip_to_norm count_batch euclidean_norm find_ties fold histc histogram insertion_points int_repr
     isin max_runs median min_runs multiply_each nonzero pad_runs per_use pinv quantize rank repeat_positions repeat_runs
     restride runs sampled sealed softmax_runs sort_positions sparse_product storage_as storage_view
-    strided sum_runs take_distinct unstride update_running whole_memory
+    strided sum_runs take_distinct unstride update_running weighted_bag_sums whole_memory
 """
 TRANSPOSED = """
     amax amin assemble cholesky cofactors complex constant_pad cumprod det eig eigh eigvalsh eliminate extreme_at

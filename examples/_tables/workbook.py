@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+import io
 import itertools
-import os
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from minitorch.backend.extras import require
 
+from .cells import TypedCells
 from .names import is_header
 from .source import Row, check_unpacked
 
@@ -23,13 +24,14 @@ if TYPE_CHECKING:
 __all__ = ["rows_of"]
 
 
-def rows_of(file: IO[bytes], notes: list[str]) -> Iterator[Row]:
+def rows_of(data: bytes, notes: list[str]) -> Iterator[Row]:
     """The rows of the first visible sheet that has a header, or else of the first that has anything."""
+    file = io.BytesIO(data)
     with _reported(), zipfile.ZipFile(file) as archive:
         members = {member.filename: member.file_size for member in archive.infolist()}
     if "xl/workbook.xml" not in members:
         raise ValueError("it is a zip archive, but not an xlsx workbook. Unpack it, or save it as xlsx or CSV.")
-    check_unpacked(sum(members.values()), file.seek(0, os.SEEK_END))
+    check_unpacked(sum(members.values()), len(data))
     openpyxl = require("openpyxl", "xlsx", "Reading an xlsx file")
     with _reported():
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
@@ -52,14 +54,15 @@ def _reported() -> Iterator[None]:
         raise ValueError(f"the workbook is cut short or damaged ({error}). Save it again.") from None
 
 
-def _merit(sheet: Worksheet) -> tuple[bool, bool]:
+def _merit(sheet: Worksheet) -> tuple[bool, bool, bool]:
     top = [cells for _, cells in itertools.islice(_sheet_rows(sheet), 30)]
-    return any(map(is_header, top)), any(sum(map(bool, cells)) > 1 for cells in top)
+    filled = max((sum(map(bool, cells)) for cells in top), default=0)
+    return any(map(is_header, top)), filled > 1, filled > 0
 
 
 def _sheet_rows(sheet: Worksheet) -> Iterator[Row]:
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield number, list(map(_cell, values))
+        yield number, TypedCells(map(_cell, values), values)
 
 
 def _cell(value: object) -> str:

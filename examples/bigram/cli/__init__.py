@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from . import commands, demo
+from .. import demo
+from . import commands, predicting
 from .arguments import parse
 from .console import tell
 
@@ -27,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             if options.command is None:
                 demo.run()
+            elif options.command == "predict":
+                predicting.predict(options)
             else:
                 getattr(commands, options.command)(options)
         sys.stdout.flush()

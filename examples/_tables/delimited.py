@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from .names import is_header
 from .source import Row, Source, check_length
 
-__all__ = ["rows_of", "separator_of"]
+__all__ = ["is_even", "one_column_rows", "rows_of", "sample_rows", "separator_of"]
 
 _SEPARATORS = "\t;|,"  # on a tie, the one that is rarer in prose
 _INSIDE = re.compile(r'(?:[^"]++|"")*+')  # a quoted field, up to its closing mark
@@ -23,15 +23,41 @@ def separator_of(sample: list[str]) -> str:
         return declared[1]
 
     def merit(separator: str) -> tuple[bool, float]:
-        rows = []
-        with contextlib.suppress(ValueError):  # the sample may end inside a quoted field
-            for _, cells in _quoted_rows(enumerate(sample), separator):
-                rows.append(cells)
-        if separator == "\t" and len(rows) < len(sample):
-            rows = max(rows, [line.split("\t") for line in sample], key=_evenness)
+        rows = sample_rows(sample, separator)
         return any(map(is_header, rows)), _evenness(rows)
 
     return max(_SEPARATORS, key=merit)
+
+
+def sample_rows(sample: list[str], separator: str) -> list[list[str]]:
+    """The cells of these first lines, as far as they can be read."""
+    rows = []
+    with contextlib.suppress(ValueError):  # the sample may end inside a quoted field
+        for _, cells in _quoted_rows(enumerate(sample), separator):
+            rows.append(cells)
+    if separator == "\t" and len(rows) < len(sample):
+        return max(rows, [line.split("\t") for line in sample], key=_evenness)
+    return rows
+
+
+def is_even(rows: list[list[str]]) -> bool:
+    """Whether nearly all the rows have the same number of cells, and more than one. Prose is not cut so evenly."""
+    return _usual_width(rows)[1] > 0.8 * len(rows)
+
+
+def one_column_rows(source: Source) -> Iterator[Row]:
+    """The lines, unquoted if every quotation mark stands where a program that writes CSV would put it."""
+    is_open = False
+    for _, line in source.lines():
+        if '"' in line:
+            rest = line if is_open else line[1:] if line[0] == '"' else '"?'
+            if not (inside := re.fullmatch(f'{_INSIDE.pattern}("?)', rest)):
+                break
+            is_open = not inside[1]
+    else:
+        if not is_open:
+            return _quoted_rows(source.lines(), "\0")
+    return ((number, [line]) for number, line in source.lines())
 
 
 def rows_of(source: Source, separator: str, sample: list[str]) -> Iterator[Row]:

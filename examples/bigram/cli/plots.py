@@ -13,14 +13,14 @@ import numpy as np
 from minitorch.backend.extras import require
 from minitorch.serialization import atomic_write
 
+from ..progress import best_epoch, merit_in
 from .console import printable
-from .progress import best_epoch
-from .reports import Report
+from .reports import MERITS, MultiLabelReport, Report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["check_can_plot", "plot_confusions", "plot_history"]
+__all__ = ["check_can_plot", "plot_history", "plot_report"]
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _CLASSES = 30  # a larger matrix cannot be read, so it is cut down to the classes that are confused most
@@ -34,18 +34,19 @@ def check_can_plot(path: pathlib.Path) -> None:
 
 
 def plot_history(history: Sequence[dict[str, float]], path: pathlib.Path) -> None:
-    """The loss after each epoch, and the validation accuracy if there is one."""
-    validated = "valid_accuracy" in history[0]
+    """The loss after each epoch, and the validation accuracy or micro-F1 if there is one."""
+    merit = merit_in(history[0])
+    validated = merit is not None
     epochs = [row["epoch"] for row in history]
     with _figure(path, (9 if validated else 5, 3.6), "DejaVu Sans") as figure:
         panels = figure.subplots(1, 1 + validated, squeeze=False)[0]
         panels[0].plot(epochs, [row["loss"] for row in history], "o-", label="training, with smoothing and dropout")
         panels[0].set(title="Loss")
-        if validated:
-            accuracies = [row["valid_accuracy"] for row in history]
+        if merit is not None:
+            merits = [row[merit] for row in history]
             panels[0].plot(epochs, [row["valid_loss"] for row in history], "s-", color="C1", label="validation")
-            panels[1].plot(epochs, accuracies, "s-", color="C1")
-            panels[1].set(title=f"Validation accuracy (best {max(accuracies):.4f})")
+            panels[1].plot(epochs, merits, "s-", color="C1")
+            panels[1].set(title=f"Validation {MERITS[merit]} (best {max(merits):.4f})")
             panels[1].axvline(best_epoch(history)["epoch"], color="grey", linestyle=":", label="kept")
             panels[1].legend()
         panels[0].legend()
@@ -55,7 +56,27 @@ def plot_history(history: Sequence[dict[str, float]], path: pathlib.Path) -> Non
             panel.grid(alpha=0.3)
 
 
-def plot_confusions(report: Report, path: pathlib.Path) -> None:
+def plot_report(report: MultiLabelReport, path: pathlib.Path) -> None:
+    """The confusion matrix. Where a text has several labels there is none, so each label's precision and recall."""
+    if isinstance(report, Report):
+        _plot_confusions(report, path)
+        return
+    labels = sorted(report.classes, key=lambda label: -report.classes[label].support)[:_CLASSES]
+    scores, places = [report.classes[label] for label in labels], np.arange(len(labels))
+    fonts, missing = _fonts_for(labels)
+    with _figure(path, (7, 1.6 + 0.28 * len(labels)), *fonts) as figure:
+        panel = figure.subplots()
+        panel.barh(places - 0.2, [each.precision for each in scores], 0.4, label="precision")
+        panel.barh(places + 0.2, [each.recall for each in scores], 0.4, label="recall")
+        names = [f"{_shortened(printable(label), missing)} ({each.support})" for label, each in zip(labels, scores)]
+        panel.set_yticks(places, names)
+        part = f": {len(labels)} commonest of {len(report.classes)} labels" * (len(labels) < len(report.classes))
+        panel.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5), title=f"Micro-F1 {report.micro_f1:.4f}{part}")
+        panel.set_ylabel("label (examples)")
+        figure.legend(loc="outside lower center", ncols=2)
+
+
+def _plot_confusions(report: Report, path: pathlib.Path) -> None:
     """A row for each true label, with counts, shaded by their share of the row."""
     labels = _most_confused(report)
     counts = np.array([[report.counts[true, guess] for guess in labels] for true in labels])

@@ -1,33 +1,25 @@
-"""What `train`, `test` and `predict` do with their options."""
+"""What `train` and `test` do with their options."""
 
 from __future__ import annotations
 
 import argparse
-import dataclasses
-import io
 import json
 import os
 import pathlib
-import sys
 import tempfile
-import typing
-from collections.abc import Iterable
 
-from .. import _ranks as ranks
+from ... import _ranks as ranks
+from ..._tables import Examples, Layout, Precedent, read_examples
+from ..classifier import Classifier, load
+from ..features import Features
+from ..fitting import fit
+from ..progress import best_epoch, merit_in
+from ..settings import Training, settings_from
 from . import plots
-from .classifier import load
-from .console import printable, tell
-from .features import Features
-from .files import Examples, Layout, Precedent, batches_of_lines, read_examples
-from .fitting import fit
-from .progress import best_epoch
-from .reports import Report
-from .settings import Training
+from .console import tell
+from .reports import MERITS, MultiLabelReport, Report
 
-__all__ = ["checkpoint_of", "predict", "test", "train"]
-
-_Settings = typing.TypeVar("_Settings", Features, Training, Layout)
-_EXPLAINED = 5  # features for each prediction
+__all__ = ["check_output", "checkpoint_of", "precedent_of", "test", "train"]
 
 
 def checkpoint_of(model: pathlib.Path) -> pathlib.Path:
@@ -39,17 +31,17 @@ def train(options: argparse.Namespace) -> None:
     """Read, fit and save. Whatever can be refused is refused before the training."""
     device = ranks.join(options.device)
     options.quiet |= not ranks.is_first()
-    features, training = _settings(Features, options), _settings(Training, options)
+    features, training = settings_from(Features, vars(options)), settings_from(Training, vars(options))
     checkpoint = checkpoint_of(options.out)
     if ranks.is_first():
-        _check_output("--out", options.out, options.file, options.valid)
-        _check_output("the checkpoint", checkpoint, options.file, options.valid)
+        check_output("--out", options.out, options.file, options.valid)
+        check_output("the checkpoint", checkpoint, options.file, options.valid)
         _check_plot(options.plot, options.file, options.valid, options.out)
     resume = options.resume and checkpoint.exists()
     if options.resume and not resume and ranks.is_first():
         tell(f"There is no {checkpoint}, so training starts from the beginning.")
     examples = _examples(options, "train", Precedent())
-    precedent = Precedent(set(examples.labels), examples.text_column, examples.label_column)
+    precedent = Precedent(set(examples.counts()), examples.text_column, examples.label_column)
     valid = _read(options.valid, options, precedent) if options.valid else options.dataset and _split(options, "val")
     if not options.quiet:
         tell(
@@ -58,8 +50,8 @@ def train(options: argparse.Namespace) -> None:
         )
     classifier = fit(
         examples.texts,
-        examples.labels,
-        valid=(valid.texts, valid.labels) if valid else None,
+        _label_lists(examples) if training.multi_label else examples.labels,
+        valid=(valid.texts, _label_lists(valid) if training.multi_label else valid.labels) if valid else None,
         features=features,
         training=training,
         device=device,
@@ -80,60 +72,40 @@ def train(options: argparse.Namespace) -> None:
 
 
 def _outcome(history: list[dict[str, float]]) -> str:
-    if "valid_accuracy" not in history[0]:
+    if (key := merit_in(history[0])) is None:
         return "To measure the accuracy while training, add --holdout 0.1 or --valid FILE."
     best = best_epoch(history)
-    return f"Kept epoch {best['epoch']} of {len(history)}, with validation accuracy {best['valid_accuracy']:.4f}."
+    return f"Kept epoch {best['epoch']} of {len(history)}, with validation {MERITS[key]} {best[key]:.4f}."
 
 
 def test(options: argparse.Namespace) -> None:
     """Print the report on a labelled file."""
     _check_plot(options.plot, options.file, options.model)
     classifier = load(options.model, device=options.device)
-    trained = set(map(str, classifier.labels))  # a model fitted in Python may have integers
-    examples = _examples(options, "test", Precedent(trained, *classifier.columns))
-    predictions = list(map(str, classifier.predict(examples.texts)))
-    report = Report(examples.labels, predictions, trained)
+    if options.multi_label and not classifier.multi_label:
+        raise ValueError(f"{options.model} gives one label to a text. Train it with --multi-label.")
+    options.multi_label, precedent = classifier.multi_label, precedent_of(classifier)
+    examples = _examples(options, "test", precedent)
+    answers = [answer.given for answer in classifier.answers(examples.texts)]
+    report: MultiLabelReport
+    if classifier.multi_label:
+        guesses = [[str(label) for label, _ in given] for given in answers]
+        report = MultiLabelReport(_label_lists(examples), guesses, precedent.labels)
+    else:
+        labels, chances = zip(*(given[0] for given in answers))
+        report = Report(examples.labels, list(map(str, labels)), precedent.labels, chances)
     if options.plot:
-        plots.plot_confusions(report, options.plot)
+        plots.plot_report(report, options.plot)
     print(json.dumps(report.as_dict(), indent=2) if options.json else report)
 
 
-def predict(options: argparse.Namespace) -> None:
-    """Print one line for each text."""
-    classifier = load(options.model, device=options.device)
-    batches: Iterable[list[str]] = [options.text]
-    for name in filter(os.path.isfile, options.text):
-        tell(f"'{name}' is taken as a text. To label that file's lines, give it as standard input: < {name}")
-    if not options.text:
-        batches = batches_of_lines(typing.cast(io.BufferedIOBase, sys.stdin.buffer), options.encoding)
-    for texts in batches:
-        best = classifier.probabilities(texts).topk(min(options.top, len(classifier.labels)), dim=1)
-        lines = []
-        for text, numbers, chances in zip(texts, best.indices.tolist(), best.values.tolist()):
-            ranking = [(str(classifier.labels[number]), chance) for number, chance in zip(numbers, chances)]
-            reasons = classifier.explain(text, _EXPLAINED) if options.explain else None
-            lines.append(_as_json(text, ranking, reasons) if options.json else _as_fields(ranking, reasons))
-        print("\n".join(lines), flush=True)
+def precedent_of(classifier: Classifier) -> Precedent:
+    """How its training file was read. A model fitted in Python may have integers for labels."""
+    return Precedent(set(map(str, classifier.labels)), *classifier.columns)
 
 
-def _as_fields(ranking: list[tuple[str, float]], reasons: list[tuple[str, float]] | None) -> str:
-    fields = [f"{printable(label)}\t{chance:.4f}" for label, chance in ranking]
-    if reasons is not None:
-        fields.append(", ".join(f"{printable(feature)} ({weight:+.2f})" for feature, weight in reasons))
-    return "\t".join(fields)
-
-
-def _as_json(text: str, ranking: list[tuple[str, float]], reasons: list[tuple[str, float]] | None) -> str:
-    top = [{"label": label, "probability": chance} for label, chance in ranking]
-    answer = {"text": text, **top[0], "top": top}
-    if reasons is not None:
-        answer["explanation"] = [{"feature": feature, "weight": weight} for feature, weight in reasons]
-    return json.dumps(answer)
-
-
-def _settings(kind: type[_Settings], options: argparse.Namespace) -> _Settings:
-    return kind(**{field.name: getattr(options, field.name) for field in dataclasses.fields(kind)})
+def _label_lists(examples: Examples) -> list[list[str]]:
+    return examples.label_lists or [[label] for label in examples.labels]  # a public data set has one for each
 
 
 def _examples(options: argparse.Namespace, split: str, precedent: Precedent) -> Examples:
@@ -141,7 +113,7 @@ def _examples(options: argparse.Namespace, split: str, precedent: Precedent) -> 
 
 
 def _split(options: argparse.Namespace, split: str) -> Examples:
-    from . import datasets  # its networking would slow every other start
+    from .. import datasets  # its networking would slow every other start
 
     if split == "train" and ranks.is_first():
         tell(datasets.CLINC150_CREDIT)
@@ -149,7 +121,7 @@ def _split(options: argparse.Namespace, split: str) -> Examples:
 
 
 def _read(path: pathlib.Path, options: argparse.Namespace, precedent: Precedent) -> Examples:
-    examples = read_examples(path, _settings(Layout, options), precedent)
+    examples = read_examples(path, settings_from(Layout, vars(options)), precedent)
     for note in examples.notes if ranks.is_first() else ():
         tell(f"{path}: {note}")
     return examples
@@ -157,11 +129,11 @@ def _read(path: pathlib.Path, options: argparse.Namespace, precedent: Precedent)
 
 def _check_plot(path: pathlib.Path | None, *others: pathlib.Path | None) -> None:
     if path:
-        _check_output("--plot", path, *others)
+        check_output("--plot", path, *others)
         plots.check_can_plot(path)
 
 
-def _check_output(role: str, path: pathlib.Path, *others: pathlib.Path | None) -> None:
+def check_output(role: str, path: pathlib.Path, *others: pathlib.Path | None) -> None:
     """Refuse a path that cannot be written, or that is another of the command's files under any name."""
     for other in filter(None, others):
         if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():

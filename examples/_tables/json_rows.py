@@ -7,12 +7,23 @@ import json
 import re
 from collections.abc import Iterator
 
-from .cells import Several
+from .cells import Listed, TypedCells
 from .source import Row, Source, check_length
 
 __all__ = ["recognises", "rows_of"]
 
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)  # numbers stay as written
+
+class _Decimal(float):
+    """A number that prints as it was written, so that the label 1.10 is not 1.1."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+_DECODER = json.JSONDecoder(parse_float=_Decimal, parse_constant=lambda _: None)
 _FILLER = r"(?:[\s,]|(?:```|//|#).*\n)*+"  # between records: commas, and whole lines of comment or code fence
 _BETWEEN = re.compile(_FILLER)
 _ARRAY_OF_RECORDS = re.compile(_FILLER + r"\[(?=\s*[\[\]{])")
@@ -26,13 +37,14 @@ def recognises(start: str) -> bool:
     return bool(re.match(_FILLER + r'(\[\s*)?(\{\s*["}]|\[\s*("|\]\s*$|-?[\d.]+\s*,\s*"))', start))
 
 
-def rows_of(source: Source) -> tuple[Iterator[Row], bool]:
-    """The records as rows, and whether the first row is a header made from their keys."""
+def rows_of(source: Source, all_keys: bool) -> tuple[Iterator[Row], bool]:
+    """The records as rows, and whether the first row is a header made from the keys of the first records, or all."""
     records = _records(source)
     sample = list(itertools.islice(records, 1000))
-    if len(sample) == 1:
+    if wrapped := len(sample) == 1:
         sample = _unwrapped(*sample[0])
-    keys = list(dict.fromkeys(key for _, record in sample if isinstance(record, dict) for key in _flattened(record)))
+    keyed = _records(source) if all_keys and len(sample) == 1000 and not wrapped else sample
+    keys = list(dict.fromkeys(key for _, record in keyed if isinstance(record, dict) for key in _flattened(record)))
     rows = ((number, _cells(record, keys, number)) for number, record in itertools.chain(sample, records))
     return (itertools.chain([(0, keys)], rows), True) if keys else (rows, False)
 
@@ -101,9 +113,10 @@ def _flattened(record: dict[str, object], prefix: str = "") -> dict[str, object]
 
 def _cells(record: object, keys: list[str], number: int) -> list[str]:
     if keys and isinstance(record, dict):
-        return list(map(_cell, map(_flattened(record).get, keys)))
+        values = list(map(_flattened(record).get, keys))
+        return TypedCells(map(_cell, values), values, record)
     if not keys and isinstance(record, list):
-        return list(map(_cell, record))
+        return TypedCells(map(_cell, record), record)
     if record is None or record == {}:
         return []
     raise ValueError(f'line {number} is not a record like {{"text": "...", "label": "..."}}.')
@@ -112,8 +125,6 @@ def _cells(record: object, keys: list[str], number: int) -> list[str]:
 def _cell(value: object) -> str:
     if isinstance(value, str):
         return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value).replace("\ufeff", "")
-    if isinstance(value, list) and len(value) < 2:
-        return _cell(value[0]) if value else ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else Several(json.dumps(value))
+    if isinstance(value, list):
+        return Listed(list(map(_cell, value)))
+    return "" if value is None else json.dumps(value) if isinstance(value, bool | dict) else str(value)

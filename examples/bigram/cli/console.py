@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import unicodedata
 
-__all__ = ["padded", "printable", "tell", "width_of"]
+__all__ = ["Terminal", "padded", "printable", "tell", "width_of"]
 
 
 def printable(text: str) -> str:
@@ -35,3 +36,10 @@ def padded(text: str, width: int) -> str:
 def tell(message: str) -> None:
     """One line on standard error, which leaves standard output to the results."""
     sys.stderr.write(f"{printable(message)}\n")  # in one piece, or the lines of two ranks could run together
+
+
+class Terminal:
+    """Takes a table's bytes for the screen. Its tabs and line breaks stay, and other controls are spelled out."""
+
+    def write(self, data: bytes) -> None:
+        sys.stdout.write(re.sub(r"[^\t\n]+", lambda found: printable(found[0]), data.decode()))
