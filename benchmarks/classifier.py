@@ -1,13 +1,12 @@
-"""The bigram classifier beside the same model in PyTorch, fastText and a linear SVM.
+"""The bigram classifier beside fastText and a linear SVM.
 
     python benchmarks/classifier.py FOLDER [--only NAME ...] [--tune] [--rounds N]
 
 FOLDER holds train.tsv, val.tsv and test.tsv, each with the header `text<TAB>label`. Times and peak memory are of the
-whole training process, which ends by saving its model. The rivals need torch, fasttext-wheel and scikit-learn.
+whole training process, which ends by saving its model. The rivals need fasttext-wheel and scikit-learn.
 """
 
 import argparse
-import functools
 import itertools
 import json
 import os
@@ -19,7 +18,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import zlib
 from pathlib import Path
 
 FASTTEXT = {"lr": 1.0, "epoch": 25, "minn": 3, "maxn": 4}  # the best known on CLINC150
@@ -28,58 +26,6 @@ FASTTEXT = {"lr": 1.0, "epoch": 25, "minn": 3, "maxn": 4}  # the best known on C
 def read(path):
     rows = (line.rsplit("\t", 1) for line in path.read_text(encoding="utf-8").split("\n")[1:] if line)
     return [(re.findall(r"\w+|[^\w\s]", text.lower()), label) for text, label in rows]
-
-
-class PyTorch:
-    """The same features, sizes and schedule, written as one would for PyTorch."""
-
-    buckets, epochs, batch_size = 2**19, 10, 256
-
-    @staticmethod
-    @functools.cache
-    def word_ids(word):
-        marked = f"<{word}>"
-        tokens = [word, *(marked[at : at + n] for n in (3, 4) for at in range(len(marked) - n + 1))]
-        return [zlib.crc32(token.encode()) % PyTorch.buckets for token in tokens]
-
-    def ids(self, words):
-        import numpy as np
-
-        pairs = (zlib.crc32(f"{a}+{b}".encode()) % self.buckets for a, b in itertools.pairwise(["#", *words, "#"]))
-        return np.array([*pairs, *itertools.chain.from_iterable(map(self.word_ids, words))])
-
-    def scores(self, bag, head, rows, dropout=0.0):
-        import numpy as np
-        import torch
-
-        ids, lengths = np.concatenate(rows), np.array([len(row) for row in rows])
-        kept = np.random.random(len(ids)) >= dropout
-        offsets = np.append(0, kept.cumsum())[lengths.cumsum() - lengths]
-        return head(bag(torch.from_numpy(ids[kept]), torch.from_numpy(offsets)))
-
-    def train(self, data, model, settings):
-        import torch
-
-        labels = sorted({label for _, label in data})
-        rows, classes = [self.ids(words) for words, _ in data], torch.tensor([labels.index(label) for _, label in data])
-        table = torch.empty(self.buckets, 64).uniform_(-0.01, 0.01)
-        bag = torch.nn.EmbeddingBag.from_pretrained(table, freeze=False, sparse=True)
-        head = torch.nn.Linear(64, len(labels))
-        optimizer = torch.optim.Adagrad([*bag.parameters(), *head.parameters()])
-        batches = [batch for _ in range(self.epochs) for batch in torch.randperm(len(rows)).split(self.batch_size)]
-        for step, batch in enumerate(batches):
-            optimizer.param_groups[0]["lr"] = 0.2 * (1 - step / len(batches))
-            optimizer.zero_grad()
-            scores = self.scores(bag, head, [rows[row] for row in batch.tolist()], dropout=0.6)
-            torch.nn.functional.cross_entropy(scores, classes[batch], label_smoothing=0.1).backward()
-            optimizer.step()
-        torch.save((bag, head, labels), model)
-
-    def predict(self, sentences, model):
-        import torch
-
-        bag, head, labels = torch.load(model, weights_only=False)
-        return [labels[best] for best in self.scores(bag, head, list(map(self.ids, sentences))).argmax(1)]
 
 
 class FastText:
@@ -116,7 +62,7 @@ class SVM:
         return pickle.loads(model.read_bytes()).predict([" ".join(words) for words in sentences])
 
 
-RIVALS = {"pytorch": PyTorch(), "fasttext": FastText(), "svm": SVM()}
+RIVALS = {"fasttext": FastText(), "svm": SVM()}
 OURS = {"minitorch": [], "minitorch-words": ["--no-char-ngrams"]}
 BIGRAM = [sys.executable, "-m", "minitorch.examples.bigram"]
 
@@ -165,7 +111,7 @@ def main():
         if args.tune:
             return print(json.dumps(tuned_fasttext(args.folder, Path(scratch, "tuned"))))
         commands = [
-            [*BIGRAM, "train", file, "--out", model, "--quiet", *OURS[name]]
+            [*BIGRAM, "train", file, "--valid", args.folder / "val.tsv", "--out", model, "--quiet", *OURS[name]]
             if name in OURS
             else [sys.executable, __file__, args.folder, "--train", model, "--fasttext", json.dumps(args.fasttext)]
             for name, model in models.items()

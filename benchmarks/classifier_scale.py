@@ -15,11 +15,10 @@ from pathlib import Path
 
 from classifier import BIGRAM, measured
 
-from minitorch import tensor
 from minitorch.examples.bigram import Features, Training
 from minitorch.examples.bigram.files import read_examples
-from minitorch.examples.bigram.model import BigramModel, distinct
-from minitorch.examples.bigram.training import Trainer
+from minitorch.examples.bigram.fitting import start_run
+from minitorch.examples.bigram.inputs import as_pairs, names_in
 
 
 def grown(file, count):
@@ -38,25 +37,21 @@ def show_memory(file, count):
         print(f"{count:,} rows: {seconds:.0f} s, peak {peak:.0f} MB, file {model.stat().st_size / 1e6:.0f} MB")
 
 
-def numbered(file, count):
-    texts, labels = zip(*grown(file, count))
-    numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
-    return Features().ids(texts), tensor([numbers[label] for label in labels])
+def trainer_for(file, count):
+    pairs = as_pairs(*zip(*grown(file, count)))
+    return start_run(pairs, [], names_in(pairs), Features(), Training(), "cpu").trainer
 
 
-def epoch_seconds(ids, classes):
-    features, training = Features(), Training()
-    model = BigramModel(features.buckets, distinct(ids, features.buckets), training.dimensions, int(classes.max()) + 1)
-    trainer = Trainer(model, ids, classes, training.schedule(len(classes), features.char_ngrams), training.seed)
+def epoch_seconds(trainer):
     start = time.perf_counter()
     trainer.run_epoch(0, lambda: None)
     return time.perf_counter() - start
 
 
 def show_time(file, count):
-    few, many = numbered(file, count // 10), numbered(file, count)
-    epoch_seconds(*few)  # loads the compiled kernels, which would flatter the ratio
-    before, large, after = (epoch_seconds(*rows) for rows in (few, many, few))
+    few, many = trainer_for(file, count // 10), trainer_for(file, count)
+    epoch_seconds(few)  # loads the compiled kernels, which would flatter the ratio
+    before, large, after = (epoch_seconds(trainer) for trainer in (few, many, few))
     small = (before + after) / 2
     print(f"an epoch of {count // 10:,} rows: {small:.2f} s, of {count:,}: {large:.2f} s, {large / small:.1f} times")
 

@@ -47,7 +47,7 @@ def fit(
     held = [] if valid is None else as_pairs(*valid, training.multi_label)
     names = names_in(pairs)
     state = storage.read(checkpoint, storage.TRAINING) if resume and checkpoint and os.path.exists(checkpoint) else {}
-    start = version1.start if state.get("version") == 1 else _start
+    start = version1.start_run if state.get("version") == 1 else start_run
     run = start(pairs, held, names, features, training, device)
     if state and checkpoint:
         run.resume(state, checkpoint)
@@ -65,7 +65,10 @@ def fit(
     return classifier
 
 
-def _start(pairs: Pairs, held: Pairs, names: list[Label], features: Features, training: Training, device: str) -> Run:
+def start_run(
+    pairs: Pairs, held: Pairs, names: list[Label], features: Features, training: Training, device: str
+) -> Run:
+    """A new model, with all that it takes to train it. Sorting by the tidied text makes order and spelling moot."""
     pairs, held = (sorted(part, key=lambda pair: (tidy(pair[0]), pair[1])) for part in (pairs, held))
     if not held:
         pairs, held = held_out(pairs, training)

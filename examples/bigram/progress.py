@@ -80,9 +80,11 @@ class Run:
         return all(len(self.history) - leader["epoch"] >= patience for leader in leaders)
 
     def save(self, path: storage.Path) -> None:
-        calibration = self.calibration and tuple(self.calibration)
-        state = {"digest": self.digest, "history": self.history, "best": self.best, "calibration": calibration}
-        storage.write(path, storage.TRAINING, state | self.trainer.state_dict(), self.version)
+        state = {"digest": self.digest, "history": self.history, "best": self.best, **self.trainer.state_dict()}
+        if self.best is not None and best_epoch(self.history) is self.history[-1]:
+            state["weights"] = self.best  # the same tensors are stored only once
+        state["calibration"] = self.calibration and tuple(self.calibration)
+        storage.write(path, storage.TRAINING, state, self.version)
 
     def resume(self, state: Mapping[str, Any], path: storage.Path) -> None:
         if state.get("digest") != self.digest:

@@ -54,8 +54,8 @@ class Training:
     def schedule(self, examples: int, char_ngrams: bool) -> Schedule:
         """A small corpus gets small batches and more epochs, so that it has enough steps. A large one gets few."""
         # Character n-grams say each thing many times over, so more of a sentence can be dropped.
-        epochs, lr, token_dropout = (10, 0.25, 0.6) if char_ngrams else (15, 0.12, 0.25)
-        epochs = 2 * epochs if examples < 2000 else min(epochs, max(25_000 * epochs // examples, 3))
+        epochs, lr, token_dropout = (12, 0.3, 0.6) if char_ngrams else (15, 0.12, 0.25)
+        epochs = 2 * epochs if examples < 2000 else min(epochs, max(20_000 * epochs // examples, 3))
         return Schedule(
             self.epochs or epochs,
             self.batch_size or min(max(examples // 50, 8), 256),

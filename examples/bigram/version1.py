@@ -26,7 +26,9 @@ class _Run(Run):
         """Its probabilities stay as training leaves them."""
 
 
-def start(pairs: Pairs, held: Pairs, names: list[Label], features: Features, training: Training, device: str) -> Run:
+def start_run(
+    pairs: Pairs, held: Pairs, names: list[Label], features: Features, training: Training, device: str
+) -> Run:
     """The run, ready to take its checkpoint."""
     pairs, held = (sorted(pairs), sorted(held)) if held else held_out(sorted(pairs), training)
     examples, validation = (Dataset.of(part, names, features, device) for part in (pairs, held))
