@@ -85,7 +85,9 @@ def _records(source: Source) -> Iterator[_Record]:
 
 
 def _unwrapped(number: int, value: object) -> list[_Record]:
-    """The records in a file that is one object: `{"data": [records]}`, or whole columns as pandas writes them."""
+    """The records in a file that is one value: a list of texts, `{"data": [records]}`, or pandas' columns."""
+    if isinstance(value, list) and all(isinstance(text, str) for text in value):
+        return list(enumerate(value, 1))
     if not isinstance(value, dict):
         return [(number, value)]
     lists = {key: list(part.values()) if isinstance(part, dict) else part for key, part in value.items()}
@@ -117,6 +119,8 @@ def _cells(record: object, keys: list[str], number: int) -> list[str]:
         return TypedCells(map(_cell, values), values, record)
     if not keys and isinstance(record, list):
         return TypedCells(map(_cell, record), record)
+    if not keys and isinstance(record, str):
+        return [_cell(record)]
     if record is None or record == {}:
         return []
     raise ValueError(f'line {number} is not a record like {{"text": "...", "label": "..."}}.')

@@ -46,8 +46,11 @@ def open_records(path: str | os.PathLike[str], layout: Layout, precedent: Preced
 def _with_texts(body: Iterable[Row], columns: Columns, table: Table) -> Iterator[tuple[str, list[str]]]:
     """A blank row is a record in JSON, and between the texts of a single column. Elsewhere it is only a gap."""
     blanks: list[Row] = []
-    empty = []
+    empty, repeated = [], []
     for row in body:
+        if columns.has_header and len(columns.names) > 1 and row[1] == columns.names:
+            repeated.append(row[0])
+            continue
         blanks.append(row)
         if table.form == ".jsonl" or not is_blank(row[1]):
             for number, cells in blanks if len(columns.names) == 1 else [row]:
@@ -55,5 +58,7 @@ def _with_texts(body: Iterable[Row], columns: Columns, table: Table) -> Iterator
                 empty += [number] * (not text)
                 yield text, cells
             blanks.clear()
+    if repeated:
+        table.notes.append(f"skipped {rows(repeated)} repeating the header: {lines(repeated)}")
     if empty:
         table.notes.append(f"{rows(empty)} without a text got the answer for an empty one: {lines(empty)}")

@@ -1,5 +1,7 @@
 """The classifier's commands, as a user meets them."""
 
+import csv
+import datetime
 import io
 import json
 import os
@@ -11,7 +13,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from minitorch.examples.bigram import Features, cli, fit, load
-from minitorch.examples.bigram.cli.reports import Report
+from minitorch.examples.bigram.cli.reports import MultiLabelReport, Report
 from minitorch.examples.bigram.training import Trainer
 
 ROOT = pathlib.Path(__file__).parents[2]
@@ -68,8 +70,9 @@ def test_train_reports_on_standard_error_and_leaves_only_the_model(run):
 
 
 def test_train_tells_which_epoch_it_kept(run):
-    write("held", [(text, "music") for text, _ in ROWS[12:]])  # all wrong, and more so with each epoch
-    assert "Kept epoch 1 of 4, with validation accuracy 0.0000." in run("train data --valid held --out new", *SMALL)[2]
+    write("held", [(text, "music") for text, _ in ROWS[12:]])  # all wrong, so the loss decides
+    said, losses = run("train data --valid held --out new", *SMALL)[2], [e["valid_loss"] for e in load("new").history]
+    assert f"Kept epoch {losses.index(min(losses)) + 1} of 4, with validation accuracy 0.0000." in said
 
 
 def test_predict_points_out_a_file_given_as_a_text(run):
@@ -142,6 +145,92 @@ def test_predict_top_and_explain(run):
     assert empty["text"] == ""
 
 
+NEW = [["id", "place", "text"], ["007", "", "play a song\nand, again"], ["8", "=1+1", "will it rain"], ["9", "é", ""]]
+
+
+def write_csv(rows):
+    with open("new", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+@pytest.mark.parametrize(("out", "separator"), [("", ","), ("out.csv", ","), ("out.TSV", "\t")])
+def test_a_table_keeps_its_records_and_gains_two_columns(run, out, separator):
+    write_csv(NEW)
+    _, printed, err = run("predict model --file new", *["--out", out] * bool(out))
+    rows = list(csv.reader(io.StringIO(pathlib.Path(out).read_text("utf-8") if out else printed), delimiter=separator))
+    assert [row[:3] for row in rows] == NEW and [row[3] for row in rows[:3]] == ["predicted", "music", ODD]
+    chances = load("model").probabilities([row[2] for row in NEW[1:]]).max(dim=1).values.tolist()
+    assert [float(row[4]) for row in rows[1:]] == pytest.approx(chances, abs=1e-4)
+    assert "1 row without a text" in err and "start with =" in err and "3 records (column 'text')" in err
+
+
+def test_json_records_keep_their_types_and_late_keys(run):
+    records = [{"n": n, "data": {"text": "wake me up", "at": [1.5, None]}} for n in range(1001)]
+    records[-1]["predicted"] = True
+    pathlib.Path("new").write_text("\n".join(map(json.dumps, records)))
+    *_, last = map(json.loads, run("predict model --file new --top 2 --threshold 0.3")[1].splitlines())
+    assert last["data"] == records[-1]["data"] and (last["n"], last["old_predicted"]) == (1000, True)
+    assert (last["predicted"], last["predicted_2"]) == ("alarm", None) and last["probability_2"] < 0.3
+    run("predict model --file new --out out.csv")
+    assert pathlib.Path("out.csv").read_text().startswith("n,data.text,data.at,old_predicted,predicted,probability\n")
+
+
+def test_a_workbook_holds_texts_and_no_formulas(run):
+    openpyxl = pytest.importorskip("openpyxl")
+    write_csv(NEW)
+    run("predict model --file new --out out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx")
+    assert [(cell.value, cell.data_type) for cell in book.active[3][:2]] == [("8", "s"), ("=1+1", "s")]
+    assert "_x001B_" in book.active["D3"].value and 0.5 < book.active["E3"].value < 1
+    book.active["A2"], book.active["B2"] = 7, datetime.datetime(2024, 3, 1)
+    book.save("out.xlsx")
+    run("predict model --file out.xlsx --out again.xlsx")
+    again = next(openpyxl.load_workbook("again.xlsx").active.iter_rows(2, values_only=True))
+    assert again[:4] == (7, datetime.datetime(2024, 3, 1), NEW[1][2], "music") and again[5] == "music"
+    before = pathlib.Path("again.xlsx").read_bytes()
+    write_csv([*NEW, ["1", "", "long " * 7000]])
+    assert "too many for xlsx" in run("predict model --file new --out again.xlsx")[2]
+    assert pathlib.Path("again.xlsx").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("stdin", "is_table"),
+    [(b"id,text\n1,hi\n", True), (b"1\thi\n2\tho\n", True), (b'{"text": "a"}\n', True), (b"well, hi\nno, ho\n", False)],
+)
+def test_a_piped_table_gets_a_note(run, stdin, is_table):
+    _, out, err = run("predict model", stdin=stdin)
+    assert out.count("\n") == stdin.count(b"\n") and ("use --file" in err) == is_table
+
+
+def test_below_the_threshold_there_is_no_label(run):
+    sure, unsure = (
+        line.split("\t") for line in run("predict model --threshold 0.6", "play a song", "")[1].splitlines()
+    )
+    assert (sure[0], unsure[0]) == ("music", "") and 0.3 < float(unsure[1]) < 0.6
+    assert json.loads(run("predict model --threshold 0.6 --json", "")[1])["label"] is None
+
+
+def test_a_repeated_flag_gets_a_note(run):
+    err = run("test model data --text-column label --text-column text")[2]
+    assert err.count("\n") == 1 and "write --text-column label,text" in err
+
+
+def test_several_labels_from_training_to_a_table(run):
+    write("tags", [(text, [label, "now"] if "now" in text else [label]) for text, label in ROWS])
+    assert "micro-F1" in run("train tags --valid tags --out new --multi-label", *SMALL, "--epochs", "20")[2]
+    assert run("test new tags")[1].endswith("\nmicro-F1 1.0000\n")
+    labels, chances = run("predict new", "wake me up now")[1].split("\t")
+    assert sorted(labels.split(",")) == ["alarm", "now"] and min(map(float, chances.split(","))) > 0.5
+    assert sorted(json.loads(run("predict new --file tags")[1].partition("\n")[0])["predicted"]) == ["music", "now"]
+
+
+def test_the_multi_label_report_and_the_calibration_error():
+    report = MultiLabelReport([["a", "b"], ["a"], []], [["a"], ["a", "c"], ["b"]], "abc")
+    assert (report.micro_f1, report.macro_f1) == pytest.approx((2 * 2 / (4 + 3), 1 / 3))
+    report = Report("aaaa", "aaba", "ab", [0.9, 0.9, 0.9, 0.5])
+    assert report.calibration_error == pytest.approx((0.7 + 0.5) / 4)
+
+
 @pytest.mark.parametrize(
     ("command", "status", "cause"),
     [
@@ -164,6 +253,14 @@ def test_predict_top_and_explain(run):
         ("train --out model", 2, "either FILE or --dataset"),
         ("train data --out model --encoding hex", 2, "not a text encoding"),
         ("predict model --top 0", 2, "whole number from 1"),
+        ("predict model --threshold 50", 2, "from 0 to 1"),
+        ("predict model hello --file data", 2, "either TEXT or --file"),
+        ("predict model --out new.csv", 2, "--out needs a table"),
+        ("predict model --file data --out data", 1, "would overwrite data"),
+        ("predict model --file data --out new.txt", 1, "must end in .csv or"),
+        ("predict model --file data --out new.csv --json", 1, "must end in .jsonl"),
+        ("predict model --file empty", 1, "empty: it is empty"),
+        ("test model data --multi-label", 1, "gives one label"),
         ("fly", 2, "invalid choice"),
     ],
 )
@@ -203,6 +300,10 @@ def test_plots_keep_labels_as_text(run):
         assert run("test model data --plot few.svg")[0] == run("test model many --plot many.svg")[0] == 0
     curves, few, many = ("".join(ET.parse(f"{name}.svg").getroot().itertext()) for name in ("curves", "few", "many"))
     assert "Validation accuracy" in curves
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        run("train data --out new --multi-label", *SMALL)
+        run("test new data --plot bars.svg")
+    assert "music (12)" in "".join(ET.parse("bars.svg").getroot().itertext())
     assert "$\\frac{ \\x1b[31m<b>" in few
     assert "30 most confused of 43 classes" in many
 

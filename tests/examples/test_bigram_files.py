@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minitorch.examples._tables import source
+from minitorch.examples._tables import open_records, source
 from minitorch.examples.bigram.files import Layout, Precedent, batches_of_lines, read_examples
 
 AWKWARD = ['"open quote', 'a 5" nail', '"whole"', 'ends so"', "NA", "null", "a, b; c", "café “déjà” vu", "[music] {x}"]
@@ -100,6 +100,91 @@ def test_forms(read, form, pack):
     assert pairs(read(pack(FORMS[form].encode()))) == ROWS
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_its_records_to_label(read, tmp_path, form):
+    trained = read(FORMS[form])
+    precedent = Precedent(LABELS, trained.text_column, trained.label_column)
+    with open_records(tmp_path / "misnamed.txt", Layout(), precedent) as records:
+        assert [text for text, _ in records.rows] == TEXTS
+
+
+UNLABELLED = {
+    "lines": lines([[text] for text in TEXTS]),
+    "one column": table([["Text"], *([text] for text in TEXTS)]),
+    "one column, no header": table([text] for text in TEXTS),
+    "ids": table([["id", "text"], *enumerate(TEXTS)]),
+    "ids, no header": table(enumerate(TEXTS)),
+    "unknown names": table([["Nr", "Frage"], *enumerate(TEXTS)], ";"),
+    "title": table([["Queries"], ["id", "text"], *enumerate(TEXTS)]),
+    "json lines": lines(({"text": text} for text in TEXTS), json.dumps),
+    "json strings": json.dumps(TEXTS),
+}
+
+
+@pytest.mark.parametrize("form", UNLABELLED)
+def test_records_need_no_labels(tmp_path, form):
+    (tmp_path / "new").write_text(UNLABELLED[form], encoding="utf-8")
+    with open_records(tmp_path / "new", Layout(), Precedent(LABELS, "text", "label")) as records:
+        assert [text for text, _ in records.rows] == TEXTS
+
+
+@pytest.mark.parametrize("labels", [("DESC:manner", "HUM:ind"), ("0", "1"), ("ham", "spam")])
+def test_a_label_and_then_a_text(read, labels):
+    rows = [[text + " , ok" * (number % 5 == 0), labels[number % 2]] for number, text in enumerate(TEXTS)]
+    examples = read(lines(rows, lambda row: f"{row[1]} {row[0]}"))
+    assert pairs(examples) == rows and "first word" in examples.notes[0]
+
+
+@pytest.mark.parametrize("header", ["v1,v2,,,", "label,text"])
+def test_a_text_that_spills_is_joined_again(read, header):
+    margin = "," * (header.count(",") - 1)
+    body = lines(FLIPPED[:21], lambda row: ",".join(row) + margin)
+    examples = read(f"{header}\n{body}NA,write to us, Box 12, Anytown\n")
+    assert pairs(examples) == [*ROWS[:21], ["write to us, Box 12, Anytown", "NA"]]
+    assert examples.notes[0].endswith("in 1 row: line 23")
+
+
+def test_columns_are_joined_and_remembered(read):
+    content = table([label, f"Note {number}", text] for number, (text, label) in enumerate(ROWS))
+    joined = read(content, text_column="2, 3")
+    assert pairs(joined) == [[f"Note {number} {text}", label] for number, (text, label) in enumerate(ROWS)]
+    assert pairs(read(content, Precedent(LABELS, joined.text_column, joined.label_column))) == pairs(joined)
+    assert pairs(read(content, text_column="3")) == ROWS
+    assert pairs(read(table([["a,b", "a", "b", "label"], "xyzk"]), text_column="a,b")) == [["x", "k"]]
+
+
+def test_a_name_may_end_in_a_usual_one(read):
+    assert pairs(read(table([["airline", "airline_sentiment", "text"], *(["x", *row] for row in FLIPPED)]))) == ROWS
+
+
+TAGS = [["4", "0"], ["4"], [], ["b", "4"]]
+SEVERAL = {
+    "commas": lambda: table([HEADER, *(["t", ",".join(tags)] for tags in TAGS)]),
+    "bars": lambda: lines([HEADER, *(["t", " | ".join(tags)] for tags in TAGS)]),
+    "python": lambda: table([HEADER, *(["t", tags] for tags in TAGS)]),
+    "numpy": lambda: table([HEADER, *(["t", str(tags).replace(",", "")] for tags in TAGS)]),
+    "json": lambda: lines(({"text": "t", "labels": tags} for tags in TAGS), json.dumps),
+    "fasttext": lambda: lines(TAGS, lambda tags: "".join(f"__label__{tag} " for tag in tags) + "t"),
+}
+
+
+@pytest.mark.parametrize("form", SEVERAL)
+def test_several_labels(read, form):
+    examples = read(SEVERAL[form](), multi_label=True)
+    assert examples.label_lists == TAGS and "1 row without a label" in examples.notes[0]
+
+
+def test_labels_that_look_joined_get_a_note(read):
+    assert "'a,b'" in read("text\tlabel\nx\ta\ny\ta,b\n").notes[0]
+    assert "joined" not in str(read("text\tlabel\nx\tArts, crafts\ny\tSport\n").notes)
+
+
+@pytest.mark.parametrize("text", ["\x89Û÷ å£5 \x89ÛÓ ÌÑ", "😀 ┌─┐ ░░ !!! ### $$$ ñ", "é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_untidy_unicode_is_still_unicode(read, text, encoding):
+    assert read(f"text,label\n{text},a\n".encode(encoding)).texts == [text]
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("form", ["csv", "cr", "indented json", "fasttext"])
 def test_encodings(read, form, encoding):
@@ -179,8 +264,9 @@ def test_a_syntax_error_in_a_long_line_of_json_is_not_taken_for_its_length(read,
 
 
 def test_json_nulls_and_half_emoji(read):
-    examples = read('{"text": "a\\ud83d", "label": true}\n\n{"text": null, "label": 1}\n{"text": "b", "label": NaN}')
-    assert pairs(examples) == [["a\ufffd", "true"]]
+    good = '{"text": "a\\ud83d", "label": true}\n{"text": "c", "label": 1.10}\n'
+    examples = read(good + '{"text": null, "label": 1}\n{"text": "b", "label": NaN}')
+    assert pairs(examples) == [["a\ufffd", "true"], ["c", "1.10"]]
     assert [note[-6:] for note in examples.notes[:2]] == ["line 3", "line 4"]
 
 
@@ -219,12 +305,14 @@ ERRORS = {
     "cut short, or is not utf-16": [CSV.encode("utf-16")[:-1]],
     "partly UTF-8, but line 32": [CSV.encode() + b"caf\xe9,a\n"],
     "no rows below": ["text,label\n"],
-    "one column": ["just\nsome texts\n"],
+    "one column": ["just\nsome texts\n", "what is it\nwhat now\n" * 20 + "play it\nstop that\n"],
     "no row has both": ["text,label\nhello,\n"],
     "line 3 opens a quotation mark": ['text,label\na,b\n"c,d\ne,f\n', 'text,label\na,b\n"c,d\n"e, f",g\n'],
     "line 3 has 3 fields": ["text,label\na,b\nwell, hello,c\n"],
     "line 2 has 2 labels": ["__label__a one\n__label__a __label__b two\n"],
-    "line 1 has several values": ['{"text": "a", "label": ["x", "y"]}\n' * 2],
+    "train --multi-label": ['{"text": "a", "label": ["x", "y"]}\n' * 2],
+    "line 1 has several values": ['{"text": ["a", "b"], "label": "x"}\n' * 2],
+    "only 1 of 3 rows have both": ["text,label\na,x\nb,\nc,\n"],
     "line 2 is not valid JSON": ['{"text": "a", "label": "b"}\n{"text": oops}\n', '[{"text": "a"},\n{"text": "b'],
     "array never closes": [json.dumps(RECORDS)[:-1]],
     "line 2 is not a record": ['{"text": "a", "label": "b"}\n"c"\n'],
