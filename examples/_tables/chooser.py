@@ -14,7 +14,7 @@ __all__ = ["Chooser", "Layout", "Precedent"]
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
-    """What a file may leave in doubt. A column is given by its name or its number from 1, and several with commas."""
+    """What a file may leave in doubt. A column is given by its name or its number from 1, and a text's by several."""
 
     text_column: str | None = None
     label_column: str | None = None
@@ -69,7 +69,7 @@ class Chooser:
         if (text := self.named(before, TEXT_NAMES, taken, "--text-column")) is not None:
             return [text]
         if was_joined and sum(map(self.may_be_text, self.others(taken))) > 1:
-            raise ValueError(f"the model reads the columns '{before}'. Give --text-column: {self.listing()}.")
+            raise ValueError(f"the model reads several columns that it lacks. Give --text-column: {self.listing()}.")
         return [self.wordiest(taken)]
 
     def asked_texts(self) -> list[int]:

@@ -10,16 +10,17 @@ from collections.abc import Iterable, Iterator
 from .names import is_header
 from .source import Row, Source, check_length
 
-__all__ = ["is_even", "one_column_rows", "rows_of", "sample_rows", "separator_of"]
+__all__ = ["DECLARATION", "is_even", "is_prose", "one_column_rows", "rows_of", "sample_rows", "separator_of"]
 
 _SEPARATORS = "\t;|,"  # on a tie, the one that is rarer in prose
+DECLARATION = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # a first line that names the separator, for Excel
 _INSIDE = re.compile(r'(?:[^"]++|"")*+')  # a quoted field, up to its closing mark
 _QUOTED = re.compile(rf' *"({_INSIDE.pattern})" *')
 
 
 def separator_of(sample: list[str]) -> str:
     """The separator that reveals a header in these first lines, or else cuts most of them into equally many cells."""
-    if declared := re.fullmatch(r'"?sep=(.)"?\W*', sample[0], re.IGNORECASE):  # Excel's convention
+    if declared := DECLARATION.fullmatch(sample[0]):
         return declared[1]
 
     def merit(separator: str) -> tuple[bool, float]:
@@ -43,6 +44,11 @@ def sample_rows(sample: list[str], separator: str) -> list[list[str]]:
 def is_even(rows: list[list[str]]) -> bool:
     """Whether nearly all the rows have the same number of cells, and more than one. Prose is not cut so evenly."""
     return _usual_width(rows)[1] > 0.8 * len(rows)
+
+
+def is_prose(rows: list[list[str]]) -> bool:
+    """Whether a space follows each separator in most rows, as it does a comma in a sentence."""
+    return 2 * sum(all(cell.startswith(" ") for cell in cells[1:]) for cells in rows) > len(rows)
 
 
 def one_column_rows(source: Source) -> Iterator[Row]:

@@ -8,7 +8,7 @@ __all__ = ["check_is_text", "encoding_of", "source_encoding"]
 
 _NARROW = ["utf_8", "utf_16", "utf_32", "cp1252"]  # the second and third only with a byte-order mark
 _WIDE = ["utf_16_le", "utf_16_be"]  # every line of these ends in a zero byte
-_MOST_CHAOS = 0.2  # the library's own limit, which a file that is valid UTF-8, or has a mark, need not keep
+_MOST_CHAOS = 0.4  # by the library's measure. Valid UTF-8, and a file with a mark, may be as untidy as they like
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     rb"PAR1\x15": "a Parquet file",
@@ -23,7 +23,7 @@ def encoding_of(data: bytes) -> str | None:
     import charset_normalizer
 
     candidates = _NARROW + _WIDE * (b"\0" in data)
-    found = charset_normalizer.from_bytes(data, 20, threshold=100, cp_isolation=candidates, preemptive_behaviour=False)
+    found = charset_normalizer.from_bytes(data, threshold=100, cp_isolation=candidates, preemptive_behaviour=False)
     likely = [each.encoding for each in found if each.encoding == "utf_8" or each.bom or each.chaos < _MOST_CHAOS]
     return min(likely, key=lambda encoding: encoding == "cp1252", default=None)
 
@@ -45,7 +45,8 @@ def source_encoding(data: bytes, notes: list[str]) -> str:
             f"line {line} is neither UTF-8 nor likely as Western European text. Name the --encoding, such as "
             "cp949 (Korean), cp932 (Japanese), gb18030 (Chinese), cp1251 (Cyrillic) or cp1252 (Western)."
         )
-    notes.append("not UTF-8, so read as Windows-1252; --encoding changes that")
+    word = next(word for word in data.split(b"\n", line)[line - 1].split() if not word.isascii()).decode(encoding)
+    notes.append(f"not UTF-8, so read as Windows-1252: '{word[:30]}' in line {line}. --encoding changes that")
     return encoding
 
 

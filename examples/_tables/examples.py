@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import dataclasses
 import os
+import re
 from collections.abc import Iterable
 
 from .cells import Listed, label_in, labels_in
@@ -44,8 +45,10 @@ def read_examples(
     with open_table(path, layout, precedent, labelled=True) as table:
         sample = table.sample()
         columns = columns_of(sample, table.layout, precedent, labelled=True)
-        examples = Examples([], [], columns.text_name, columns.names[columns.label or 0], table.notes)
+        examples = Examples([], [], columns.text_name, columns.names[columns.label], table.notes)
         _collect(table.body(sample, columns), columns, precedent, layout.multi_label, examples)
+        if layout.multi_label and examples.counts().keys() == {"0", "1"} and _has_indicators(sample, columns):
+            raise ValueError("its labels are lists of 0s and 1s. List the names of each text's labels instead.")
     if not columns.has_header and layout.header is None and _starts_with_names(examples, precedent):
         number, names = sample[columns.start]
         examples.text_column = ",".join(names[column].strip() for column in columns.texts)
@@ -59,13 +62,19 @@ def read_examples(
     return examples
 
 
-def _collect(body: Iterable[Row], columns: Columns, precedent: Precedent, multi_label: bool, into: Examples) -> None:
+def _collect(
+    body: Iterable[tuple[int, str, list[str]]],
+    columns: Columns,
+    precedent: Precedent,
+    multi_label: bool,
+    into: Examples,
+) -> None:
     header = columns.text_in(columns.names, 0), into.label_column
     trained = {label_in(label): label for label in precedent.labels}
     cleaned: dict[str, list[str]] = {}  # each spelling is cleaned once, and a million rows share a few strings
     skipped, unlabelled = collections.defaultdict(list), []
-    for number, cells in body:
-        text, spelling = columns.text_in(cells, number), cells[columns.label or 0]
+    for number, text, cells in body:
+        spelling = cells[columns.label]
         if isinstance(spelling, Listed) and (count := len(spelling.values)) > 1 and not multi_label:
             raise ValueError(f"line {number} has {count} labels. For several values to a text, train --multi-label.")
         if (labels := cleaned.get(spelling)) is None:
@@ -92,6 +101,12 @@ def _collect(body: Iterable[Row], columns: Columns, precedent: Precedent, multi_
     into.notes += notes
     if unlabelled:
         into.notes.append(f"took {rows(unlabelled)} without a label for texts that have none: {lines(unlabelled)}")
+
+
+def _has_indicators(sample: list[Row], columns: Columns) -> bool:
+    return any(
+        len(re.findall(r"\b[01]\b", "".join(cells[columns.label :][:1]))) > 2 for _, cells in sample[columns.start :]
+    )
 
 
 def _starts_with_names(examples: Examples, precedent: Precedent) -> bool:

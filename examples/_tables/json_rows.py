@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .cells import Listed, TypedCells
+from .names import TEXT_NAMES, positions_of
 from .source import Row, Source, check_length
 
 __all__ = ["recognises", "rows_of"]
@@ -88,16 +89,17 @@ def _unwrapped(number: int, value: object) -> list[_Record]:
     """The records in a file that is one value: a list of texts, `{"data": [records]}`, or pandas' columns."""
     if isinstance(value, list) and all(isinstance(text, str) for text in value):
         return list(enumerate(value, 1))
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or positions_of(TEXT_NAMES[:1], [k for k, v in value.items() if isinstance(v, str)]):
         return [(number, value)]
     lists = {key: list(part.values()) if isinstance(part, dict) else part for key, part in value.items()}
-    lists = {key: part for key, part in lists.items() if isinstance(part, list) and len(part) > 1}
+    lists = {key: part for key, part in lists.items() if isinstance(part, list) and part}
     tables = [key for key, part in lists.items() if all(isinstance(record, dict | list) for record in part)]
     if len(tables) > 1:
         raise ValueError(f"it holds several lists of records ({', '.join(tables)}). Save one as a file of its own.")
     if tables:
         return list(enumerate(lists[tables[0]], 1))
-    if len(lists) == len(value) > 1 and len(set(map(len, lists.values()))) == 1:
+    lengths = set(map(len, lists.values()))
+    if len(lists) == len(value) and len(lengths) == 1 and (lengths != {1} or len(value) > 1):
         return list(enumerate((dict(zip(lists, record)) for record in zip(*lists.values())), 1))
     return [(number, value)]
 
@@ -128,6 +130,7 @@ def _cells(record: object, keys: list[str], number: int) -> list[str]:
 
 def _cell(value: object) -> str:
     if isinstance(value, str):
+        value = value.replace("\r\n", "\n").replace("\r", "\n")  # as in the other forms
         return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value).replace("\ufeff", "")
     if isinstance(value, list):
         return Listed(list(map(_cell, value)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from .chooser import Layout, Precedent
 from .columns import Columns, columns_of
@@ -34,30 +34,26 @@ def open_records(path: str | os.PathLike[str], layout: Layout, precedent: Preced
         columns = columns_of(sample, table.layout, precedent, labelled=False)
         names = columns.names
         if not columns.has_header:
-            names = ["text"] if len(names) == 1 else [f"column {number + 1}" for number in range(len(names))]
+            names = ["text"] if len(names) == 1 else [str(number + 1) for number in range(len(names))]
             if layout.header is None and table.form != ".jsonl":
                 table.notes.append(f"found no header, so line {sample[columns.start][0]} is a record; see --header")
         text_column = ",".join(names[column] for column in columns.texts)
-        yield Records(
-            names, text_column, _with_texts(table.body(sample, columns), columns, table), table.form, table.notes
-        )
+        yield Records(names, text_column, _records(table, sample, columns), table.form, table.notes)
 
 
-def _with_texts(body: Iterable[Row], columns: Columns, table: Table) -> Iterator[tuple[str, list[str]]]:
+def _records(table: Table, sample: list[Row], columns: Columns) -> Iterator[tuple[str, list[str]]]:
     """A blank row is a record in JSON, and between the texts of a single column. Elsewhere it is only a gap."""
-    blanks: list[Row] = []
-    empty, repeated = [], []
-    for row in body:
-        if columns.has_header and len(columns.names) > 1 and row[1] == columns.names:
+    waiting, empty, repeated = [], [], []
+    for row in table.body(sample, columns):
+        if columns.has_header and len(columns.names) > 1 and row[2] == columns.names:
             repeated.append(row[0])
             continue
-        blanks.append(row)
-        if table.form == ".jsonl" or not is_blank(row[1]):
-            for number, cells in blanks if len(columns.names) == 1 else [row]:
-                text = columns.text_in(cells, number)
+        waiting.append(row)
+        if table.form == ".jsonl" or not is_blank(row[2]):
+            for number, text, cells in waiting if len(columns.names) == 1 else [row]:
                 empty += [number] * (not text)
                 yield text, cells
-            blanks.clear()
+            waiting.clear()
     if repeated:
         table.notes.append(f"skipped {rows(repeated)} repeating the header: {lines(repeated)}")
     if empty:

@@ -11,6 +11,7 @@ from .chooser import Layout, Precedent
 from .columns import names_a_text
 from .encodings import encoding_of
 from .source import check_length
+from .table import has_columns
 
 __all__ = ["batches_of_lines", "looks_like_table"]
 
@@ -54,6 +55,5 @@ def looks_like_table(lines: list[str], precedent: Precedent) -> bool:
     if json_rows.recognises("\n".join(sample)) or tagged_lines.is_fasttext(sample):
         return True
     rows = delimited.sample_rows(sample, delimited.separator_of(sample))
-    in_prose = sum(cells[-1].startswith(" ") for cells in rows) > len(rows) / 2  # a space follows its commas
-    has_header = len(sample) > 1 and bool(rows) and names_a_text(rows[0], Layout(), precedent)
-    return has_header or (len(rows) > 1 and delimited.is_even(rows) and not in_prose)
+    under_a_name = len(sample) > 1 and names_a_text(sample[:1], Layout(), precedent)
+    return under_a_name or (len(rows) > 1 and has_columns(rows, Layout(), precedent, labelled=False))

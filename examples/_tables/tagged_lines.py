@@ -30,11 +30,13 @@ def fasttext_rows(source: Source) -> Iterator[Row]:
 
 
 def starts_with_labels(sample: list[str]) -> bool:
-    """Whether these lines' first words recur as labels do. Sentences also share some, so plain words must all recur."""
+    """Whether the lines' first words recur as labels do. Sentences share some too, so plain words nearly all must."""
     counts = collections.Counter(found[1] for line in sample if (found := _FIRST_WORD.match(line)))
     coded = all(word.isupper() or re.search(r"[\d_:]", word) for word in counts)
     loners = sum(count == 1 for count in counts.values())
-    return counts.total() > 0.95 * len(sample) and loners <= len(sample) * (0.25 if coded else 0.002)
+    return counts.total() > 0.95 * len(sample) and loners <= (
+        len(sample) / 4 if coded else len(sample) // 500 + (len(sample) >= 20)
+    )
 
 
 def first_word_rows(source: Source) -> Iterator[Row]:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from minitorch.backend.extras import require
 
 from .cells import TypedCells
-from .names import is_header
+from .names import TEXT_NAMES, is_header, positions_of
 from .source import Row, check_unpacked
 
 if TYPE_CHECKING:
@@ -54,10 +54,11 @@ def _reported() -> Iterator[None]:
         raise ValueError(f"the workbook is cut short or damaged ({error}). Save it again.") from None
 
 
-def _merit(sheet: Worksheet) -> tuple[bool, bool, bool]:
+def _merit(sheet: Worksheet) -> tuple[bool, ...]:
     top = [cells for _, cells in itertools.islice(_sheet_rows(sheet), 30)]
     filled = max((sum(map(bool, cells)) for cells in top), default=0)
-    return any(map(is_header, top)), filled > 1, filled > 0
+    has_texts = any(positions_of(TEXT_NAMES[:1], cells) for cells in top)
+    return any(map(is_header, top)), has_texts, filled > 1, filled > 0
 
 
 def _sheet_rows(sheet: Worksheet) -> Iterator[Row]:

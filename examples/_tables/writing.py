@@ -76,7 +76,9 @@ def _write_workbook(file: IO[bytes], names: list[str], rows: _Rows) -> None:
 
     def cell_of(value: object, text: str) -> object:
         inexact = isinstance(value, int) and abs(value) >= 10**15  # a spreadsheet keeps 15 digits
-        if value is None or (isinstance(value, int | float | datetime.date | datetime.time) and not inexact):
+        if value is None or (
+            isinstance(value, int | float | datetime.date | datetime.time | datetime.timedelta) and not inexact
+        ):
             return value
         if len(text := re.sub(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", _escape, text)) > _CELL_LENGTH:
             raise ValueError(f"a cell has over {_CELL_LENGTH:,} characters, too many for xlsx. Write CSV instead.")

@@ -63,6 +63,8 @@ class Classifier:
         """What `predict` decides for each text, with probabilities, and the `top` likeliest labels."""
         if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold must be a probability from 0 to 1, but got {threshold}.")
+        if top < 1:
+            raise ValueError(f"top must be at least 1, but got {top}.")
         for batch in self._batches(texts):
             probabilities = self._probabilities(batch)
             best = probabilities.topk(min(top, len(self.labels)), dim=1)

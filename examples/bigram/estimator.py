@@ -93,6 +93,10 @@ class BigramClassifier:
 
     transform = embed
 
+    def fit_transform(self, X: Iterable[str], y: ArrayLike) -> _Array:
+        """Train, and give the training texts' vectors."""
+        return self.fit(X := _texts(X), y).embed(X)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, by name."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -144,6 +148,8 @@ def _targets(y: ArrayLike) -> _Array:
     targets = targets[:, 0] if targets.shape[1:] == (1,) else targets
     if targets.ndim != 1 and not (targets.ndim == 2 and np.isin(targets, (0, 1)).all()):
         raise ValueError("y must have a label for each text, or a row of 0s and 1s as MultiLabelBinarizer makes.")
+    if targets.dtype.kind == "U" and not all(isinstance(label, str) for label in np.asarray(y, object).flat):
+        raise ValueError("y mixes strings with numbers or NaN. Is a label missing?")
     if targets.dtype.kind == "f" and (targets != np.trunc(targets)).any():
         raise ValueError("y has fractions or NaN, but a classifier needs labels. Is one missing?")
     return targets

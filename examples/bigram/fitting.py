@@ -55,7 +55,7 @@ def fit(
 
     model, objective = run.trainer.model, run.trainer.objective
     classifier = Classifier(names, features, model, run.history)
-    if isinstance(objective, ManyLabels):
+    if isinstance(objective, ManyLabels):  # these thresholds stay if there are too few examples to calibrate on
         classifier.thresholds, classifier.never_empty = [0.5] * len(names), objective.never_empty
     if run.validation.size:
         run.calibrate_on(run.validation)

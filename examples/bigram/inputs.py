@@ -31,6 +31,8 @@ def as_pairs(texts: Iterable[str], labels: Iterable[Label], multi_label: bool = 
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
         advice = "Lists need Training(multi_label=True)." if kinds & {list, tuple, set} else "Is one missing?"
         raise TypeError(f"Labels must be all strings or all integers, but got {found}. {advice}")
+    if multi_label and min(map(len, rows)) > 2 and all(set(row) <= {0, 1} for row in rows):
+        raise ValueError("These labels are rows of 0s and 1s. List each text's labels, or use BigramClassifier.")
     return [(text, tuple(sorted(set(row))) if multi_label else row) for text, row in zip(texts, rows)]
 
 

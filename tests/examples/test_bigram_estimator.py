@@ -52,6 +52,7 @@ def test_pipelines_cross_validation_and_search():
     [
         (lambda: small().predict(TEXTS), "not fitted"),
         (lambda: small().set_params(epoch=3), "Invalid parameter 'epoch'"),
+        (lambda: small().fit(["a", "b"], ["x", np.nan]), "label missing"),
         (lambda: small().fit(TEXTS, np.linspace(0, 1, 27)), "fractions"),
         (lambda: small().fit(["a", "b"], [["x"], ["x", "y"]]), "MultiLabelBinarizer"),
         (lambda: small().fit(TEXTS, LABELS).score(TEXTS, LABELS[:2]), "shape"),

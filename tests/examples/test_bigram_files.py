@@ -105,7 +105,7 @@ def test_every_form_gives_its_records_to_label(read, tmp_path, form):
     trained = read(FORMS[form])
     precedent = Precedent(LABELS, trained.text_column, trained.label_column)
     with open_records(tmp_path / "misnamed.txt", Layout(), precedent) as records:
-        assert [text for text, _ in records.rows] == TEXTS
+        assert [text for text, _ in records.rows] == ["My queries"] * (form == "title without header") + TEXTS
 
 
 UNLABELLED = {
@@ -118,6 +118,11 @@ UNLABELLED = {
     "title": table([["Queries"], ["id", "text"], *enumerate(TEXTS)]),
     "json lines": lines(({"text": text} for text in TEXTS), json.dumps),
     "json strings": json.dumps(TEXTS),
+    "json column": json.dumps({"text": TEXTS}),
+    "joined files": table([["id", "text"], *enumerate(TEXTS[:9]), ["id", "text"], *enumerate(TEXTS[9:])]),
+    "pandas series": table([["", "0"], *enumerate(TEXTS)]),
+    "sep line": table([["sep=;"], ["text"], *([text] for text in TEXTS)], ";"),
+    "one column, title": table([["Export of May"], [], ["text"], *([text] for text in TEXTS)]),
 }
 
 
@@ -126,6 +131,42 @@ def test_records_need_no_labels(tmp_path, form):
     (tmp_path / "new").write_text(UNLABELLED[form], encoding="utf-8")
     with open_records(tmp_path / "new", Layout(), Precedent(LABELS, "text", "label")) as records:
         assert [text for text, _ in records.rows] == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("a\nb\nQuestion, is it?\nc\nd\n", ["a", "b", "Question, is it?", "c", "d"]),
+        ("well, play it\nok, stop\n", ["well, play it", "ok, stop"]),
+        ("text\nwell, play it\n\nok, stop\n\n", ["well, play it", "", "ok, stop"]),
+        ("id,place,text\n1,,play\n2,Type,message\n3,,stop\n", ["play", "message", "stop"]),
+        ("play\n" + "will it rain,NA\n" * 8, ["play"] + ["will it rain"] * 8),
+        ('{"text": "play", "entities": [{"value": "a"}, {"value": "b"}]}', ["play"]),
+        ('{"data": [{"text": "play\\rit"}]}', ["play\nit"]),
+    ],
+)
+def test_no_record_is_lost_or_cut(tmp_path, content, texts):
+    (tmp_path / "new").write_text(content)
+    with open_records(tmp_path / "new", Layout(), Precedent(LABELS, "text", "label")) as records:
+        assert [text for text, _ in records.rows] == texts
+
+
+def test_with_several_labels_the_first_rows_may_have_none_and_indicators_are_refused(read):
+    assert read("hi you\t\n" + "play it\ta,b\nstop it\ta\n", multi_label=True).label_lists[0] == []
+    with pytest.raises(ValueError, match="lists of 0s and 1s"):
+        read('{"text": "a", "labels": [1, 0, 0]}\n' * 2, multi_label=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("på ön £5", "cp1252"), ("привет мир", "utf-16-le"), ("שלום עולם", "utf-16-be")]
+)
+def test_many_short_rows_keep_their_encoding(read, text, encoding):
+    assert read(("text,label\n" + f"{text},a\nok,b\n" * 500).encode(encoding)).texts[0] == text
+
+
+def test_the_note_on_a_guessed_encoding_shows_a_word(read):
+    content = "text,label\n" + "plain words,a\n" * 400 + "oh привет мир,b\n"
+    assert "'ïðèâåò' in line 402" in read(content.encode("cp1251")).notes[0]
 
 
 @pytest.mark.parametrize("labels", [("DESC:manner", "HUM:ind"), ("0", "1"), ("ham", "spam")])
