@@ -24,7 +24,17 @@ def _share(tensor: Tensor, data: Tensor) -> None:
 class Parameter(Tensor):
     """A tensor that becomes one of a module's `parameters()` when it is assigned to an attribute.
 
-    It shares the memory of `data`. The results of operations on it are plain tensors.
+    The results of operations on it are plain tensors.
+
+    Args:
+        data: A tensor with the first values, whose shape it takes and whose memory it shares.
+        requires_grad: Whether it gets gradients. False freezes it.
+
+    Example:
+        >>> model = nn.Module()
+        >>> model.scale = nn.Parameter(torch.ones(3))
+        >>> [name for name, _ in model.named_parameters()]
+        ['scale']
     """
 
     _survives_ops = False

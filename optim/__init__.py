@@ -1,4 +1,18 @@
-"""Optimizers, which turn gradients into changes of the parameters."""
+"""Optimizers, which turn gradients into changes of the parameters.
+
+Give the parameters to one, such as `SGD`, `Adam` or `AdamW`. Then, for each batch, call its `zero_grad()`, the loss's
+`backward()` and its `step()`. `optim.lr_scheduler` changes the learning rate as training goes on.
+
+Example:
+    >>> x = torch.tensor(0.0, requires_grad=True)
+    >>> optimizer = optim.SGD([x], lr=0.25)
+    >>> for _ in range(20):
+    ...     optimizer.zero_grad()
+    ...     ((x - 3) ** 2).backward()
+    ...     optimizer.step()
+    >>> round(x.item(), 3)
+    3.0
+"""
 
 from minitorch.backend.namespaces import publish as _publish
 

@@ -85,7 +85,6 @@ class ElementwiseOptimizer(Optimizer):
     _update: ClassVar[Primitive]
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
         loss = None if closure is None else enable_grad()(closure)()
         for number, group in enumerate(self.param_groups):
             settings = _settings_of(self, number)

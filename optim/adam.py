@@ -27,7 +27,35 @@ def _fused(
 
 
 class Adam(ElementwiseOptimizer):
-    """Steps along the running mean of the gradient, divided by the root of the running mean of its square."""
+    """Steps along the running mean of the gradient, divided by the root of the running mean of its square.
+
+    At step t, counted from 1, with `m` and `v` starting at 0:
+
+        g = grad + weight_decay * param
+        m = beta1 * m + (1 - beta1) * g
+        v = beta2 * v + (1 - beta2) * g**2
+        param -= lr * (m / (1 - beta1**t)) / (sqrt(v / (1 - beta2**t)) + eps)
+
+    Args:
+        params: The tensors to update, or dicts that hold "params" and settings of their own.
+        lr: The learning rate: about how far an element moves while its gradient is steady.
+        betas: `(beta1, beta2)`, how much of each running mean a step keeps.
+        eps: Keeps the divisor above 0.
+        weight_decay: The strength of the L2 penalty, which pulls the parameters toward 0.
+        amsgrad: Whether to divide by the largest `v` so far, rather than the latest.
+        maximize: Whether to go up the gradient rather than down.
+        decoupled_weight_decay: Whether to decay as `AdamW` does.
+        foreach, fused: Hints about speed that change nothing.
+        capturable, differentiable: Not supported: leave them False.
+
+    Example:
+        >>> x = torch.tensor([1.0, 10.0], requires_grad=True)
+        >>> optimizer = optim.Adam([x], lr=0.1)
+        >>> (x**2).sum().backward()
+        >>> optimizer.step()  # both move by lr, though their gradients differ
+        >>> x
+        tensor([0.9000, 9.9000], requires_grad=True)
+    """
 
     _shaped_state = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
 

@@ -9,7 +9,34 @@ __all__ = ["AdamW"]
 
 
 class AdamW(Adam):
-    """Adam whose weight decay shrinks the parameter by `lr * weight_decay` directly, and stays out of the means."""
+    """Adam whose weight decay shrinks the parameter by `lr * weight_decay` directly, and stays out of the means.
+
+    At step t, counted from 1, with `m` and `v` starting at 0:
+
+        param *= 1 - lr * weight_decay
+        m = beta1 * m + (1 - beta1) * grad
+        v = beta2 * v + (1 - beta2) * grad**2
+        param -= lr * (m / (1 - beta1**t)) / (sqrt(v / (1 - beta2**t)) + eps)
+
+    Args:
+        params: The tensors to update, or dicts that hold "params" and settings of their own.
+        lr: The learning rate.
+        betas: `(beta1, beta2)`, how much of each running mean a step keeps.
+        eps: Keeps the divisor above 0.
+        weight_decay: How strongly the parameters shrink. Unlike in `Adam`, it is on by default.
+        amsgrad: Whether to divide by the largest `v` so far, rather than the latest.
+        maximize: Whether to go up the gradient rather than down.
+        foreach, fused: Hints about speed that change nothing.
+        capturable, differentiable: Not supported: leave them False.
+
+    Example:
+        >>> x = torch.tensor(10.0, requires_grad=True)
+        >>> optimizer = optim.AdamW([x], lr=0.1, weight_decay=0.5)
+        >>> x.backward()
+        >>> optimizer.step()  # shrinks by 5%, then moves by lr
+        >>> x
+        tensor(9.4000, requires_grad=True)
+    """
 
     def __init__(
         self,

@@ -64,12 +64,36 @@ class Optimizer:
         self.param_groups.append(param_group)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        """Forget the gradients, which `backward` would otherwise add to."""
+        """Forget the gradients, which `backward` would otherwise add to.
+
+        Args:
+            set_to_none: Whether each `.grad` becomes None, rather than zeros. `step` skips a parameter with None.
+
+        Example:
+            >>> x = torch.tensor(1.0, requires_grad=True)
+            >>> optimizer = optim.SGD([x])
+            >>> (3 * x).backward()
+            >>> optimizer.zero_grad()
+            >>> x.grad is None
+            True
+        """
         for group in self.param_groups:
             clear_grads(group["params"], set_to_none)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update every parameter that has a gradient. A `closure` is called first, and its loss returned."""
+        """Update every parameter that has a gradient, in place, by the formula of the optimizer's class.
+
+        Args:
+            closure: A function that computes the loss and its gradients. It is called first, and its loss returned.
+
+        Example:
+            >>> x = torch.tensor(1.0, requires_grad=True)
+            >>> optimizer = optim.SGD([x], lr=0.1)
+            >>> (3 * x).backward()
+            >>> optimizer.step()
+            >>> x
+            tensor(0.7000, requires_grad=True)
+        """
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
     def state_dict(self) -> StateDict:

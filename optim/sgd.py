@@ -37,7 +37,31 @@ def _update_rows(param: Value, rows: Value, grad: Value, settings: Settings) -> 
 
 
 class SGD(ElementwiseOptimizer):
-    """`param -= lr * grad`, or with `momentum` a step along a running sum of the gradients."""
+    """`param -= lr * grad`, or with `momentum` a step along a running sum of the gradients.
+
+        g = grad + weight_decay * param
+        v = momentum * v + (1 - dampening) * g    # v = g at the first step, and without momentum
+        param -= lr * v
+
+    Args:
+        params: The tensors to update, or dicts that hold "params" and settings of their own.
+        lr: The learning rate.
+        momentum: How much of the running sum each step keeps, often 0.9.
+        dampening: How much of each new gradient stays out of that sum.
+        weight_decay: The strength of the L2 penalty, which pulls the parameters toward 0.
+        nesterov: Whether to step along `g + momentum * v` in place of `v`. It needs a momentum, and no dampening.
+        maximize: Whether to go up the gradient rather than down.
+        foreach, fused: Hints about speed that change nothing.
+        differentiable: Not supported: leave it False.
+
+    Example:
+        >>> x = torch.tensor([1.0, 10.0], requires_grad=True)
+        >>> optimizer = optim.SGD([x], lr=0.1)
+        >>> (x**2).sum().backward()
+        >>> optimizer.step()
+        >>> x
+        tensor([0.8000, 8.0000], requires_grad=True)
+    """
 
     _shaped_state = ("momentum_buffer",)
 

@@ -44,7 +44,19 @@ class Tensor(
     """An array of numbers or strings that can record how it was computed.
 
     Make one with `minitorch.tensor(data)` or a factory such as `zeros`. The results of operations on a
-    subclass have that subclass.
+    subclass have that subclass. Most methods are also functions: `x.sum()` is `minitorch.sum(x)`, with `x` as `input`.
+
+    Args:
+        args: Data, as in `Tensor([1, 2])`, which gets the default float dtype. Or sizes, as in `Tensor(2, 3)`, for an
+            unfilled tensor.
+        named: `data` or `size` by name, and `device`.
+
+    Example:
+        >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+        >>> isinstance(x, torch.Tensor)
+        True
+        >>> 10 * x[0] + x[:, 1]
+        tensor([12., 24.])
     """
 
     __array_priority__ = 1000  # so that `np.float64(2) * tensor` is the tensor's to compute
@@ -85,7 +97,13 @@ class Tensor(
 
     @property
     def shape(self) -> Size:
-        """The size of each dimension."""
+        """The size of each dimension, as a `Size`, which is a tuple.
+
+        Example:
+            >>> rows, columns = torch.zeros(2, 3).shape
+            >>> rows, columns
+            (2, 3)
+        """
         return tuple.__new__(Size, self._array.shape)  # skips checking that the sizes are integers
 
     @property
@@ -95,12 +113,24 @@ class Tensor(
 
     @property
     def dtype(self) -> dtypes.dtype:
-        """The type of the elements."""
+        """The type of the elements. `to` converts to another.
+
+        Example:
+            >>> torch.tensor([1.5]).dtype == torch.float32
+            True
+            >>> torch.tensor([1]).dtype == torch.int64
+            True
+        """
         return dtypes.from_storage(self._array.dtype)
 
     @property
     def device(self) -> devices.device:
-        """Where the elements are."""
+        """Where the elements are. `to` copies them elsewhere.
+
+        Example:
+            >>> torch.zeros(2).device
+            device(type='cpu')
+        """
         return devices.device_of(self._array)
 
     @property
@@ -139,7 +169,16 @@ class Tensor(
         return -1 if index is None else index
 
     def size(self, dim: int | None = None) -> Any:
-        """The shape, or the size of one dimension."""
+        """The shape, or the size of one dimension.
+
+        Args:
+            dim: The dimension, where -1 is the last. Without it, the result is `shape`.
+
+        Example:
+            >>> x = torch.zeros(2, 3)
+            >>> tuple(x.size()), x.size(-1)
+            ((2, 3), 3)
+        """
         if dim is not None and not self.ndim:
             raise IndexError(f"A 0-d tensor has no dimension {dim}.")
         return self.shape if dim is None else self._array.shape[axis_of(dim, self.ndim)]
@@ -151,7 +190,15 @@ class Tensor(
     ndimension = dim
 
     def item(self) -> Any:
-        """The only element, as a Python number or string."""
+        """The only element, as a Python number or string. It has no history, so use it to log a loss.
+
+        Shape:
+            Any with one element, such as () or (1, 1)
+
+        Example:
+            >>> torch.tensor([1.0, 2.0]).sum().item()
+            3.0
+        """
         array = read(self, "item()")
         if array.size != 1:
             raise RuntimeError(
@@ -161,13 +208,29 @@ class Tensor(
         return array.item() if array.dtype.names is None else self.dequantize().item()
 
     def tolist(self) -> Any:
-        """The elements as nested Python lists."""
+        """The elements as nested Python lists.
+
+        Shape:
+            (N, M) -> N lists of M values, and () -> one value
+
+        Example:
+            >>> torch.tensor([[1, 2], [3, 4]]).tolist()
+            [[1, 2], [3, 4]]
+        """
         if self.is_quantized:
             raise RuntimeError("A quantized tensor has no tolist(). Use .dequantize() or .int_repr() first.")
         return read(self, "tolist()").tolist()
 
     def numpy(self, *, force: bool = False) -> Array:
-        """The tensor's memory as a NumPy array. With `force`, whatever its device and history."""
+        """The tensor's memory as a NumPy array of the same shape, so that a write to one shows in the other.
+
+        Args:
+            force: Whether to accept a tensor whatever its device and history. One on a GPU is copied.
+
+        Example:
+            >>> torch.ones(2, requires_grad=True).detach().numpy()
+            array([1., 1.], dtype=float32)
+        """
         if not force and mode.recording and self.requires_grad:
             raise RuntimeError("Can't call numpy() on a tensor that requires grad. Use .detach().numpy().")
         if not force and self.is_cuda:

@@ -79,14 +79,30 @@ class TensorType(type):
         return f"<class '{qualified('cuda.' * cls.is_cuda + cls.__name__)}'>"
 
 
+_TYPE_DOC = """The {kind} tensors on the {device}. New code writes `tensor(data, dtype=...)`.
+
+Args:
+    args: Data, such as `[1, 0]`. Or sizes, such as `2, 3`, for an unfilled tensor.
+    device: The device, which must be of the type "{device}".
+    named: `data` or `size` by name.
+
+Example:
+    >>> torch.{name}([1, 0]).dtype == torch.{kind}
+    True
+    >>> tuple(torch.{name}(2, 3).shape)
+    (2, 3)
+"""
+
+
 @functools.cache
 def tensor_class(kind: dtypes.dtype, device: str) -> TensorType:
     """The class for tensors of one dtype on "cpu" or on "cuda"."""
+    name = "cuda." * (device == "cuda") + dtypes.TENSOR_TYPES[kind]
     members = {
         "dtype": kind,
         "is_cuda": device == "cuda",
         "__module__": "minitorch.cuda" if device == "cuda" else "minitorch",
-        "__doc__": f"The {kind._name} tensors on the {device}. Call it with data, or with a size for an unfilled one.",
+        "__doc__": _TYPE_DOC.format(name=name, kind=kind._name, device=device),
     }
     return TensorType(dtypes.TENSOR_TYPES[kind], (), members)
 

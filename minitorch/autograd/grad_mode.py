@@ -80,7 +80,19 @@ class _FixedMode(_Block):
 
 
 class no_grad(_FixedMode):
-    """Record nothing inside this block: for evaluation, and for updating parameters by hand."""
+    """Record nothing inside this block: for evaluation, and for updating parameters by hand.
+
+    Args:
+        function: As the decorator `@no_grad` or `@no_grad()`, the function to run in this way.
+
+    Example:
+        >>> weight = torch.tensor(5.0, requires_grad=True)
+        >>> (weight**2).backward()
+        >>> with torch.no_grad():
+        ...     weight -= 0.1 * weight.grad
+        >>> weight
+        tensor(4., requires_grad=True)
+    """
 
     recording = False
 

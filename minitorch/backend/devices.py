@@ -30,7 +30,17 @@ class device(metaclass=PublicClass):
     """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`.
 
     Tensors on `device("meta")` have shapes, but no values and no memory.
+
     Inside `with device(...):` it is where the factories put new tensors.
+
+    Args:
+        type: "cpu", "cuda", "cuda:N" or "meta". An integer stands for that GPU.
+        index: The number of the GPU, if `type` does not give it. By default the current one.
+
+    Example:
+        >>> place = torch.device("cpu")
+        >>> torch.zeros(2, device=place).device == place
+        True
     """
 
     type: str

@@ -22,7 +22,13 @@ def device_count() -> int:
 
 
 def is_available() -> bool:
-    """Whether tensors can go to "cuda". If not, `init()` says why."""
+    """Whether tensors can go to "cuda". If not, `init()` says why.
+
+    Example:
+        >>> device = "cuda" if torch.cuda.is_available() else "cpu"
+        >>> torch.ones(3, device=device).sum().item()
+        3.0
+    """
     return device_count() > 0
 
 

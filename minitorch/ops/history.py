@@ -17,7 +17,20 @@ __all__ = ["detach", "detach_"]
 
 
 def detach(input: Tensor) -> Tensor:
-    """A tensor that shares `input`'s memory but not its history, so that no gradient flows through it."""
+    """A tensor that shares `input`'s memory but not its history, so that no gradient flows through it.
+
+    Args:
+        input: The tensor to treat as a constant. It keeps its own history.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> x = torch.tensor(3.0, requires_grad=True)
+        >>> (x * x.detach()).backward()  # the derivative of x * 3
+        >>> x.grad
+        tensor(3.)
+    """
     return basics.detach(input)
 
 

@@ -19,7 +19,15 @@ __all__ = [
 
 @op
 def numel(input: Tensor) -> int:
-    """The number of elements."""
+    """The number of elements: the product of the sizes.
+
+    Args:
+        input: The tensor to count. A 0-d tensor has one element.
+
+    Example:
+        >>> torch.zeros(2, 3, 4).numel()
+        24
+    """
     return input._array.size
 
 

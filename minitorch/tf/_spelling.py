@@ -83,6 +83,8 @@ def passing(function: Callable[..., Any], **parameters: str) -> Spelled:
     def call(*args: Any) -> Any:
         return function(*args)
 
+    if "Args:" in (text := call.__doc__ or ""):  # past its summary, such a docstring uses minitorch's names
+        call.__doc__ = text.partition("\n\n")[0]
     listed = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in parameters]
     vars(call)["__signature__"] = inspect.Signature(listed)
     return spelled(call, *parameters.values())

@@ -1,4 +1,12 @@
-"""What the layers compute, as plain functions."""
+"""What the layers compute, as plain functions. It is usually imported as `F`.
+
+A function holds no state: `linear` and `conv2d` take their weights as arguments, and `dropout` must be told whether
+the model is `training`. Those that need no state, such as `relu`, `softmax` and `cross_entropy`, are the most used.
+
+Example:
+    >>> F.relu(F.linear(torch.tensor([1.0, 2.0]), torch.tensor([[1.0, 1.0], [1.0, -1.0]])))
+    tensor([3., 0.])
+"""
 
 from minitorch.backend.namespaces import publish as _publish
 from minitorch.ops.neural.piecewise import *

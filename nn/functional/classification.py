@@ -117,11 +117,26 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    """`-log(softmax(input)[target])`, for raw scores of shape (classes,) or (batch, classes, ...).
+    """The loss for classifying, from raw scores. For each sample:
 
-    The target holds class numbers, or else probabilities in the shape of the input. `weight` scales each class's
-    loss, targets equal to `ignore_index` do not count, and `label_smoothing` moves that much of each target evenly
-    onto all the classes.
+        loss = -log(softmax(input)[target])        for a class number
+        loss = -sum(target * log(softmax(input)))  for probabilities
+
+    Args:
+        input: A score for each of C classes. Do not apply a softmax first.
+        target: Class numbers from 0 to C - 1, or else probabilities in the shape of the input.
+        weight: A factor for each class's loss. With class numbers, "mean" divides by the sum of the factors used.
+        ignore_index: Targets equal to this do not count.
+        reduction: "mean" or "sum" of the samples' losses, or "none" to keep each.
+        label_smoothing: Moves this much of each target evenly onto all the classes.
+        size_average, reduce: Deprecated forms of `reduction`.
+
+    Shape:
+        (N, C, ...) and class numbers of (N, ...) -> (), or (N, ...) with "none". One sample is (C,) and ().
+
+    Example:
+        >>> F.cross_entropy(torch.zeros(2, 4), torch.tensor([0, 3]))  # log(4), for an even guess
+        tensor(1.3863)
     """
     reduction, smoothing = chosen(reduction, size_average, reduce), float(label_smoothing)
     if not 0 <= smoothing <= 1:

@@ -26,7 +26,24 @@ def _chosen(dim: int | None, input: Tensor, function: str, stacklevel: int) -> i
 
 
 def softmax(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: dtypes.dtype | None = None) -> Tensor:
-    """`exp(input) / sum(exp(input))` along `dim`."""
+    """Turn scores into probabilities that sum to 1 along `dim`.
+
+        out[i] = exp(input[i]) / sum over j of exp(input[j])
+
+    Args:
+        input: The raw scores.
+        dim: The dimension of the classes, usually -1. Leaving it out is deprecated, and warns.
+        _stacklevel: Which caller that warning names.
+        dtype: The dtype to convert to first.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> F.softmax(torch.tensor([[1.0, 1.0], [0.0, 2.0]]), dim=-1)
+        tensor([[0.5000, 0.5000],
+                [0.1192, 0.8808]])
+    """
     return ops.softmax(input, _chosen(dim, input, "softmax", _stacklevel), dtype)
 
 
@@ -38,7 +55,23 @@ def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: 
 def log_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: dtypes.dtype | None = None
 ) -> Tensor:
-    """`log(softmax(input))`, which stays finite where the softmax rounds to 0."""
+    """`log(softmax(input))`, which stays finite where the softmax rounds to 0.
+
+        out[i] = input[i] - log(sum over j of exp(input[j]))
+
+    Args:
+        input: The raw scores.
+        dim: The dimension of the classes, usually -1. Leaving it out is deprecated, and warns.
+        _stacklevel: Which caller that warning names.
+        dtype: The dtype to convert to first.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> F.log_softmax(torch.tensor([0.0, 200.0]), dim=-1)
+        tensor([-200.,    0.])
+    """
     return ops.log_softmax(input, _chosen(dim, input, "log_softmax", _stacklevel), dtype)
 
 

@@ -41,7 +41,20 @@ class _InPlace(_Activation):
 
 
 class ReLU(_InPlace):
-    """`max(input, 0)`."""
+    """Replaces negative elements with zero.
+
+        out = max(input, 0)
+
+    Args:
+        inplace: Whether to overwrite the input.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> nn.ReLU()(torch.tensor([-2.0, 0.0, 3.0]))
+        tensor([0., 0., 3.])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.relu(input, self.inplace)
@@ -149,7 +162,17 @@ class Softsign(Module):
 
 
 class Sigmoid(Module):
-    """`1 / (1 + exp(-input))`."""
+    """The logistic function of each element, between 0 and 1.
+
+        out = 1 / (1 + exp(-input))
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> nn.Sigmoid()(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.sigmoid(input)
@@ -163,7 +186,17 @@ class LogSigmoid(Module):
 
 
 class Tanh(Module):
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent of each element, between -1 and 1.
+
+        out = (exp(input) - exp(-input)) / (exp(input) + exp(-input))
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> nn.Tanh()(torch.tensor([-1.0, 0.0, 20.0]))
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.tanh(input)

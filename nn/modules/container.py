@@ -154,7 +154,21 @@ class _Dict(_Container):
 
 
 class Sequential(_List):
-    """Layers applied one after another. Give them one by one, or named in an `OrderedDict`."""
+    """Layers applied one after another. Index it as you would a list.
+
+        out = layers[-1](... layers[1](layers[0](input)))
+
+    Args:
+        layers: The modules, one by one, or named in an `OrderedDict`.
+
+    Shape:
+        What the first layer takes -> what the last gives
+
+    Example:
+        >>> model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2))
+        >>> tuple(model(torch.ones(5, 4)).shape)
+        (5, 2)
+    """
 
     def __init__(self, *layers: Module | Mapping[str, Module]) -> None:
         super().__init__()
@@ -179,7 +193,19 @@ class Sequential(_List):
 
 
 class ModuleList(_List):
-    """A list of modules, for a `forward` of your own to go through."""
+    """A list of modules, for a `forward` of your own to go through. A plain list would hide their parameters.
+
+    Args:
+        modules: The first members. `append`, `extend` and `insert` add more.
+
+    Example:
+        >>> layers = nn.ModuleList(nn.Linear(4, 4) for _ in range(3))
+        >>> x = torch.ones(4)
+        >>> for layer in layers:
+        ...     x = x + layer(x)
+        >>> len(list(layers.parameters()))  # three weights and three biases
+        6
+    """
 
     def __init__(self, modules: Iterable[Module] | None = None) -> None:
         super().__init__(modules)

@@ -160,7 +160,35 @@ class Conv1d(_Convolution):
 
 
 class Conv2d(_Convolution):
-    """Learned filters that slide over (batch, channels, height, width)."""
+    """Learned filters that slide over (batch, channels, height, width).
+
+    With `x` the padded input, and one group:
+
+        out[n, o, i, j] = bias[o] + sum over c, u, v of
+            weight[o, c, u, v] * x[n, c, i * stride + u * dilation, j * stride + v * dilation]
+
+    Args:
+        in_channels: The channels of the input, C_in: 3 for a colour image.
+        out_channels: The number of filters, C_out.
+        kernel_size: The size of a filter. This and the next three are one integer, or a pair (height, width).
+        stride: How far a filter moves at each step.
+        padding: How much is added at each edge. Or "valid" for none, or "same" to keep H and W at a stride of 1.
+        dilation: The distance between the pixels that a filter reads.
+        groups: Splits C_in and C_out into this many groups. A filter reads only the channels of its own.
+        bias: Whether to learn a number to add to each output channel.
+        padding_mode: What the padding holds: "zeros", "reflect", "replicate" or "circular".
+        device, dtype: Those of the parameters.
+
+    Shape:
+        (N, C_in, H, W) -> (N, C_out, H_out, W_out), where N may be left out
+        H_out = (H + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1, and W_out likewise
+        `weight` is (C_out, C_in / groups, kernel height, kernel width), and `bias` (C_out,).
+
+    Example:
+        >>> layer = nn.Conv2d(3, 8, kernel_size=5)
+        >>> tuple(layer(torch.zeros(2, 3, 28, 28)).shape)
+        (2, 8, 24, 24)
+    """
 
     _dims = 2
 

@@ -23,7 +23,22 @@ class _DropoutNd(Module):
 
 
 class Dropout(_DropoutNd):
-    """Zero each element with probability `p`, and divide the rest by `1 - p`."""
+    """Zero each element with probability `p`, and divide the rest by `1 - p`. After `eval()`, change nothing.
+
+        out = input * keep / (1 - p), where each `keep` is 0 with probability p, and else 1
+
+    Args:
+        p: The probability of dropping an element.
+        inplace: Whether to overwrite the input.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> _ = torch.manual_seed(0)
+        >>> nn.Dropout(0.5)(torch.ones(6))
+        tensor([0., 0., 2., 0., 0., 0.])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.dropout(input, self.p, self.training, self.inplace)

@@ -17,7 +17,24 @@ __all__ = ["Bilinear", "Identity", "Linear"]
 
 
 class Linear(Module):
-    """`input @ weight.T + bias`, over the last dimension of the input."""
+    """A fully connected layer, over the last dimension of the input.
+
+        out = input @ weight.T + bias
+
+    Args:
+        in_features: The length of each input vector.
+        out_features: The length of each output vector.
+        bias: Whether to learn a bias.
+        device, dtype: Those of the parameters.
+
+    Shape:
+        (..., in_features) -> (..., out_features)
+        `weight` is (out_features, in_features), and `bias` (out_features,).
+
+    Example:
+        >>> tuple(nn.Linear(4, 2)(torch.ones(5, 4)).shape)
+        (5, 2)
+    """
 
     def __init__(
         self,

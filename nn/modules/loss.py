@@ -44,7 +44,27 @@ class _WeightedLoss(_Loss):
 
 
 class CrossEntropyLoss(_WeightedLoss):
-    """The loss for classifying, from raw scores: see `functional.cross_entropy`."""
+    """The loss for classifying, from raw scores: see `functional.cross_entropy`. For each sample:
+
+        loss = -log(softmax(input)[target])
+
+    Call it with `(input, target)`, and do not apply a softmax first. The target holds class numbers from 0 to C - 1,
+    or else probabilities in the shape of the input.
+
+    Args:
+        weight: A factor for each class's loss. With class numbers, "mean" divides by the sum of the factors used.
+        ignore_index: Targets equal to this do not count.
+        reduction: "mean" or "sum" of the samples' losses, or "none" to keep each.
+        label_smoothing: Moves this much of each target evenly onto all the classes.
+        size_average, reduce: Deprecated forms of `reduction`.
+
+    Shape:
+        (N, C, ...) and class numbers of (N, ...) -> (), or (N, ...) with "none". One sample is (C,) and ().
+
+    Example:
+        >>> nn.CrossEntropyLoss()(torch.zeros(2, 4), torch.tensor([0, 3]))  # log(4), for an even guess
+        tensor(1.3863)
+    """
 
     def __init__(
         self,
@@ -89,7 +109,21 @@ class NLLLoss(_WeightedLoss):
 
 
 class MSELoss(_Loss):
-    """The squared error: see `functional.mse_loss`."""
+    """The squared error: see `functional.mse_loss`. Call it with `(input, target)`. For each element:
+
+        loss = (input - target) ** 2
+
+    Args:
+        reduction: "mean" or "sum" of the elements' losses, or "none" to keep each.
+        size_average, reduce: Deprecated forms of `reduction`.
+
+    Shape:
+        Two of (...) -> (), or (...) with "none". Make them equal: (N, 1) and (N,) would broadcast to (N, N).
+
+    Example:
+        >>> nn.MSELoss()(torch.tensor([1.0, 5.0]), torch.tensor([1.0, 2.0]))
+        tensor(4.5000)
+    """
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return F.mse_loss(input, target, reduction=self.reduction)

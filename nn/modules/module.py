@@ -29,7 +29,19 @@ __all__ = ["Module"]
 class Module:
     """A piece of a model. Assign its parameters and submodules in `__init__`, and compute in `forward`.
 
-    Call the module itself rather than its `forward`, so that its hooks run.
+    Call the module itself rather than its `forward`, so that its hooks run. Its attribute `training` is True at
+    first and after `train()`, and False after `eval()`.
+
+    Example:
+        >>> class Residual(nn.Module):
+        ...     def __init__(self, width):
+        ...         super().__init__()
+        ...         self.layer = nn.Linear(width, width)
+        ...     def forward(self, x):
+        ...         return x + F.relu(self.layer(x))
+        >>> model = Residual(4)
+        >>> tuple(model(torch.ones(2, 4)).shape), model.training
+        ((2, 4), True)
     """
 
     # Every model inherits these private names, so they are long: `_names` and `_add` are the user's to take.
@@ -47,6 +59,18 @@ class Module:
         self.training = True
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
+        """What the module computes. Every subclass defines its own, which `module(...)` calls.
+
+        Args:
+            args, kwargs: Whatever the module was called with.
+
+        Example:
+            >>> class Double(nn.Module):
+            ...     def forward(self, x):
+            ...         return 2 * x
+            >>> Double()(torch.ones(2))
+            tensor([2., 2.])
+        """
         raise NotImplementedError(f"{type(self).__name__} has no forward(). Check its spelling and indentation.")
 
     forward: Callable[..., Any] = _missing_forward
@@ -131,7 +155,19 @@ class Module:
         self._add_member("parameter", name, param)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-        """Add a tensor that moves with the module but is not learned. If `persistent`, it is in `state_dict`."""
+        """Add a tensor that moves with the module but is not learned, such as a mask or a running mean.
+
+        Args:
+            name: The attribute that will hold it.
+            tensor: Its value, or None for none yet.
+            persistent: Whether it is in `state_dict`.
+
+        Example:
+            >>> model = nn.Module()
+            >>> model.register_buffer("count", torch.zeros(1))
+            >>> model.count, list(model.state_dict()), list(model.parameters())
+            (tensor([0.]), ['count'], [])
+        """
         self._add_member("buffer", name, tensor, persistent)
 
     def add_module(self, name: str, module: Module | None) -> None:
@@ -189,7 +225,15 @@ class Module:
         return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
-        """Every parameter once: what an optimizer takes."""
+        """Every parameter once: what an optimizer takes.
+
+        Args:
+            recurse: Whether to include those of the submodules.
+
+        Example:
+            >>> [tuple(parameter.shape) for parameter in nn.Linear(3, 2).parameters()]
+            [(2, 3), (2,)]
+        """
         for _, parameter in self.named_parameters(recurse=recurse):
             yield parameter
 
@@ -217,7 +261,18 @@ class Module:
         self.get_submodule(path).add_module(name, module)
 
     def apply(self, fn: Callable[[Module], object]) -> Self:
-        """Call `fn` on every module inside this one, innermost first, and then on this one."""
+        """Call `fn` on every module inside this one, innermost first, and then on this one, which is returned.
+
+        Args:
+            fn: A function of one module. Typically it sets the first weights.
+
+        Example:
+            >>> def clear_bias(module):
+            ...     if isinstance(module, nn.Linear):
+            ...         nn.init.zeros_(module.bias)
+            >>> nn.Sequential(nn.Linear(3, 2), nn.ReLU()).apply(clear_bias)[0].bias.tolist()
+            [0.0, 0.0]
+        """
         for child in self.children():
             child.apply(fn)
         fn(self)
@@ -226,7 +281,15 @@ class Module:
     # Training
 
     def train(self, mode: bool = True) -> Self:
-        """Tell layers such as dropout that the model is being trained."""
+        """Tell layers such as dropout that the model is being trained, and return the module.
+
+        Args:
+            mode: The new value of `training`, here and in every submodule. False is `eval()`.
+
+        Example:
+            >>> nn.Dropout().eval().train().training
+            True
+        """
         if not isinstance(mode, bool):
             raise ValueError(f"train() only sets a mode, True or False, but got {type(mode).__name__}.")
         self.training = mode
@@ -235,7 +298,14 @@ class Module:
         return self
 
     def eval(self) -> Self:
-        """Tell layers such as dropout that the model is being evaluated. Gradients are `no_grad`'s business."""
+        """Tell layers such as dropout that the model is being evaluated, and return the module.
+
+        It sets `training` to False, here and in every submodule. Gradients are `no_grad`'s business.
+
+        Example:
+            >>> nn.Dropout().eval()(torch.ones(3))  # nothing is dropped
+            tensor([1., 1., 1.])
+        """
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
@@ -245,7 +315,18 @@ class Module:
         return self
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        """Forget the parameters' gradients, which `backward` would otherwise add to."""
+        """Forget the parameters' gradients, which `backward` would otherwise add to.
+
+        Args:
+            set_to_none: Whether each `.grad` becomes None, rather than zeros.
+
+        Example:
+            >>> model = nn.Linear(3, 1)
+            >>> model(torch.ones(3)).backward()
+            >>> model.zero_grad()
+            >>> model.weight.grad is None
+            True
+        """
         clear_grads(list(self.parameters()), set_to_none)
 
     # Saving and restoring
@@ -256,6 +337,15 @@ class Module:
         """The parameters and buffers by dotted path. They share the model's memory, so deep-copy them to keep.
 
         To have more than tensors saved, define `get_extra_state()` and `set_extra_state(state)`.
+
+        Args:
+            destination: A dict to add to and return, in place of a new one.
+            prefix: Text to put before every key.
+            keep_vars: Whether to give the parameters themselves, rather than detached.
+
+        Example:
+            >>> list(nn.Sequential(nn.Linear(3, 2), nn.ReLU()).state_dict())
+            ['0.weight', '0.bias']
         """
         return state.collect(self, destination, prefix, keep_vars)
 
@@ -266,10 +356,21 @@ class Module:
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
     ) -> state.IncompatibleKeys:
-        """Copy in the values of a `state_dict`, or with `assign` adopt its tensors.
+        """Copy in the values of a `state_dict`, and return the `missing_keys` and `unexpected_keys`.
 
-        Without `strict`, keys may be missing or unknown. If anything is wrong, the error lists it all, and the
-        module is unchanged.
+        If anything is wrong, the error lists it all, and the module is unchanged.
+
+        Args:
+            state_dict: Tensors by dotted path, each in the shape of the one that it replaces.
+            strict: If False, keys may be missing or unknown.
+            assign: Whether to adopt the tensors themselves, rather than copy their values.
+
+        Example:
+            >>> trained, fresh = nn.Linear(3, 2), nn.Linear(3, 2)
+            >>> fresh.load_state_dict(trained.state_dict())
+            <All keys matched successfully>
+            >>> torch.equal(fresh.weight, trained.weight)
+            True
         """
         if not isinstance(state_dict, Mapping):
             remedy = "Pass its .state_dict()." if isinstance(state_dict, Module) else "Read a file with load() first."
@@ -371,7 +472,18 @@ class Module:
         non_blocking: bool = False,
         memory_format: formats.memory_format | None = None,
     ) -> Self:
-        """Move the module, in place, to a device, or its floating-point tensors to a dtype."""
+        """Move the module, in place, to a device, or its floating-point tensors to a dtype. Return the module.
+
+        Args:
+            targets: A device, a dtype, both in that order, or a tensor that has the two.
+            device, dtype: The same, by name.
+            non_blocking: Changes nothing: transfers always finish before this returns.
+            memory_format: The order in memory for its tensors of 4 or 5 dimensions.
+
+        Example:
+            >>> nn.Linear(3, 2).to("cpu", torch.float64).weight.dtype == torch.float64
+            True
+        """
         place, kind = destination(targets, device, dtype)
         if kind is not None and not _inexact(kind):
             raise TypeError(f"A module's parameters need a floating-point or complex dtype, but got {kind}.")

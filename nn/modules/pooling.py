@@ -57,7 +57,28 @@ class MaxPool1d(_MaxPoolNd):
 
 
 class MaxPool2d(_MaxPoolNd):
-    """The maximum of each window over (height, width)."""
+    """The maximum of each window over (height, width).
+
+    With `x` the padded input:
+
+        out[n, c, i, j] = max over u, v of x[n, c, i * stride + u * dilation, j * stride + v * dilation]
+
+    Args:
+        kernel_size: The size of a window. This and the next three are one integer, or a pair (height, width).
+        stride: How far the window moves at each step. By default `kernel_size`.
+        padding: How much -inf is added at each edge.
+        dilation: The distance between the pixels of a window.
+        return_indices: Whether to return also where each maximum was, as `row * W + column`.
+        ceil_mode: Whether to keep a last window that hangs over the edge, which rounds H_out and W_out up.
+
+    Shape:
+        (N, C, H, W) -> (N, C, H_out, W_out), where N may be left out
+        H_out = (H + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1, and W_out likewise
+
+    Example:
+        >>> nn.MaxPool2d(2)(torch.tensor([[[1.0, 2.0, 8.0, 3.0], [4.0, 0.0, 5.0, 6.0]]]))
+        tensor([[[4., 8.]]])
+    """
 
     _dims = 2
 

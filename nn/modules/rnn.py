@@ -261,14 +261,36 @@ class GRU(RNNBase):
 
 
 class LSTM(RNNBase):
-    """Long short-term memory, whose state is a pair `(h, c)`. `RNNBase` has the options and shapes.
+    """Long short-term memory, whose state is a pair `(h, c)`: `output, (h, c) = lstm(input, state)`.
 
-    With `W_ih x + b_ih + W_hh h + b_hh` cut into `i, f, g, o`:
+    At each step, with `W_ih x + b_ih + W_hh h + b_hh` cut into `i, f, g, o`:
 
         c = sigmoid(f) * c + sigmoid(i) * tanh(g)
         h = sigmoid(o) * tanh(c)
 
-    With a `proj_size`, `h` is then multiplied by `W_hr` to make it that size.
+    The output is the top layer's `h` at every step. The state starts as zeros unless given, and the one returned is
+    that after the last step. `RNNBase` describes packed and ragged input.
+
+    Args:
+        input_size: The length of each step's input `x`.
+        hidden_size: The length of `h` and `c`.
+        args, kwargs: The options below, in this order or by name.
+        num_layers: How many layers are stacked, each reading the output of the one below. By default 1.
+        bias: Whether to learn `b_ih` and `b_hh`. By default True.
+        batch_first: If True, the input and the output start with (N, T). The state does not.
+        dropout: The probability of dropout between layers. By default 0.
+        bidirectional: If True, each layer also reads from the end, with separate weights.
+        proj_size: If above 0, `h` is then multiplied by `W_hr` to make it that size.
+        device, dtype: Those of the parameters.
+
+    Shape:
+        (T, N, input_size) -> (T, N, D * hidden_size), for T steps and D directions. N may be left out.
+        `h` and `c` are (D * num_layers, N, hidden_size). A `proj_size` replaces hidden_size, except in `c`.
+
+    Example:
+        >>> output, (h, c) = nn.LSTM(3, 8, batch_first=True)(torch.zeros(2, 5, 3))
+        >>> tuple(output.shape), tuple(h.shape)
+        ((2, 5, 8), (1, 2, 8))
     """
 
     def __init__(self, input_size: int, hidden_size: int, *args: Any, **kwargs: Any) -> None:

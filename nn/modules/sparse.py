@@ -72,7 +72,30 @@ def _sizes(embeddings: Tensor) -> tuple[int, int]:
 
 
 class Embedding(_Table):
-    """Looks up a vector for each id, in a dense or a ragged tensor: see `functional.embedding`."""
+    """Looks up a learned vector for each id, in a dense or a ragged tensor: see `functional.embedding`.
+
+        out[..., :] = weight[input[...], :]
+
+    Args:
+        num_embeddings: The number of ids, which run from 0.
+        embedding_dim: The length of each vector.
+        padding_idx: An id whose vector starts as zeros and gets no gradient.
+        max_norm: Vectors that are looked up and are longer than this are first shortened, in place.
+        norm_type: The p of the p-norm that measures that length.
+        scale_grad_by_freq: Whether to divide each vector's gradient by how often the input has its id.
+        sparse: Whether the gradient holds only the rows that were used.
+        _weight, _freeze: The table to start from, and whether it stays fixed. Use `from_pretrained` for these.
+        device, dtype: Those of the parameter.
+
+    Shape:
+        Integers of (...) -> (..., embedding_dim)
+        `weight` is (num_embeddings, embedding_dim).
+
+    Example:
+        >>> table = nn.Embedding(100, 8)
+        >>> tuple(table(torch.tensor([[5, 99, 0], [7, 7, 1]])).shape)
+        (2, 3, 8)
+    """
 
     @classmethod
     def from_pretrained(

@@ -30,7 +30,23 @@ def clip_grad_norm_(
 ) -> Tensor:
     """Scale the gradients so that their norm, taken as one vector, is at most `max_norm`. Return the norm before.
 
-    Here and in the other functions of this file, `foreach` is a hint about speed that changes nothing.
+        grad *= min(1, max_norm / (norm + 1e-6))
+
+    Args:
+        parameters: The tensors whose `.grad` is scaled, in place. Call this between `backward` and `step`.
+        max_norm: The largest norm to let through.
+        norm_type: The p of the p-norm, or "inf" for the largest magnitude.
+        error_if_nonfinite: Whether a norm that is NaN or infinite raises an error.
+        foreach: Here and in the other functions of this file, a hint about speed that changes nothing.
+
+    Shape:
+        Gradients of any shapes -> ()
+
+    Example:
+        >>> x = torch.zeros(2, requires_grad=True)
+        >>> x.grad = torch.tensor([3.0, 4.0])
+        >>> nn.utils.clip_grad_norm_([x], max_norm=1.0), x.grad
+        (tensor(5.), tensor([0.6000, 0.8000]))
     """
     grads = _gradients(parameters)
     total = get_total_norm(grads, norm_type, error_if_nonfinite)

@@ -27,7 +27,14 @@ class GraphMethods(TensorState):
 
     @property
     def requires_grad(self) -> bool:
-        """Whether gradients flow to this tensor."""
+        """Whether gradients flow to this tensor. Set it on a leaf: results take it from their inputs.
+
+        Example:
+            >>> x = torch.ones(2)
+            >>> x.requires_grad = True
+            >>> (2 * x).requires_grad
+            True
+        """
         return self._history() is not None or (self._view is not None and self._view.cut_off)
 
     @requires_grad.setter
@@ -52,7 +59,20 @@ class GraphMethods(TensorState):
 
     @property
     def grad(self) -> Tensor | None:
-        """The sum of the gradients that `backward` has left here, or None before the first."""
+        """The sum of the gradients that `backward` has left here, or None before the first.
+
+        Only a leaf that requires grad gets one, or a tensor on which `retain_grad()` was called.
+
+        Shape:
+            That of the tensor.
+
+        Example:
+            >>> x = torch.tensor(1.0, requires_grad=True)
+            >>> (3 * x).backward()
+            >>> (4 * x).backward()
+            >>> x.grad
+            tensor(7.)
+        """
         grad = history.get_grad(cast("Tensor", self))
         if grad is None and self._node is not self._leaf and not self.is_leaf and not self.retains_grad:
             warnings.warn(
@@ -83,7 +103,19 @@ class GraphMethods(TensorState):
 
     @property
     def data(self) -> Tensor:
-        """The same memory outside the graph. Unlike with `detach`, writes through it go unnoticed."""
+        """The same memory outside the graph. Unlike with `detach`, writes through it go unnoticed.
+
+        Such a write can make a pending `backward` wrong without an error, so prefer `no_grad`.
+
+        Shape:
+            That of the tensor.
+
+        Example:
+            >>> weight = torch.ones(2, requires_grad=True)
+            >>> weight.data *= 3
+            >>> weight
+            tensor([3., 3.], requires_grad=True)
+        """
         return history.get_data(cast("Tensor", self))
 
     @data.setter
@@ -145,7 +177,25 @@ class GraphMethods(TensorState):
         create_graph: bool = False,
         inputs: Tensor | Sequence[Tensor] | None = None,
     ) -> None:
-        """Add this tensor's gradient to the `.grad` of every leaf that it depends on, or only of `inputs`."""
+        """Add this tensor's gradient to the `.grad` of every leaf that it depends on, or only of `inputs`.
+
+            leaf.grad += sum over i of gradient[i] * d self[i] / d leaf
+
+        Args:
+            gradient: The weight of each element, in this tensor's shape. A tensor of one element needs none.
+            retain_graph: Whether to keep the graph for another `backward`. By default, as `create_graph`.
+            create_graph: Whether to record this pass too, so that the gradients can be differentiated.
+            inputs: The only tensors whose `.grad` is to change.
+
+        Shape:
+            Each `.grad` has the shape of its tensor.
+
+        Example:
+            >>> x = torch.tensor([1.0, 3.0], requires_grad=True)
+            >>> (x**2).sum().backward()
+            >>> x.grad
+            tensor([2., 6.])
+        """
         gradients.backward(cast("Tensor", self), gradient, retain_graph, create_graph, inputs=inputs)
 
 

@@ -124,7 +124,24 @@ def shape_from(sizes: Sequence[Sizes], size: Sizes | None = None) -> Shape:
 
 
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
-    """A new tensor holding a copy of `data`: a number, a string, an array, or nested lists of them."""
+    """A new tensor holding a copy of `data`.
+
+    Args:
+        data: A number, a string, an array, or nested lists of them. Python's floats become float32 and its
+            integers int64. An array keeps its dtype.
+        options: `dtype` and `device` choose the element type and the place, and `requires_grad=True` asks for
+            gradients. The rarer ones are `layout`, `memory_format`, `pin_memory` and `out`.
+
+    Shape:
+        A number -> (), and a list of N lists of M numbers -> (N, M)
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]])
+        tensor([[1, 2],
+                [3, 4]])
+        >>> torch.tensor(0.5, requires_grad=True)
+        tensor(0.5000, requires_grad=True)
+    """
     data = _from_gpu_array(data)
     if is_tensor(data):
         options = like(data, options)
@@ -153,7 +170,19 @@ def _only_element(item: object) -> object:
 
 
 def from_numpy(ndarray: Array) -> Tensor:
-    """A tensor that shares the memory of a NumPy array."""
+    """A tensor that shares the memory of a NumPy array, so that a write to one shows in the other.
+
+    Args:
+        ndarray: The array. The tensor has its shape and dtype, which is often float64: add `.float()` for a model.
+
+    Example:
+        >>> import numpy as np
+        >>> array = np.array([1, 2, 3], dtype=np.int64)
+        >>> x = torch.from_numpy(array)
+        >>> array[0] = 9
+        >>> x
+        tensor([9, 2, 3])
+    """
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"from_numpy() expects a NumPy array, but got {type(ndarray).__name__}. Use tensor().")
     if _runs_backward(ndarray):
@@ -209,12 +238,31 @@ def _number(value: Any) -> Any:
 
 
 def zeros(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
-    """A tensor of zeros."""
+    """A tensor of zeros.
+
+    Args:
+        sizes, size: The shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Example:
+        >>> torch.zeros(2, 3)
+        tensor([[0., 0., 0.],
+                [0., 0., 0.]])
+    """
     return finished(_filled(shape_from(sizes, size), None, storage_of(options), options), options)
 
 
 def empty(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
-    """A tensor to be filled later. Do not rely on what it holds."""
+    """A tensor to be filled later. Do not rely on what it holds.
+
+    Args:
+        sizes, size: The shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Example:
+        >>> torch.empty(3).fill_(7)
+        tensor([7., 7., 7.])
+    """
     return zeros(*sizes, size=size, **options)
 
 
@@ -229,7 +277,16 @@ def empty_strided(size: Sequence[int], stride: Sequence[int], **options: Unpack[
 
 
 def ones(*sizes: Sizes, size: Sizes | None = None, **options: Unpack[Options]) -> Tensor:
-    """A tensor of ones."""
+    """A tensor of ones.
+
+    Args:
+        sizes, size: The shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Example:
+        >>> torch.ones(3, dtype=torch.long)
+        tensor([1, 1, 1])
+    """
     return finished(_filled(shape_from(sizes, size), 1, storage_of(options), options), options)
 
 
@@ -265,7 +322,19 @@ def empty_like(input: Tensor, **options: Unpack[Options]) -> Tensor:
 
 @op
 def ones_like(input: Tensor, **options: Unpack[Options]) -> Tensor:
-    """Ones with the shape, dtype and device of `input`."""
+    """Ones with the shape, dtype and device of `input`.
+
+    Args:
+        input: The tensor to imitate. Its values are not read.
+        options: Another `dtype` or `device`, `requires_grad` and the others of `tensor`.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.ones_like(torch.tensor([4, 5, 6]))
+        tensor([1, 1, 1])
+    """
     return _filled_like(input, 1, options)
 
 

@@ -53,7 +53,23 @@ def _stepped(
 def arange(
     start: Tensor | float = 0, end: Tensor | float | None = None, step: Tensor | float = 1, **options: Unpack[Options]
 ) -> Tensor:
-    """`start`, `start + step`, and so on, stopping before `end`. With one argument, that is the end."""
+    """`start`, `start + step`, and so on, stopping before `end`. With one argument, that is the end.
+
+    Args:
+        start: The first number.
+        end: The bound, which is left out.
+        step: The gap between neighbours. It may be negative.
+        options: As for `tensor`. The `dtype` is by default int64 if all three are integers, and else float32.
+
+    Shape:
+        (ceil((end - start) / step),)
+
+    Example:
+        >>> torch.arange(4)
+        tensor([0, 1, 2, 3])
+        >>> torch.arange(1, 2, 0.25)
+        tensor([1.0000, 1.2500, 1.5000, 1.7500])
+    """
     first, last, stride = bounds = _numbers("arange", *((0, start, step) if end is None else (start, end, step)))
     whole = all(isinstance(bound, int) for bound in bounds)
     storage = storage_of(options, dtypes.int64 if whole else None)
@@ -91,7 +107,22 @@ def _spaced(function: str, start: Any, end: Any, steps: int, options: Options) -
 
 
 def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **options: Unpack[Options]) -> Tensor:
-    """`steps` evenly spaced numbers from `start` to `end`, both included."""
+    """`steps` evenly spaced numbers from `start` to `end`, both included.
+
+        out[i] = start + i * (end - start) / (steps - 1)
+
+    Args:
+        start, end: The first number and the last.
+        steps: How many numbers.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Shape:
+        (steps,)
+
+    Example:
+        >>> torch.linspace(0, 10, 3)
+        tensor([ 0.,  5., 10.])
+    """
     points, storage = _spaced("linspace", start, end, steps, options)
     return made(converted(points, storage), options)
 

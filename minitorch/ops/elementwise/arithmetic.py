@@ -267,7 +267,21 @@ _pow: Primitive = elementwise(
 
 @elementwise_op
 def pow(input: Operand, exponent: Operand) -> Tensor:
-    """`input ** exponent`. The gradient stays finite where both the base and the exponent are zero."""
+    """Each element to a power. The gradient stays finite where both the base and the exponent are zero.
+
+        out = input ** exponent
+
+    Args:
+        input: The base: a tensor or a number.
+        exponent: The power: a tensor or a number.
+
+    Shape:
+        (...) -> (...). Two tensors broadcast.
+
+    Example:
+        >>> torch.tensor([1.0, 2.0, 3.0]).pow(2)
+        tensor([1., 4., 9.])
+    """
     power = plain(exponent)
     if is_tensor(power):
         return apply(_pow.named("PowBackward1" if is_tensor(input) else "PowBackward2"), input, power)

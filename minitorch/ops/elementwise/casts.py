@@ -37,7 +37,19 @@ def int(input: Tensor, *, memory_format: formats.memory_format | None = None) ->
 
 
 def long(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
-    """The tensor as int64."""
+    """The tensor as int64, the dtype of indices and class numbers: itself if it is that already.
+
+    Args:
+        input: The tensor to convert. Fractions are cut off, toward zero.
+        memory_format: The order of the elements in memory. By default it is kept.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.tensor([2.9, -2.9]).long()
+        tensor([ 2, -2])
+    """
     return cast(input, dtypes.int64, memory_format)
 
 
@@ -52,7 +64,19 @@ def bfloat16(input: Tensor, *, memory_format: formats.memory_format | None = Non
 
 
 def float(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
-    """The tensor as float32."""
+    """The tensor as float32: itself if it is that already.
+
+    Args:
+        input: The tensor to convert. Booleans become 0 and 1.
+        memory_format: The order of the elements in memory. By default it is kept.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.tensor([True, False]).float()
+        tensor([1., 0.])
+    """
     return cast(input, dtypes.float32, memory_format)
 
 

@@ -54,8 +54,22 @@ def to(
 ) -> Tensor:
     """The tensor on a device, in a dtype, or both, or like another tensor. Gradients flow back through it.
 
-    If nothing has to change, this is the tensor itself, unless `copy` is set. Transfers always finish before
-    this returns, which `non_blocking` permits.
+    If nothing has to change, this is the tensor itself. `input` never changes, so write `x = x.to(...)`.
+
+    Args:
+        input: The tensor to convert.
+        targets: A device, a dtype, both in that order, or a tensor that has the two.
+        device, dtype: The same, by name.
+        non_blocking: Changes nothing: transfers always finish before this returns.
+        copy: Whether to make a new tensor even if nothing has to change.
+        memory_format: The order of the elements in memory. By default it is kept.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.tensor([1, 2]).to("cpu", torch.float32)
+        tensor([1., 2.])
     """
     place, kind = destination(targets, device, dtype)
     result = input if kind is None and memory_format is None else cast(input, kind or input.dtype, memory_format)
@@ -65,7 +79,19 @@ def to(
 
 
 def cpu(input: Tensor, memory_format: formats.memory_format | None = None) -> Tensor:
-    """The tensor on the CPU: itself if it is there already."""
+    """The tensor on the CPU: itself if it is there already.
+
+    Args:
+        input: A tensor on the CPU or a GPU. It stays where it is.
+        memory_format: The order of the elements in memory. By default it is kept.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.ones(2).cpu().numpy()
+        array([1., 1.], dtype=float32)
+    """
     return to(input, devices.CPU, memory_format=memory_format)
 
 
@@ -75,7 +101,24 @@ def cuda(
     non_blocking: bool = False,
     memory_format: formats.memory_format | None = None,
 ) -> Tensor:
-    """The tensor on a GPU, by default the current one: itself if it is there already."""
+    """The tensor on a GPU: itself if it is there already.
+
+    Args:
+        input: The tensor to copy over. It stays where it is, so write `x = x.cuda()`.
+        device: Which GPU, such as `1` or `"cuda:1"`. By default the current one.
+        non_blocking: Changes nothing: transfers always finish before this returns.
+        memory_format: The order of the elements in memory. By default it is kept.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> x = torch.ones(2)
+        >>> if torch.cuda.is_available():
+        ...     x = x.cuda()
+        >>> x.sum().item()
+        2.0
+    """
     place = devices.device("cuda" if device is None else device)
     if place.type != "cuda":
         raise RuntimeError(f"cuda() needs a CUDA device, but got '{place}'. Use .to() for any device.")

@@ -100,7 +100,20 @@ _exp = elementwise("exp", Domain.AS_FLOAT_OR_COMPLEX, np.exp, x=lambda grad, out
 
 @elementwise_op
 def exp(input: Tensor) -> Tensor:
-    """e to the power of `input`."""
+    """e to the power of each element.
+
+        out = e ** input
+
+    Args:
+        input: The exponents. Integers give floats.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.exp(torch.tensor([0.0, 1.0]))
+        tensor([1.0000, 2.7183])
+    """
     return apply(_exp, input)
 
 
@@ -127,7 +140,20 @@ _log = elementwise("log", Domain.AS_FLOAT_OR_COMPLEX, np.log, x=lambda grad, x: 
 
 @elementwise_op
 def log(input: Tensor) -> Tensor:
-    """The natural logarithm."""
+    """The natural logarithm of each element.
+
+        e ** out = input
+
+    Args:
+        input: Positive numbers. Zero gives -inf, and a negative number NaN.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.log(torch.tensor([1.0, 10.0, 0.0]))
+        tensor([0.0000, 2.3026,   -inf])
+    """
     return apply(_log, input)
 
 
@@ -220,7 +246,20 @@ _tanh = elementwise("tanh", Domain.AS_FLOAT_OR_COMPLEX, activations.tanh, x=lamb
 
 @elementwise_op
 def tanh(input: Tensor) -> Tensor:
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent of each element, between -1 and 1.
+
+        out = (exp(input) - exp(-input)) / (exp(input) + exp(-input))
+
+    Args:
+        input: Any numbers. Integers give floats.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
     return apply(_tanh, input)
 
 
@@ -239,7 +278,20 @@ _sigmoid = elementwise(
 
 @elementwise_op
 def sigmoid(input: Tensor) -> Tensor:
-    """`1 / (1 + exp(-input))`."""
+    """The logistic function of each element, between 0 and 1.
+
+        out = 1 / (1 + exp(-input))
+
+    Args:
+        input: Any numbers, such as scores to turn into probabilities. Integers give floats.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
     return apply(_sigmoid, input)
 
 

@@ -151,7 +151,16 @@ def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
 
 @op
 def fill_(input: Tensor, value: Tensor | Number | str) -> Tensor:
-    """Set every element to `value`."""
+    """Set every element to `value`, in place, and return the tensor.
+
+    Args:
+        input: The tensor to overwrite. For a parameter, call this inside `no_grad`.
+        value: A number or a 0-d tensor, which is converted to the tensor's dtype. For strings, a string.
+
+    Example:
+        >>> torch.zeros(3).fill_(2)
+        tensor([2., 2., 2.])
+    """
     filling = _as_value(value, input)
     if filling._array.ndim:
         raise RuntimeError(f"fill_() takes one number, but got shape {filling._array.shape}. Use copy_().")
@@ -160,7 +169,15 @@ def fill_(input: Tensor, value: Tensor | Number | str) -> Tensor:
 
 @op
 def zero_(input: Tensor) -> Tensor:
-    """Set every element to zero."""
+    """Set every element to zero, in place, and return the tensor.
+
+    Args:
+        input: The tensor to overwrite. For a parameter, call this inside `no_grad`.
+
+    Example:
+        >>> torch.ones(3).zero_()
+        tensor([0., 0., 0.])
+    """
     return write(input, _as_value(0, input), EVERYTHING, "ZeroBackward0")
 
 

@@ -92,8 +92,19 @@ def _exactly(function: str, ranks: Sequence[int], input: Tensor, other: Tensor) 
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product `input @ other`.
 
-    A vector on the left is a row, and on the right a column. Dimensions before the last two are batches,
-    which broadcast.
+        out[..., i, j] = sum over k of input[..., i, k] * other[..., k, j]
+
+    Args:
+        input: The left factor. A vector here is a row.
+        other: The right factor. A vector here is a column.
+
+    Shape:
+        (..., N, K) and (..., K, M) -> (..., N, M). Dimensions before the last two are batches, which broadcast.
+        (N, K) and (K,) -> (N,); (K,) and (K, M) -> (M,); (K,) and (K,) -> ()
+
+    Example:
+        >>> torch.matmul(torch.tensor([[1, 2], [3, 4]]), torch.tensor([10, 1]))
+        tensor([12, 34])
     """
     return _multiply(input, other, "matmul")
 

@@ -56,7 +56,21 @@ def _applied(
 
 @elementwise_op
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """`max(input, 0)`."""
+    """Replace negative elements with zero.
+
+        out = max(input, 0)
+
+    Args:
+        input: Any real numbers.
+        inplace: Whether to overwrite the input.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> F.relu(torch.tensor([-2.0, 0.0, 3.0]))
+        tensor([0., 0., 3.])
+    """
     return update(input, pointwise.relu) if inplace else apply(pointwise._relu, input)
 
 

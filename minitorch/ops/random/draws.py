@@ -123,14 +123,36 @@ def _whole_range(kind: dtypes.dtype) -> tuple[int, int]:
 def rand(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
-    """Numbers drawn uniformly from [0, 1)."""
+    """Numbers drawn uniformly from [0, 1).
+
+    Args:
+        sizes, size: The shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`.
+        generator: A `Generator` to draw from, in place of the one that `manual_seed` seeds.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Example:
+        >>> _ = torch.manual_seed(0)
+        >>> torch.rand(3)
+        tensor([0.4963, 0.7682, 0.0885])
+    """
     return sampled(_uniform, shape_from(sizes, size), generator, options, storage_of(options))
 
 
 def randn(
     *sizes: Sizes, size: Sizes | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
-    """Numbers drawn from the normal distribution with mean 0 and deviation 1."""
+    """Numbers drawn from the normal distribution with mean 0 and standard deviation 1.
+
+    Args:
+        sizes, size: The shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`.
+        generator: A `Generator` to draw from, in place of the one that `manual_seed` seeds.
+        options: `dtype` (by default float32), `device`, `requires_grad` and the others of `tensor`.
+
+    Example:
+        >>> _ = torch.manual_seed(0)
+        >>> 10 + 2 * torch.randn(3)  # mean 10, standard deviation 2
+        tensor([13.0820,  9.4131,  5.6424])
+    """
     return sampled(gaussians, shape_from(sizes, size), generator, options, storage_of(options))
 
 
@@ -165,7 +187,20 @@ def randint(
     generator: Generator | None = None,
     **options: Unpack[Options],
 ) -> Tensor:
-    """Integers drawn uniformly from `low` up to, but without, `high`. `randint(high, size)` starts from 0."""
+    """Integers drawn uniformly from `low` up to, but without, `high`. `randint(high, size)` starts from 0.
+
+    Args:
+        low: The smallest that can be drawn.
+        high: One more than the largest.
+        size: The shape, as a tuple.
+        generator: A `Generator` to draw from, in place of the one that `manual_seed` seeds.
+        options: `dtype` (by default int64), `device` and the others of `tensor`.
+
+    Example:
+        >>> _ = torch.manual_seed(0)
+        >>> torch.randint(1, 7, (5,))  # five dice
+        tensor([3, 4, 6, 1, 2])
+    """
     if isinstance(high, Sequence):
         high, size = None, high
     first, end = (0, low) if high is None else (low, high)

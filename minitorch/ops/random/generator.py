@@ -125,7 +125,18 @@ def stream_of(generator: Generator | None, place: devices.device) -> Stream:
 
 
 def manual_seed(seed: int) -> Generator:
-    """Seed the default generator of every device, so that a program draws the same numbers on every run."""
+    """Seed the default generator of every device, so that a program draws the same numbers on every run.
+
+    Args:
+        seed: An integer. The generator for the CPU is returned.
+
+    Example:
+        >>> _ = torch.manual_seed(7)
+        >>> first = torch.rand(3)
+        >>> _ = torch.manual_seed(7)
+        >>> torch.equal(torch.rand(3), first)
+        True
+    """
     default_generator.manual_seed(int(seed))
     seed_gpus(int(seed))
     return default_generator

@@ -75,7 +75,24 @@ def normal(
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
 ) -> Tensor:
-    """For each row of weights, `num_samples` positions drawn in proportion to them. They need not sum to 1."""
+    """For each row of weights, `num_samples` positions drawn in proportion to them.
+
+        P(i) = input[i] / sum(input)
+
+    Args:
+        input: Floating-point weights, none negative. They need not sum to 1.
+        num_samples: How many positions to draw from each row.
+        replacement: Whether a position can be drawn more than once.
+        generator: A `Generator` to draw from, in place of the one that `manual_seed` seeds.
+
+    Shape:
+        (C,) -> (num_samples,), or (N, C) -> (N, num_samples)
+
+    Example:
+        >>> _ = torch.manual_seed(0)
+        >>> torch.multinomial(torch.tensor([1.0, 0.0, 3.0]), 8, replacement=True)
+        tensor([2, 2, 2, 2, 2, 2, 0, 2])
+    """
     shape, count = input._array.shape, integer(num_samples, "num_samples")
     _require_floats(input, "multinomial")
     if len(shape) not in (1, 2):

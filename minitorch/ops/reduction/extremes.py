@@ -83,7 +83,20 @@ def _position(function: str, input: Tensor, dim: int | None, keepdim: bool, larg
 
 @op
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
-    """The position of the first largest element: along `dim`, or else in the flattened tensor."""
+    """The position of the first largest element, as int64.
+
+    Args:
+        input: The tensor to search, such as a batch of class scores.
+        dim: The dimension to search along. Without it, the position is in the flattened tensor.
+        keepdim: Whether that dimension stays, with size 1.
+
+    Shape:
+        (N, C) -> (). For dim=1, (N, C) -> (N,), or (N, 1) with keepdim
+
+    Example:
+        >>> torch.tensor([[0.1, 0.7, 0.2], [0.8, 0.1, 0.1]]).argmax(dim=1)
+        tensor([1, 0])
+    """
     return _position("argmax", input, dim, keepdim, largest=True)
 
 
@@ -131,6 +144,23 @@ def max(
     - `max(x)` is the largest element. Ties share the gradient equally.
     - `max(x, dim)` is `(values, indices)` along `dim`. The first of any ties is chosen, and gets the gradient.
     - `max(x, other)` is `maximum(x, other)`.
+
+    Args:
+        input: The tensor `x`.
+        dim: The dimension to search along.
+        keepdim: Whether that dimension stays, with size 1.
+        other: A tensor to compare with, element by element. The two broadcast.
+
+    Shape:
+        (A, B) -> (). For dim=1, (A, B) -> two of (A,), or of (A, 1) with keepdim
+
+    Example:
+        >>> x = torch.tensor([[1, 9, 3], [7, 5, 6]])
+        >>> x.max()
+        tensor(9)
+        >>> values, indices = x.max(dim=1)
+        >>> values, indices
+        (tensor([9, 7]), tensor([1, 0]))
     """
     return _max_or_min(True, input, dim, keepdim, other)
 

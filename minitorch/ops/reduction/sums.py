@@ -76,7 +76,22 @@ _sum_of_all = _sum.named("SumBackward0")
 
 @op
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
-    """The sum. Integers and booleans add up as int64."""
+    """The sum.
+
+    Args:
+        input: The numbers. Integers and booleans add up as int64.
+        dim: The dimension to add along, or a tuple of them. By default, all.
+        keepdim: Whether those dimensions stay, with size 1.
+        dtype: The dtype to convert to before adding.
+
+    Shape:
+        (A, B) -> (). For dim=1, (A, B) -> (A,), or (A, 1) with keepdim
+
+    Example:
+        >>> x = torch.tensor([[1, 2, 3], [4, 5, 6]])
+        >>> x.sum(), x.sum(dim=1)
+        (tensor(21), tensor([ 6, 15]))
+    """
     return (_sum_of_all if dim is None else _sum)(_accumulating(input, dtype), _axes(input, dim, keepdim), keepdim)
 
 
@@ -99,7 +114,24 @@ _wide_means = {name: widening(_mean.named(name)) for name in ("MeanBackward0", "
 
 @op
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
-    """The average. That of no elements is NaN."""
+    """The average. That of no elements is NaN.
+
+        out = (x[0] + ... + x[n - 1]) / n
+
+    Args:
+        input: Floating-point or complex numbers. Convert integers and booleans with `.float()`.
+        dim: The dimension to average along, or a tuple of them. By default, all.
+        keepdim: Whether those dimensions stay, with size 1.
+        dtype: The dtype to convert to before averaging.
+
+    Shape:
+        (A, B) -> (). For dim=1, (A, B) -> (A,), or (A, 1) with keepdim
+
+    Example:
+        >>> x = torch.tensor([[1.0, 3.0], [5.0, 7.0]])
+        >>> x.mean(), x.mean(dim=0)
+        (tensor(4.), tensor([3., 5.]))
+    """
     if dtype is not None:
         input = as_dtype(input, dtypes.as_dtype(dtype))
     require_inexact(input, "mean")

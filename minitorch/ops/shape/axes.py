@@ -24,7 +24,16 @@ __all__ = [
 
 
 def reversed_dims(input: Tensor) -> Tensor:
-    """A view with the dimensions in reverse order: the transpose of a matrix."""
+    """A view with the dimensions in reverse order: the transpose of a matrix.
+
+    Shape:
+        (A, B) -> (B, A)
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]]).T
+        tensor([[1, 3],
+                [2, 4]])
+    """
     return _permute(input, tuple(range(input._array.ndim - 1, -1, -1)))
 
 

@@ -63,7 +63,20 @@ def _alike(tensors: Sequence[Tensor], function: str) -> Sequence[Tensor]:
 
 @op
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors along a dimension that they have. An empty vector joins anything, and adds nothing."""
+    """Join tensors along a dimension that they have. `stack` joins along a new one.
+
+    Args:
+        tensors: A list of tensors whose sizes match except in `dim`. An empty vector joins anything, and adds nothing.
+        dim: The dimension that grows.
+
+    Shape:
+        (A, D) and (B, D) -> (A + B, D) for dim=0
+
+    Example:
+        >>> torch.cat([torch.zeros(2, 1), torch.ones(2, 2)], dim=1)
+        tensor([[0., 1., 1.],
+                [0., 1., 1.]])
+    """
     tensors = _alike(tensors, "cat")
     shapes = [tensor._array.shape for tensor in tensors]
     if () in shapes:
@@ -95,7 +108,20 @@ _stack = Primitive(
 
 @op
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    """Join tensors of one shape along a new dimension."""
+    """Join tensors of one shape along a new dimension. `cat` joins along one that they have.
+
+    Args:
+        tensors: A list of K tensors.
+        dim: Where the new dimension, of size K, goes.
+
+    Shape:
+        K of (A, B) -> (K, A, B) for dim=0, or (A, K, B) for dim=1
+
+    Example:
+        >>> torch.stack([torch.tensor([1, 2, 3]), torch.tensor([4, 5, 6])])
+        tensor([[1, 2, 3],
+                [4, 5, 6]])
+    """
     tensors = _alike(tensors, "stack")
     first = tensors[0]._array.shape
     for place, tensor in enumerate(tensors):
@@ -153,7 +179,20 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int 
 
 @op
 def split_method(input: Tensor, split_size: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
-    """Views of consecutive pieces: of one size (the last may be shorter), or of the sizes listed."""
+    """Views of consecutive pieces, as a tuple.
+
+    Args:
+        input: The tensor to cut.
+        split_size: The size of every piece (the last may be shorter), or a list with the size of each.
+        dim: The dimension to cut along.
+
+    Shape:
+        (A + B, D) -> (A, D) and (B, D) for split_size=[A, B] and dim=0
+
+    Example:
+        >>> torch.arange(5).split(2)
+        (tensor([0, 1]), tensor([2, 3]), tensor([4]))
+    """
     return split(input, split_size, dim)
 
 

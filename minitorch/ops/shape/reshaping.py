@@ -60,7 +60,20 @@ def _reshaped(input: Tensor, shape: Shape) -> Tensor:
 
 @op
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
-    """The same elements in another shape: a view if the strides allow one, and a copy if not."""
+    """The same elements in another shape: a view if the strides allow one, and a copy if not.
+
+    Args:
+        input: The tensor, whose elements are taken row by row.
+        sizes, shape: The new shape, as `2, 3` or `(2, 3)` or `shape=(2, 3)`. One size may be -1, and is worked out.
+
+    Shape:
+        Any with the same number of elements, such as (N, C, H, W) -> (N, C * H * W)
+
+    Example:
+        >>> torch.arange(6).reshape(-1, 3)
+        tensor([[0, 1, 2],
+                [3, 4, 5]])
+    """
     return _reshaped(input, _inferred(integers(sizes or (shape,), "the shape"), input._array.shape))
 
 
@@ -68,7 +81,21 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
 def view(
     input: Tensor, *sizes: Sizes | dtypes.dtype, size: Sizes | None = None, dtype: dtypes.dtype | None = None
 ) -> Tensor:
-    """The same elements in another shape, always sharing memory. Given a dtype, the same bytes read as that."""
+    """The same elements in another shape, always sharing memory. Given a dtype, the same bytes read as that.
+
+    Args:
+        input: A tensor whose strides allow the shape. After a transpose they may not: use `reshape` then.
+        sizes, size: The new shape, as `2, 3` or `(2, 3)` or `size=(2, 3)`. One size may be -1, and is worked out.
+        dtype: The dtype to read the bytes as, given in place of a shape.
+
+    Shape:
+        Any with the same number of elements, such as (N, C, H, W) -> (N, C * H * W)
+
+    Example:
+        >>> torch.arange(6).view(2, -1)
+        tensor([[0, 1, 2],
+                [3, 4, 5]])
+    """
     if dtype is not None or (len(sizes) == 1 and isinstance(sizes[0], dtypes.dtype)):
         return _reinterpreted(input, dtypes.as_dtype(dtype or sizes[0]))
     result = _reshape(input, _inferred(integers(sizes or (size,), "the shape"), input._array.shape))
@@ -127,7 +154,19 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 @op
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
+    """Merge the dimensions from `start_dim` to `end_dim`, both included, into one.
+
+    Args:
+        input: The tensor. As with `reshape`, the result shares its memory if the strides allow.
+        start_dim, end_dim: The first and the last dimension to merge. By default, all are merged.
+
+    Shape:
+        (N, C, H, W) -> (N, C * H * W) for start_dim=1
+
+    Example:
+        >>> tuple(torch.zeros(8, 3, 4, 4).flatten(1).shape)
+        (8, 48)
+    """
     shape = input._array.shape
     first, last = axis_of(start_dim, len(shape)), axis_of(end_dim, len(shape))
     if first > last:
@@ -139,7 +178,19 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 @op
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
-    """A view with a new dimension of size 1 at `dim`."""
+    """A view with a new dimension of size 1 at `dim`.
+
+    Args:
+        input: The tensor to view.
+        dim: The position of the new dimension in the result. -1 puts it last.
+
+    Shape:
+        (A, B) -> (1, A, B) for dim=0, or (A, B, 1) for dim=-1
+
+    Example:
+        >>> torch.tensor([1, 2, 3]).unsqueeze(0)  # a batch of one
+        tensor([[1, 2, 3]])
+    """
     shape = input._array.shape
     axis = axis_of(dim, len(shape) + 1)
     return _reshape.named("UnsqueezeBackward0")(input, (*shape[:axis], 1, *shape[axis:]))
@@ -147,7 +198,20 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 @op
 def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
-    """A view without the dimensions of size 1: all of them, or those among `dim`."""
+    """A view without the dimensions of size 1: all of them, or those among `dim`.
+
+    Args:
+        input: The tensor to view.
+        dim, more: One dimension or several. Without any, a batch of one sample loses its batch dimension too.
+
+    Shape:
+        (1, A, 1) -> (A,), or (1, A) for dim=2
+
+    Example:
+        >>> x = torch.zeros(1, 3, 1)
+        >>> tuple(x.squeeze().shape), tuple(x.squeeze(2).shape)
+        ((3,), (1, 3))
+    """
     if more:
         dim = integers((dim, *more), "dim")
     several = isinstance(dim, list | tuple)
@@ -188,13 +252,39 @@ _transpose: Primitive = Primitive(
 
 @op
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """A view with two dimensions swapped."""
+    """A view with two dimensions swapped.
+
+    Args:
+        input: The tensor to view.
+        dim0, dim1: The two dimensions, in either order.
+
+    Shape:
+        (A, B, C) -> (A, C, B) for dimensions 1 and 2
+
+    Example:
+        >>> tuple(torch.zeros(8, 5, 3).transpose(1, 2).shape)
+        (8, 3, 5)
+    """
     return _transpose(input, axis_of(dim0, input._array.ndim), axis_of(dim1, input._array.ndim))
 
 
 @op
 def t(input: Tensor) -> Tensor:
-    """The transpose of a matrix. A vector or a number is its own."""
+    """The transpose of a matrix, as a view. A vector or a number is its own.
+
+        out[i, j] = input[j, i]
+
+    Args:
+        input: A tensor of at most two dimensions. For more, use `transpose`.
+
+    Shape:
+        (A, B) -> (B, A)
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]]).t()
+        tensor([[1, 3],
+                [2, 4]])
+    """
     if input._array.ndim > 2:
         raise RuntimeError(f"t() is for matrices, but got shape {input._array.shape}. Use transpose() or .mT.")
     return _transpose.named("TBackward0")(input, 0, -1)
@@ -224,7 +314,20 @@ _formatted = Primitive(
 
 @op
 def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
-    """A copy in new memory, through which gradients flow. By default it keeps the input's layout."""
+    """A copy in new memory, through which gradients flow. `detach().clone()` is a copy without history.
+
+    Args:
+        input: The tensor to copy.
+        memory_format: The order of the elements in memory. By default it keeps the input's layout.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> x = torch.ones(2)
+        >>> x.clone().zero_(), x
+        (tensor([0., 0.]), tensor([1., 1.]))
+    """
     if memory_format is None:
         return basics.copy(input, "K")
     formats.axis_order(input._array, memory_format)  # which refuses a format that does not suit
@@ -233,7 +336,19 @@ def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) 
 
 @op
 def contiguous(input: Tensor, *, memory_format: formats.memory_format = formats.contiguous_format) -> Tensor:
-    """The tensor itself if its elements lie in order in memory, and otherwise a copy in which they do."""
+    """The tensor itself if its elements lie in order in memory, and otherwise a copy in which they do.
+
+    Args:
+        input: Typically the result of a transpose, which `view` would refuse.
+        memory_format: The order that is wanted: by default, row by row.
+
+    Shape:
+        (...) -> (...)
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]]).t().contiguous().view(-1)
+        tensor([1, 3, 2, 4])
+    """
     if memory_format is formats.contiguous_format:
         return input if input._array.flags.c_contiguous else basics.copy(input, "C")
     if formats.has_format(input._array, memory_format):

@@ -33,8 +33,33 @@ _FIXED = ("dataset", "batch_size", "sampler", "batch_sampler", "drop_last", "per
 class DataLoader(Generic[T_co]):
     """The batches of a dataset. Each `for` loop over it is one epoch.
 
-    `batch_size=None` gives the samples one by one. With `num_workers`, that many processes each work up to
-    `prefetch_factor` batches ahead. `pin_memory` is a hint that changes nothing here.
+    Args:
+        dataset: The samples: a `Dataset`, a list, or an `IterableDataset`.
+        batch_size: How many samples make a batch. None gives the samples one by one.
+        shuffle: Whether each epoch takes a new random order.
+        sampler: The indices in an order of your own, in place of `shuffle`.
+        batch_sampler: A list of indices for each batch, in place of the three above and `drop_last`.
+        num_workers: How many processes load batches. With 0, this one does.
+        collate_fn: Makes a batch from a list of samples. By default, each field is stacked.
+        pin_memory, pin_memory_device: Hints that change nothing here.
+        drop_last: Whether to leave out a last batch that is not full.
+        timeout: How many seconds to wait for a worker's batch. 0 is no limit.
+        worker_init_fn: Called in each worker, with its number, as it starts.
+        multiprocessing_context: How workers are started, such as "spawn".
+        generator: The `Generator` for the shuffling and for the workers' seeds.
+        prefetch_factor: How many batches each worker works ahead. By default 2.
+        persistent_workers: Whether the workers stay alive between epochs.
+        in_order: If False, the workers' batches come as soon as they are ready.
+
+    Shape:
+        Samples of (...) -> batches of (batch_size, ...)
+
+    Example:
+        >>> data = torch.utils.data.TensorDataset(torch.zeros(5, 3), torch.arange(5))
+        >>> for inputs, labels in torch.utils.data.DataLoader(data, batch_size=3):
+        ...     print(tuple(inputs.shape), labels)
+        (3, 3) tensor([0, 1, 2])
+        (2, 3) tensor([3, 4])
     """
 
     _pool: WorkerPool | None = None  # persistent workers

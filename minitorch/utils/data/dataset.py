@@ -31,6 +31,15 @@ class Dataset(Generic[T_co]):
     """Samples that are looked up by index. A subclass defines `__getitem__` and `__len__`.
 
     It may also define `__getitems__(indices)`, which returns the list of samples for a whole batch.
+
+    Example:
+        >>> class Squares(torch.utils.data.Dataset):
+        ...     def __len__(self):
+        ...         return 4
+        ...     def __getitem__(self, index):
+        ...         return index, index**2
+        >>> next(iter(torch.utils.data.DataLoader(Squares(), batch_size=4)))
+        [tensor([0, 1, 2, 3]), tensor([0, 1, 4, 9])]
     """
 
     def __getitem__(self, index: Any) -> T_co:
