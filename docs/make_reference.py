@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -11,6 +12,17 @@ from types import FunctionType, ModuleType
 import minitorch
 
 NOTICE = "<!-- Written by docs/make_reference.py. Edit the docstrings, and run it again. -->"
+CONVENTIONS = """\
+`help(name)` shows the same text in Python. The examples take these imports for granted:
+
+```python
+import minitorch as torch
+import minitorch.nn.functional as F
+from minitorch import nn, optim
+```
+
+In a shape, `N` is usually the batch size and `...` stands for any dimensions. A negative `dim` counts from the end.
+In a method such as `x.sum()`, the argument `input` is `x`."""
 
 
 def namespaces() -> dict[str, ModuleType]:
@@ -94,12 +106,23 @@ def parameters(value: object, is_method: bool) -> str:
     return f"({', '.join(parts)})"
 
 
+def paragraph(text: str) -> str:
+    """One paragraph of a docstring as Markdown: prose on one line, arguments listed, and the rest fenced."""
+    heading, _, body = text.partition("\n")
+    body = textwrap.dedent(body)
+    if heading == "Args:":
+        arguments = (" ".join(item.split()).partition(": ") for item in re.split(r"\n(?! )", body))
+        return "Args:\n\n" + "\n".join(f"- `{names}`: {meaning}" for names, _, meaning in arguments)
+    if heading in ("Shape:", "Example:"):
+        return f"{heading}\n\n```text\n{body}\n```"
+    if text.startswith((" ", ">>>")):
+        return f"```text\n{text}\n```"
+    return text if "\n- " in text else " ".join(text.split())
+
+
 def description(value: object) -> str:
-    """The docstring as Markdown: prose with a line to a paragraph, and examples fenced."""
-    paragraphs = []
-    for text in filter(None, (inspect.getdoc(value) or "").split("\n\n")):
-        is_code = text.startswith((" ", ">>>"))
-        paragraphs.append(f"```text\n{text}\n```" if is_code else text if "\n- " in text else " ".join(text.split()))
+    """The docstring as Markdown."""
+    paragraphs = map(paragraph, filter(None, (inspect.getdoc(value) or "").split("\n\n")))
     return "\n\n".join(paragraphs).replace("\n```\n\n```text\n", "\n\n")
 
 
@@ -113,7 +136,7 @@ def class_entries(cls: type) -> Iterator[str]:
         if not value.__doc__ and name != "forward":  # an override, which its base class describes
             continue
         takes_self = inspect.isfunction(inspect.getattr_static(cls, name))
-        text = f"As `{HOMES[id(value)]}`." if id(value) in HOMES else description(value)
+        text = f"As `{HOMES[id(value)]}`." if id(value) in HOMES else description(value) if value.__doc__ else ""
         yield entry(name, value, text, takes_self)
 
 
@@ -166,7 +189,7 @@ def pages() -> dict[str, str]:
     rows = ["| Namespace | Holds |", "|---|---|"]
     for path in sorted(texts):
         rows.append(f"| [{path}]({path}.md) | {description(PUBLIC.get(path, minitorch)).splitlines()[0]} |")
-    texts["README"] = document("API reference", "\n".join(rows))
+    texts["README"] = document("API reference", CONVENTIONS, "\n".join(rows))
     return {f"{name}.md": text for name, text in texts.items()}
 
 
