@@ -62,6 +62,7 @@ from .ops.reduction.sorting import *
 from .ops.reduction.statistics import *
 from .ops.reduction.sums import *
 from .ops.shape.axes import *
+from .ops.shape.copies import *
 from .ops.shape.diagonals import *
 from .ops.shape.join import *
 from .ops.shape.rearrange import *
@@ -81,8 +82,8 @@ if not _os.path.isdir(_os.path.join(__path__[0], "nn")):
 _PACKAGES = (
     "autograd", "compat", "cuda", "debug", "distributed", "distributions", "fft", "func", "jit",
     "linalg", "nested", "nn", "optim",
-    "profiler", "ragged", "random", "return_types", "serialization", "sparse", "special", "strings", "testing", "tf",
-    "utils", "vision",
+    "profiler", "ragged", "random", "return_types", "serialization", "signal", "sparse", "special", "strings",
+    "testing", "tf", "utils", "vision",
 )  # fmt: skip
 
 # The modules that stand in for the parts of PyTorch that steer its internals.
@@ -123,7 +124,8 @@ _LAZY_NAMES = {
         "threshold_",
     ],
     "nn.functional.spellings": [
-        "alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm",
+        "alpha_dropout", "batch_norm", "constant_pad_nd", "dropout", "feature_alpha_dropout", "feature_dropout",
+        "instance_norm",
     ],
     "ragged": ["RaggedTensor"],
     "segments": [
@@ -154,6 +156,7 @@ if _typing.TYPE_CHECKING:  # editors and type checkers cannot follow the tables
     from . import ragged as ragged
     from . import random as random
     from . import serialization as serialization
+    from . import signal as signal
     from . import sparse as sparse
     from . import special as special
     from . import strings as strings

@@ -4,9 +4,9 @@ from .ops.linalg.decompositions import cholesky
 from .ops.linalg.determinants import det, logdet, slogdet
 from .ops.linalg.elimination import lu_unpack
 from .ops.linalg.least_squares import pinverse
-from .ops.linalg.legacy import qr, svd, triangular_solve
+from .ops.linalg.legacy import lu, lu_solve, qr, svd, triangular_solve
 from .ops.linalg.matrix_functions import matrix_exp, matrix_power
-from .ops.linalg.products import cross, kron
+from .ops.linalg.products import cross, kron, vander
 from .ops.linalg.solving import cholesky_inverse, cholesky_solve, inverse
 
 __all__ = [
@@ -18,6 +18,8 @@ __all__ = [
     "inverse",
     "kron",
     "logdet",
+    "lu",
+    "lu_solve",
     "lu_unpack",
     "matrix_exp",
     "matrix_power",
@@ -26,4 +28,5 @@ __all__ = [
     "slogdet",
     "svd",
     "triangular_solve",
+    "vander",
 ]

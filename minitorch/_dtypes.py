@@ -21,6 +21,7 @@ from .backend.dtypes import (
     set_default_dtype,
     string,
     uint8,
+    uint16,
 )
 from .backend.dtypes import bool_ as bool
 from .backend.formats import (
@@ -47,5 +48,5 @@ __all__ = [
     "complex128", "contiguous_format", "double", "dtype", "e", "finfo", "float", "float16", "float32", "float64",
     "get_default_dtype", "half", "iinfo", "inf", "int", "int8", "int16", "int32", "int64", "jagged", "layout",
     "long", "memory_format", "nan", "newaxis", "pi", "preserve_format", "promote_types", "qint8", "qint32", "quint8",
-    "set_default_dtype", "short", "sparse_coo", "strided", "string", "uint8",
+    "set_default_dtype", "short", "sparse_coo", "strided", "string", "uint8", "uint16",
 ]  # fmt: skip

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from ._tensor import Tensor
 
 __all__ = [
-    "aminmax", "cummax", "cummin", "histogram", "kthvalue", "linalg_cholesky_ex", "linalg_eig", "linalg_eigh",
-    "linalg_inv_ex", "linalg_lstsq", "linalg_lu", "linalg_lu_factor", "linalg_lu_factor_ex", "linalg_qr",
+    "aminmax", "cummax", "cummin", "histogram", "histogramdd", "kthvalue", "linalg_cholesky_ex", "linalg_eig",
+    "linalg_eigh", "linalg_inv_ex", "linalg_lstsq", "linalg_lu", "linalg_lu_factor", "linalg_lu_factor_ex", "linalg_qr",
     "linalg_slogdet", "linalg_solve_ex", "linalg_svd", "lu_unpack", "max", "median", "min", "mode", "nanmedian", "qr",
     "slogdet", "sort", "svd", "topk", "triangular_solve",
 ]  # fmt: skip
@@ -81,6 +81,11 @@ class aminmax(NamedTuple):
 
     def __repr__(self) -> str:
         return _printed(self)
+
+
+class histogramdd(NamedTuple):
+    hist: Tensor
+    bin_edges: tuple[Tensor, ...]
 
 
 class histogram(NamedTuple):

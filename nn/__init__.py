@@ -18,6 +18,7 @@ from . import functional as functional
 from . import init as init
 from . import parallel as parallel
 from . import utils as utils
+from .functional.classification import LinearCrossEntropyOptions as LinearCrossEntropyOptions
 from .modules import *
 from .parameter import *
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar, NoReturn
 
 from minitorch._tensor import Tensor
-from minitorch.backend import devices, dtypes
+from minitorch.backend import devices, dtypes, spelling
 from minitorch.backend.errors import remedy_for
 from minitorch.backend.namespaces import publish
 from minitorch.core.primitive import effect
@@ -42,7 +42,7 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         data = empty(0) if data is None else data
         if not isinstance(data, Tensor):
-            remedy = remedy_for(data, " Use minitorch.tensor(...).")
+            remedy = remedy_for(data, f" Use {spelling.prefix}tensor(...).")
             raise TypeError(f"Parameter expects a Tensor, but got {type(data).__name__}.{remedy}")
         _share(self, data)
         self.requires_grad = requires_grad

@@ -167,8 +167,8 @@ PROGRAMS[debug.SoftmaxWarning] = """
 for _ in range(2):
     F.cross_entropy(net(x).softmax(1), labels)  # !
 ---
-model = nn.Sequential(net, nn.Softmax(dim=0))
-nn.CrossEntropyLoss(label_smoothing=0.1)(model(x), labels)  # !
+model = nn.Sequential(net, nn.Softmax(dim=1))
+nn.CrossEntropyLoss(label_smoothing=0.1)(model(x)[:, :2], labels // 2)  # !
 ---
 with torch.no_grad():
     nn.NLLLoss()(F.softmax(net(x), -1), labels)  # !
@@ -181,7 +181,19 @@ with torch.no_grad():
 ---
 odds = net(x).exp()
 F.cross_entropy(odds / odds.sum(1, keepdim=True), labels)  # !
+---
+logs = F.log_softmax(net(x), dim=0)  # !
+F.nll_loss(logs, labels)
+---
+chances = line(x).softmax(1)  # !
+F.binary_cross_entropy(chances.squeeze(1), (y > 0).float())
+---
+F.cross_entropy(line(x), labels * 0)  # !
 ===
+F.nll_loss(F.log_softmax(x @ x.t(), 0).t(), torch.arange(6)), F.nll_loss(F.log_softmax(net(x[0]), 0), labels[0])
+F.mse_loss((line(x).softmax(0) * x).sum(0), x[0]), F.mse_loss(line(x).softmax(1) * x, x)
+F.kl_div(net(x).log_softmax(0), net(x).softmax(0), reduction="sum")
+---
 F.cross_entropy(net((x @ x.T).softmax(1) @ x), labels)
 ---
 F.cross_entropy(net(x).log_softmax(1), labels)
@@ -217,7 +229,15 @@ torch.mean(torch.square(line(x).squeeze() - targets))  # !
 ---
 p, t = line(x).sigmoid(), (y > 0).float()
 -(t * p.log() + (1 - t) * (1 - p).log()).mean()  # !
+---
+right = (line(x) > 0) == (y > 0)  # !
+right.float().mean()
+---
+(net(x).argmax(1, keepdim=True) == labels).sum().item()  # !
 ===
+(labels[:, None] == labels).float().mean(), (labels[:, None] == torch.arange(6)).sum()
+(net(x).argmax(1) == labels).float().mean(), (net(x).topk(2).indices == labels[:, None]).sum()
+---
 F.mse_loss(line(x).squeeze(1), y)
 ((line(x) - y[:, None]) ** 2).mean()
 ((line(x[:1]) - y[:1]) ** 2).mean()
@@ -271,7 +291,25 @@ normed(x).argmax(1).eq(labels)  # !
 model = model_of(lambda self, x: F.dropout(self.a(x)), a=net).eval()
 with torch.no_grad():
     model(x).argmax(1) == labels  # !
+---
+noisy.eval()
+opt = optim.SGD(noisy.parameters(), 0.1)
+for _ in range(3):
+    opt.zero_grad()
+    F.cross_entropy(noisy(x), labels).backward()  # !
+    opt.step()
 ===
+train(normed.eval())
+noisy.eval()(x)
+train(noisy.train())
+---
+head = nn.Linear(3, 3)
+opt = optim.SGD(head.parameters(), 0.1)
+for _ in range(3):
+    opt.zero_grad()
+    F.cross_entropy(head(noisy.eval()(x)), labels).backward()
+    opt.step()
+---
 for model in (noisy, normed):
     train(model)
     with torch.no_grad():
@@ -282,12 +320,14 @@ for _ in range(3):
     with torch.no_grad():
         scores.argmax(1) == labels
     F.cross_entropy(scores, labels).backward()
+optim.SGD(noisy.parameters()).step()
 ---
 for _ in range(3):
     with torch.no_grad():
         targets = y + normed(x).max(1).values
         (targets - y).abs().mean()
     F.mse_loss(line(x)[:, 0], targets).backward()
+optim.SGD(line.parameters()).step()
 ---
 critic = nn.Linear(3, 1)
 for _ in range(3):
@@ -295,6 +335,7 @@ for _ in range(3):
         fake = noisy(torch.randn(6, 4))
     critic(x[:, :3]).mean().backward()
     critic(fake).mean().backward()
+optim.SGD(critic.parameters()).step()
 with torch.no_grad():
     noisy(x).clamp(0, 1)
 ---
@@ -328,7 +369,25 @@ model_of(forward, heads={"a": (nn.Sequential(net),)})(x)
 def forward(self, x):
     return x * self.gains[0]  # !
 model_of(forward, gains=[nn.Parameter(torch.ones(4))])(x)
+---
+def forward(self, x):
+    return nn.Linear(3, 3)(self.a(x))  # !
+train(model_of(forward, a=net))
+---
+def forward(self, x):
+    self.b = nn.Linear(3, 3)
+    return self.b(self.a(x))  # !
+model = model_of(forward, a=net)
+model(x), model(x)
 ===
+def forward(self, x):
+    if not hasattr(self, "b"):
+        self.b = nn.Linear(3, 3)
+    return nn.ReLU()(nn.Sequential(self.a, self.b, self.c)(x))
+model = model_of(forward, a=net, c=nn.LazyLinear(3))
+model(x)
+train(model)
+---
 train(model_of(lambda self, x: self.layers[0](x), layers=nn.ModuleList([net])))
 ---
 train(model_of(lambda self, x: self.order[0](x), a=net, order=[net]))
@@ -371,4 +430,99 @@ roots[roots.isnan()] = 0
 roots.sum()
 ---
 torch.tensor(["a", "b"], dtype=torch.string) + "c"
+"""
+PROGRAMS[debug.LossInputWarning] = """
+nn.BCEWithLogitsLoss()(line(x).sigmoid().squeeze(1), (y > 0).float())  # !
+---
+F.cross_entropy(nn.Sequential(net, nn.Sigmoid())(x), labels)  # !
+---
+F.cross_entropy(net(x).sigmoid(), torch.rand(6, 3).softmax(1))  # !
+---
+nn.NLLLoss()(net(x), labels)  # !
+---
+F.kl_div(net(x).softmax(1), noisy.eval()(x).softmax(1), reduction="batchmean")  # !
+---
+F.kl_div(net(x), net(x).log_softmax(1), reduction="batchmean", log_target=True)  # !
+===
+F.binary_cross_entropy(line(x).sigmoid(), torch.ones(6, 1))
+F.binary_cross_entropy_with_logits(line(x), line(x).sigmoid().detach())
+F.binary_cross_entropy_with_logits(line(x).sigmoid().logit(), torch.ones(6, 1))
+F.cross_entropy(net(x.sigmoid()), labels), F.cross_entropy(net(x) * net(x).sigmoid(), labels)
+F.cross_entropy(net(x).sigmoid().mul_(20), labels)
+---
+logs = net(x).log_softmax(1)
+F.nll_loss(logs, labels), F.nll_loss((1 - logs.exp()) ** 2 * logs, labels), F.nll_loss(logs.exp().log(), labels)
+F.kl_div(logs, net(x).softmax(1), reduction="batchmean"), F.kl_div(logs, logs, reduction="sum", log_target=True)
+"""
+PROGRAMS[debug.NoUpdateWarning] = """
+for _ in range(3):
+    opt.zero_grad()
+    loss().backward()  # !
+    nn.utils.clip_grad_norm_(net.parameters(), 1)
+---
+for _ in range(3):
+    net.zero_grad(False)
+    ((line(x)[:, 0] - y) ** 2).mean().backward()  # !
+    opt.step
+===
+for _ in range(4):
+    loss().backward()
+opt.step()
+---
+for _ in range(4):
+    inputs = x.clone().requires_grad_()
+    F.cross_entropy(net(inputs), labels).backward()
+    saliency = inputs.grad.abs()
+---
+norms = []
+for _ in range(4):
+    (scores := net(x)).register_hook(lambda grad: norms.append(grad.norm()))
+    F.cross_entropy(scores, labels).backward()
+---
+for _ in range(4):
+    net(x).sum().backward()
+"""
+PROGRAMS[debug.PortabilityWarning] = """
+y.numpy() * y  # !
+---
+y.numpy() < y  # !
+---
+line(x) + x.numpy()  # !
+---
+torch.add(y, y.numpy())  # !
+---
+__import__("numpy").mean(y)  # !
+---
+torch.full(3, 1.0)  # !
+---
+torch.flip(x, 0)  # !
+---
+torch.randint(0, 5, 3)  # !
+---
+images = torch.rand(2, 5, 5, 3).permute(0, 3, 1, 2)
+features = F.max_pool2d(nn.BatchNorm2d(4)(nn.Conv2d(3, 4, 2)(images)).relu(), 2)
+features.view(2, -1)  # !
+---
+F.gelu(x.t()).unsqueeze(0).view(-1)  # !
+---
+first, second = net(x).chunk(2)
+first.mul_(2)  # !
+---
+for row in net(x):
+    row[:1] += 1  # !
+===
+import numpy as np
+y * y.numpy(), np.float32(2) * y, y == y.numpy(), y.numpy() / y, np.mean(y.numpy()), np.argmax(y), np.exp(y)
+y += y.numpy()
+torch.full((3,), 1.0), torch.flip(x, [0]), x.flip(0), x.reshape(24), torch.randint(5, (3,)), torch.randint(0, 5, (3,))
+torch.randint(2, 5, size=(3,)), torch.normal(0, 1, (2,)), torch.sum(x, axis=0)
+---
+features = nn.Conv2d(3, 4, 2)(torch.rand(2, 5, 5, 3).permute(0, 3, 1, 2))
+features.reshape(2, -1).view(-1), features.view(2, 4, -1), features.permute(0, 2, 3, 1).view(2, 16, 4)
+features.flatten(1), features.contiguous().view(2, -1), nn.Conv2d(3, 4, 2)(torch.rand(2, 3, 5, 5)).view(2, -1)
+F.layer_norm(torch.rand(2, 5, 5, 3).permute(0, 3, 1, 2), [5]).view(2, -1)
+---
+x.chunk(2)[0].mul_(2), net(x).chunk(2)[0].clone().mul_(2), net(x)[:3].mul_(2), net(x).tensor_split(2)[0].mul_(2)
+with torch.no_grad():
+    net.weight.chunk(3)[0].mul_(2)
 """

@@ -7,14 +7,18 @@ import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..backend.errors import released_error
 from ..backend.spelling import qualified
 from ..core.graph import Leaf, Node, OutputNode
+from ..core.mode import GradMode
 from ..core.op_nodes import JointNode, OpNode
+from ..core.vjp import OUT
 
 if TYPE_CHECKING:
     from . import Tensor
 
 _open: weakref.WeakValueDictionary[int, GradFn] = weakref.WeakValueDictionary()
+_SECOND_OPERANDS = {"Bmm": "mat2", "Dot": "tensor", "Mm": "mat2", "Mv": "vec", "Pow": "exponent"}
 
 
 class GradFn:
@@ -42,10 +46,15 @@ class GradFn:
         return self._node.holder() if self._node.holder else None
 
     def __getattr__(self, name: str) -> Any:
-        """A custom Function's node also shows what was put on its `ctx`."""
+        """`_saved_self` and the like are what the node keeps for backward. A custom Function's shows its `ctx`."""
+        if name.startswith("_saved_") and name in (places := _saved_places(node := worker_of(self._node))):
+            return _saved_value(node, places[name])
         if name.startswith("_") or not hasattr(self._node, "ctx"):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
         return getattr(self._node.ctx, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_saved_places(worker_of(self._node))]
 
     def __repr__(self) -> str:
         name = qualified(f"autograd.function.{self.name()}") if hasattr(self._node, "ctx") else self.name()
@@ -68,6 +77,33 @@ def _operands(node: Node) -> Sequence[Node | None]:
     if isinstance(node, JointNode):
         return [parent for parent, version in zip(node.parents, node.versions) if version is not None]
     return node.parents
+
+
+def _saved_places(node: Node) -> dict[str, int]:
+    """The attribute for each value that a node's vjps read. The operands and the result have PyTorch's names."""
+    if not isinstance(node, OpNode | JointNode) or hasattr(node, "ctx"):
+        return {}
+    primitive, other = node.primitive, _SECOND_OPERANDS.get(node.title, "other")
+    names = [{"x": "self", "y": other}.get(name, name) for name in primitive.arguments]
+    reads = {place for vjp in (*primitive.vjps, primitive.joint_vjp) if vjp for place in vjp.reads}
+    return {f"_saved_{'result' if place == OUT else names[place]}": place for place in reads if place >= OUT}
+
+
+def _saved_value(node: Node, place: int) -> object:
+    """None if only the gradient of an input that needs none would have read it."""
+    assert isinstance(node, OpNode | JointNode)
+    if node.saved is None:
+        raise released_error(node.name)
+    kept = [each[1:] for each in node.saved] if isinstance(node, OpNode) else [(node.vjp, node.saved)]
+    for vjp, values in kept:
+        if place in vjp.reads:
+            node.check_unchanged([place])
+            with GradMode(True):
+                (value,) = node.as_tensors([place], [values[vjp.reads.index(place)]])
+            leaf = node.parents[place] if place >= 0 else None
+            owner = leaf.holder() if isinstance(leaf, Leaf) and leaf.holder else None
+            return owner if owner is not None and owner._array is value._array else value
+    return None
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._size import Size
-from ..backend import devices, dtypes, formats
+from ..backend import devices, dtypes, formats, spelling
 from ..backend.spelling import qualified
 from ..core import basics
 from ..core.state import is_tensor
@@ -36,7 +36,7 @@ def construct(
 ) -> Tensor:
     """What the old constructors make of data, or of a size. A `kind` of None is the default dtype."""
     if others:
-        raise TypeError(f"This constructor takes no {next(iter(others))}=. Use minitorch.tensor(data, ...).")
+        raise TypeError(f"This constructor takes no {next(iter(others))}=. Use {spelling.prefix}tensor(data, ...).")
     args += (() if data is None else (data,)) + (() if size is None else (Size(size),))
     if len(args) != 1 or isinstance(args[0], Size | int | np.integer):
         return factories.empty(*args or (0,), dtype=kind, device=device)
@@ -48,7 +48,7 @@ def construct(
     if isinstance(source, str) or not hasattr(source, "__len__"):
         raise TypeError(
             f"This constructor takes a sequence of numbers or a size, but got {source!r}. "
-            "For a tensor of one value, use minitorch.tensor(value)."
+            f"For a tensor of one value, use {spelling.prefix}tensor(value)."
         )
     return factories.as_tensor(source, kind or dtypes.get_default_dtype(), device)
 

@@ -22,6 +22,7 @@ __all__ = [
     "grad",
     "gradcheck",
     "gradgradcheck",
+    "graph",
     "inference_mode",
     "no_grad",
     "set_detect_anomaly",
@@ -29,7 +30,7 @@ __all__ = [
 ]
 
 # These load on first use, which keeps `import minitorch` quick.
-_LAZY_MODULES = ("forward_ad", "function", "functional", "variable")
+_LAZY_MODULES = ("forward_ad", "function", "functional", "graph", "variable")
 _LAZY_NAMES = {
     "Function": "autograd.function",
     "GradcheckError": "autograd.checks",
@@ -39,7 +40,7 @@ _LAZY_NAMES = {
 }
 
 if _typing.TYPE_CHECKING:
-    from . import forward_ad, functional
+    from . import forward_ad, functional, graph
     from .checks import GradcheckError, gradcheck, gradgradcheck
     from .function import Function
     from .variable import Variable

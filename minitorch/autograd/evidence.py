@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import linecache
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..backend.arrays import Array
 
 
-_GO_BETWEENS = {"copy", "contextlib", "functools"}  # what a call of ours may pass through
+_GO_BETWEENS = {"copy", "contextlib", "functools", "numpy._core.fromnumeric"}  # what a call of ours may pass through
 
 
 class Line(NamedTuple):
@@ -64,6 +64,14 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 def called_through(module: str) -> bool:
     """Whether the user's line got here by way of one of minitorch's modules."""
     return module in [line.module for line in _callers()]
+
+
+def called_by(*functions: Callable[..., object]) -> bool:
+    """Whether one of minitorch's functions is under way."""
+    codes, frame = {inspect.unwrap(function).__code__ for function in functions}, inspect.currentframe()
+    while frame is not None and frame.f_code not in codes:
+        frame = frame.f_back
+    return frame is not None
 
 
 def tensors_in(nest: Nest) -> list[Tensor]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 
 from .._tensor import Tensor
+from ..backend import spelling
 from ..backend.namespaces import publish
 
 __all__ = ["Variable"]
@@ -23,9 +24,11 @@ class Variable(metaclass=_AnyTensor):
     ) -> Tensor:
         data = Tensor() if data is None else data
         if not isinstance(data, Tensor):
-            raise TypeError(f"Variable() wraps a tensor, but got {type(data).__name__}. Use minitorch.tensor(...).")
+            raise TypeError(
+                f"Variable() wraps a tensor, but got {type(data).__name__}. Use {spelling.prefix}tensor(...)."
+            )
         if volatile:
-            warnings.warn("volatile=True has no effect. Use `with minitorch.no_grad():` instead.", stacklevel=2)
+            warnings.warn(f"volatile=True has no effect. Use `with {spelling.prefix}no_grad():` instead.", stacklevel=2)
             if requires_grad:
                 raise ValueError("A Variable cannot both be volatile and require grad. Drop volatile=True.")
         return data.detach().requires_grad_(requires_grad)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import dtypes
+from . import dtypes, spelling
 from .arrays import QUIET, Array
 from .dtypes import dtype
 from .promotion import promote_types, scalar_dtype
@@ -24,7 +24,7 @@ def adopt(array: Array) -> Array:
     if array.dtype.kind == "O" and not all(issubclass(kind, str) for kind in set(map(type, array.flat))):
         raise TypeError(
             "A tensor cannot hold NumPy's object dtype, unless every element is a str. Convert the array "
-            "with .astype(np.float32), or use minitorch.ragged.constant for rows of unequal length."
+            f"with .astype(np.float32), or use {spelling.prefix}ragged.constant for rows of unequal length."
         )
     dtypes.from_storage(array.dtype)
     return np.asarray(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("=")))
@@ -131,5 +131,5 @@ def _mixed(dim: int) -> TypeError:
 def _uneven(dim: int) -> ValueError:
     return ValueError(
         f"The rows at dimension {dim} differ in length, so they do not make a tensor. "
-        "For rows of unequal length use minitorch.ragged.constant."
+        f"For rows of unequal length use {spelling.prefix}ragged.constant."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-from . import dtypes
+from . import dtypes, spelling
 from .dtypes import Category, Storage
 
 _BOOL, _INTEGER, _FLOAT = Category.BOOL, Category.INTEGER, Category.FLOAT
@@ -36,7 +36,7 @@ class Domain(enum.Enum):
         if storage.char in self.ready or (kind := dtypes.from_storage(storage))._category in self.categories:
             return
         if kind is dtypes.string:
-            remedy = "Strings support +, == and ordering, and the functions of minitorch.strings."
+            remedy = f"Strings support +, == and ordering, and the functions of {spelling.prefix}strings."
         elif kind._category is Category.QUANTIZED:
             remedy = "Use .dequantize() first."
         else:

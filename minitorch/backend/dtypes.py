@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from . import spelling
 from .extras import require
 from .spelling import PublicClass, qualified
 
@@ -69,6 +70,7 @@ bool_ = dtype("bool", Category.BOOL, 1)
 uint8 = dtype("uint8", Category.INTEGER, 1)
 int8 = dtype("int8", Category.INTEGER, 1)
 int16 = dtype("int16", Category.INTEGER, 2)
+uint16 = dtype("uint16", Category.INTEGER, 2)
 int32 = dtype("int32", Category.INTEGER, 4)
 int64 = dtype("int64", Category.INTEGER, 8)
 float16 = dtype("float16", Category.FLOAT, 2)
@@ -92,7 +94,7 @@ TENSOR_TYPES = {
     int64: "LongTensor", float16: "HalfTensor", bfloat16: "BFloat16Tensor", float32: "FloatTensor",
     float64: "DoubleTensor", complex64: "ComplexFloatTensor", complex128: "ComplexDoubleTensor",
     string: "StringTensor", qint8: "quantized.QInt8Tensor", quint8: "quantized.QUInt8Tensor",
-    qint32: "quantized.QInt32Tensor",
+    qint32: "quantized.QInt32Tensor", uint16: "UInt16Tensor",
 }  # fmt: skip
 """The old name of a tensor of each dtype, which `Tensor.type` speaks."""
 
@@ -119,7 +121,7 @@ def as_dtype(kind: object) -> dtype:
     builtin: dict[type, dtype] = {bool: bool_, int: int64, float: float64, complex: complex128, str: string}
     if isinstance(kind, type) and kind in builtin:
         return builtin[kind]
-    raise TypeError(f"dtype must be a minitorch dtype such as minitorch.float32, but got {kind!r}.")
+    raise TypeError(f"dtype must be a minitorch dtype such as {spelling.prefix}float32, but got {kind!r}.")
 
 
 def get_default_dtype() -> dtype:

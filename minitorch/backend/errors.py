@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .arrays import Array, Shape
 from .devices import device, device_of, on_host
+from .spelling import qualified
 
 if TYPE_CHECKING:
     from ..core.state import Version
@@ -67,3 +68,18 @@ def released_error(name: str) -> RuntimeError:
 def remedy_for(value: object, otherwise: str = "") -> str:
     """What to do about a `value` that is no dense tensor. A ragged one has advice of its own."""
     return getattr(value, "_remedy", otherwise) or otherwise
+
+
+def how_to_convert(value: object) -> str:
+    """How to get a tensor from a `value` that was given in place of one."""
+    if isinstance(value, tuple) and value and hasattr(value[0], "grad_fn"):
+        return " Unpack the tuple, as in `output, _ = lstm(x)` or `values, indices = x.max(1)`."
+    return "" if value is None else remedy_for(value, f" Convert it with {qualified('tensor')}(...).")
+
+
+def channels_last_hint(shape: Sequence[int], channels: int, axis: int) -> str:
+    """The remedy if the `channels` that belong at `axis` are in the last dimension instead, and otherwise nothing."""
+    if shape[-1] != channels or axis >= len(shape) - 1:
+        return ""
+    order = (*range(axis), len(shape) - 1, *range(axis, len(shape) - 1))
+    return f"The channels seem to be last. Move them with .permute{order}, as view() would scramble the values."

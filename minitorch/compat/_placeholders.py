@@ -19,7 +19,6 @@ _PLACEHOLDERS = {
     "": "Event Future PyTorchFileReader ScriptModule Stream",
     "_C": "Graph Value _TensorMeta",
     "_higher_order_ops.associative_scan": "associative_scan",
-    "autograd.graph": "save_on_cpu",
     "compat.attention.flex_attention": "AuxRequest BlockMask _DEFAULT_SPARSE_BLOCK_SIZE create_block_mask "
     "flex_attention",
     "compat.compiler": "OptimizedModule",
@@ -51,7 +50,6 @@ _PLACEHOLDERS = {
 
 # The dtypes that libraries list in their tables, but that no tensor here can have: (category, bytes).
 _DTYPES = {
-    "uint16": (Category.INTEGER, 2),
     "uint32": (Category.INTEGER, 4),
     "uint64": (Category.INTEGER, 8),
     "complex32": (Category.COMPLEX, 4),

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ..backend import spelling
 from ..backend.arrays import Array, Index, Shape
 from ..backend.devices import device_of, run_beside
 from ..backend.promotion import can_cast
@@ -155,7 +156,7 @@ def _will_record(target: Tensor, *sources: object) -> bool:
         raise RuntimeError(
             f"Cannot run an in-place operation on {'a' if view is None else 'a view of a'} leaf tensor that "
             "requires grad: its gradient is for the value that it has now. To update a parameter, do so "
-            "inside `with minitorch.no_grad():`."
+            f"inside `with {spelling.prefix}no_grad():`."
         )
     if view is not None and view.cut_off:
         raise RuntimeError(

@@ -40,7 +40,7 @@ class SavingNode(Node):
     def as_tensors(self, places: Sequence[int], values: Sequence[Any]) -> list[Any]:
         """Saved arrays as tensors again. Under `create_graph`, each has the history that it had."""
         restored = list(values)
-        for slot, (place, value) in enumerate(zip(places, values)):
+        for slot, (place, value) in enumerate(zip(places, restored)):
             if place == OUT:
                 outputs = [self.output_as_tensor(*each) for each in enumerate(value if self.shape is None else [value])]
                 restored[slot] = tuple(outputs) if self.shape is None else outputs[0]

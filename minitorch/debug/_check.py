@@ -13,14 +13,20 @@ from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
 from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
-from ._evaluation import TrainingMode
-from ._gradients import NoGradient, StaleGradient
-from ._losses import Broadcast, Softmax
+from ._broadcasting import Broadcast
+from ._calls import Call, intercepted
+from ._evaluation import NeverTrainingMode, TrainingMode
+from ._gradients import NoGradient, NoUpdate, StaleGradient
+from ._losses import LossInput, Softmax, SoftmaxDimension
 from ._nan import FirstNaN
-from ._registration import UnregisteredLayer
+from ._portability import Portability
+from ._registration import LayerInForward, UnregisteredLayer
 from ._watcher import Marks, Watcher
 
-_WATCHERS = (FirstNaN, StaleGradient, Softmax, Broadcast, TrainingMode, UnregisteredLayer, NoGradient)
+_WATCHERS = (
+    FirstNaN, StaleGradient, NoGradient, NoUpdate, Softmax, SoftmaxDimension, LossInput, Broadcast, TrainingMode,
+    NeverTrainingMode, UnregisteredLayer, LayerInForward, Portability,
+)  # fmt: skip
 
 
 @contextlib.contextmanager
@@ -36,6 +42,7 @@ def check() -> Iterator[None]:
     listener = _Listener()
     with (
         listener,
+        intercepted(listener.spelled),
         register_module_forward_pre_hook(listener.before_module),
         register_module_forward_hook(listener.after_module, always_call=True),
         register_optimizer_step_pre_hook(listener.before_step),
@@ -63,6 +70,10 @@ class _Listener(Interpreter):
         here = threading.get_ident() == self.thread
         return [watcher for watcher in self.watchers if not watcher.has_warned] if here else []
 
+    def spelled(self, call: Call, result: object) -> None:
+        for watcher in self.audience():
+            watcher.spelled(call, result)
+
     def call(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         accumulates = primitive.name == "accumulate_grad"
         for watcher in self.audience() if accumulates else ():
@@ -73,6 +84,7 @@ class _Listener(Interpreter):
             Marks.share(args[0], returned)
             return returned
         for watcher in self.audience():
+            watcher.called(primitive, args, results)
             if accumulates:
                 watcher.accumulated(args[0])
             for version in written_by(primitive, args):

@@ -1,8 +1,9 @@
-"""Evaluating a model whose dropout or batch norm is still in training mode."""
+"""A model in the wrong mode: evaluated with its dropout or batch norm still on, or trained with its dropout off."""
 
 from __future__ import annotations
 
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,8 +15,9 @@ from ..core.mode import mode
 from ..nn import Module
 from ..nn.functional import dropouts
 from ..nn.modules.batchnorm import _BatchNorm
+from ..optim import Optimizer
 from ._warnings import TrainingModeWarning
-from ._watcher import Marks, Watcher
+from ._watcher import Marks, Watcher, parameters_of
 
 _EVAL = "Call model.eval() before evaluating, and model.train() before training again."
 _DROPOUT = f"dropout in training mode, so its results are random and worse than they should be. {_EVAL}"
@@ -136,3 +138,49 @@ class TrainingMode(Watcher):
         for run in runs:
             if run.is_evaluation(at_the_end):
                 self.warn(f"The model is evaluated with {run.fault}", run.line)
+
+
+class NeverTrainingMode(Watcher):
+    """The mistake is a model with dropout whose weights are updated, although it only ever records in eval mode.
+
+    A frozen model in eval mode is no mistake, and neither is a part that stays so while the whole is in training mode.
+    """
+
+    category = TrainingModeWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.in_eval: weakref.WeakKeyDictionary[Module, Line | None] = weakref.WeakKeyDictionary()
+        self.updates: Counter[Line] = Counter()
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        if module.training and mode.recording:
+            if line := self.in_eval.get(module):
+                del self.updates[line]
+            self.in_eval[module] = None
+        elif mode.recording and len(self.running) == 1 and module not in self.in_eval:
+            layers = list(module.modules())
+            is_off = not any(layer.training for layer in layers) and any(map(_drops_out, layers))
+            self.in_eval[module] = users_line() if is_off else None
+
+    def stepped(self, optimizer: Optimizer) -> None:
+        updated = {id(parameter) for parameter in parameters_of(optimizer) if parameter._grad is not None}
+        for model, line in self.in_eval.items():
+            first = next(model.parameters(), None)  # if that is frozen, only a head on top is being trained
+            if line is not None and id(first) in updated:
+                self.updates[line] += 1
+
+    def finished(self) -> None:
+        for line, count in self.updates.items():
+            if count > 1:
+                self.warn(
+                    "This model was trained wholly in eval() mode, so its dropout never acted. "
+                    "Call model.train() before training.",
+                    line,
+                )
+
+
+def _drops_out(layer: Module) -> bool:
+    """Attention and recurrent layers keep their rate as `dropout`."""
+    rate = getattr(layer, "p" if "Dropout" in type(layer).__name__ else "dropout", 0)
+    return isinstance(rate, float) and rate > 0

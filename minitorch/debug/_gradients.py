@@ -1,21 +1,23 @@
-"""Gradients that pile up across updates, and gradients that never come."""
+"""Gradients that pile up across updates, that never come, or that nothing uses."""
 
 from __future__ import annotations
 
 import weakref
 import zlib
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary, WeakSet
 
 from .._tensor import Tensor
-from ..autograd.evidence import Line, array_of, users_line
+from ..autograd.evidence import Line, array_of, called_by, users_line
 from ..backend.devices import CPU, move
-from ..core.graph import Gradient, Node
+from ..core.graph import Gradient, InputGradients, Leaf, Node
 from ..core.mode import mode
-from ..nn import Module
+from ..core.primitive import Primitive
+from ..nn import Module, utils
 from ..optim import Optimizer
-from ._warnings import NoGradientWarning, StaleGradientWarning
+from ._warnings import NoGradientWarning, NoUpdateWarning, StaleGradientWarning
 from ._watcher import Marks, Watcher, parameters_of
 
 
@@ -149,3 +151,63 @@ class NoGradient(Watcher):
                 ".requires_grad_(False).",
                 missed[0][1],
             )
+
+
+@dataclass(eq=False)
+class _Passes:
+    """The backward passes that one line has run from a loss."""
+
+    gradients: Counter[int] = field(default_factory=Counter)  # how many each leaf got, by the number of its node
+    have_a_use: bool = False
+
+
+class NoUpdate(Watcher):
+    """The mistake is a line that runs backward from a loss again and again, for gradients that nothing uses.
+
+    A use is an optimizer's step, or a look at any of the gradients through `.grad` or a hook.
+    """
+
+    category = NoUpdateWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.lines: dict[Line, _Passes] = {}
+        self.sources: WeakKeyDictionary[Node, set[_Passes]] = WeakKeyDictionary()
+
+    def differentiated(self, node: Node, gradients: InputGradients) -> None:
+        if any(word in node.title for word in ("Loss", "CrossEntropy", "Mean")):
+            self.lines.setdefault(users_line(), _Passes())
+        is_retained = node.holder is not None and not isinstance(node, Leaf)
+        is_watched = is_retained or any(each and each.hooks for each in (node, *node.parents))
+        if is_watched and (passes := self.lines.get(users_line())):
+            passes.have_a_use = True
+
+    def accumulated(self, tensor: Tensor) -> None:
+        if (leaf := tensor._leaf) is not None and (passes := self.lines.get(users_line())):
+            passes.gradients[leaf.order] += 1
+            passes.have_a_use |= bool(getattr(leaf, "after_accumulating", None))
+            self.sources.setdefault(leaf, set()).add(passes)
+
+    def called(self, primitive: Primitive, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        if primitive.name == "get_grad" and isinstance(args[0], Tensor) and not called_by(*_HOUSEKEEPING):
+            self.used(args[0])
+
+    def stepped(self, optimizer: Optimizer) -> None:
+        for parameter in parameters_of(optimizer):
+            self.used(parameter)
+
+    def used(self, tensor: Tensor) -> None:
+        for passes in self.sources.get(tensor._leaf, ()) if tensor._leaf else ():
+            passes.have_a_use = True
+
+    def finished(self) -> None:
+        for line, passes in self.lines.items():
+            if not passes.have_a_use and (count := max(passes.gradients.values(), default=0)) >= 3:
+                self.warn(
+                    f"This backward() ran {count} times, but no update ever followed, so the model did not learn. "
+                    "Call optimizer.step() after it, on an optimizer that was given this model's parameters.",
+                    line,
+                )
+
+
+_HOUSEKEEPING = Optimizer.zero_grad, Module.zero_grad, utils.clip_grad_norm_, utils.clip_grad_value_

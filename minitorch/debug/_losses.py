@@ -1,15 +1,16 @@
-"""Losses that are given the wrong thing: probabilities for scores, or a column against a row."""
+"""Losses that are given the wrong thing: probabilities for scores, scores for logs, or the wrong softmax."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from .._tensor import Tensor
-from ..autograd.evidence import Line, called_through, users_line
+from ..autograd.evidence import Line, called_by, targets_of, users_line
 from ..core.graph import Leaf
-from ..nn import Module, Parameter
-from ..nn.functional import regression
-from ._warnings import BroadcastWarning, SoftmaxWarning
+from ..core.primitive import Primitive
+from ..nn import Module
+from ..nn import functional as F
+from ._warnings import LossInputWarning, SoftmaxWarning
 from ._watcher import Marks, Watcher
 
 _REARRANGING = {"Cat", "Clone", "Index", "IndexSelect", "Stack", "ToCopy", "UnsafeView", "View"}
@@ -35,7 +36,7 @@ class Softmax(Watcher):
                     "cross_entropy and log_softmax take raw scores: drop the softmax. nll_loss takes "
                     "log-probabilities: use log_softmax in its place." + (f" The softmax is at {line}" if line else "")
                 )
-        elif (lines := self.softmaxes.among(args)) and (results[0]._view is not None or operation in _REARRANGING):
+        elif (lines := self.softmaxes.among(args)) and _rearranges(operation, results[0]):
             self.softmaxes.put(results, lines[0])
 
 
@@ -47,58 +48,106 @@ def _looks_like_a_softmax(scores: Tensor) -> bool:
     return bool(0 < rows.min() < rows.max() < 1 and (abs(rows.sum(1) - 1) < 1e-5).all())
 
 
-# What lies between a difference and a loss. Kernels (exp), hinges (relu) and minima are signs of intended pairs.
-_ARITHMETIC = {"Abs", "Add", "Div", "Le", "Lt", "Mul", "Neg", "Pow", "Rsub", "Sqrt", "Sub", "View", "Where"}
-_TOTALS = {"LinalgVectorNorm", "Mean", "Norm", "Sum"}
+def _loss_in(operation: str) -> str | None:
+    """The loss that a primitive is, or is a step of, where that loss takes scores or logs."""
+    if operation == "NllLoss":
+        return "nll_loss" if called_by(F.nll_loss) else "cross_entropy"
+    if operation == "BinaryCrossEntropyWithLogits":
+        return "binary_cross_entropy_with_logits"
+    if operation == "LogSoftmax" and called_by(F.cross_entropy):
+        return "cross_entropy"
+    return "kl_div" if operation in ("Mul", "Sub") and called_by(F.kl_div) else None
 
 
-class Broadcast(Watcher):
-    """The mistake is an (N, 1) and an (N,) that meet in an (N, N) table, which is only ever added up.
+def _rearranges(operation: str, result: Tensor) -> bool:
+    return result._view is not None or operation in _REARRANGING
 
-    Pairs are intended if both sides are one tensor, if the row is a layer's weights, if the column was made for the
-    purpose, or if the table is weighted by another table or reduced in any other way.
+
+_RAW = {"Addmm", "Bmm", "Convolution", "Mm", "NativeBatchNorm", "Relu", "Tanh"}
+
+
+class LossInput(Watcher):
+    """The mistakes are a sigmoid before a loss that takes scores, and no logarithm before one that takes logs.
+
+    The last operation that was more than a rearrangement tells what a tensor holds.
     """
 
-    category = BroadcastWarning
+    category = LossInputWarning
 
     def __init__(self, running: Sequence[Module]) -> None:
         super().__init__(running)
-        self.made_columns: Marks[Line] = Marks()
-        self.tables: Marks[tuple[int, Line]] = Marks()
-        self.predictions: Marks[bool] = Marks()
+        self.makers: Marks[str] = Marks()
 
-    def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
-        self.predictions.put(outputs, True)
+    def called(self, primitive: Primitive, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        for target in targets_of(primitive, args):
+            self.makers.drop(target)
 
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
-        tensors, result = [arg for arg in args if isinstance(arg, Tensor)], results[0]
-        shapes, shape = [tensor._array.shape for tensor in tensors], result._array.shape
-        size = shape[0] if shape else 0
-        if size > 1 and shapes == [(size,)] and shape == (size, 1):
-            self.made_columns.put(results, users_line())
-        elif size > 1 and shapes == [(size,)] and shape == (size, size) and called_through(regression.__name__):
-            self.complain(size, users_line())
-        elif size > 1 and operation in ("Sub", "Mul") and sorted(shapes) == [(size,), (size, 1)]:
-            row, column = sorted(tensors, key=lambda tensor: tensor.ndim)
-            if (result._node is not None or self.predictions.among(tensors)) and not self.is_intended(row, column):
-                self.tables.put(results, (size, users_line()))
-        elif tables := self.tables.among(tensors):
-            size, line = tables[0]
-            meets_a_table = any(tensor._array.size > size and not self.tables.get(tensor) for tensor in tensors)
-            if operation in _TOTALS and not shape:
-                self.complain(size, line)
-            elif operation in _TOTALS | _ARITHMETIC and not meets_a_table:
-                self.tables.put(results, (size, line))
+        makers = self.makers.among(args)
+        if operation in _RAW or operation in ("Sigmoid", "Softmax"):
+            self.makers.put(results, operation)
+        elif makers and _rearranges(operation, results[0]):
+            self.makers.put(results, makers[0])
+        elif makers and (loss := _loss_in(operation)):
+            given = args[1] if loss == "kl_div" else args[0]  # its terms are target * input, or target - input
+            if isinstance(given, Tensor) and (maker := self.makers.get(given)):
+                self.judge(loss, maker, given)
 
-    def is_intended(self, row: Tensor, column: Tensor) -> bool:
-        if isinstance(row, Parameter) or row._writes is column._writes:
-            return True
-        made = self.made_columns.get(column)  # targets are often made columns far from the loss, predictions not
-        return made is not None and (column.requires_grad or made == users_line())
+    def judge(self, loss: str, maker: str, given: Tensor) -> None:
+        if loss in ("nll_loss", "kl_div"):
+            if (loss, maker) != ("nll_loss", "Softmax") and bool((given._array > 0).any()):  # `Softmax` tells of that
+                found = "raw scores" if maker in _RAW else "probabilities"
+                other = ", or use cross_entropy, which does both" * (loss == "nll_loss")
+                self.warn_of(
+                    loss,
+                    f"{loss} takes log-probabilities, but is given {found}, so its value means nothing. "
+                    f"Pass it log_softmax(scores, dim=1){other}.",
+                )
+        elif maker == "Sigmoid" or (maker == "Softmax" and loss != "cross_entropy"):
+            self.warn_of(
+                "squashed",
+                f"{loss} takes raw scores and squashes them itself, but these have been through a {maker.lower()} "
+                f"already, so the loss can hardly fall. Drop the {maker.lower()} from the model, and apply it only "
+                "where you need probabilities.",
+            )
 
-    def complain(self, size: int, line: Line) -> None:
-        self.warn(
-            f"Shapes ({size}, 1) and ({size},) broadcast to ({size}, {size}) here, so the loss pairs every prediction "
-            "with every target. Give both one shape, with .squeeze(1) on the first or .unsqueeze(1) on the second.",
-            line,
-        )
+
+class SoftmaxDimension(Watcher):
+    """The mistake is a softmax over the batch, or over a single unit, whose result reaches a loss in that shape.
+
+    One that is transposed first, or that weighs other values as attention's does, is intended.
+    """
+
+    category = SoftmaxWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.faults: Marks[tuple[str, Line]] = Marks()
+
+    def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        first = args[0]
+        if operation in ("Softmax", "LogSoftmax") and isinstance(first, Tensor) and isinstance(args[1], tuple):
+            shape = first._array.shape
+            if len(shape) > 1 and shape[args[1][0]] == 1 and args[1] != (0,):
+                self.faults.put(results, (_ONE_UNIT, users_line()))
+            elif len(shape) == 2 and args[1] == (0,) and min(shape) > 1:
+                self.faults.put(results, (_OVER_THE_BATCH, users_line()))
+        faults = self.faults.among(args[1:2] if _loss_in(operation) == "kl_div" else args[:1])
+        if operation == "NllLoss" and isinstance(first, Tensor) and first._array.shape[1:] == (1,):
+            self.warn(_ONE_UNIT)
+        elif faults and (_loss_in(operation) or operation.endswith(("Loss", "CrossEntropy"))):
+            if len(self.faults.among(args)) == 1:  # a target made in the same way shows intent
+                self.warn(*faults[0])
+        elif faults and operation in _ON_THE_WAY and sum(isinstance(arg, Tensor) for arg in args) == 1:
+            self.faults.put(results, faults[0])
+
+
+_ON_THE_WAY = {"Add", "Clamp", "Clone", "Log", "Select", "Slice", "Squeeze", "ToCopy", "View"}
+_OVER_THE_BATCH = (
+    "This softmax runs over the batch (dim=0) and feeds a loss, so each example's answer depends on the others. "
+    "Run it over the classes, with dim=1."
+)
+_ONE_UNIT = (
+    "A softmax over a single unit always gives 1, so the model cannot learn. For two classes, give one score to "
+    "binary_cross_entropy_with_logits, or two to cross_entropy."
+)

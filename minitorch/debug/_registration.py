@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary, WeakSet
 
 from .._tensor import Tensor
+from ..autograd.evidence import Line, users_line
 from ..core.graph import Node
+from ..core.state import tick
 from ..nn import Module, Parameter
 from ._warnings import UnregisteredLayerWarning
 from ._watcher import Watcher
@@ -61,3 +63,40 @@ class UnregisteredLayer(Watcher):
                     "an optimizer built from parameters() does not train it. Use nn.ModuleList or nn.ModuleDict for "
                     "layers, and nn.ParameterList or nn.ParameterDict for parameters."
                 )
+
+
+class LayerInForward(Watcher):
+    """The mistake is a layer with weights that each call of `forward` builds anew.
+
+    One that is built on the first call and then kept, as a lazy layer is, is no mistake.
+    """
+
+    category = UnregisteredLayerWarning
+
+    def __init__(self, running: Sequence[Module]) -> None:
+        super().__init__(running)
+        self.began = 0  # the time at which the outermost module was called
+        self.built: list[tuple[Module, Line]] = []
+        self.has_built: WeakKeyDictionary[Module, set[Line]] = WeakKeyDictionary()
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        if len(self.running) == 1:
+            self.began, self.built = tick(), []
+        elif self.is_new(module):
+            self.built.append((module, users_line()))
+
+    def is_new(self, layer: Module) -> bool:
+        return any(p._leaf is not None and p._leaf.order > self.began for p in layer.parameters(recurse=False))
+
+    def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
+        if len(self.running) > 1:
+            return
+        built, self.built = self.built, []
+        for layer, line in built:
+            if layer not in module.modules() or line in self.has_built.get(module, ()):
+                self.warn(
+                    f"This {type(layer).__name__} is built inside forward(), so it has new random weights at every "
+                    "call, and never learns. Build it once, in __init__, as an attribute of the model.",
+                    line,
+                )
+        self.has_built.setdefault(module, set()).update(line for _, line in built)

@@ -11,9 +11,11 @@ from .._tensor import Tensor
 from ..autograd.evidence import Line, users_line
 from ..backend.arrays import Array
 from ..core.graph import InputGradients, Node
+from ..core.primitive import Primitive
 from ..core.state import Version
 from ..nn import Module
 from ..optim import Optimizer
+from ._calls import Call
 from ._warnings import CheckWarning
 
 Note = TypeVar("Note")
@@ -27,6 +29,7 @@ class Watcher:
     def __init__(self, running: Sequence[Module]) -> None:
         self.running = running  # the modules whose `forward` is under way, outermost first
         self.has_warned = False
+        self.said: set[str] = set()
 
     def warn(self, message: str, line: Line | None = None) -> None:
         """Warn at `line`, or else at the one that is running. After that, this watcher has nothing more to say."""
@@ -34,8 +37,20 @@ class Watcher:
             self.has_warned = True
             warnings.warn_explicit(message, self.category, *(line or users_line()))
 
+    def warn_of(self, kind: str, message: str) -> None:
+        """For a watcher that looks out for several kinds of mistake: warn once of each."""
+        if kind not in self.said:
+            self.said.add(kind)
+            warnings.warn_explicit(message, self.category, *users_line())
+
+    def called(self, primitive: Primitive, args: Sequence[object], results: Sequence[Tensor]) -> None:
+        """Any primitive has run, also one that makes data or changes a tensor's state."""
+
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
         """A primitive, such as `Mul`, gave at least one tensor."""
+
+    def spelled(self, call: Call, result: object) -> None:
+        """The user's code has called one of the public functions that `_calls` lists."""
 
     def written(self, version: Version) -> None:
         """A tensor's memory is being changed in place."""
@@ -92,6 +107,9 @@ class Marks(Generic[Note]):
     def get(self, value: object) -> Note | None:
         entry = self._notes.get(id(value._array)) if isinstance(value, Tensor) else None
         return None if entry is None else entry[1]
+
+    def drop(self, tensor: Tensor) -> None:
+        self._notes.pop(id(tensor._array), None)
 
     def among(self, values: Iterable[object]) -> list[Note]:
         """The notes of those values that have one."""

@@ -11,7 +11,7 @@ from ..ops.linalg.matrix_functions import matrix_exp, matrix_power, multi_dot
 from ..ops.linalg.solving import inv, solve, solve_triangular
 from ..ops.reduction.norms import vector_norm
 from ._norms import cond, matrix_norm, norm
-from ._spellings import cross, det, diagonal, slogdet, vecdot
+from ._spellings import cross, det, diagonal, slogdet, vander, vecdot
 from ._systems import inv_ex, solve_ex, tensorinv, tensorsolve
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "svdvals",
     "tensorinv",
     "tensorsolve",
+    "vander",
     "vecdot",
     "vector_norm",
 ]

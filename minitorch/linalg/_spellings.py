@@ -40,3 +40,12 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
     require_inexact(x, "linalg.vecdot")
     require_same_dtype("linalg.vecdot", x, y)
     return (x.conj() * y).sum(dim)
+
+
+@op
+def vander(x: Tensor, *, N: int | None = None) -> Tensor:
+    """The Vandermonde matrix of each vector: the columns `1, x, x², ...`, of which there are `N` or else `len(x)`."""
+    x = x if x.ndim else x.unsqueeze(0)
+    if (count := x.shape[-1] if N is None else N) < 2:
+        raise RuntimeError(f"linalg.vander() needs N of at least 2, but got {count}.")
+    return products.powers(x, count)

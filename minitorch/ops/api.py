@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from ..backend.errors import how_to_convert
 from ..backend.promotion import can_cast
 from ..core import basics
 from ..core.mode import mode
@@ -169,8 +170,9 @@ def _not_a_tensor(function: str, name: str, value: Any, several: bool) -> TypeEr
     if several:
         place, value = next(pair for pair in enumerate(value) if not isinstance(pair[1], TensorState))
         name = f"{name}[{place}]"
-    remedy = "" if value is None else " Convert it with minitorch.tensor(...)."
-    return TypeError(f"{function}() expects '{name}' to be a Tensor, but got {type(value).__name__}.{remedy}")
+    return TypeError(
+        f"{function}() expects '{name}' to be a Tensor, but got {type(value).__name__}.{how_to_convert(value)}"
+    )
 
 
 def _store(result: Any, out: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from ..backend import spelling
 from ..backend.arrays import Array, Shape, extremes
 from ..backend.devices import device_of, on_host
 from ..core.primitive import Primitive, Trait
@@ -48,7 +49,7 @@ def listed(tensors: Sequence[Any], function: str) -> Sequence[Tensor]:
         if not is_tensor(tensor):
             raise TypeError(
                 f"{function}() expects tensors, but got {type(tensor).__name__} at position {place}. "
-                "Convert it with minitorch.tensor(...)."
+                f"Convert it with {spelling.prefix}tensor(...)."
             )
     return tensors
 

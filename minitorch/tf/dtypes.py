@@ -141,7 +141,7 @@ quint8 = _defined(mt.quint8)
 qint32 = _defined(mt.qint32)
 
 # These describe themselves, but no tensor can have them.
-uint16 = _defined(mt.dtype("uint16", Category.INTEGER, 2))
+uint16 = _defined(mt.uint16)
 uint32 = _defined(mt.dtype("uint32", Category.INTEGER, 4))
 uint64 = _defined(mt.dtype("uint64", Category.INTEGER, 8))
 qint16 = _defined(mt.dtype("qint16", Category.QUANTIZED, 2))

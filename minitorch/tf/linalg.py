@@ -128,7 +128,7 @@ def triangular_solve(matrix: Same, rhs: Same, lower: bool = True, adjoint: bool 
 @spelled
 def cholesky_solve(chol: Same, rhs: Same) -> mt.Tensor:
     """`solve`, for the matrix whose Cholesky factor is `chol`."""
-    return mt.cholesky_solve(rhs, chol)
+    return mt.cholesky_solve(rhs, chol.tril())
 
 
 @spelled

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
-from minitorch import log_softmax, zeros
+from minitorch import cat, log_softmax, zeros
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.core.basics import named
@@ -16,7 +17,9 @@ from minitorch.ops.neural.classification import cross_entropy_rows, nll_rows
 from minitorch.ops.neural.losses import OldFlag, chosen, is_learned
 from minitorch.ragged.tensor import applies_to_flat_values
 
-__all__ = ["cross_entropy", "nll_loss", "one_hot"]
+from .affine import linear
+
+__all__ = ["cross_entropy", "linear_cross_entropy", "nll_loss", "one_hot"]
 
 
 def _check_shapes(function: str, input: Tensor, target: Tensor) -> None:
@@ -159,6 +162,45 @@ def nll_loss(
 ) -> Tensor:
     """`-input[target]`, for log-probabilities such as `log_softmax` gives. The options are `cross_entropy`'s."""
     return _by_class(nll_rows, "nll_loss", input, target, weight, ignore_index, chosen(reduction, size_average, reduce))
+
+
+@dataclasses.dataclass
+class LinearCrossEntropyOptions:
+    """Makes `linear_cross_entropy` score `batch_chunk_size` rows at a time. Training still keeps all for backward."""
+
+    batch_chunk_size: int | None = None
+
+
+@op
+def linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    *,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
+    options: LinearCrossEntropyOptions | None = None,
+) -> Tensor:
+    """`cross_entropy(linear(input, linear_weight, linear_bias), target)`. The weight is (classes, ..., features)."""
+    ignored = -100 if ignore_index is None else ignore_index
+
+    def loss_of(rows: Tensor, targets: Tensor, reduction: str) -> Tensor:
+        scores = linear(rows, linear_weight.flatten(0, -2), None if linear_bias is None else linear_bias.flatten())
+        scores = scores.unflatten(-1, linear_weight.shape[:-1])
+        return cross_entropy(scores, targets, weight, None, ignored, None, reduction, label_smoothing)
+
+    if options is None or input.ndim < 2 or len(input) <= (size := options.batch_chunk_size or 1024):
+        return loss_of(input, target, reduction)
+    losses = cat([loss_of(*chunk, "none") for chunk in zip(input.split(size), target.split(size), strict=True)])
+    if chosen(reduction, None, None) != "mean":
+        return losses.sum() if reduction == "sum" else losses
+    if target.is_floating_point():
+        return losses.mean()
+    counted = target[target != ignored]
+    return losses.sum() / (len(counted) if weight is None else weight[counted].sum())
 
 
 @op

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Shape
+from minitorch.backend.errors import channels_last_hint
 from minitorch.kernels.conv.im2col import Window
 from minitorch.ops.api import op
 from minitorch.ops.checks import Sizes, integer, require_same_dtype
@@ -36,10 +37,11 @@ def _check(
 ) -> None:
     shape, inputs = input._array.shape, check_filters(function, dims, input, weight, bias, groups, transposed)
     if shape[-dims - 1] != inputs:
+        remedy = channels_last_hint(shape, inputs, len(shape) - dims - 1)
         raise RuntimeError(
             f"{function}() expects {inputs} input channels, but got {shape[-dims - 1]} channels (input shape {shape}, "
-            f"weight shape {weight._array.shape}, groups={groups}). Channels come straight after the batch: check the "
-            "layer before."
+            f"weight shape {weight._array.shape}, groups={groups}). "
+            + (remedy or "Channels come straight after the batch: check the layer before.")
         )
 
 

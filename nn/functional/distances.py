@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minitorch import broadcast_tensors, triu_indices
+from minitorch import broadcast_tensors, cdist, triu_indices
 from minitorch._tensor import Tensor
 from minitorch.core.basics import named
 from minitorch.linalg import vector_norm
@@ -44,7 +44,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     if input.ndim != 2 or p < 0:
         raise RuntimeError(f"pdist() takes a matrix and p of at least 0, but got {tuple(input.shape)} and p={p}.")
     first, second = triu_indices(len(input), len(input), 1, device=input.device)
-    return named(vector_norm(input[first] - input[second], p, 1), "PdistBackward0")
+    return named(cdist(input, input, p, "donot_use_mm_for_euclid_dist")[first, second], "PdistBackward0")
 
 
 implements(cosine_similarity)(_cosine)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from minitorch._tensor import Tensor
 from minitorch.backend import dtypes
 from minitorch.backend.arrays import Shape
+from minitorch.backend.errors import channels_last_hint
 from minitorch.backend.limits import finfo
 from minitorch.backend.promotion import promote_types
 from minitorch.core.basics import named
@@ -33,9 +34,11 @@ def _channel_block(function: str, input: Tensor, **per_channel: Tensor | None) -
         if tensor is not None:
             require_same_device(function, input, tensor)
             if tensor._array.shape != shape[1:2]:
+                remedy = channels_last_hint(shape, tensor.numel(), 1)
                 raise RuntimeError(
                     f"{function}() got {shape[1]} channels (dimension 1 of shape {shape}), but its {name} has shape "
-                    f"{tensor._array.shape}. Give the layer the number of channels that the one before it makes."
+                    f"{tensor._array.shape}. "
+                    + (remedy or "Give the layer the number of channels that the one before it makes.")
                 )
     return shape[0], shape[1], math.prod(shape[2:])
 
@@ -196,7 +199,8 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
     if not input.numel():
         return input
     before, after = (input.new_zeros(len(input), count, *input.shape[2:]) for count in (size // 2, (size - 1) // 2))
-    energy = cat([before, input * input, after], 1).unfold(1, size, 1).mean(-1)
+    windows = cat([before, input * input, after], 1).unfold(1, size, 1)
+    energy = windows.mean(-1) if input.is_floating_point() else windows.sum(-1) // size
     return input / (k + alpha * energy) ** beta
 
 

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from minitorch._tensor import Tensor
 from minitorch.ops.api import op
 
-from . import dropouts, normalization
+from . import dropouts, normalization, padding
 
-__all__ = ["alpha_dropout", "batch_norm", "dropout", "feature_alpha_dropout", "feature_dropout", "instance_norm"]
+__all__ = [
+    "alpha_dropout",
+    "batch_norm",
+    "constant_pad_nd",
+    "dropout",
+    "feature_alpha_dropout",
+    "feature_dropout",
+    "instance_norm",
+]
 
 
 def dropout(input: Tensor, p: float, train: bool) -> Tensor:
@@ -59,3 +69,8 @@ def instance_norm(
 ) -> Tensor:
     """`nn.functional.instance_norm`. `cudnn_enabled` permits a library that minitorch never uses."""
     return normalization.instance_norm(input, running_mean, running_var, weight, bias, use_input_stats, momentum, eps)
+
+
+def constant_pad_nd(input: Tensor, pad: Sequence[int], value: float = 0) -> Tensor:
+    """`nn.functional.pad` with a constant."""
+    return padding.pad(input, pad, "constant", value)

@@ -99,7 +99,7 @@ def test_a_seed_repeats_its_draws():
     [
         (lambda: tf.constant(1).eval(), NotImplementedError, r"\.numpy\(\)"),
         (lambda: tf.placeholder(tf.float32), NotImplementedError, "no graph"),
-        (lambda: tf.zeros([1], tf.uint16), TypeError, "uint16"),
+        (lambda: tf.zeros([1], tf.uint32), TypeError, "uint32"),
         (lambda: tf.reduce_sum([1], axis=0, reduction_indices=0), TypeError, "both"),
         (lambda: tf.gather([1], [0], colour=1), TypeError, "colour"),
         (lambda: tf.Variable([1]).assign(tf.ones([1])), ValueError, "int32"),

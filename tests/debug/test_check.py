@@ -1,5 +1,6 @@
 """`debug.check` finds each mistake, lets correct code pass, and changes nothing."""
 
+import contextlib
 import textwrap
 import warnings
 import weakref
@@ -93,3 +94,19 @@ def test_an_error_passes_through_and_leaves_no_hooks():
     assert not mode.entered
     assert not nn.modules.hooks.before_every_module
     assert not nn.modules.hooks.after_every_module
+
+
+@pytest.mark.parametrize("side", [0, 1], ids=["refused", "accepted"])
+def test_pytorch_agrees_about_what_is_portable(torch, side):
+    setup = SETUP.replace("import minitorch as torch", "import torch").replace("minitorch", "torch")
+    for program in PROGRAMS[debug.PortabilityWarning].split("===")[side].split("---"):
+        refusal = contextlib.nullcontext() if side else pytest.raises((TypeError, RuntimeError))
+        with warnings.catch_warnings(action="ignore"), refusal:
+            exec(setup + program, {})
+
+
+def test_the_public_names_are_themselves_again_afterwards():
+    before = minitorch.flip, minitorch.Tensor.view, dict(vars(minitorch.Tensor))
+    with debug.check():
+        assert minitorch.flip is not before[0]
+    assert (minitorch.flip, minitorch.Tensor.view, dict(vars(minitorch.Tensor))) == before

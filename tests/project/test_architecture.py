@@ -16,7 +16,7 @@ LAYERS = [
     "kernels",
     "core",
     "ops return_types _size",
-    "_tensor _dtypes _algebra linalg fft special testing random cuda",
+    "_tensor _dtypes _algebra linalg fft signal special testing random cuda",
     "autograd transforms",
     "ragged nested sparse strings segments _sequences",
     "__init__",

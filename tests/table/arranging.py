@@ -172,3 +172,22 @@ ROWS = [
     Row("triu_indices", "", lambda t: t.triu_indices(4, 3, 1)),
     Row("block_diag", "ab,c,ba"),
 ]
+ROWS += [
+    Row("alias_copy", "ab", named=False),
+    Row("as_strided_copy", "bc", lambda t, x: t.as_strided_copy(x.contiguous(), (2, 3), (1, 2)), named=False),
+    Row("diagonal_copy", "bc", named=False),
+    Row("expand_copy", "1b", lambda t, x: t.expand_copy(x, (2, 3)), named=False),
+    Row("narrow_copy", "bc", lambda t, x: t.narrow_copy(x, 1, 1, 2), named=False),
+    Row("permute_copy", "ab", lambda t, x: t.permute_copy(x, (1, 0)), named=False),
+    Row("select_copy", "ab", lambda t, x: t.select_copy(x, 1, 2), named=False),
+    Row("split_with_sizes_copy", "bc", lambda t, x: t.split_with_sizes_copy(x, [1, 2]), named=False),
+    Row("squeeze_copy", "a1", named=False),
+    Row("t_copy", "ab", named=False),
+    Row("transpose_copy", "abc", lambda t, x: t.transpose_copy(x, 0, 2), named=False),
+    Row("unbind_copy", "ab", named=False),
+    Row("unfold_copy", "ad", lambda t, x: t.unfold_copy(x, 1, 2, 2), named=False),
+    Row("unsqueeze_copy", "ab", lambda t, x: t.unsqueeze_copy(x, 1), named=False),
+    Row("view_copy", "ab", lambda t, x: t.view_copy(x.contiguous(), (6,)), named=False),
+    Row("fill", "ab", lambda t, x: t.fill(x, 2), named=False),
+    Row("nonzero_static", "ab", lambda t, x: t.nonzero_static(x > 0, size=5)),
+]

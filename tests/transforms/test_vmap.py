@@ -345,10 +345,10 @@ def test_vectorized_jacobians_take_one_backward_pass(torch):
 
 SLICE_BY_SLICE = """
     add_at add_into arg_extreme_runs argwhere as_strided assemble bag_sizes bag_splits bag_sums bincount
-    check_finite_norm clip_to_norm count_batch euclidean_norm find_ties fold histc histogram insertion_points int_repr
-    isin max_runs median min_runs multiply_each nonzero pad_runs per_use pinv quantize rank repeat_positions repeat_runs
-    restride runs sampled sealed softmax_runs sort_positions sparse_product storage_as storage_view
-    strided sum_runs take_distinct unstride update_running weighted_bag_sums whole_memory
+    check_finite_norm cholesky_solve clip_to_norm count_batch euclidean_norm find_ties fold histc histogram
+    insertion_points int_repr isin max_runs median min_runs multiply_each nonzero pad_runs per_use pinv quantize rank
+    repeat_positions repeat_runs restride runs sampled sealed softmax_runs sort_positions sparse_product storage_as
+    storage_view strided sum_runs surroundings take_distinct unstride update_running weighted_bag_sums whole_memory
 """
 TRANSPOSED = """
     amax amin assemble cholesky cofactors complex constant_pad cumprod det eig eigh eigvalsh eliminate extreme_at

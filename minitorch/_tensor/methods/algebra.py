@@ -50,6 +50,8 @@ class AlgebraMethods:
     slogdet = determinants.slogdet
     inverse = solving.inverse
     cholesky_solve = solving.cholesky_solve
+    lu = legacy.lu
+    lu_solve = legacy.lu_solve
     cholesky_inverse = solving.cholesky_inverse
     pinverse = least_squares.pinverse
     cholesky = decompositions.cholesky

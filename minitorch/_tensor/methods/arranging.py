@@ -64,6 +64,7 @@ class ArrangingMethods:
     index_select = gather.index_select
     masked_select = gather.masked_select
     nonzero = gather.nonzero
+    nonzero_static = gather.nonzero_static
     argwhere = gather.argwhere
     gather = gather.gather
 

@@ -303,6 +303,7 @@ class ElementwiseMethods:
     __imul__: ClassVar[Operator] = operator(in_place.mul_)
     __truediv__: ClassVar[Operator] = operator(arithmetic.div)
     __rtruediv__: ClassVar[Operator] = operator(arithmetic.rdiv)
+    __rdiv__: ClassVar[Operator] = __rtruediv__
     __itruediv__: ClassVar[Operator] = operator(in_place.div_)
     __floordiv__: ClassVar[Operator] = operator(arithmetic.floor_divide)
     __rfloordiv__: ClassVar[Operator] = reflected(arithmetic.floor_divide)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
-from ...backend import dtypes, formats
+from ...backend import dtypes, formats, spelling
 from ...backend.arrays import Array, Shape, strided
 from ...backend.data import adopt, to_array
 from ...backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
@@ -164,7 +164,7 @@ def _only_element(item: object) -> object:
     if item._array.size != 1:
         raise ValueError(
             f"A list given to tensor() may hold only one-element tensors, but one has shape "
-            f"{item._array.shape}. Use minitorch.stack() to join tensors."
+            f"{item._array.shape}. Use {spelling.prefix}stack() to join tensors."
         )
     return move(read(item, "A list of tensors given to tensor()"), CPU).reshape(())
 

@@ -97,7 +97,7 @@ def _spaced(function: str, start: Any, end: Any, steps: int, options: Options) -
         # The ends and the step are rounded first. Each half counts from its own end, so that both are exact.
         first, last = np.array([start, end]).astype(storage) if function == "linspace" else np.array([start, end])
         if storage.kind in "iu":
-            first, last = float(first), float(last)
+            first, last = (float(end if steps == 1 else int(end)) for end in (first, last))
         step = np.asarray((last - first) / max(steps - 1, 1)).item()
         places = np.arange(steps, dtype=np.float64)
         both: Array = np.where(places < max(steps // 2, 1), first + step * places, last - step * places[::-1])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["bartlett_window", "blackman_window", "hamming_window", "hann_window", "kaiser_window"]
 
 
-def _window(shape: Callable[[Array], Array], length: int, periodic: bool, options: Options) -> Tensor:
+def sampled(shape: Callable[[Array], Array], length: int, periodic: bool, options: Options) -> Tensor:
     """`shape` at evenly spaced points from -1 to 1."""
     kind = dtypes.as_dtype(options.get("dtype") or dtypes.get_default_dtype())
     if integer(length, "window_length") < 0 or not kind.is_floating_point:
@@ -35,7 +35,7 @@ def hamming_window(
     window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, **options: Unpack[Options]
 ) -> Tensor:
     """`alpha + beta cos(πx)`, for x from -1 to 1."""
-    return _window(lambda x: alpha + beta * np.cos(np.pi * x), window_length, periodic, options)
+    return sampled(lambda x: alpha + beta * np.cos(np.pi * x), window_length, periodic, options)
 
 
 def hann_window(window_length: int, periodic: bool = True, **options: Unpack[Options]) -> Tensor:
@@ -45,16 +45,16 @@ def hann_window(window_length: int, periodic: bool = True, **options: Unpack[Opt
 
 def blackman_window(window_length: int, periodic: bool = True, **options: Unpack[Options]) -> Tensor:
     """`0.42 + 0.5 cos(πx) + 0.08 cos(2πx)`, for x from -1 to 1."""
-    return _window(
+    return sampled(
         lambda x: 0.42 + 0.5 * np.cos(np.pi * x) + 0.08 * np.cos(2 * np.pi * x), window_length, periodic, options
     )
 
 
 def bartlett_window(window_length: int, periodic: bool = True, **options: Unpack[Options]) -> Tensor:
     """The triangle `1 - |x|`, for x from -1 to 1."""
-    return _window(lambda x: 1 - np.abs(x), window_length, periodic, options)
+    return sampled(lambda x: 1 - np.abs(x), window_length, periodic, options)
 
 
 def kaiser_window(window_length: int, periodic: bool = True, beta: float = 12.0, **options: Unpack[Options]) -> Tensor:
     """`i0(beta √(1 - x²)) / i0(beta)`, for x from -1 to 1. A larger `beta` makes it narrower."""
-    return _window(lambda x: np.i0(beta * np.sqrt(1 - x * x)) / np.i0(beta), window_length, periodic, options)
+    return sampled(lambda x: np.i0(beta * np.sqrt(1 - x * x)) / np.i0(beta), window_length, periodic, options)

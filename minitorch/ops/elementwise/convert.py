@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...backend import devices, dtypes, formats
+from ...backend import devices, dtypes, formats, spelling
 from ...backend.spelling import qualified
 from ...core import basics
 from ...core.primitive import Primitive, Trait, transfer
@@ -152,7 +152,9 @@ def tensor_type(spelled: object) -> tuple[str, dtypes.dtype]:
     package, _, name = spelled.partition(".")
     kinds = {name: kind for kind, name in dtypes.TENSOR_TYPES.items()} | {"Tensor": dtypes.get_default_dtype()}
     if package not in ("torch", "minitorch") or name.removeprefix("cuda.") not in kinds:
-        raise ValueError(f"Unknown tensor type {spelled!r}. Use a name such as 'minitorch.FloatTensor', or a dtype.")
+        raise ValueError(
+            f"Unknown tensor type {spelled!r}. Use a name such as '{spelling.prefix}FloatTensor', or a dtype."
+        )
     return "cuda" if name.startswith("cuda.") else "cpu", kinds[name.removeprefix("cuda.")]
 
 

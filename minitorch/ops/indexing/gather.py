@@ -21,7 +21,17 @@ from .brackets import ALL, _nonzero, _picked, from_front
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-__all__ = ["argwhere", "gather", "index_select", "masked_select", "nonzero", "take", "take_along_dim", "unravel_index"]
+__all__ = [
+    "argwhere",
+    "gather",
+    "index_select",
+    "masked_select",
+    "nonzero",
+    "nonzero_static",
+    "take",
+    "take_along_dim",
+    "unravel_index",
+]
 
 
 def _checked(
@@ -152,6 +162,17 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, 
     return _nonzero.several(_at_least(input, 1)) if as_tuple else _argwhere(input)
 
 
+@op
+def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
+    """`nonzero` with exactly `size` rows: cut short, or filled up with `fill_value`."""
+    if size < 0:
+        raise RuntimeError(f"nonzero_static() needs a size of at least 0, but got {size}.")
+    found = _argwhere(input)[:size]
+    result = found.new_full((size, input.ndim), fill_value)
+    result[: len(found)] = found
+    return result
+
+
 _coordinate = Primitive("coordinate", lambda x, stride, size: x.astype(np.int64) // stride % size, Trait.STACKS)
 
 
@@ -161,6 +182,6 @@ def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
     sizes = integers((shape,), "the shape")
     if indices._array.dtype.kind not in "iu":
         raise TypeError(f"unravel_index() needs integer positions, but got {indices.dtype}.")
-    if min(sizes, default=0) < 1:
+    if min(sizes, default=1) < 1:
         raise ValueError(f"unravel_index() needs a shape of positive sizes, but got {sizes}.")
     return tuple([_coordinate(indices, math.prod(sizes[axis + 1 :]), size) for axis, size in enumerate(sizes)])

@@ -38,7 +38,7 @@ from .gather import _along, _checked, _grid, _require_mask, _require_vector, unr
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-__all__ = [
+__all__ = [ "fill",
     "index_add", "index_copy", "index_fill", "index_put", "index_put_", "index_reduce", "masked_scatter", "put",
     "scatter", "scatter_add", "scatter_reduce", "select_scatter", "slice_scatter",
 ]  # fmt: skip
@@ -350,3 +350,9 @@ def slice_scatter(
     result = _copy(input)
     _replace("slice_scatter", result[(*[ALL] * axis_of(dim, input._array.ndim), slice(start, end, step))], src)
     return named(result, "SliceScatterBackward0")
+
+
+@op
+def fill(input: Tensor, value: Tensor | complex) -> Tensor:
+    """A copy with `value` everywhere."""
+    return _copy(input).fill_(value)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from ...backend import spelling
 from ...core.basics import named
 from ...core.state import is_tensor
 from ..api import op
@@ -157,7 +158,9 @@ def einsum(*args: Any) -> Tensor:
         operands = operands[0]
     for operand in operands:
         if not is_tensor(operand):
-            raise TypeError(f"einsum() expects tensors, but got {type(operand).__name__}. Use minitorch.tensor(...).")
+            raise TypeError(
+                f"einsum() expects tensors, but got {type(operand).__name__}. Use {spelling.prefix}tensor(...)."
+            )
     inputs, arrow, result = equation.replace(" ", "").partition("->")
     if inputs.count(",") + 1 != len(operands):
         raise RuntimeError(f"einsum() got {len(operands)} operands, but '{equation}' names {inputs.count(',') + 1}.")

@@ -17,7 +17,10 @@ from ..shape.join import cat
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-__all__ = ["fft", "fft2", "fftn", "ifft", "ifft2", "ifftn", "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftn"]
+__all__ = [
+    "fft", "fft2", "fftn", "hfft", "hfft2", "hfftn", "ifft", "ifft2", "ifftn", "ihfft", "ihfft2", "ihfftn", "irfft",
+    "irfft2", "irfftn", "rfft", "rfft2", "rfftn",
+]  # fmt: skip
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 """Which direction is divided by the length: the inverse, both by its square root, or the forward one."""
@@ -158,3 +161,39 @@ def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), n
 def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Tensor:
     """`irfftn` over the last two dimensions."""
     return irfftn(input, s, dim, norm)
+
+
+@op
+def hfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Tensor:
+    """`fftn` of a signal with Hermitian symmetry, of which `input` is the first half. The result is real."""
+    return irfftn(input.conj(), s, dim, _ADJOINT.get(norm or "backward", norm))
+
+
+@op
+def ihfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Tensor:
+    """The inverse of `hfftn`."""
+    return rfftn(input, s, dim, _ADJOINT.get(norm or "backward", norm)).conj()
+
+
+@op
+def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`hfftn` along one dimension."""
+    return hfftn(input, None if n is None else [n], dim, norm)
+
+
+@op
+def hfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Tensor:
+    """`hfftn` over the last two dimensions."""
+    return hfftn(input, s, dim, norm)
+
+
+@op
+def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ihfftn` along one dimension."""
+    return ihfftn(input, None if n is None else [n], dim, norm)
+
+
+@op
+def ihfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ihfftn` over the last two dimensions."""
+    return ihfftn(input, s, dim, norm)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ... import return_types as results
 from ...core import basics
 from ..api import op
-from . import decompositions
+from . import decompositions, elimination
 from .lapack import adjoint
 from .solving import require_system, solve_triangular
 
@@ -44,3 +44,15 @@ def triangular_solve(
     matrix = A.transpose(-1, -2) if transpose else A
     solution = solve_triangular(matrix, input, upper=upper != transpose, unitriangular=unitriangular)
     return results.triangular_solve(solution, basics.copy(A.expand(*solution.shape[:-2], -1, -1), "C"))
+
+
+@op
+def lu(A: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
+    """`linalg.lu_factor`, and with `get_infos` the `info` of `lu_factor_ex` too. Note that `linalg.lu` differs."""
+    return tuple(elimination.lu_factor_ex(A, pivot=pivot)[: 2 + get_infos])
+
+
+@op
+def lu_solve(b: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+    """`linalg.lu_solve`, with the right-hand side first."""
+    return elimination.lu_solve(LU_data, LU_pivots, b)

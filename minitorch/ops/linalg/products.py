@@ -44,3 +44,19 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     blocks = _reshape(input, tuple([size for count in left for size in (count, 1)]))
     within = _reshape(other, tuple([size for count in right for size in (1, count)]))
     return _reshape.named("UnsafeViewBackward0")(mul(blocks, within), tuple([m * n for m, n in zip(left, right)]))
+
+
+def powers(x: Tensor, count: int) -> Tensor:
+    """`1, x, x², ...` along a new last dimension of length `count`."""
+    factors = x.unsqueeze(-1).expand(*x.shape, count).clone()
+    factors[..., :1] = 1
+    return factors.cumprod(-1)
+
+
+@op
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    """The Vandermonde matrix of a vector: `N` columns of its powers, the highest first unless `increasing`."""
+    if x.ndim != 1 or (N or 0) < 0:
+        raise RuntimeError(f"vander() needs a vector and N of at least 0, but got shape {x._array.shape} and N={N}.")
+    matrix = powers(x, len(x) if N is None else N)
+    return matrix if increasing else matrix.flip(1)

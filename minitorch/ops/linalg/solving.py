@@ -146,13 +146,25 @@ def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, un
     return named(divided_by_triangle(B, A, upper, unitriangular), _solve_triangular.grad_fn)
 
 
+def _cholesky_solve_vjp(grad: Value, needs: Sequence[bool], lower: Value, out: Value) -> Sequence[Value | None]:
+    """That of `solve(L Lᴴ, B)`. As in PyTorch, the zeros above the diagonal of `L` get a gradient too."""
+    gradient = _cholesky_solve(lower, grad)
+    outer = chain(gradient, adjoint(out))
+    return -chain(outer + adjoint(outer), lower) if needs[0] else None, gradient
+
+
+_cholesky_solve: Primitive = Primitive(
+    "cholesky_solve",
+    lambda lower, b: _solve_triangular(adjoint(lower), _solve_triangular(lower, b, False, False), True, False),
+    vjp=_cholesky_solve_vjp,
+)
+
+
 @op
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """The `X` for which `A @ X = input`, given the Cholesky factor `input2` of `A`."""
     require_system("cholesky_solve", input2, input)
-    lower = adjoint(input2) if upper else input2
-    halfway = _solve_triangular(lower, input, False, False)
-    return _solve_triangular.named("CholeskySolveBackward0")(adjoint(lower), halfway, True, False)
+    return _cholesky_solve(adjoint(input2) if upper else input2, input)
 
 
 @op

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from ...backend import devices, dtypes
+from ...backend import devices, dtypes, spelling
 from ...backend.spelling import qualified
 from ...backend.stream import Stream
 from ...core.primitive import Primitive, Trait, effect
@@ -118,7 +118,7 @@ def stream_of(generator: Generator | None, place: devices.device) -> Stream:
     if generator is None:
         return (default_generator if place is devices.CPU else default_generator_of(place))._stream
     if not isinstance(generator, Generator):
-        raise TypeError(f"generator must be a minitorch.Generator, but got {type(generator).__name__}.")
+        raise TypeError(f"generator must be a {spelling.prefix}Generator, but got {type(generator).__name__}.")
     if generator.device is not devices.CPU and generator.device.type != place.type:
         raise RuntimeError(f"A generator on {generator.device} cannot draw for the CPU. Pass device='cuda' as well.")
     return generator._stream

@@ -22,11 +22,12 @@ from ..checks import axis_of, checked_positions, integer, require_same_dtype
 from ..indexing.brackets import ALL
 from ..operands import as_dtype
 from .selection import require_ordered
+from .sorting import searchsorted
 
 if TYPE_CHECKING:
     from ..._tensor import Tensor
 
-__all__ = ["bincount", "histc", "histogram", "unique", "unique_consecutive"]
+__all__ = ["bincount", "histc", "histogram", "histogramdd", "unique", "unique_consecutive"]
 
 _runs = Primitive("runs", ranks.runs, Trait.DYNAMIC_SHAPE)
 
@@ -183,3 +184,37 @@ def histogram(
         raise RuntimeError(f"histogram() needs weight of shape {input._array.shape}, but got {weight._array.shape}.")
     counts = as_dtype(_histogram(samples, edges, None if weight is None else weight.reshape(-1)), input.dtype)
     return return_types.histogram(counts / counts.sum() / edges.diff() if density else counts, edges)
+
+
+@op
+def histogramdd(
+    input: Tensor,
+    bins: int | Sequence[int] | Sequence[Tensor],
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> return_types.histogramdd:
+    """`histogram` for points with D coordinates in the last dimension: a D-dimensional `hist`, and D `bin_edges`.
+
+    `bins` has a number or the edges for each coordinate, and `range` has each one's two ends in turn.
+    """
+    if input.ndim < 2:
+        raise RuntimeError(f"histogramdd() needs points of shape (..., D), but got shape {input._array.shape}.")
+    count = input.shape[-1]
+    each: list[int | Tensor] = [bins] * count if isinstance(bins, int) else list(bins)
+    if len(each) != count or (range is not None and len(range) != 2 * count):
+        raise RuntimeError(f"histogramdd() needs bins, and two ends of any range, for each of {count} coordinates.")
+    if weight is not None and weight.shape != input.shape[:-1]:
+        raise RuntimeError(f"histogramdd() needs a weight for each point, but got shape {weight._array.shape}.")
+    columns = input.detach().flatten(0, -2).unbind(1)
+    weights = input.new_ones(input.shape[:-1].numel()) if weight is None else weight.detach().flatten()
+    cells, volumes, all_edges = weights.new_zeros(len(weights), dtype=dtypes.int64), input.new_ones(()), []
+    for axis, (column, chosen) in enumerate(zip(columns, each)):
+        edges = histogram(column, chosen, range=range and range[2 * axis : 2 * axis + 2]).bin_edges
+        places = (searchsorted(edges, column.contiguous(), right=True) - 1).clamp(0, len(edges) - 2)
+        cells, volumes = cells * (len(edges) - 1) + places, volumes.unsqueeze(-1) * edges.diff()
+        weights = weights.where((column >= edges[0]) & (column <= edges[-1]), 0)
+        all_edges.append(edges)
+    counts = weights.new_zeros(volumes.numel()).index_add(0, cells, weights).view(volumes.shape)
+    return return_types.histogramdd(counts / counts.sum() / volumes if density else counts, tuple(all_edges))

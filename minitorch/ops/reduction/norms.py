@@ -14,11 +14,13 @@ from ...core.basics import named, zeros_like
 from ...core.primitive import Primitive, Trait
 from ...core.state import Value
 from ...kernels.precision import widening
+from ...kernels.reduction.distances import distances, distances_backward
 from ...kernels.reduction.sums import total
 from ..api import in_place, op
 from ..checks import Dims, axis_of, require_inexact, require_same_dtype
 from ..elementwise.compare import _where
 from ..elementwise.pointwise import _sign
+from ..fused import fused
 from ..linalg.decompositions import svdvals
 from ..operands import as_dtype
 from .extremes import _among_ties
@@ -161,7 +163,15 @@ def _distances(a: Tensor, b: Tensor, p: float, by_product: bool) -> Tensor:
         squares = (a * a).sum(-1, True) + (b * b).sum(-1).unsqueeze(-2) + (-2 * a) @ b.transpose(-1, -2)
         touching = squares <= 0
         return _where(touching, 0, _where(touching, 1, squares).sqrt())
-    return vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, -1)
+    return _pairwise.several(a, b, p)[0]
+
+
+_pairwise = fused(
+    "pairwise_distances",
+    lambda a, b, p: (distances(a, b, p), None),
+    lambda grad, needs, a, b, p, out: distances_backward(grad, a, b, p, out),
+    lambda a, b, p: vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, -1),
+)
 
 
 @op

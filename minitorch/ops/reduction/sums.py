@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from ...backend import dtypes
+from ...backend import dtypes, spelling
 from ...backend.arrays import Shape
 from ...backend.domains import Domain
 from ...core.basics import expand, named
@@ -58,7 +58,7 @@ def _ratio(numerator: Value, denominator: Value) -> Value:
 def _accumulating(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
     """`input` in the dtype of its sum or product: the one asked for, or int64 for integers and booleans."""
     if input._array.dtype.kind == "O":
-        raise NotImplementedError("Strings cannot be summed or multiplied. Join them with minitorch.strings.")
+        raise NotImplementedError(f"Strings cannot be summed or multiplied. Join them with {spelling.prefix}strings.")
     if dtype is not None or input._array.dtype.kind in "biu":
         return as_dtype(input, dtypes.as_dtype(dtype or dtypes.int64))
     return input

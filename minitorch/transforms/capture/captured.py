@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from ...autograd.evidence import users_line
-from ...backend import pool
+from ...backend import pool, spelling
 from ...backend.arrays import QUIET
 from ...backend.devices import get_default_device
 from ...backend.dtypes import get_default_dtype
@@ -358,6 +358,6 @@ def capture(function: Callable[P, R]) -> Captured[P, R]:
     """
     if not callable(function):
         raise TypeError(
-            f"capture() takes a function, but got {type(function).__name__}. Write @minitorch.capture above it."
+            f"capture() takes a function, but got {type(function).__name__}. Write @{spelling.prefix}capture above it."
         )
     return _as_module(function) if hasattr(type(function), "named_parameters") else Captured(function)
