@@ -25,12 +25,20 @@ from .spelling import PublicClass
 Array: TypeAlias = npt.NDArray[Any]
 R = TypeVar("R")
 
+_TYPES = ("cpu", "cuda", "meta")
+# PyTorch's other types. A program or a checkpoint may name one, but no tensor can go there.
+_ABSENT_TYPES = (
+    "fpga", "hip", "hpu", "ideep", "ipu", "lazy", "maia", "mkldnn", "mps", "mtia", "opencl", "opengl", "privateuseone",
+    "ve", "vulkan", "xla", "xpu",
+)  # fmt: skip
+
 
 class device(metaclass=PublicClass):
     """A place for tensors: `device("cpu")`, `device("cuda")`, `device("cuda:1")` or `device("cuda", 1)`.
 
     Tensors on `device("meta")` have shapes, but no values and no memory.
     Inside `with device(...):` it is where the factories put new tensors.
+    PyTorch's other types, such as "mps", can be named but hold no tensors.
     """
 
     type: str
@@ -39,8 +47,8 @@ class device(metaclass=PublicClass):
     def __init__(self, type: str | int | device, index: int | None = None) -> None:
         spelled = f"cuda:{type}" if isinstance(type, int) else str(type)
         spelled += "" if index is None else f":{index}"
-        parts = re.fullmatch(r"(cpu|cuda|meta)(?::(\d+))?", spelled)
-        if parts is None:
+        parts = re.fullmatch(r"([a-z]+)(?::(\d+))?", spelled)
+        if parts is None or (parts[1] not in _TYPES and parts[1] not in _ABSENT_TYPES):
             raise RuntimeError(f"Unknown device {spelled!r}. Use 'cpu', 'cuda', 'cuda:N' or 'meta'.")
         self.type = parts[1]
         self.index = None if parts[2] is None else int(parts[2])
@@ -128,6 +136,8 @@ def resolve(place: DeviceLike | None) -> device:
     if place is CPU or place == "cpu":
         return CPU
     place = device(place)
+    if place.type not in _TYPES:
+        raise RuntimeError(f"minitorch cannot put tensors on '{place}'. Use 'cpu', 'cuda', 'cuda:N' or 'meta'.")
     if place.type != "cuda":
         return CPU if place.type == "cpu" else META
     runtime = cupy().cuda.runtime

@@ -90,6 +90,7 @@ class Archive:
     def __init__(self, file: IO[bytes], start: int, end: int, mapped: bool) -> None:
         self._file, self._end = file, end
         entries = _directory(file, start, end)
+        self._has_checksums = any(info.CRC for info in entries)  # PyTorch can be told to leave them all 0
         self._map = np.asarray(np.memmap(file, np.uint8, "c")) if mapped else None
         self._starts = {info: self._first_byte(info) for info in entries}
         self._records = {info.filename.partition("/")[2]: info for info in entries}
@@ -152,7 +153,9 @@ class Archive:
             except (zlib.error, OverflowError):
                 raise damaged(f"record {name!r} cannot be decompressed") from None
             contents = np.frombuffer(unpacked, np.uint8).copy()
-        if len(contents) != info.file_size or zlib.crc32(contents.data) != info.CRC:
+        if len(contents) != info.file_size:
+            raise damaged(f"record {name!r} should have {info.file_size} bytes, but has {len(contents)}")
+        if self._has_checksums and zlib.crc32(contents.data) != info.CRC:
             raise damaged(f"record {name!r} fails its CRC-32 checksum")
         return contents
 

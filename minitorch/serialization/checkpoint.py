@@ -130,11 +130,11 @@ def _recognise(file: IO[bytes], mapped: bool) -> tuple[archive.Archive | legacy.
     end = file.tell()
     if head.startswith(archive.MAGIC):
         return archive.Archive(file, start, end, mapped), end
-    if head.startswith(legacy.MAGIC):
+    if head.startswith(legacy.MAGICS):
         if mapped:
             raise RuntimeError("mmap=True needs a zip checkpoint, but this one has the legacy layout. Save it again.")
         source = legacy.Legacy(file, start, end)
         return source, source.end
-    if archive.MAGIC.startswith(head) or legacy.MAGIC.startswith(head):
+    if any(magic.startswith(head) for magic in (archive.MAGIC, *legacy.MAGICS)):
         raise truncated(f"it has only {len(head)} bytes" if head else "it is empty")
     raise foreign(head)

@@ -17,7 +17,8 @@ from .archive import read_bytes
 from .errors import CheckpointError, damaged, truncated
 from .unpickling import storage_id
 
-MAGIC = pickle.dumps(0x1950A86A20F9469CFC6C, 2)
+MAGICS = tuple(pickle.dumps(0x1950A86A20F9469CFC6C, protocol) for protocol in range(1, 6))
+"""The first pickle, as each protocol spells it."""
 
 
 class _Inert:
@@ -53,6 +54,7 @@ class _Survey(pickle._Unpickler):
     """Goes through a pickle without running any of it, to learn each storage's element size and so its place."""
 
     stack: list[Any]
+    read: Callable[[int], bytes]
 
     def __init__(self, file: _Bounded, itemsizes: dict[str, int]) -> None:
         super().__init__(file, encoding="latin1")
@@ -65,20 +67,25 @@ class _Survey(pickle._Unpickler):
     def persistent_load(self, pid: Any) -> object:
         if pid[0] == "module":
             return _Inert
-        kind, key, _, _ = storage_id(pid)
+        kind, key, *_ = storage_id(pid)
         self._itemsizes[key] = kind.dtype.itemsize
         return _Inert()
 
     def _drop_state(self) -> None:
         self.stack.pop()
 
+    def _skip_bytearray(self) -> None:
+        """Python's own version allocates the length that is claimed before it reads."""
+        self.stack.append(self.read(int.from_bytes(self.read(8), "little")))
+
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
         **{
             code: action
             for code, action in pickle._Unpickler.dispatch.items()
-            if code not in pickle.EXT1 + pickle.EXT2 + pickle.EXT4 + pickle.BYTEARRAY8
+            if code not in pickle.EXT1 + pickle.EXT2 + pickle.EXT4
         },
         pickle.BUILD[0]: _drop_state,
+        pickle.BYTEARRAY8[0]: _skip_bytearray,
     }
 
 
@@ -89,11 +96,11 @@ class Legacy:
 
     def __init__(self, file: IO[bytes], start: int, end: int) -> None:
         self._file = file
-        file.seek(start + len(MAGIC))
+        file.seek(start)
         itemsizes: dict[str, int] = {}
         stops = []
         try:
-            for _ in range(4):
+            for _ in range(5):
                 keys = _Survey(_Bounded(file, end), itemsizes).load()
                 stops.append(file.tell())
             layout = [(key, itemsizes[key]) for key in keys]
@@ -101,9 +108,9 @@ class Legacy:
             raise
         except Exception as error:
             raise damaged(f"its pickles cannot be read ({type(error).__name__}: {error})") from None
-        self.pickled = read_bytes(file, stops[1], stops[2] - stops[1]).tobytes()
+        self.pickled = read_bytes(file, stops[2], stops[3] - stops[2]).tobytes()
         self._extents: dict[str, tuple[int, int]] = {}
-        self.end = stops[3]
+        self.end = stops[4]
         for key, itemsize in layout:
             file.seek(self.end)
             nbytes = int.from_bytes(file.read(8), "little") * itemsize

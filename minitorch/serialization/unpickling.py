@@ -82,13 +82,13 @@ class Unpickler(pickle._Unpickler):
     def persistent_load(self, pid: Any) -> Any:
         if pid[0] == "module":  # the legacy layout keeps a class's source beside it
             return pid[1]
-        kind, key, location, numel = storage_id(pid)
+        kind, key, location, numel, part = storage_id(pid)
         if (key, kind) not in self._storages:
             flat = self._source.storage(key, numel * kind.dtype.itemsize).view(kind.dtype._storage)
             if self._source.byteorder != sys.byteorder:
                 flat = flat.byteswap()
             self._storages[key, kind] = self._outside(self._place, constant(flat), location)
-        return self._storages[key, kind]
+        return self._storages[key, kind] if part is None else self._storages[key, kind][part]
 
     def _build(self) -> None:
         """Give the object under the top of the stack the state on top of it."""
@@ -103,12 +103,15 @@ class Unpickler(pickle._Unpickler):
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {**_PYTHON, pickle.BUILD[0]: _build}
 
 
-def storage_id(pid: Any) -> tuple[names.StorageType, str, str, int]:
-    """The type, key, device and length in a pickle's reference to a storage."""
+def storage_id(pid: Any) -> tuple[names.StorageType, str, str, int, slice | None]:
+    """The type, key, device and length in a pickle's reference to a storage, and the part that a view of it takes."""
     match pid:
-        case ("storage", names.StorageType() as kind, str(key), str(location), numel, *rest):
-            if rebuild.is_count(numel) and rest in ([], [None]):
-                return kind, key, location, numel
+        case ("storage", names.StorageType() as kind, str(key), str(location), numel, *view) if rebuild.is_count(numel):
+            match view:
+                case [] | [None]:
+                    return kind, key, location, numel, None
+                case [(_, start, length)] if all(map(rebuild.is_count, (start, length))) and start + length <= numel:
+                    return kind, key, location, numel, slice(start, start + length)
     raise damaged("a reference to a storage is malformed")
 
 

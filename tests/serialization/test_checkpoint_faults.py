@@ -155,6 +155,13 @@ def test_a_flipped_bit_in_a_tensor_fails_its_checksum(tmp_path, mmap):
         minitorch.load(tmp_path / "model.pt", mmap=mmap)
 
 
+def test_one_blank_checksum_does_not_turn_checking_off():
+    data = saved(minitorch.tensor(list(b"weights")).byte())
+    checksum = zipfile.ZipFile(io.BytesIO(data)).getinfo("archive/data/0").CRC.to_bytes(4, "little")
+    with pytest.raises(DamagedCheckpointError, match="'data/0' fails its CRC"):
+        loaded(data.replace(checksum, bytes(4)))
+
+
 def test_two_checkpoints_in_one_file_are_not_confused():
     with pytest.raises(DamagedCheckpointError, match="joined"):
         loaded(saved(1) + saved(2))

@@ -4,6 +4,7 @@ import collections
 import gzip
 import io
 import os
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -248,6 +249,62 @@ def test_legacy_checkpoints_can_follow_one_another():
     assert_is_sample(minitorch.load(buffer))
     assert_is_sample(minitorch.load(buffer))
     assert buffer.read() == b""
+
+
+@pytest.mark.parametrize("protocol", [3, 4, 5])
+def test_the_legacy_layout_in_newer_protocols(torch, protocol):
+    data = saved(sample(torch), torch, pickle_protocol=protocol, _use_new_zipfile_serialization=False)
+    buffer = io.BytesIO(data * 2)
+    assert_is_sample(minitorch.load(buffer))
+    assert_is_sample(minitorch.load(buffer, weights_only=False))
+    for length in [*range(30), *range(30, len(data), 41)]:
+        with pytest.raises(minitorch.serialization.TruncatedCheckpointError):
+            loaded(data[:length])
+
+
+def with_storage_views(*views):
+    """A legacy file as PyTorch 0.3 wrote it: a tensor for each `(start, length)` of one storage that holds 0 to 5."""
+    tensors = b"".join(
+        b"ctorch._utils\n_rebuild_tensor\n((Vstorage\nctorch\nFloatStorage\nVroot\nVcpu\nI6\n(Vview%d\nI%d\nI%d\nttQ"
+        b"I1\n(I2\nt(I1\nttR" % (number, *view)
+        for number, view in enumerate(views)
+    )
+    head = b"".join(pickle.dumps(part, 2) for part in (0x1950A86A20F9469CFC6C, 1001, {}))
+    storage = (6).to_bytes(8, "little") + np.arange(6, dtype="<f4").tobytes()
+    return head + b"\x80\x02(" + tensors + b"l." + pickle.dumps(["root"], 2) + storage
+
+
+def test_views_of_a_legacy_storage_share_it():
+    first, second = loaded(with_storage_views((1, 3), (2, 4)))
+    first.neg_()
+    assert (first.tolist(), second.tolist()) == ([-2, -3], [-3, 4])
+    for view in [(4, 3), (-1, 3), (1, 2)]:
+        with pytest.raises(minitorch.serialization.DamagedCheckpointError):
+            loaded(with_storage_views(view))
+
+
+def test_pytorch_reads_storage_views_alike(torch):
+    data = with_storage_views((1, 3), (2, 4))
+    assert_same(loaded(data), loaded(data, torch, weights_only=False))
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_file_without_checksums(torch, tmp_path, mmap):
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(sample(torch), tmp_path / "quick.pt")
+    finally:
+        torch.serialization.set_crc32_options(True)
+    assert_is_sample(minitorch.load(tmp_path / "quick.pt", mmap=mmap))
+
+
+@pytest.mark.parametrize("name", ["mps", "mps:0", "xpu:1", "xla", "hpu", "privateuseone:0"])
+def test_a_device_that_is_absent_can_still_be_named(torch, name):
+    place = loaded(saved(torch.device(name), torch))
+    assert repr(place) == repr(torch.device(name)) and loaded(saved(place), torch) == torch.device(name)
+    for use in (minitorch.ones(1).to, nn.Linear(1, 1).to, lambda place: minitorch.ones(1, device=place)):
+        with pytest.raises(RuntimeError, match=f"cannot put tensors on '{name}'"):
+            use(place)
 
 
 def test_the_other_byte_order():
