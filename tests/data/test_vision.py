@@ -81,7 +81,7 @@ def test_a_bad_mnist_file_is_explained(tmp_path, content, cause):
         datasets.KMNIST(tmp_path)
 
 
-def test_cifar_unpacks_only_its_own_files_and_runs_no_code(site, tmp_path, monkeypatch):
+def test_cifar_unpacks_only_its_own_files_checks_them_and_runs_no_code(site, tmp_path, monkeypatch):
     rows = PIXELS.transpose(0, 3, 1, 2).reshape(4, -1)
     fields = {"data": rows, "fine_labels": [0, 1, 1, 0], "fine_label_names": ["apple", "bee"]}
     (tmp_path / "batch").write_bytes(pickle.dumps(fields, 2))
@@ -90,14 +90,21 @@ def test_cifar_unpacks_only_its_own_files_and_runs_no_code(site, tmp_path, monke
             archive.add(tmp_path / "batch", f"cifar-100-python/{name}")
     monkeypatch.setattr(datasets.CIFAR100, "url", site + "all.tgz")
     monkeypatch.setattr(datasets.CIFAR100, "tgz_md5", hashlib.md5((tmp_path / "all.tgz").read_bytes()).hexdigest())
+    md5s = dict.fromkeys(["train", "test", "meta"], hashlib.md5((tmp_path / "batch").read_bytes()).hexdigest())
+    monkeypatch.setattr(datasets.CIFAR100, "_md5s", md5s)
     found = datasets.CIFAR100(tmp_path / "root", transform=T.ToTensor(), download=True)
     assert minitorch.equal(found[1][0], T.ToTensor()(PIXELS[1]))
     assert (found.targets, found.class_to_idx) == ([0, 1, 1, 0], {"apple": 0, "bee": 1})
     assert not (tmp_path / "escaped").exists()
-    for content, cause in ((pickle.dumps(os.getcwd), "asks to run"), (pickle.dumps(fields)[:999], "truncated")):
-        (tmp_path / "root/cifar-100-python/train").write_bytes(content)
-        with pytest.raises(RuntimeError, match=cause):
+    for name in ("train", "meta"):
+        (tmp_path / "root/cifar-100-python" / name).write_bytes(pickle.dumps(fields | {"fine_labels": [1] * 4}, 2))
+        with pytest.raises(RuntimeError, match=f"{name} is damaged.*download=True"):
             datasets.CIFAR100(tmp_path / "root")
+        assert datasets.CIFAR100(tmp_path / "root", download=True).targets == [0, 1, 1, 0]
+    (tmp_path / "root/cifar-100-python/train").write_bytes(pickle.dumps(os.getcwd))
+    md5s["train"] = hashlib.md5(pickle.dumps(os.getcwd)).hexdigest()
+    with pytest.raises(pickle.UnpicklingError, match="asks to run"):
+        datasets.CIFAR100(tmp_path / "root")
 
 
 def test_saved_images_come_back_from_a_folder(tmp_path):

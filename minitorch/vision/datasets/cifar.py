@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import pickle
 import shutil
 import tarfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,29 +33,47 @@ class CIFAR10(InMemoryDataset):
     _train_files: Sequence[str] = tuple(f"data_batch_{number}" for number in range(1, 6))
     _test_file, _names_file = "test_batch", "batches.meta"
     _labels_key, _names_key = "labels", "label_names"
+    _md5s: ClassVar[Mapping[str, str]] = {
+        "data_batch_1": "c99cafc152244af753f735de768cd75f",
+        "data_batch_2": "d4bba439e000b95fd0a9bffe97cbabec",
+        "data_batch_3": "54ebc095f3ab1f0389bbae665268c751",
+        "data_batch_4": "634d18415352ddfa80567beed471001a",
+        "data_batch_5": "482c414d41f54cd18b22e5b47cb7c3cb",
+        "test_batch": "40351d587109b95175f43aff81a1287e",
+        "batches.meta": "5ff9c542aee3614f3951f8cda6e48888",
+    }
 
     data: Array
     targets: list[int]
 
     def download(self) -> None:
-        """Fetch and unpack the archive, unless all that it holds is there already."""
-        paths = [self._path(name) for name in (*self._train_files, self._test_file, self._names_file)]
-        if missing := [path for path in paths if not path.is_file()]:
-            _extract(download([self.url], Path(self.root, self.filename), self.tgz_md5), missing)
+        """Fetch and unpack the archive, unless all that it holds is there already and undamaged."""
+        paths = map(self._path, self._md5s)
+        if wanted := [path for path in paths if not path.is_file() or _md5(path) != self._md5s[path.name]]:
+            _extract(download([self.url], Path(self.root, self.filename), self.tgz_md5), wanted)
 
     def _path(self, name: str) -> Path:
         return Path(self.root, self.base_folder, name)
 
     def _load(self) -> None:
         batches, self.targets = [], []
-        for path in map(self._path, self._train_files if self.train else [self._test_file]):
-            rows, labels = _read(path, "data", self._labels_key)
-            if not (isinstance(rows, np.ndarray) and rows.shape == (len(labels), 3 * 32 * 32)):
-                raise RuntimeError(f"{path} should hold a row of 3,072 bytes for each of its {len(labels):,} labels.")
-            batches.append(rows)
-            self.targets += labels
+        for fields in map(self._read, self._train_files if self.train else [self._test_file]):
+            batches.append(fields["data"])
+            self.targets += fields[self._labels_key]
         self.data = np.concatenate(batches).reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-        (self.classes,) = _read(self._path(self._names_file), self._names_key)
+        self.classes = self._read(self._names_file)[self._names_key]
+
+    def _read(self, name: str) -> dict[str, Any]:
+        path = self._path(name)
+        if not path.is_file():
+            raise RuntimeError(f"Dataset not found: there is no {path}. Pass download=True to fetch it.")
+        if (found := _md5(path)) != self._md5s[name]:
+            raise RuntimeError(
+                f"{path} is damaged or was changed: its MD5 is {found}, not {self._md5s[name]}. "
+                "Pass download=True to replace it."
+            )
+        with path.open("rb") as file:
+            return dict(_ArrayUnpickler(file, encoding="latin1").load())  # Python 2 wrote them
 
 
 class CIFAR100(CIFAR10):
@@ -67,6 +86,11 @@ class CIFAR100(CIFAR10):
     _train_files = ("train",)
     _test_file, _names_file = "test", "meta"
     _labels_key, _names_key = "fine_labels", "fine_label_names"
+    _md5s: ClassVar = {
+        "train": "16019d7e3df5f24257cddd939b257f8d",
+        "test": "f0ef6b0ae62326f3e7ffdfab6717acfc",
+        "meta": "7973b15100ade9c7d40fb424638fde48",
+    }
 
 
 class _ArrayUnpickler(pickle.Unpickler):
@@ -84,18 +108,8 @@ class _ArrayUnpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def _read(path: Path, *keys: str) -> list[Any]:
-    if not path.is_file():
-        raise RuntimeError(f"Dataset not found: there is no {path}. Pass download=True to fetch it.")
-    with path.open("rb") as file:
-        try:
-            fields = _ArrayUnpickler(file, encoding="latin1").load()  # Python 2 wrote them
-            return [fields[key] for key in keys]
-        except (pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError) as error:
-            cause = f"it has no entry {error}" if isinstance(error, KeyError) else error
-            raise RuntimeError(
-                f"{path} is not a whole CIFAR file: {cause}. Delete it and pass download=True."
-            ) from None
+def _md5(path: Path) -> str:
+    return hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
 
 
 def _extract(archive: Path, paths: Sequence[Path]) -> None:
