@@ -21,7 +21,8 @@ def inputs(t, dtype="float64", seed=0):
     }
     leaves = {name: t.tensor(value, dtype=getattr(t, dtype), requires_grad=True) for name, value in values.items()}
     square = leaves["m"] @ leaves["m"].T + t.eye(3)
-    return {**vars(t.distributions), **leaves, "t": t, "square": square, "inf": math.inf, "leaves": [*leaves.values()]}
+    public = {name: getattr(t.distributions, name) for name in dir(t.distributions)}
+    return {**public, **leaves, "t": t, "square": square, "inf": math.inf, "leaves": [*leaves.values()]}
 
 
 CASES = [
@@ -36,6 +37,17 @@ CASES = [
     "OneHotCategoricalStraightThrough(p)",
     "Multinomial(6, p)",
     "Poisson(s * 8)",
+    "NegativeBinomial(s, p)",
+    "NegativeBinomial(4, logits=x)",
+    "ContinuousBernoulli(p)",
+    "ContinuousBernoulli(logits=x * 3)",
+    "ContinuousBernoulli(logits=x / 1000)",
+    "RelaxedBernoulli(s[0], p)",
+    "RelaxedBernoulli(s, logits=x)",
+    "RelaxedOneHotCategorical(s[0], p)",
+    "relaxed_categorical.ExpRelaxedCategorical(s[0], logits=x)",
+    "HalfNormal(s)",
+    "HalfCauchy(p)",
     "Normal(x, s)",
     "Normal(x[0, 0], 2)",
     "Laplace(x, s)",
@@ -131,20 +143,26 @@ def test_gradients_of_gamma_draws_are_unbiased(case):
     assert_same(estimate, minitorch.autograd.grad(d.mean[0], names["s"])[0], 0.01)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if not case.startswith(("Cauchy", "Transformed", "Cat"))])
+NO_MEAN = ("Cauchy", "HalfCauchy", "Transformed", "Cat", "Relaxed", "relaxed")
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not case.startswith(NO_MEAN)])
 def test_draws_have_the_stated_mean_and_entropy(case):
     d, count = eval(case, inputs(minitorch)), 300
     draws = d.sample((count,))
     assert ((draws.mean(0) - d.mean).abs() <= 5 * d.stddev / count**0.5).all()
-    if not case.startswith(("Poisson", "Mixture", "Binomial(t")):
+    if not case.startswith(("Poisson", "Negative", "Mixture", "Binomial(t")):
         surprises = -d.log_prob(draws)
         assert ((surprises.mean(0) - d.entropy()).abs() <= 5 * surprises.std(0) / count**0.5 + 1e-9).all()
 
 
-NO_FORMULA = ("Multinomial", "Gumbel", "StudentT", "Mixture", "Transformed")
+NO_FORMULA = ("Multinomial", "Gumbel", "StudentT", "Mixture", "Transformed", "Negative", "HalfC", "Relax", "relax")
 PAIRS = [
     *((case, case) for case in CASES if not case.startswith(NO_FORMULA)),
     *((case, "Normal(x, s)") for case in CASES if case.startswith(("Exp", "Gamma", "Beta", "Gumbel", "Lap", "Uni"))),
+    ("ContinuousBernoulli(p)", "Normal(x, s)"),
+    ("ContinuousBernoulli(p)", "Exponential(s)"),
+    ("Beta(s, p)", "ContinuousBernoulli(p)"),
     ("Uniform(p, 1)", "Uniform(-s, 2)"),
     ("Gamma(s, p)", "Exponential(s)"),
     ("Bernoulli(t.tensor([0, 0.5, 1, 0]))", "Bernoulli(t.tensor([0.0, 0, 0, 1]))"),
@@ -174,6 +192,14 @@ def test_divergences_agree(torch, first, second):
         "Bernoulli(logits=t.tensor([-200.0, 200])).log_prob(t.ones(2))",
         "Bernoulli(0.3).sample((20,))",
         "Binomial(4, t.tensor([0.0, 1])).sample()",
+        "NegativeBinomial(t.tensor([0.0, 2]), 0.0).log_prob(t.zeros(2))",
+        "ContinuousBernoulli(t.tensor([0, 0.5, 1])).log_prob(t.tensor([[0.0], [0.3], [1]]))",
+        "ContinuousBernoulli(t.tensor([0, 0.5, 1])).sample((3,))",
+        "ContinuousBernoulli(logits=t.tensor([-200.0, 0, 200])).mean",
+        "relaxed_bernoulli.LogitRelaxedBernoulli(s, logits=x).rsample((2,))",
+        "relaxed_bernoulli.LogitRelaxedBernoulli(s, p).log_prob(x)",
+        "RelaxedOneHotCategorical(0.5, p).sample()",
+        "HalfNormal(2, validate_args=False).log_prob(t.tensor([-1.0, 0]))",
         "Poisson(0).log_prob(t.tensor([0.0, 1]))",
         "Uniform(0, 1, validate_args=False).log_prob(t.tensor([-1, 0, 0.5, 1]))",
         "Beta(t.tensor([0.5, 1, 0.5, 2]), t.tensor([0.5, 1, 2, 0.5])).mode",
@@ -203,6 +229,10 @@ def test_corners_agree(torch, case):
         ("Bernoulli(p).log_prob(p)", ValueError, "0 or 1"),
         ("Bernoulli(p).rsample()", NotImplementedError, "log_prob"),
         ("Binomial(2.5, p)", ValueError, "total_count"),
+        ("NegativeBinomial(2, 1.0)", ValueError, "below 1"),
+        ("ContinuousBernoulli(1.5)", ValueError, "from 0.0 to 1.0"),
+        ("RelaxedBernoulli(0, p)", ValueError, "temperature"),
+        ("HalfCauchy(-s)", ValueError, "scale of HalfCauchy"),
         ("Geometric(0.0)", ValueError, "above 0"),
         ("Uniform(1, s * 0)", ValueError, "high"),
         ("Beta(0, 1)", ValueError, "above 0"),

@@ -37,7 +37,7 @@ _PLACEHOLDERS = {
     "distributed.tensor": "DTensor distribute_tensor",
     "distributed.tensor._utils": "compute_local_shape_and_global_offset",
     "distributed.tensor.placement_types": "_StridedShard",
-    "distributions": "HalfCauchy HalfNormal LKJCholesky NegativeBinomial",
+    "distributions": "LKJCholesky",
     "futures": "Future collect_all",
     "fx": "GraphModule Proxy",
     "jit": "ScriptFunction",

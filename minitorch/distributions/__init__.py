@@ -8,6 +8,11 @@ from .binomial import *
 from .categorical import *
 from .cauchy import *
 from .chi2 import *
+from .derived.continuous_bernoulli import *
+from .derived.half import *
+from .derived.negative_binomial import *
+from .derived.relaxed import RelaxedBernoulli as RelaxedBernoulli
+from .derived.relaxed import RelaxedOneHotCategorical as RelaxedOneHotCategorical
 from .dirichlet import *
 from .distribution import *
 from .exponential import *
@@ -29,4 +34,14 @@ from .transformed_distribution import *
 from .transforms import *
 from .uniform import *
 
-_publish(__name__, {"constraints": "distributions.constraints"})
+# PyTorch has a module for each distribution.
+_DERIVED = {
+    "continuous_bernoulli": "distributions.derived.continuous_bernoulli",
+    "half_cauchy": "distributions.derived.half",
+    "half_normal": "distributions.derived.half",
+    "negative_binomial": "distributions.derived.negative_binomial",
+    "relaxed_bernoulli": "distributions.derived.relaxed",
+    "relaxed_categorical": "distributions.derived.relaxed",
+}
+
+_publish(__name__, {"constraints": "distributions.constraints", **_DERIVED})

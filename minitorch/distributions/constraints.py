@@ -17,6 +17,7 @@ __all__ = [
     "boolean",
     "greater_than",
     "greater_than_eq",
+    "half_open_interval",
     "independent",
     "integer_interval",
     "interval",
@@ -72,6 +73,17 @@ def interval(lower_bound: Tensor | float, upper_bound: Tensor | float) -> Constr
         "Interval(lower_bound={}, upper_bound={})",
         "from {} to {}",
         lambda x: (x >= lower_bound) & (x <= upper_bound),
+        lower_bound=lower_bound,
+        upper_bound=upper_bound,
+    )
+
+
+def half_open_interval(lower_bound: Tensor | float, upper_bound: Tensor | float) -> Constraint:
+    """The numbers between two bounds, with the lower and without the upper."""
+    return Constraint(
+        "HalfOpenInterval(lower_bound={}, upper_bound={})",
+        "at least {} and below {}",
+        lambda x: (x >= lower_bound) & (x < upper_bound),
         lower_bound=lower_bound,
         upper_bound=upper_bound,
     )

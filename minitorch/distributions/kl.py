@@ -15,6 +15,8 @@ from .beta import Beta
 from .binomial import Binomial
 from .categorical import Categorical
 from .cauchy import Cauchy
+from .derived.continuous_bernoulli import ContinuousBernoulli
+from .derived.half import HalfNormal
 from .dirichlet import Dirichlet
 from .distribution import Distribution
 from .exponential import Exponential
@@ -105,6 +107,7 @@ def _normals(p: Normal, q: Normal) -> Tensor:
 @register_kl(Exponential, Normal)
 @register_kl(Gamma, Normal)
 @register_kl(Beta, Normal)
+@register_kl(ContinuousBernoulli, Normal)
 @register_kl(Gumbel, Normal)
 @register_kl(Laplace, Normal)
 @register_kl(Uniform, Normal)
@@ -114,7 +117,8 @@ def _to_normal(p: Distribution, q: Normal) -> Tensor:
 
 
 @register_kl(LogNormal, LogNormal)
-def _log_normals(p: LogNormal, q: LogNormal) -> Tensor:
+@register_kl(HalfNormal, HalfNormal)
+def _through_bases(p: LogNormal | HalfNormal, q: LogNormal | HalfNormal) -> Tensor:
     return kl_divergence(p.base_dist, q.base_dist)
 
 
@@ -136,7 +140,11 @@ def _uniforms(p: Uniform, q: Uniform) -> Tensor:
 
 @register_kl(Exponential, Exponential)
 @register_kl(Gamma, Exponential)
-def _to_exponential(p: Distribution, q: Exponential) -> Tensor:
+@register_kl(ContinuousBernoulli, Exponential)
+@register_kl(ContinuousBernoulli, ContinuousBernoulli)
+@register_kl(Beta, ContinuousBernoulli)
+def _to_log_linear(p: Distribution, q: Exponential | ContinuousBernoulli) -> Tensor:
+    """A log-density that is linear has its expected value at the mean."""
     return -q.log_prob(p.mean) - p.entropy()
 
 
