@@ -45,6 +45,10 @@ def test_torch_is_minitorch_in_imports_metadata_and_print(python):
         from torch.optim.lr_scheduler import StepLR
         for name in ("nn.modules.linear", "utils.data.sampler", "utils.tensorboard", "cuda.amp", "backends.mps"):
             assert importlib.import_module(f"torch.{name}") is importlib.import_module(f"minitorch.{name}")
+        from torch.utils.tensorboard.writer import SummaryWriter
+        from torch.utils.benchmark import Timer
+        from torch.distributions.relaxed_categorical import ExpRelaxedCategorical
+        assert SummaryWriter is torch.utils.tensorboard.SummaryWriter and Timer is minitorch.utils.benchmark.Timer
         from torchvision.transforms import functional
         assert functional is minitorch.vision.transforms.functional
         assert torch is minitorch and F is minitorch.nn.functional and cudnn is minitorch.compat.backends.cudnn

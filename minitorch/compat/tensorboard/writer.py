@@ -1,4 +1,4 @@
-"""`utils.tensorboard`: logs that TensorBoard reads, written by tensorboardX."""
+"""The writer of event files, which hands tensors to tensorboardX as arrays."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
-from .._tensor import Tensor
-from ..backend import dtypes
-from ..backend.extras import require
-from ..backend.namespaces import publish
-from ..backend.nests import map_leaves
+from ..._tensor import Tensor
+from ...backend import dtypes
+from ...backend.extras import require
+from ...backend.nests import map_leaves
 
 __all__ = ["SummaryWriter"]
 
@@ -88,6 +87,3 @@ class SummaryWriter:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-publish(__name__)
