@@ -11,6 +11,7 @@ import numpy as np
 from . import dtypes
 from .arrays import QUIET, Array
 from .dtypes import dtype
+from .errors import memory_error
 from .promotion import promote_types, scalar_dtype
 
 _SEQUENCES = (list, tuple, range)
@@ -38,7 +39,10 @@ def converted(array: Array, storage: dtypes.Storage) -> Array:
         raise NotImplementedError("This is not defined for quantized tensors. Use .dequantize() or .int_repr() first.")
     if array.dtype.kind == "c" and storage.kind not in "cb":
         array = array.real
-    return QUIET.copy().run(array.astype, storage)
+    try:
+        return QUIET.copy().run(array.astype, storage)
+    except MemoryError as error:
+        raise memory_error("Copying an array", error) from None
 
 
 def to_array(data: Any, kind: dtype | None = None, read: Callable[[Any], Any] = lambda item: item) -> Array:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from .arrays import Array, Shape
 from .devices import device, device_of, on_host
+from .gpu_memory import OutOfMemoryError
 
 if TYPE_CHECKING:
     from ..core.state import Version
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def require_broadcastable(operation: str, shapes: Sequence[Shape]) -> None:
@@ -62,6 +67,33 @@ def released_error(name: str) -> RuntimeError:
         "first pass. If a tensor is carried over from the previous step, .detach() it. To differentiate one "
         "graph twice, pass retain_graph=True the first time."
     )
+
+
+def memory_error(operation: str, error: MemoryError) -> OutOfMemoryError:
+    """NumPy's or Numba's `error` as one that is also a RuntimeError, which is what PyTorch raises."""
+    if isinstance(error, OutOfMemoryError):
+        return error
+    finding = f" {str(error).rstrip('.')}." if str(error) else ""
+    return OutOfMemoryError(  # libraries that retry with a smaller batch look for the words in brackets
+        f"{operation} ran out of memory (DefaultCPUAllocator: can't allocate memory).{finding} "
+        "Check the sizes, and for shapes that broadcast by mistake, such as (n, 1) with (n,). Or use a smaller batch."
+    )
+
+
+def allocating(operation: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """A decorator that gives `memory_error` to a function which makes arrays outside any primitive."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def explained(*args: P.args, **kwargs: P.kwargs) -> R:
+            try:
+                return function(*args, **kwargs)
+            except MemoryError as error:
+                raise memory_error(operation, error) from None
+
+        return explained
+
+    return decorate
 
 
 def remedy_for(value: object, otherwise: str = "") -> str:

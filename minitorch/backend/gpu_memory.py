@@ -7,7 +7,7 @@ from types import ModuleType
 
 
 class OutOfMemoryError(RuntimeError, MemoryError):
-    """A GPU has no room for an array."""
+    """A GPU, or the CPU's memory, has no room for an array."""
 
 
 # The most bytes that each device has had in use, and has had in CuPy's pool.

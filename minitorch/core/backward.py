@@ -36,6 +36,7 @@ Edges: TypeAlias = Callable[[Node, Node], bool]
 _accumulating = threading.RLock()  # passes on several threads may end at the same leaf
 
 
+@errors.allocating("The backward pass")
 def run_backward(
     seeds: Sequence[tuple[Node, Tensor]],
     targets: Collection[Node] | None = None,

@@ -175,6 +175,8 @@ class Primitive:
             if Trait.ELEMENTWISE in self.traits:
                 errors.require_broadcastable(self.title, [arg._array.shape for arg in args if is_tensor(arg)])
             raise
+        except MemoryError as error:
+            raise errors.memory_error(self.title, error) from None
         if output is None:
             return None
         record = tracked and self.differentiable and mode.recording

@@ -18,6 +18,7 @@ from ...backend import pool
 from ...backend.arrays import QUIET
 from ...backend.devices import get_default_device
 from ...backend.dtypes import get_default_dtype
+from ...backend.errors import memory_error
 from ...backend.nests import leaves
 from ...core.mode import mode
 from ...core.state import is_tensor
@@ -103,7 +104,10 @@ class Captured(Generic[P, R]):
             if self._arena is None:
                 self._bind(Arena())
             self.replays += 1
-            result: R = QUIET.copy().run(program.runner.run, *inputs)
+            try:
+                result: R = QUIET.copy().run(program.runner.run, *inputs)
+            except MemoryError as error:
+                raise memory_error("A captured function", error) from None
             if program.graph is not None:
                 program.graph.attach(result, inputs)
             return result
