@@ -5,7 +5,6 @@ What a tap of a window reads lies at the window's start plus the tap's offset, w
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from numba import types
 
 from ...backend.arrays import Array, Shape
+from ...backend.caching import remembered
 from ..machine.compiling import as_written, routine
 from ..machine.gemm import multiplier
 from ..machine.matrices import WRITTEN
@@ -34,13 +34,9 @@ class Plan(NamedTuple):
     taps: Array  # the offset of each tap of each channel
 
 
+@remembered(64, when=lambda window, channels: math.prod(window.counts) <= 2**16)
 def plan_for(window: Window, channels: int) -> Plan:
     """Only small plans are remembered, since one has an entry for each window."""
-    return _plan(window, channels) if math.prod(window.counts) <= 2**16 else _plan.__wrapped__(window, channels)
-
-
-@functools.lru_cache(64)
-def _plan(window: Window, channels: int) -> Plan:
     lengths = window.framed_lengths
     area = math.prod(lengths) | 16  # never a multiple of 32, or the channels would crowd into a part of the cache
 

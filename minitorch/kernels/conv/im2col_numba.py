@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...backend.arrays import Array, Shape
+from ...backend.caching import remembered
 from ..machine.compiling import compiled, plain
 from .im2col import Window
 
@@ -46,7 +47,7 @@ def _copy_lanes(target: Array, source: Array) -> None:
                 target[row, j] = source[row, j]
 
 
-@functools.lru_cache(256)
+@remembered(256, when=lambda window, rows, _: math.prod((*window.size, len(rows), *window.counts[1:-1])) <= 2**14)
 def _runs(window: Window, rows: range, lengths: Shape) -> tuple[Array, int, int, int] | None:
     """Where each run of patch elements starts in a plane of the frame, their count, the step and the lanes.
 

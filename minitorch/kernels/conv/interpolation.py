@@ -5,14 +5,15 @@ Pixel `i` covers the stretch from `i` to `i + 1`, and a `step` is the width of a
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from ...backend.arrays import Array
+from ...backend.caching import remembered
 from .resampling import Resampling
 
 RADII = {"linear": 1, "cubic": 2, "lanczos": 3}
+
+_remembered_if_short = remembered(64, when=lambda length, count, *_: max(length, count) <= 2**12)
 
 
 def _weights(curve: str, distance: Array, slope: float) -> Array:
@@ -27,7 +28,7 @@ def _weights(curve: str, distance: Array, slope: float) -> Array:
     return np.where(d < RADII[curve], weights, 0)
 
 
-@functools.lru_cache(64)
+@_remembered_if_short
 def nearest(length: int, count: int, step: float, centred: bool) -> Resampling:
     """Each output copies the pixel under its centre, or under its first edge."""
     # Rounding decides which pixel is copied, so this is in single precision, as PyTorch's is.
@@ -35,7 +36,7 @@ def nearest(length: int, count: int, step: float, centred: bool) -> Resampling:
     return Resampling.from_taps(np.minimum(places.astype(np.int64), length - 1)[None], 1, length)
 
 
-@functools.lru_cache(64)
+@_remembered_if_short
 def interpolating(length: int, count: int, step: float, curve: str, align_corners: bool) -> Resampling:
     """Each output is read off a curve through the nearest pixels. Past an edge, the last pixel repeats."""
     places = np.arange(count) * step if align_corners else (np.arange(count) + 0.5) * step - 0.5
@@ -45,7 +46,7 @@ def interpolating(length: int, count: int, step: float, curve: str, align_corner
     return Resampling.from_taps(positions.clip(0, length - 1), _weights(curve, positions - places, -0.75), length)
 
 
-@functools.lru_cache(64)
+@_remembered_if_short
 def antialiasing(length: int, count: int, step: float, curve: str) -> Resampling:
     """When shrinking, the curve widens by `step`, so that every pixel counts. Each output's weights sum to 1."""
     centres, width = (np.arange(count) + 0.5) * step, max(step, 1)

@@ -37,11 +37,10 @@ class Resampling:
     def transposed(self) -> Resampling:
         return Resampling(self.sources, self.targets, self.weights, self.shape[::-1])
 
-    @functools.cached_property
     def dense(self) -> Array:
-        matrix = np.zeros(self.shape)
-        np.add.at(matrix, (self.targets, self.sources), self.weights)
-        return matrix
+        """The matrix with its zeros. It is not kept, because it can be a hundred times the size of the rest."""
+        places = self.targets * self.shape[1] + self.sources
+        return np.bincount(places, self.weights, math.prod(self.shape)).reshape(self.shape)
 
     @functools.cached_property
     def by_target(self) -> tuple[Array, Array, Array]:
@@ -80,7 +79,7 @@ def resample_lines(lines: Array, matrix: Resampling) -> Array:
 
 def _by_product(lines: Array, matrix: Resampling, out: Array) -> bool:
     """Try the dense matrix. Its zeros would spread an infinity or a NaN along the line, and then this fails."""
-    dense = matrix.dense.astype(lines.dtype)
+    dense = matrix.dense().astype(lines.dtype)
     with np.errstate(all="ignore"):
         if lines.shape[2] == 1:
             matmul(lines[..., 0], dense.T, out=out[..., 0])

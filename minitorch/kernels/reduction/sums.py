@@ -73,8 +73,8 @@ def sum_to(array: Array, shape: Shape) -> Array:
 
 
 def ones(count: int, like: Array) -> Array:
-    """A vector of ones, to be read only."""
-    return _host_ones(count, like.dtype) if type(like) is np.ndarray else filled((count,), 1, like)
+    """A vector of ones, to be read only. Short ones are remembered."""
+    return _host_ones(count, like.dtype) if type(like) is np.ndarray and count <= 2**16 else filled((count,), 1, like)
 
 
 _host_ones = functools.lru_cache(32)(np.ones)
