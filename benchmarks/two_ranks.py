@@ -9,7 +9,6 @@ Each rank has one thread and a batch of the same size, so a perfect second rank 
 from __future__ import annotations
 
 import argparse
-import itertools
 import os
 import statistics
 import subprocess
@@ -22,7 +21,6 @@ from minitorch import Tensor, distributed, nn, optim
 from minitorch.examples.digits import make_model
 
 BATCH, STEPS = 128, 10
-LATENCY = 50e-6  # the seconds that a message between machines is assumed to take, however short
 
 
 def workloads() -> Iterator[tuple[str, nn.Module, Tensor]]:
@@ -56,22 +54,12 @@ def gradient_bytes(model: nn.Module) -> tuple[int, int]:
     return dense, sum(grad.values().nbytes + grad.indices().nbytes for grad in rows)
 
 
-def most_machines(seconds: float, dense: int, sparse: int, bytes_a_second: float) -> int:
-    """An estimate of how many machines, joined in a ring, can exchange in less time than they compute."""
-
-    def exchange_seconds(count: int) -> float:
-        messages, sent = (3 if sparse else 2) * (count - 1), (count - 1) * (2 * dense / count + sparse)
-        return messages * LATENCY + sent / bytes_a_second
-
-    return next(count for count in itertools.count(1) if exchange_seconds(count + 1) > seconds)
-
-
 def measure(rounds: int) -> None:
     distributed.init_process_group()
     first = distributed.get_rank() == 0
     minitorch.manual_seed(distributed.get_rank())
     if first:
-        print(f"{'':26}1 rank, ms  2 apart, ms  2 ranks, ms  speed-up  kB a step  machines at 1, 10 Gbit/s (estimate)")
+        print(f"{'':26}1 rank, ms  2 apart, ms  2 ranks, ms  speed-up  kB a step")
     for name, model, inputs in workloads():
         replica, optimizer = nn.parallel.DistributedDataParallel(model), optim.Adagrad(model.parameters())
         one_rank, unjoined, two_ranks = [], [], []
@@ -84,9 +72,8 @@ def measure(rounds: int) -> None:
         if first:
             alone, apart, together = map(statistics.median, (one_rank, unjoined, two_ranks))
             sent = gradient_bytes(model)
-            slow, fast = (most_machines(alone, *sent, gigabits * 1e9 / 8) for gigabits in (1, 10))
             timings = f"{alone * 1e3:10.2f}{apart * 1e3:13.2f}{together * 1e3:13.2f}{2 * alone / together:10.2f}"
-            print(f"{name:26}{timings}{sum(sent) / 1e3:11,.0f}{slow:15}{fast:5}")
+            print(f"{name:26}{timings}{sum(sent) / 1e3:11,.0f}")
 
 
 def main() -> None:

@@ -27,10 +27,22 @@ def save(
     pickle_protocol: int = 2,
     _use_new_zipfile_serialization: bool = True,
 ) -> None:
-    """Write `obj`, usually a dict of tensors and plain values, to a path or a binary file, in PyTorch's format.
+    """Write `obj` to a file, in PyTorch's format.
 
     A path is replaced in one step: if saving fails or is killed, the previous file stays whole. The same object
     always gives the same bytes. Tensors keep their shared memory and `requires_grad`, but not `.grad` or history.
+
+    Args:
+        obj: Usually a dict of tensors and plain values, such as a model's `state_dict()`.
+        f: A path, or a binary file that is open for writing.
+        pickle_module: Leave it as `pickle`.
+        pickle_protocol: The version of pickle's format, at least 2.
+        _use_new_zipfile_serialization: Leave it True: the layout of PyTorch before 1.6 is read, but not written.
+
+    Example:
+        >>> torch.save({"epoch": 3, "model": nn.Linear(3, 2).state_dict()}, "checkpoint.pt")
+        >>> list(torch.load("checkpoint.pt")["model"])
+        ['weight', 'bias']
     """
     _check_file(f, "write", "wb")
     _check_pickle_module(pickle_module)
@@ -58,14 +70,23 @@ def load(
     mmap: bool | None = None,
     **pickle_load_args: Any,
 ) -> Any:
-    """Read what `minitorch.save` or `torch.save` wrote, from a path or a binary file.
+    """Read what `minitorch.save` or `torch.save` wrote. A file that cannot be loaded raises a `CheckpointError`.
 
-    Tensors return to the devices that they were saved from, unless `map_location` gives a device, a dict from old
-    devices to new, or a function `(storage, old_device)` that returns the storage, a flat tensor, where it wants it.
+    Args:
+        f: A path, or a binary file that is open for reading.
+        map_location: Where the tensors go: by default, to the devices that they were saved from. A device, a dict
+            from old devices to new, or a function `(storage, old_device)` that returns the storage, a flat tensor,
+            where it wants it.
+        pickle_module: Leave it out.
+        weights_only: By default only tensors, plain values and the `safe_globals` are loaded. False admits anything,
+            such as a whole model, and lets the file run any code.
+        mmap: If True, tensors use the file's pages until they are written. It needs a path.
+        pickle_load_args: Options for the unpickler, such as `encoding`.
 
-    Only tensors, plain values and the `safe_globals` are loaded. `weights_only=False` admits anything, such as a
-    whole model, and lets the file run any code. With `mmap`, tensors use the file's pages until they are written.
-    A file that cannot be loaded raises a `CheckpointError`.
+    Example:
+        >>> torch.save({"weight": torch.ones(2)}, "weights.pt")
+        >>> torch.load("weights.pt", map_location="cpu")
+        {'weight': tensor([1., 1.])}
     """
     _check_file(f, "read", "rb")
     _check_pickle_module(pickle_module or pickle)

@@ -46,7 +46,7 @@ _PREFIXES = {
 STORAGE_TYPES = {kind: StorageType(kind) for kind in _PREFIXES}
 
 WRITTEN: dict[str, object] = {
-    **{f"torch.{kind._name}": kind for kind in _PREFIXES},
+    **{f"torch.{kind._name}": kind for kind in (*_PREFIXES, dtypes.uint16)},
     **{f"torch.{prefix}Storage": STORAGE_TYPES[kind] for kind, prefix in _PREFIXES.items()},
     "torch.Size": Size,
     "torch.Tensor": Tensor,
@@ -55,6 +55,7 @@ WRITTEN: dict[str, object] = {
     "torch._C.Generator": Generator,
     "torch.nn.parameter.Parameter": Parameter,
     "torch._utils._rebuild_tensor_v2": rebuild.dense,
+    "torch._utils._rebuild_tensor_v3": rebuild.dense_from_bytes,
     "torch._utils._rebuild_parameter": rebuild.parameter,
     "torch._utils._rebuild_parameter_with_state": rebuild.parameter_with_attributes,
     "torch._utils._rebuild_qtensor": rebuild.quantized,
@@ -72,7 +73,6 @@ READ: dict[str, object] = {
     **{f"torch.cuda.{prefix}Storage": STORAGE_TYPES[kind] for kind, prefix in _PREFIXES.items()},
     "torch.storage.UntypedStorage": STORAGE_TYPES[dtypes.uint8],
     "torch._utils._rebuild_tensor": rebuild.dense,
-    "torch._utils._rebuild_tensor_v3": rebuild.dense_from_bytes,
 }
 """What `load` understands, which includes spellings that only PyTorch writes."""
 

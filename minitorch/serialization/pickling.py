@@ -78,8 +78,10 @@ class Pickler(pickle._Pickler):
         if type(obj) is not Storage:
             return None
         array = obj.arrays[0]
-        kind = STORAGE_TYPES[dtypes.from_storage(array.dtype)]
-        return "storage", kind, obj.key, str(devices.device_of(array)), _Blank(obj.numel)
+        kind, place = STORAGE_TYPES.get(dtypes.from_storage(array.dtype)), str(devices.device_of(array))
+        if kind is None:  # PyTorch's newer dtypes have no storage class, and are kept as bytes
+            return "storage", STORAGE_TYPES[dtypes.uint8], obj.key, place, _Blank(lambda: obj.numel() * array.itemsize)
+        return "storage", kind, obj.key, place, _Blank(obj.numel)
 
     def reducer_override(self, obj: Any) -> Any:
         """The call that will make `obj` again, wherever Python's own choice would not do."""
@@ -126,4 +128,6 @@ class Pickler(pickle._Pickler):
         if tensor.is_quantized:
             grid = (per_tensor_affine, tensor.q_scale(), tensor.q_zero_point())
             return rebuild.quantized, (*view, grid, False, OrderedDict())
+        if tensor.dtype not in STORAGE_TYPES:
+            return rebuild.dense_from_bytes, (*view, False, OrderedDict(), tensor.dtype)
         return rebuild.dense, (*view, tensor.requires_grad, OrderedDict())

@@ -23,6 +23,7 @@ _DTYPES = {
     "U8": dtypes.uint8,
     "I8": dtypes.int8,
     "I16": dtypes.int16,
+    "U16": dtypes.uint16,
     "I32": dtypes.int32,
     "I64": dtypes.int64,
     "F16": dtypes.float16,

@@ -10,6 +10,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
+from minitorch.backend.caching import remembered
 from minitorch.backend.devices import move
 from minitorch.core.basics import constant, named
 from minitorch.kernels.conv.im2col import Window
@@ -37,7 +38,7 @@ _Boxes = tuple[Sequence[Resampling], Array]
 """The matrix that sums along each dimension, and the number of elements that count in each window."""
 
 
-@functools.lru_cache(32)
+@remembered(32, when=lambda window, _: math.prod(window.counts) <= 2**16 and max(window.lengths) <= 2**12)
 def _sliding_boxes(window: Window, count_include_pad: bool) -> _Boxes:
     sums, sizes = [], []
     for axis, (length, padding) in enumerate(zip(window.lengths, window.padding)):
@@ -47,7 +48,7 @@ def _sliding_boxes(window: Window, count_include_pad: bool) -> _Boxes:
     return sums, functools.reduce(np.multiply.outer, sizes)
 
 
-@functools.lru_cache(32)
+@remembered(32, when=lambda lengths, counts: math.prod(counts) <= 2**16 and max(lengths) <= 2**12)
 def _adaptive_boxes(lengths: Shape, counts: Shape) -> _Boxes:
     sums, sizes = [], []
     for length, (starts, ends) in zip(lengths, map(adaptive_bounds, lengths, counts)):

@@ -11,6 +11,7 @@ import numpy as np
 
 from minitorch._tensor import Tensor
 from minitorch.backend.arrays import Array, Shape
+from minitorch.backend.caching import remembered
 from minitorch.backend.devices import device, move
 from minitorch.core.primitive import Primitive, Trait
 from minitorch.kernels.conv import pooling as kernels
@@ -73,7 +74,7 @@ def _table(positions: Sequence[Array], lengths: Shape, place: device) -> Array:
     return move(table, place)
 
 
-@functools.lru_cache(32)
+@remembered(32, when=lambda window, place: math.prod((*window.size, *window.counts)) <= 2**19)
 def _sliding_table(window: Window, place: device) -> Array:
     """A tap that falls on the padding reads the nearest real tap of its window again."""
     positions = []
@@ -86,7 +87,7 @@ def _sliding_table(window: Window, place: device) -> Array:
     return _table(positions, window.lengths, place)
 
 
-@functools.lru_cache(32)
+@remembered(32, when=lambda lengths, counts, place: math.prod(map(max, lengths, counts)) <= 2**17)
 def _adaptive_table(lengths: Shape, counts: Shape, place: device) -> Array:
     positions = []
     for starts, ends in map(adaptive_bounds, lengths, counts):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from minitorch._tensor import Tensor
 from minitorch.backend import pool
 from minitorch.backend.arrays import Array
+from minitorch.backend.caching import remembered
 from minitorch.core.basics import named
 from minitorch.core.primitive import Primitive
 from minitorch.kernels.conv.resampling import Resampling
@@ -71,7 +71,7 @@ def copied_from(mode: str, positions: Array, length: Array | int, before: int, a
     return sources
 
 
-@functools.lru_cache(64)
+@remembered(64, when=lambda mode, length, before, after: length + before + after <= 2**14)
 def _copies(mode: str, length: int, before: int, after: int) -> Resampling:
     """Where along a dimension each element of the result comes from."""
     if max(before, after) > (most := reach(mode, length)):

@@ -14,9 +14,9 @@ IMPORTED = {"torch": minitorch, "nn": nn, "F": nn.functional, "optim": optim}
 
 MOST_USED = {
     "torch": """
-        FloatTensor LongTensor Tensor arange cat cuda.is_available device empty exp from_numpy linspace log
+        FloatTensor LongTensor Tensor arange cat cuda.is_available device empty exp from_numpy linspace load log
         manual_seed matmul max mean multinomial nn nn.functional no_grad ones ones_like optim rand randint randn
-        sigmoid stack sum tanh tensor utils.data.DataLoader utils.data.Dataset zeros
+        save sigmoid stack sum tanh tensor utils.data.DataLoader utils.data.Dataset zeros
     """,
     "torch.Tensor": """
         T argmax backward clone contiguous cpu cuda data detach device dtype exp fill_ flatten float grad item long

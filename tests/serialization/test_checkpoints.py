@@ -379,10 +379,20 @@ def test_pytorchs_functions_become_ours(torch):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+def test_uint16_goes_both_ways(torch):
+    for writer, reader in ((minitorch, torch), (torch, minitorch), (minitorch, minitorch)):
+        whole = writer.tensor([1, 2, 60000, 4], dtype=writer.uint16)
+        found = reader.load(io.BytesIO(saved([whole, whole[2:]], writer)))
+        assert [(x.dtype, x.tolist()) for x in found] == [
+            (reader.uint16, [1, 2, 60000, 4]),
+            (reader.uint16, [60000, 4]),
+        ]
+
+
 def test_what_only_pytorch_has_is_named(torch):
     hooked = torch.nn.ReLU()
     hooked.register_forward_hook(print)
-    cases = {"uint16": torch.ones(2).to(torch.uint16), "sparse_csr": torch.eye(2).to_sparse_csr(), "hooks": hooked}
+    cases = {"uint32": torch.ones(2).to(torch.uint32), "sparse_csr": torch.eye(2).to_sparse_csr(), "hooks": hooked}
     for name, obj in cases.items():
         with pytest.raises(UnsupportedCheckpointError, match=name):
             loaded(saved(obj, torch), weights_only=False)

@@ -12,6 +12,7 @@ from ...backend import dtypes, formats, spelling
 from ...backend.arrays import Array, Shape, strided
 from ...backend.data import adopt, to_array
 from ...backend.devices import CPU, DeviceLike, cupy, device_of, move, resolve, working_on
+from ...backend.errors import allocating
 from ...backend.promotion import scalar_dtype
 from ...core import basics
 from ...core.mode import read
@@ -296,6 +297,7 @@ def full(size: Sequence[int], fill_value: Tensor | Number | str, **options: Unpa
     return finished(_filled(shape_from((), size), fill_value, storage, options), options)
 
 
+@allocating("eye()")
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
     """A matrix of `n` rows and `m` columns, square by default, with ones on its diagonal and zeros elsewhere."""
     rows, columns = shape_from((integer(n, "n"), integer(n if m is None else m, "m")))

@@ -12,6 +12,7 @@ from ...backend import dtypes
 from ...backend.arrays import QUIET, Array
 from ...backend.data import converted
 from ...backend.devices import resolve, working_on
+from ...backend.errors import allocating
 from ..checks import integer
 from ..operands import common_dtype
 from .factories import Options, made, storage_of
@@ -50,6 +51,7 @@ def _stepped(
         return values if values.dtype == storage else converted(values, storage)
 
 
+@allocating("arange()")
 def arange(
     start: Tensor | float = 0, end: Tensor | float | None = None, step: Tensor | float = 1, **options: Unpack[Options]
 ) -> Tensor:
@@ -106,6 +108,7 @@ def _spaced(function: str, start: Any, end: Any, steps: int, options: Options) -
     return QUIET.copy().run(points), storage
 
 
+@allocating("linspace()")
 def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced numbers from `start` to `end`, both included.
 
@@ -127,6 +130,7 @@ def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **optio
     return made(converted(points, storage), options)
 
 
+@allocating("logspace()")
 def logspace(
     start: Tensor | complex, end: Tensor | complex, steps: int, base: float = 10.0, **options: Unpack[Options]
 ) -> Tensor:

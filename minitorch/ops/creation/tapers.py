@@ -13,6 +13,7 @@ import numpy as np
 from ...backend import dtypes
 from ...backend.arrays import Array
 from ...backend.data import converted
+from ...backend.errors import allocating
 from ..checks import integer
 from .factories import Options, made
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["bartlett_window", "blackman_window", "hamming_window", "hann_window", "kaiser_window"]
 
 
+@allocating("A window function")
 def sampled(shape: Callable[[Array], Array], length: int, periodic: bool, options: Options) -> Tensor:
     """`shape` at evenly spaced points from -1 to 1."""
     kind = dtypes.as_dtype(options.get("dtype") or dtypes.get_default_dtype())

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...backend import dtypes
 from ...backend.arrays import Array, Shape, coordinates, filled, strided
+from ...backend.errors import allocating
 from ...core import basics
 from ...core.basics import named
 from ...core.mutation import write
@@ -166,6 +167,7 @@ tril_ = in_place(tril)
 triu_ = in_place(triu)
 
 
+@allocating("Listing a triangle's positions")
 def _triangle_positions(row: int, col: int, offset: int, lower: bool, options: Options) -> Tensor:
     shape = integer(row, "row"), integer(col, "col")
     if min(shape) < 0:
