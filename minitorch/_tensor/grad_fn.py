@@ -102,7 +102,7 @@ def _saved_value(node: Node, place: int) -> object:
                 (value,) = node.as_tensors([place], [values[vjp.reads.index(place)]])
             leaf = node.parents[place] if place >= 0 else None
             owner = leaf.holder() if isinstance(leaf, Leaf) and leaf.holder else None
-            return owner if owner is not None and owner._array is value._array else value
+            return owner if owner is not None and owner._writes is value._writes else value
     return None
 
 

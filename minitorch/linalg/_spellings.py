@@ -45,6 +45,8 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
 @op
 def vander(x: Tensor, *, N: int | None = None) -> Tensor:
     """The Vandermonde matrix of each vector: the columns `1, x, x², ...`, of which there are `N` or else `len(x)`."""
+    if x._array.dtype.kind == "b" or (x.is_floating_point() and x.dtype.itemsize < 4):
+        raise RuntimeError(f"linalg.vander() needs integers or full-size floats, but got {x.dtype}. Use .float().")
     x = x if x.ndim else x.unsqueeze(0)
     if (count := x.shape[-1] if N is None else N) < 2:
         raise RuntimeError(f"linalg.vander() needs N of at least 2, but got {count}.")

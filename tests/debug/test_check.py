@@ -108,5 +108,6 @@ def test_pytorch_agrees_about_what_is_portable(torch, side):
 def test_the_public_names_are_themselves_again_afterwards():
     before = minitorch.flip, minitorch.Tensor.view, dict(vars(minitorch.Tensor))
     with debug.check():
-        assert minitorch.flip is not before[0]
+        assert minitorch.flip is not before[0] and minitorch.Tensor.view is before[1]
+        assert minitorch.add(rows := minitorch.ragged.constant([[1], [2, 3]]), rows).mul(2).sum().item() == 24
     assert (minitorch.flip, minitorch.Tensor.view, dict(vars(minitorch.Tensor))) == before

@@ -14,7 +14,8 @@ from .test_architecture import sources
 
 # The core is the seam, and interpreters stand beside it. The rest of these make nodes of their own.
 BESIDE_THE_SEAM = (
-    "core.", "transforms.", "debug.", "autograd.evidence", "autograd.function", "utils.checkpoint", "_tensor.copying",
+    "core.", "transforms.", "debug.", "autograd.evidence", "autograd.function", "autograd.graph", "utils.checkpoint",
+    "_tensor.copying",
 )  # fmt: skip
 RAW = {"wrap", "unwrap", "unwrap_each", "writable"}
 METADATA = {"shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides", "flags"}

@@ -174,7 +174,7 @@ ROWS = [
 ]
 ROWS += [
     Row("alias_copy", "ab", named=False),
-    Row("as_strided_copy", "bc", lambda t, x: t.as_strided_copy(x.contiguous(), (2, 3), (1, 2)), named=False),
+    Row("as_strided_copy", "bc", lambda t, x: t.as_strided_copy(x.contiguous().clone(), (2, 3), (1, 2)), named=False),
     Row("diagonal_copy", "bc", named=False),
     Row("expand_copy", "1b", lambda t, x: t.expand_copy(x, (2, 3)), named=False),
     Row("narrow_copy", "bc", lambda t, x: t.narrow_copy(x, 1, 1, 2), named=False),

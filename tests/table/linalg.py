@@ -123,6 +123,6 @@ ROWS = [
 ROWS += [
     Row("lu", "abd", lambda t, x: t.lu(x, get_infos=True), named=False),
     Row("lu_solve", "cb,cc", lambda t, b, x: t.lu_solve(b, *t.linalg.lu_factor(x)), named=False),
-    Row("vander", "c", lambda t, x: t.vander(x.detach(), 3)),
+    Row("vander", "c", lambda t, x: t.vander((x > 0) * 2, 3)),
     Row("linalg.vander", "ac", lambda t, x: t.linalg.vander(x, N=3), named=False),
 ]

@@ -351,10 +351,10 @@ SLICE_BY_SLICE = """
     storage_view strided sum_runs surroundings take_distinct unstride update_running weighted_bag_sums whole_memory
 """
 TRANSPOSED = """
-    amax amin assemble cholesky cofactors complex constant_pad cumprod det eig eigh eigvalsh eliminate extreme_at
-    find_ties inv log_softmax logcumsumexp logsumexp max_pool max_runs median min_runs noise norm pad_runs pinv prod
-    qr sgn shifted slogdet slope softmax softmax_gradient softmax_runs solve solve_triangular standard_gamma std svd
-    svdvals var
+    amax amin assemble cholesky cholesky_solve cofactors complex constant_pad cumprod det eig eigh eigvalsh eliminate
+    extreme_at find_ties inv log_softmax logcumsumexp logsumexp max_pool max_runs median min_runs noise norm pad_runs
+    pinv prod qr sgn shifted slogdet slope softmax softmax_gradient softmax_runs solve solve_triangular standard_gamma
+    std surroundings svd svdvals var
 """
 
 

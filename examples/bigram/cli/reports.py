@@ -56,7 +56,9 @@ class MultiLabelReport:
         }
 
     def __str__(self) -> str:
-        return self._text([], [f"macro-F1 {self.macro_f1:.4f}", f"micro-F1 {self.micro_f1:.4f}"])
+        return self._text(
+            [], [f"examples {self.examples}", f"macro-F1 {self.macro_f1:.4f}", f"micro-F1 {self.micro_f1:.4f}"]
+        )
 
     def _text(self, middle: list[str], figures: list[str]) -> str:
         names = {label: printable(label) for label in self.classes}
@@ -70,7 +72,7 @@ class MultiLabelReport:
         if self.unseen:
             lines += ["", "labels unseen in training, counted as wrong"]
             lines += [f"{count:7}  {names[label]}" for label, count in self.unseen.items()]
-        return "\n".join([*lines, "", f"examples {self.examples}", *figures])
+        return "\n".join([*lines, "", *figures])
 
 
 class Report(MultiLabelReport):
@@ -99,8 +101,8 @@ class Report(MultiLabelReport):
 
     def __str__(self) -> str:
         mistakes = [f"{n:7}  {printable(true)} -> {printable(guess)}" for true, guess, n in self.confusions()[:_PAIRS]]
-        figures = {"calibration-error": self.calibration_error, "macro-f1": self.macro_f1, "accuracy": self.accuracy}
+        figures = [f"calibration-error {self.calibration_error:.4f}", f"examples {self.examples}"]
         return self._text(
             ["", "most confused (true -> predicted)", *mistakes] if mistakes else [],
-            [f"{name} {figure:.4f}" for name, figure in figures.items()],
+            [*figures, f"macro-f1 {self.macro_f1:.4f}", f"accuracy {self.accuracy:.4f}"],
         )

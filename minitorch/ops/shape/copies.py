@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
+from ...backend.formats import contiguous_format
 from ...backend.nests import map_leaves
-from ...core import basics
 from . import diagonals, join, reshaping, windows
 
 __all__ = [
@@ -22,7 +22,7 @@ R = TypeVar("R")
 
 def _copying(view: Callable[P, R]) -> Callable[P, R]:
     def form(*args: P.args, **options: P.kwargs) -> R:
-        return cast("R", map_leaves(lambda part: basics.copy(part, "C"), view(*args, **options)))
+        return cast("R", map_leaves(lambda part: part.clone(memory_format=contiguous_format), view(*args, **options)))
 
     form.__name__ = form.__qualname__ = f"{view.__name__}_copy"
     form.__doc__ = f"`{view.__name__}`, as a contiguous copy."

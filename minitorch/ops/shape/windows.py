@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backend import formats
 from ...backend.arrays import Array, Shape, add_at, strided
-from ...backend.formats import address, in_memory_order, is_dense
+from ...backend.formats import element_strides, in_memory_order, is_dense, offset_in_owner
 from ...core.mutation import become
 from ...core.primitive import Primitive, Trait
 from ..api import op
@@ -100,37 +100,36 @@ def as_strided(input: Tensor, size: Sequence[int], stride: Sequence[int], storag
     It starts `storage_offset` elements into the memory, by default where `input` does.
     """
     shape, steps = integers((size,), "size"), integers((stride,), "stride")
-    memory = _memory(_owner(input))
-    offset = (address(input._array) - address(memory._array)) // input._array.itemsize
-    offset = offset if storage_offset is None else integer(storage_offset, "storage_offset")
+    owner, start = _owner(input), offset_in_owner(input._array)
+    offset = start if storage_offset is None else integer(storage_offset, "storage_offset")
     if len(shape) != len(steps) or min((*shape, *steps, offset)) < 0:
         raise RuntimeError(
             f"as_strided() needs a stride for each size, and nothing negative: {shape}, {steps}, {offset}."
         )
-    last = offset + sum([(length - 1) * step for length, step in zip(shape, steps)])
-    if all(shape) and last >= len(memory):
+    last = offset + sum([(length - 1) * step for length, step in zip(shape, steps)]) if all(shape) else offset - 1
+    first, count = offset_in_owner(owner._array), owner._array.size
+    if is_dense(owner._array) and first <= offset and last < first + count:
+        flat = _reshape(_permute(owner, tuple(in_memory_order(owner._array.strides))), (count,))
+        return _restride(flat, shape, steps, offset - first)
+    memory = _surroundings(owner, element_strides(owner._array), first)  # a detached view lies in more than its own
+    if last >= len(memory):
         raise RuntimeError(f"as_strided() would reach element {last} of memory that holds {len(memory)}.")
     return _restride(memory, shape, steps, offset)
+
+
+def _whole_memory(x: Array, steps: Shape, offset: int) -> Array:
+    if not is_dense(whole := formats.owner(x)):
+        raise RuntimeError("as_strided() cannot reach memory that has gaps. Call .contiguous() first.")
+    return whole.ravel("K").view(x.dtype)
 
 
 # The gradient of what lies around the tensor has nowhere to go.
 _surroundings = Primitive(
     "surroundings",
-    lambda x, steps, offset: formats.owner(x).ravel("K").view(x.dtype),
+    _whole_memory,
     Trait.ALIAS,
     x=lambda grad, steps, offset, x_shape: _restride(grad.reshape(-1), x_shape, steps, offset),
 )
-
-
-def _memory(owner: Tensor) -> Tensor:
-    """All the memory that `owner` lies in, as a vector. A detached view lies in more than its own elements."""
-    array = owner._array
-    whole = formats.owner(array)
-    if whole.nbytes > array.nbytes and whole.dtype == array.dtype and is_dense(whole) and array.size:
-        return _surroundings(owner, owner.stride(), owner.storage_offset())
-    if not is_dense(array):
-        raise RuntimeError("as_strided() cannot reach memory that has gaps. Call .contiguous() first.")
-    return _reshape(_permute(owner, tuple(in_memory_order(array.strides))), (array.size,))
 
 
 def _owner(input: Tensor) -> Tensor:
