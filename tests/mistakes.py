@@ -189,7 +189,24 @@ chances = line(x).softmax(1)  # !
 F.binary_cross_entropy(chances.squeeze(1), (y > 0).float())
 ---
 F.cross_entropy(line(x), labels * 0)  # !
+---
+chances = net(x).softmax(0)  # !
+-chances[torch.arange(6), labels].log().mean()
+---
+logs = net(x).log_softmax(0)  # !
+-(F.one_hot(labels) * logs).sum(1).mean()
+---
+chances = line(x).softmax(0)  # !
+F.binary_cross_entropy(chances, torch.ones(6, 1))
+---
+F.cross_entropy(line(x), torch.ones(6, 1))  # !
+---
+F.cross_entropy(line(x).squeeze(), torch.ones(6))  # !
 ===
+F.nll_loss((x @ x.t()).log_softmax(0), torch.arange(6)), F.cross_entropy(line(x[:1]), labels[:1])
+F.cross_entropy(line(x).squeeze(), y.softmax(0)), -(line(x).log_softmax(0)[0]).sum()
+-(net(x).softmax(0) * net(x).log_softmax(0)).sum()
+---
 F.nll_loss(F.log_softmax(x @ x.t(), 0).t(), torch.arange(6)), F.nll_loss(F.log_softmax(net(x[0]), 0), labels[0])
 F.mse_loss((line(x).softmax(0) * x).sum(0), x[0]), F.mse_loss(line(x).softmax(1) * x, x)
 F.kl_div(net(x).log_softmax(0), net(x).softmax(0), reduction="sum")
@@ -234,7 +251,12 @@ right = (line(x) > 0) == (y > 0)  # !
 right.float().mean()
 ---
 (net(x).argmax(1, keepdim=True) == labels).sum().item()  # !
+---
+(net(x).argmax(1) == labels.view(-1, 1)).float().mean()  # !
 ===
+column = labels.unsqueeze(1)
+(column == labels.flip(0)).float().sum()
+---
 (labels[:, None] == labels).float().mean(), (labels[:, None] == torch.arange(6)).sum()
 (net(x).argmax(1) == labels).float().mean(), (net(x).topk(2).indices == labels[:, None]).sum()
 ---
@@ -298,7 +320,17 @@ for _ in range(3):
     opt.zero_grad()
     F.cross_entropy(noisy(x), labels).backward()  # !
     opt.step()
+---
+model = model_of(lambda self, x: F.dropout(self.a(x), 0.5, self.training), a=net)
+model(x)
+for _ in range(3):
+    opt.zero_grad()
+    F.cross_entropy(model.eval()(x), labels).backward()  # !
+    opt.step()
 ===
+noisy[0].requires_grad_(False)
+train(noisy.eval())
+---
 train(normed.eval())
 noisy.eval()(x)
 train(noisy.train())
@@ -443,6 +475,12 @@ nn.NLLLoss()(net(x), labels)  # !
 F.kl_div(net(x).softmax(1), noisy.eval()(x).softmax(1), reduction="batchmean")  # !
 ---
 F.kl_div(net(x), net(x).log_softmax(1), reduction="batchmean", log_target=True)  # !
+---
+F.cross_entropy(nn.Conv2d(1, 3, 1)(x.view(2, 1, 3, 4)).sigmoid(), torch.zeros(2, 3, 4).long())  # !
+---
+F.nll_loss(F.dropout(x @ net.weight.t() + net.bias, 0.1), labels)  # !
+---
+F.log_softmax(net(x).sigmoid(), 1)  # !
 ===
 F.binary_cross_entropy(line(x).sigmoid(), torch.ones(6, 1))
 F.binary_cross_entropy_with_logits(line(x), line(x).sigmoid().detach())
@@ -464,7 +502,14 @@ for _ in range(3):
     net.zero_grad(False)
     ((line(x)[:, 0] - y) ** 2).mean().backward()  # !
     opt.step
+---
+for _ in range(3):
+    ((line(x)[:, 0] - y) ** 2).sum().backward()  # !
 ===
+noisy[2].register_full_backward_hook(lambda *args: None)
+for _ in range(3):
+    loss(noisy).backward()
+---
 for _ in range(4):
     loss().backward()
 opt.step()
@@ -510,6 +555,10 @@ first.mul_(2)  # !
 ---
 for row in net(x):
     row[:1] += 1  # !
+---
+F.avg_pool2d(nn.Conv2d(3, 4, 2)(torch.rand(2, 5, 5, 3).permute(0, 3, 1, 2)), 2).view(2, -1)  # !
+---
+x.new_full(3, 1.0)  # !
 ===
 import numpy as np
 y * y.numpy(), np.float32(2) * y, y == y.numpy(), y.numpy() / y, np.mean(y.numpy()), np.argmax(y), np.exp(y)

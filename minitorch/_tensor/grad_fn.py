@@ -100,9 +100,10 @@ def _saved_value(node: Node, place: int) -> object:
             node.check_unchanged([place])
             with GradMode(True):
                 (value,) = node.as_tensors([place], [values[vjp.reads.index(place)]])
-            leaf = node.parents[place] if place >= 0 else None
-            owner = leaf.holder() if isinstance(leaf, Leaf) and leaf.holder else None
-            return owner if owner is not None and owner._writes is value._writes else value
+            if not isinstance(leaf := node.parents[place] if place >= 0 else None, Leaf):
+                return value
+            owner = leaf.holder() if leaf.holder else None
+            return owner if owner is not None and owner._writes is value._writes else value.detach().requires_grad_()
     return None
 
 

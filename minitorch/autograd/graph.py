@@ -11,9 +11,10 @@ from ..backend.namespaces import publish
 from ..core.mode import Interpreter, mode
 from ..core.op_nodes import JointNode, OpNode, SavingNode
 from ..core.primitive import Primitive
-from ..core.state import is_tensor, tick
+from ..core.state import Version, is_tensor, tick, wrap
 from ..core.vjp import OUT, Vjp
 from .evidence import tensors_in
+from .function import _Saved
 from .grad_mode import no_grad
 
 __all__ = ["save_on_cpu", "saved_tensors_hooks"]
@@ -47,10 +48,14 @@ class saved_tensors_hooks(Interpreter):
                 tensor = args[place] if place >= 0 else result if place == OUT and node.shape is not None else None
                 if is_tensor(tensor) and place not in packed:
                     packed[place] = _Packed(self, tensor)
+                    if place == OUT:  # later writes are the hooks' concern
+                        node.output_versions = [Version()]
+                    else:
+                        node.versions[place] = Version()
             return _Values([packed.get(place, value) for place, value in zip(vjp.reads, values)])
 
         if ctx := getattr(node, "ctx", None):  # a custom Function
-            ctx._saved = [saved and _Packed(self, saved.tensor) for saved in ctx._saved]
+            ctx._saved = [saved and _PackedByFunction(self, saved) for saved in ctx._saved]
         elif isinstance(node, OpNode) and node.saved:
             node.saved = [(parent, vjp, values_for(vjp, values)) for parent, vjp, values in node.saved]
         elif isinstance(node, JointNode) and node.saved:
@@ -69,12 +74,25 @@ class _Packed:
         with no_grad():
             self.kept, self.unpack = hooks.pack_hook(tensor), hooks.unpack_hook
 
-    def restore(self, *whose: object) -> Tensor:
+    def restore(self) -> Tensor:
         with no_grad():
             tensor = self.unpack(self.kept)
         if not is_tensor(tensor):
             raise TypeError(f"unpack_hook must return a tensor, but returned {type(tensor).__name__}.")
         return tensor
+
+
+class _PackedByFunction:
+    """Takes the place of what a custom Function saved, and gives the unpacked tensor the same history."""
+
+    def __init__(self, hooks: saved_tensors_hooks, saved: _Saved) -> None:
+        self.packed = _Packed(hooks, saved.tensor)
+        self.history, self.owner, self.number = saved.tensor._node, saved.owner, saved.number
+
+    def restore(self, name: str, place: int) -> Tensor:
+        array, owner = self.packed.restore()._array, self.owner()
+        node = self.history if self.number is None or owner is None else owner.node_of_output(self.number, array)
+        return wrap(array, None, node)
 
 
 class _Values(Sequence[Any]):

@@ -121,7 +121,7 @@ def as_dtype(kind: object) -> dtype:
     builtin: dict[type, dtype] = {bool: bool_, int: int64, float: float64, complex: complex128, str: string}
     if isinstance(kind, type) and kind in builtin:
         return builtin[kind]
-    raise TypeError(f"dtype must be a minitorch dtype such as {spelling.prefix}float32, but got {kind!r}.")
+    raise TypeError(f"dtype must be a dtype such as {spelling.prefix}float32, but got {kind!r}.")
 
 
 def get_default_dtype() -> dtype:

@@ -36,14 +36,30 @@ def take_names() -> None:
     spelling.prefix = "torch."
     minitorch.__version__ = version.__version__
     _placeholders.add()
-    _move_tensor_classes()
+    sys.meta_path.insert(0, _ModuleReaders())
+    if not _ModuleReaders.names.isdisjoint(sys.modules):
+        _move_tensor_classes()
     _accept_tensor_state(minitorch.nn.Parameter)
     if sys.platform != "emscripten":  # a browser has no processes
         _pass_on_to_children()
 
 
+class _ModuleReaders:
+    """Notices the import of a library that tells whose array it has by the module of the array's class.
+
+    For all other programs, `Tensor.__module__` stays a way to tell that they run on minitorch.
+    """
+
+    names = frozenset({"autoray", "opt_einsum"})
+
+    def find_spec(self, name: str, *request: object) -> None:
+        if name in self.names:
+            _move_tensor_classes()
+
+
+@functools.cache
 def _move_tensor_classes() -> None:
-    """Libraries such as opt_einsum tell whose array they have by its class's module. Pickles keep the real one."""
+    """Give the tensor classes PyTorch's modules. Pickles keep the real ones."""
     modules = {minitorch.Tensor: "torch", minitorch.nn.Parameter: "torch.nn.parameter"}
     real = {kind: f"{kind.__module__}:{kind.__name__}" for kind in modules}
     for kind, module in modules.items():

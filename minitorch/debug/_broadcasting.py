@@ -31,22 +31,25 @@ class Broadcast(Watcher):
         self.made_columns: Marks[Line] = Marks()
         self.tables: Marks[tuple[int, Line]] = Marks()
         self.predictions: Marks[bool] = Marks()
+        self.from_models: Marks[bool] = Marks()  # predictions, and all that is computed from them
 
     def left(self, module: Module, outputs: Sequence[Tensor]) -> None:
         self.predictions.put(outputs, True)
+        self.from_models.put(outputs, True)
 
     def computed(self, operation: str, args: Sequence[object], results: Sequence[Tensor]) -> None:
         tensors, result = [arg for arg in args if isinstance(arg, Tensor)], results[0]
         shapes, shape = [tensor._array.shape for tensor in tensors], result._array.shape
         size = shape[0] if shape else 0
+        if self.from_models.among(tensors) or any(tensor._node is not None for tensor in tensors):
+            self.from_models.put(results, True)
         if size > 1 and shapes == [(size,)] and shape == (size, 1):
             self.made_columns.put(results, users_line())
         elif size > 1 and shapes == [(size,)] and shape == (size, size) and called_through(regression.__name__):
             self.complain(size, users_line())
         elif size > 1 and operation in ("Sub", "Mul", *_COMPARISONS) and sorted(shapes) == [(size,), (size, 1)]:
             row, column = sorted(tensors, key=lambda tensor: tensor.ndim)
-            is_scoring = result._node is not None or operation in _COMPARISONS or self.predictions.among(tensors)
-            if is_scoring and not self.is_intended(row, column):
+            if self.is_accuracy(row, column) if operation in _COMPARISONS else self.is_loss(row, column, result):
                 self.tables.put(results, (size, users_line()))
         elif tables := self.tables.among(tensors):
             size, line = tables[0]
@@ -55,6 +58,18 @@ class Broadcast(Watcher):
                 self.complain(size, line)
             elif operation in _TOTALS | _ARITHMETIC and not meets_a_table:
                 self.tables.put(results, (size, line))
+
+    def is_accuracy(self, row: Tensor, column: Tensor) -> bool:
+        """Predictions against something else, or else a column that nobody made one on purpose."""
+        predictions = len(self.from_models.among([row, column]))
+        made = self.made_columns.get(column)
+        if predictions == 1:  # `predicted[:, None] == classes` makes a table on purpose
+            return not (self.from_models.get(column) and made == users_line())
+        return not predictions and made is None and row._writes is not column._writes
+
+    def is_loss(self, row: Tensor, column: Tensor, result: Tensor) -> bool:
+        is_scoring = result._node is not None or bool(self.predictions.among([row, column]))
+        return is_scoring and not self.is_intended(row, column)
 
     def is_intended(self, row: Tensor, column: Tensor) -> bool:
         if isinstance(row, Parameter) or row._writes is column._writes:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import operator
 import sys
 from collections.abc import Callable, Iterator
 from types import MethodType, ModuleType
@@ -40,7 +41,7 @@ class Call(NamedTuple):
 _FUNCTIONS = {*TUPLES, *SPLITS, *PAIRWISE}
 _METHODS = {
     *REDUCTIONS, *SPLITS, *REFLECTED, *ORDERINGS, *OPERATORS, *PAIRWISE, "__iter__", "add_", "contiguous", "div_",
-    "mul_", "sub_", "view",
+    "mul_", "new_full", "sub_", "view",
 }  # fmt: skip
 _listeners: list[Callable[[Call, object], None]] = []
 _undoing = contextlib.ExitStack()
@@ -71,17 +72,31 @@ def _caller() -> str:
     return str(sys._getframe(2).f_globals.get("__name__"))
 
 
-@functools.cache
-def _reporting(function: Callable[..., Any], name: str, is_method: bool) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
-        result, caller = function(*args, **kwargs), _caller()
-        result = tuple(result) if name == "__iter__" else result
-        for listener in () if is_ours(caller) else _listeners:
-            listener(Call(name, is_method, args, kwargs, caller), result)
-        return iter(result) if name == "__iter__" else result
+class _Reporting:
+    """Stands for a function, which it equals and is pickled as."""
 
-    return wrapper
+    def __init__(self, function: Callable[..., Any], name: str, is_method: bool) -> None:
+        self.function, self.name, self.is_method = function, name, is_method
+        functools.update_wrapper(self, function)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        result, caller = self.function(*args, **kwargs), _caller()
+        result = tuple(result) if self.name == "__iter__" else result
+        for listener in () if is_ours(caller) else _listeners:
+            listener(Call(self.name, self.is_method, args, kwargs, caller), result)
+        return iter(result) if self.name == "__iter__" else result
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.function
+
+    def __hash__(self) -> int:
+        return hash(self.function)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return operator.getitem, ([self.function], 0)
+
+
+_reporting = functools.cache(_Reporting)
 
 
 class _Method:

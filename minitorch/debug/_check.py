@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ..autograd.evidence import computes, tensors_in, written_by
+from ..autograd.evidence import array_of, computes, tensors_in, written_by
+from ..backend.placeholders import Placeholder
 from ..core.graph import Gradient, InputGradients, Node
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
@@ -56,6 +57,11 @@ def check() -> Iterator[None]:
         listener.finish()
 
 
+def _have_values(values: Iterable[Gradient]) -> bool:
+    """Watchers read values, which meta tensors lack, and so do those that stand for a batch under `vmap`."""
+    return not any(isinstance(array_of(value), Placeholder) for value in values)
+
+
 class _Listener(Interpreter):
     """Turns primitives, and the hooks of modules and of optimizers, into the watchers' events."""
 
@@ -83,7 +89,7 @@ class _Listener(Interpreter):
         if primitive.name in ("detach", "get_data"):
             Marks.share(args[0], returned)
             return returned
-        for watcher in self.audience():
+        for watcher in self.audience() if _have_values((*tensors_in(args), *results)) else ():
             watcher.called(primitive, args, results)
             if accumulates:
                 watcher.accumulated(args[0])
@@ -95,7 +101,7 @@ class _Listener(Interpreter):
 
     def backward(self, node: Node, grad: Gradient, run: Callable[[], InputGradients]) -> InputGradients:
         gradients = run()
-        for watcher in self.audience():
+        for watcher in self.audience() if _have_values([grad, *(each for _, each in gradients)]) else ():
             watcher.differentiated(node, gradients)
         return gradients
 

@@ -150,28 +150,27 @@ class NeverTrainingMode(Watcher):
 
     def __init__(self, running: Sequence[Module]) -> None:
         super().__init__(running)
-        self.in_eval: weakref.WeakKeyDictionary[Module, Line | None] = weakref.WeakKeyDictionary()
-        self.updates: Counter[Line] = Counter()
+        self.last_run: weakref.WeakKeyDictionary[Module, Line | None] = weakref.WeakKeyDictionary()  # if in eval mode
+        self.trained_well: weakref.WeakSet[Module] = weakref.WeakSet()
+        self.updates: Counter[tuple[int, Line]] = Counter()  # in eval mode, for each model
 
     def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
-        if module.training and mode.recording:
-            if line := self.in_eval.get(module):
-                del self.updates[line]
-            self.in_eval[module] = None
-        elif mode.recording and len(self.running) == 1 and module not in self.in_eval:
-            layers = list(module.modules())
-            is_off = not any(layer.training for layer in layers) and any(map(_drops_out, layers))
-            self.in_eval[module] = users_line() if is_off else None
+        if mode.recording and len(self.running) == 1:
+            self.last_run[module] = None if any(layer.training for layer in module.modules()) else users_line()
 
     def stepped(self, optimizer: Optimizer) -> None:
         updated = {id(parameter) for parameter in parameters_of(optimizer) if parameter._grad is not None}
-        for model, line in self.in_eval.items():
-            first = next(model.parameters(), None)  # if that is frozen, only a head on top is being trained
-            if line is not None and id(first) in updated:
-                self.updates[line] += 1
+        for model, line in self.last_run.items():
+            if model in self.trained_well or updated.isdisjoint(map(id, _before_dropout(model))):
+                continue
+            if line is None:
+                self.trained_well.add(model)
+                self.updates = Counter({key: count for key, count in self.updates.items() if key[0] != id(model)})
+            else:
+                self.updates[id(model), line] += 1
 
     def finished(self) -> None:
-        for line, count in self.updates.items():
+        for (_, line), count in self.updates.items():
             if count > 1:
                 self.warn(
                     "This model was trained wholly in eval() mode, so its dropout never acted. "
@@ -180,7 +179,19 @@ class NeverTrainingMode(Watcher):
                 )
 
 
+def _before_dropout(model: Module) -> list[Tensor]:
+    """The parameters up to the model's last layer with dropout. If they are all frozen, only a head is trained."""
+    layers = list(model.modules())
+    last = max((place for place, layer in enumerate(layers) if _drops_out(layer)), default=-1)
+    if last < 0:
+        return []
+    found = [parameter for layer in layers[:last] for parameter in layer.parameters(recurse=False)]
+    return [*found, *layers[last].parameters()] or list(model.parameters())  # the dropout may come first
+
+
 def _drops_out(layer: Module) -> bool:
-    """Attention and recurrent layers keep their rate as `dropout`."""
-    rate = getattr(layer, "p" if "Dropout" in type(layer).__name__ else "dropout", 0)
+    """Attention and recurrent layers keep their rate as `dropout`. A `forward` may also call the function."""
+    rate = getattr(layer, "p" if "Dropout" in type(layer).__name__ else "dropout", None)
+    if rate is None:
+        return {"dropout", "training"} <= set(getattr(getattr(layer.forward, "__code__", None), "co_names", ()))
     return isinstance(rate, float) and rate > 0

@@ -173,12 +173,16 @@ class NoUpdate(Watcher):
         super().__init__(running)
         self.lines: dict[Line, _Passes] = {}
         self.sources: WeakKeyDictionary[Node, set[_Passes]] = WeakKeyDictionary()
+        self.has_hooks = False  # whether a module that ran has a backward hook
+
+    def entered(self, module: Module, inputs: Sequence[Tensor]) -> None:
+        self.has_hooks |= bool(module._backward_hooks or module._backward_pre_hooks)
 
     def differentiated(self, node: Node, gradients: InputGradients) -> None:
-        if any(word in node.title for word in ("Loss", "CrossEntropy", "Mean")):
+        if any(word in node.title for word in ("Loss", "CrossEntropy", "Log", "Mean", "Sub")):
             self.lines.setdefault(users_line(), _Passes())
         is_retained = node.holder is not None and not isinstance(node, Leaf)
-        is_watched = is_retained or any(each and each.hooks for each in (node, *node.parents))
+        is_watched = is_retained or self.has_hooks or any(each and each.hooks for each in (node, *node.parents))
         if is_watched and (passes := self.lines.get(users_line())):
             passes.have_a_use = True
 

@@ -12,7 +12,7 @@ from ..autograd.evidence import called_by, targets_of, tensors_in
 from ..backend.arrays import Array
 from ..backend.formats import in_memory_order
 from ..core.mode import mode
-from ..core.primitive import Primitive, Trait
+from ..core.primitive import Primitive
 from ..nn import Module
 from ..nn import functional as F
 from ._calls import OPERATORS, ORDERINGS, REDUCTIONS, REFLECTED, SPLITS, TUPLES, Call
@@ -48,18 +48,19 @@ class Portability(Watcher):
             self.layouts.drop(args[0])
         elif name == "view":
             self.viewed(args[0], result)
+        elif name == "new_full":
+            self.require_tuple(call, 1, "size")
         elif name in TUPLES and not call.is_method:
-            self.require_tuple(call)
+            self.require_tuple(call, *TUPLES[name])
         elif name in REDUCTIONS and call.caller.startswith("numpy."):
             self.complain("numpy", f"NumPy's {name}() cannot call. Write tensor.{name}(), or convert it with .numpy().")
         elif any(type(arg) is np.ndarray for arg in args) and (name not in OPERATORS or args[0].requires_grad):
             where = "on the left of" if name in REFLECTED else "compared with" if name in ORDERINGS else "beside"
             self.complain("array", f"takes no NumPy array {where} this tensor. Convert it with torch.from_numpy().")
 
-    def require_tuple(self, call: Call) -> None:
-        place, key = TUPLES[call.name]
+    def require_tuple(self, call: Call, place: int, key: str) -> None:
         given = call.kwargs.get(key, call.args[place] if place < len(call.args) else None)
-        if isinstance(given, int):
+        if isinstance(given, int | np.integer):
             self.complain(
                 call.name, f"needs a tuple for the {key} of {call.name}(). Write ({given}, ...) or [{given}]."
             )
@@ -99,7 +100,7 @@ class Portability(Watcher):
             in_layer = primitive.name != "standardize" or called_by(F.batch_norm, F.group_norm)
             if order != [0, 2, 3, 1] or not in_layer or (primitive.name == "cat" and not self.all_alike(args, order)):
                 return None
-        elif not (primitive.name in _KEEP_ANY_ORDER or (marked is not None and Trait.ELEMENTWISE in primitive.traits)):
+        elif not (primitive.name in _KEEP_ANY_ORDER or (marked is not None and primitive.keeps_layout)):
             return None
         return np.empty([shape[axis] for axis in order], np.uint8).transpose(np.argsort(order))
 

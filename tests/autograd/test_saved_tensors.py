@@ -72,3 +72,18 @@ def test_backward_uses_what_is_unpacked_and_the_original_is_freed():
     assert memory() is None and minitorch.autograd.grad(y.sum(), x)[0].tolist() == [20, 20]
     with saved_tensors_hooks(lambda x: 1, lambda x: x), pytest.raises(TypeError, match="must return a tensor"):
         (x * x).sum().backward()
+
+
+def test_a_custom_function_keeps_its_second_derivative():
+    x = minitorch.tensor(1.0, requires_grad=True)
+    with save_on_cpu():
+        y = Square.apply(x) * x
+    assert minitorch.autograd.grad(minitorch.autograd.grad(y, x, create_graph=True), x)[0] == 6
+
+
+def test_a_copy_is_safe_from_later_writes():
+    x = minitorch.ones(2, requires_grad=True)
+    with saved_tensors_hooks(lambda x: x.clone(), lambda x: x):
+        y = ((hidden := x * 3) * hidden).sum()
+    hidden.add_(1)
+    assert minitorch.autograd.grad(y, x)[0].tolist() == [18, 18]

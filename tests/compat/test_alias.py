@@ -167,11 +167,14 @@ def test_what_is_stored_under_the_alias_loads_without_it(python, tmp_path):
     source = """
         import pickle, torch
         things = [torch.ones(1), torch.nn.Parameter(torch.ones(1)), torch.nn.Linear(1, 1), torch.Size([1])]
+        print(torch.Tensor.__module__.partition(".")[0])
+        open("autoray.py", "w").close()
+        import sys; sys.path.insert(0, "."); import autoray
         print(type(things[0]).__module__, type(things[1]).__module__)
         open("plain", "wb").write(pickle.dumps(things))
         torch.save(things, "saved")
     """
-    assert printed(python(source)) == ["torch torch.nn.parameter"]
+    assert printed(python(source)) == ["minitorch", "torch torch.nn.parameter"]
     for things in (
         pickle.loads((tmp_path / "plain").read_bytes()),
         minitorch.load(tmp_path / "saved", weights_only=False),

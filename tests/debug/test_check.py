@@ -1,6 +1,7 @@
 """`debug.check` finds each mistake, lets correct code pass, and changes nothing."""
 
 import contextlib
+import pickle
 import textwrap
 import warnings
 import weakref
@@ -111,3 +112,12 @@ def test_the_public_names_are_themselves_again_afterwards():
         assert minitorch.flip is not before[0] and minitorch.Tensor.view is before[1]
         assert minitorch.add(rows := minitorch.ragged.constant([[1], [2, 3]]), rows).mul(2).sum().item() == 24
     assert (minitorch.flip, minitorch.Tensor.view, dict(vars(minitorch.Tensor))) == before
+
+
+def test_transforms_meta_tensors_and_pickles_work_under_check():
+    add = minitorch.add
+    with debug.check():
+        assert minitorch.func.jacrev(minitorch.sin)(minitorch.zeros(2)).tolist() == [[1, 0], [0, 1]]
+        assert minitorch.vmap(minitorch.func.grad(lambda x: (x**2).sum()))(minitorch.ones(2, 1)).tolist() == [[2], [2]]
+        nn.Linear(2, 3, device="meta")(minitorch.ones(2, 2, device="meta")).softmax(1).sum().backward()
+        assert pickle.loads(pickle.dumps(minitorch.add)) is add and {add: 1}[minitorch.add] == 1

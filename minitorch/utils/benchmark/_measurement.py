@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ...backend.spelling import qualified
+
 __all__ = ["Measurement", "TaskSpec", "select_unit"]
 
 _STEADY = 0.1  # the interquartile range, as a share of the median, below which times count as steady
@@ -120,7 +122,8 @@ class Measurement:
         )
         if self.has_warnings:
             lines.append(f"WARNING: The IQR is {self._spread():.1%} of the median. Is the machine busy?")
-        return "\n".join([object.__repr__(self), self.task_spec.summarize(), *(f"  {line}" for line in lines)])
+        title = f"<{qualified('utils.benchmark.utils.common.Measurement')} object at {id(self):#x}>"  # as in PyTorch
+        return "\n".join([title, self.task_spec.summarize(), *(f"  {line}" for line in lines)])
 
     def _quartiles(self) -> tuple[float, float]:
         low, high = np.percentile(self.times, [25, 75])
