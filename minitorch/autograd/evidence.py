@@ -76,7 +76,7 @@ def called_by(*functions: Callable[..., object]) -> bool:
 
 def tensors_in(nest: Nest) -> list[Tensor]:
     """The tensors among a nest's leaves."""
-    return list(filter(is_tensor, leaves(nest)))
+    return [nest] if is_tensor(nest) else list(filter(is_tensor, leaves(nest)))
 
 
 def computes(primitive: Primitive) -> bool:

@@ -7,11 +7,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ..autograd.evidence import array_of, computes, tensors_in, written_by
+from ..autograd.evidence import computes, tensors_in, written_by
 from ..backend.placeholders import Placeholder
 from ..core.graph import Gradient, InputGradients, Node
 from ..core.mode import Interpreter, mode
 from ..core.primitive import Primitive
+from ..core.state import unwrap
 from ..nn.modules.module import Module, register_module_forward_hook, register_module_forward_pre_hook
 from ..optim.optimizer import Optimizer, register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from ._broadcasting import Broadcast
@@ -59,7 +60,7 @@ def check() -> Iterator[None]:
 
 def _have_values(values: Iterable[Gradient]) -> bool:
     """Watchers read values, which meta tensors lack, and so do those that stand for a batch under `vmap`."""
-    return not any(isinstance(array_of(value), Placeholder) for value in values)
+    return not any(isinstance(unwrap(value), Placeholder) for value in values)
 
 
 class _Listener(Interpreter):
@@ -89,13 +90,16 @@ class _Listener(Interpreter):
         if primitive.name in ("detach", "get_data"):
             Marks.share(args[0], returned)
             return returned
-        for watcher in self.audience() if _have_values((*tensors_in(args), *results)) else ():
+        if not _have_values([*args, *results]):
+            return returned
+        written, is_computed = written_by(primitive, args), results and computes(primitive)
+        for watcher in self.audience():
             watcher.called(primitive, args, results)
             if accumulates:
                 watcher.accumulated(args[0])
-            for version in written_by(primitive, args):
+            for version in written:
                 watcher.written(version)
-            if results and computes(primitive):
+            if is_computed:
                 watcher.computed(primitive.title, args, results)
         return returned
 

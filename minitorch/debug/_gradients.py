@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 import zlib
 from collections import Counter
@@ -179,7 +180,7 @@ class NoUpdate(Watcher):
         self.has_hooks |= bool(module._backward_hooks or module._backward_pre_hooks)
 
     def differentiated(self, node: Node, gradients: InputGradients) -> None:
-        if any(word in node.title for word in ("Loss", "CrossEntropy", "Log", "Mean", "Sub")):
+        if _IN_A_LOSS.search(node.name):
             self.lines.setdefault(users_line(), _Passes())
         is_retained = node.holder is not None and not isinstance(node, Leaf)
         is_watched = is_retained or self.has_hooks or any(each and each.hooks for each in (node, *node.parents))
@@ -214,4 +215,5 @@ class NoUpdate(Watcher):
                 )
 
 
+_IN_A_LOSS = re.compile("Loss|CrossEntropy|Log|Mean|Sub")
 _HOUSEKEEPING = Optimizer.zero_grad, Module.zero_grad, utils.clip_grad_norm_, utils.clip_grad_value_

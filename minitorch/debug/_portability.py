@@ -77,8 +77,8 @@ class Portability(Watcher):
                     "piece",
                     f"refuses a recorded write to a piece from {source}. Compute a new tensor, as in `a = a * 2`.",
                 )
-        operands = tensors_in(args) if results else ()
-        if not operands or not results[0]._array.size:
+        operands = [arg for arg in args if isinstance(arg, Tensor)]
+        if not (operands and results) or not results[0]._array.size:
             return
         if primitive.is_view and results[0]._view is not None and (source := self.pieces.get(operands[0])):
             self.pieces.put(results, source)
@@ -91,10 +91,12 @@ class Portability(Watcher):
             view: Array = primitive.implementation(marked, *args[1:])
             return view if np.may_share_memory(view, marked) else None
         given = first._array if marked is None else marked
+        if given.flags.c_contiguous and primitive.name not in _GIVE_COLUMNS:
+            return None
         order = list(in_memory_order(given.strides))
         if primitive.name in _GIVE_COLUMNS and len(shape) > 1:
             order = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
-        elif len(shape) != given.ndim or 0 in given.strides or given.flags.c_contiguous:
+        elif len(shape) != given.ndim or 0 in given.strides:
             return None
         elif primitive.name in _KEEP_CHANNELS_LAST:
             in_layer = primitive.name != "standardize" or called_by(F.batch_norm, F.group_norm)
