@@ -145,3 +145,15 @@ def test_a_pretrained_table_is_shared_frozen_and_keeps_its_padding_row(kind):
 def test_mistakes_are_explained(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake(tensor([0, 1, 2]), minitorch.ones(3, 2))
+
+
+def test_weighted_bags_have_second_and_forward_derivatives():
+    ids, offsets = minitorch.tensor([0, 2, 2, 1]), minitorch.tensor([0, 3, 3])
+    inputs = [minitorch.rand(shape, dtype=minitorch.float64, requires_grad=True) for shape in ((3, 2), (4,))]
+
+    def bags(table, factors):
+        return F.embedding_bag(ids, table, offsets, mode="sum", per_sample_weights=factors)
+
+    assert minitorch.autograd.gradcheck(bags, inputs) and minitorch.autograd.gradgradcheck(bags, inputs)
+    forward, backward = (jacobian(bags, (0, 1))(*inputs) for jacobian in (minitorch.func.jacfwd, minitorch.func.jacrev))
+    assert all(map(minitorch.allclose, forward, backward))
