@@ -9,6 +9,7 @@ from minitorch.backend import devices
 from minitorch.ops.random import generator
 
 chosen = "cpu"
+_DECORATORS = {"minitorch.ops.api", "minitorch.backend.errors"}
 _MAKERS = {"device", "options"}  # a function with one of these variables could have been told a device
 
 
@@ -26,7 +27,7 @@ class _OnlyForTheProgram(list):
     def __getitem__(self, place):
         frame, entry = sys._getframe(1), None
         while (module := _module_of(frame)).startswith(("minitorch", "contextlib")):
-            entry = entry if module == "minitorch.ops.api" else frame.f_code
+            entry = entry if module in _DECORATORS else frame.f_code
             frame = frame.f_back
         arguments = entry.co_varnames[: entry.co_argcount + entry.co_kwonlyargcount + 2] if entry else ()
         if len(self) > 1 or not entry or entry.co_name == "__init__" or _MAKERS.intersection(arguments):
