@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import ClassVar, NoReturn
 
 from minitorch._tensor import Tensor
-from minitorch.backend import devices, dtypes, spelling
-from minitorch.backend.errors import remedy_for
+from minitorch.backend import devices, dtypes
+from minitorch.backend.errors import how_to_convert
 from minitorch.backend.namespaces import publish
 from minitorch.core.primitive import effect
 from minitorch.ops.creation.factories import empty
@@ -42,7 +42,7 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         data = empty(0) if data is None else data
         if not isinstance(data, Tensor):
-            remedy = remedy_for(data, f" Use {spelling.prefix}tensor(...).")
+            remedy = how_to_convert(data)
             raise TypeError(f"Parameter expects a Tensor, but got {type(data).__name__}.{remedy}")
         _share(self, data)
         self.requires_grad = requires_grad

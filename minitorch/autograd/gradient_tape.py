@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
 from .._tensor.gradients import arranged_like, published, values_of
-from ..backend import spelling
+from ..backend.errors import how_to_convert
 from ..backend.nests import Nest, leaves, map_leaves
 from ..core.backward import run_backward
 from ..core.graph import Node, is_differentiable
@@ -80,9 +80,7 @@ class GradientTape:
         """Follow these tensors from now on, whether or not they require gradients."""
         for item in _flatten(tensor):
             if not is_tensor(item):
-                raise ValueError(
-                    f"watch() takes tensors, but got {type(item).__name__}. Use {spelling.prefix}tensor(...)."
-                )
+                raise ValueError(f"watch() takes tensors, but got {type(item).__name__}.{how_to_convert(item)}")
             if not is_differentiable(item._array):
                 warnings.warn(f"A watched {item.dtype} tensor has no gradient. Convert it to a float.", stacklevel=2)
                 continue

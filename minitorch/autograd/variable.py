@@ -6,6 +6,7 @@ import warnings
 
 from .._tensor import Tensor
 from ..backend import spelling
+from ..backend.errors import how_to_convert
 from ..backend.namespaces import publish
 
 __all__ = ["Variable"]
@@ -24,9 +25,7 @@ class Variable(metaclass=_AnyTensor):
     ) -> Tensor:
         data = Tensor() if data is None else data
         if not isinstance(data, Tensor):
-            raise TypeError(
-                f"Variable() wraps a tensor, but got {type(data).__name__}. Use {spelling.prefix}tensor(...)."
-            )
+            raise TypeError(f"Variable() wraps a tensor, but got {type(data).__name__}.{how_to_convert(data)}")
         if volatile:
             warnings.warn(f"volatile=True has no effect. Use `with {spelling.prefix}no_grad():` instead.", stacklevel=2)
             if requires_grad:

@@ -58,3 +58,18 @@ class Trials(Chances):
     ) -> None:
         self._keep(broadcast_all(self._one_of(probs, logits))[0], probs is None)
         super().__init__(self._param.shape, (), validate_args)
+
+
+class CountedTrials(Trials):
+    """Trials with a `total_count`, which is broadcast against their chances."""
+
+    def __init__(
+        self,
+        total_count: Tensor | float,
+        probs: Tensor | float | None = None,
+        logits: Tensor | float | None = None,
+        validate_args: bool | None = None,
+    ) -> None:
+        counts, given = broadcast_all(total_count, self._one_of(probs, logits))
+        self.total_count = counts.to(given.dtype)
+        super().__init__(None if probs is None else given, None if logits is None else given, validate_args)

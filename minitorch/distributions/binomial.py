@@ -8,13 +8,13 @@ from typing import ClassVar
 from .. import arange, binomial, minimum
 from .._tensor import Tensor
 from . import constraints
-from ._chances import Trials
-from .utils import broadcast_all, softplus
+from ._chances import CountedTrials, Trials
+from .utils import softplus
 
 __all__ = ["Binomial"]
 
 
-class Binomial(Trials):
+class Binomial(CountedTrials):
     """The number of successes in `total_count` trials, each of which succeeds with probability `probs`."""
 
     arg_constraints: ClassVar = {"total_count": constraints.nonnegative_integer, **Trials.arg_constraints}
@@ -27,9 +27,7 @@ class Binomial(Trials):
         logits: Tensor | float | None = None,
         validate_args: bool | None = None,
     ) -> None:
-        counts, given = broadcast_all(total_count, self._one_of(probs, logits))
-        self.total_count = counts.to(given.dtype)
-        super().__init__(None if probs is None else given, None if logits is None else given, validate_args)
+        super().__init__(total_count, probs, logits, validate_args)
 
     @property
     def support(self) -> constraints.Constraint:

@@ -12,7 +12,7 @@ from .. import no_grad
 from .._size import Size
 from .._tensor import Tensor
 from ..backend.arrays import Array
-from ..backend.errors import remedy_for
+from ..backend.errors import how_to_convert
 from ..core.basics import constant
 from ..core.primitive import Primitive, Trait
 from ..ops.checks import broadcasts_to
@@ -166,7 +166,7 @@ class Distribution:
             return
         name, full, event = type(self).__name__, self._extended_shape(), self.event_shape
         if not isinstance(value, Tensor):
-            remedy = remedy_for(value, " Use minitorch.tensor(...).")
+            remedy = how_to_convert(value)
             raise ValueError(f"{name} expects a Tensor, but got {type(value).__name__}.{remedy}")
         clash = any(1 not in sizes and sizes[0] != sizes[1] for sizes in zip(value.shape[::-1], full[::-1]))
         if clash or (event and value.shape[-len(event) :] != event):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from .. import broadcast_tensors, enable_grad, finfo, get_default_dtype, logaddexp, tensor, zeros_like
 from .._tensor import Tensor
-from ..backend.errors import remedy_for
+from ..backend.errors import how_to_convert
 from ..backend.namespaces import publish
 
 __all__ = ["broadcast_all", "clamp_probs", "lazy_property", "logits_to_probs", "probs_to_logits"]
@@ -34,7 +34,7 @@ def broadcast_all(*values: Tensor | float) -> tuple[Tensor, ...]:
         if not isinstance(value, Tensor | numbers.Number):
             raise ValueError(
                 f"A distribution's parameters are tensors or numbers, but got {type(value).__name__}."
-                + remedy_for(value, " Convert it with minitorch.tensor(...).")
+                + how_to_convert(value)
             )
     model = next((value for value in values if isinstance(value, Tensor)), None)
     dtype = model.dtype if model is not None and model.is_floating_point() else get_default_dtype()

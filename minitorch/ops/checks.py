@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..backend import spelling
 from ..backend.arrays import Array, Shape, extremes
 from ..backend.devices import device_of, on_host
+from ..backend.errors import how_to_convert
 from ..core.primitive import Primitive, Trait
 from ..core.state import is_tensor
 
@@ -48,8 +48,8 @@ def listed(tensors: Sequence[Any], function: str) -> Sequence[Tensor]:
     for place, tensor in enumerate(tensors):
         if not is_tensor(tensor):
             raise TypeError(
-                f"{function}() expects tensors, but got {type(tensor).__name__} at position {place}. "
-                f"Convert it with {spelling.prefix}tensor(...)."
+                f"{function}() expects tensors, but got {type(tensor).__name__} at position {place}."
+                + how_to_convert(tensor)
             )
     return tensors
 

@@ -8,14 +8,14 @@ from typing import ClassVar
 from ... import poisson, where
 from ..._tensor import Tensor
 from .. import constraints
-from .._chances import Trials
+from .._chances import CountedTrials
 from ..gamma import Gamma
-from ..utils import broadcast_all, softplus
+from ..utils import softplus
 
 __all__ = ["NegativeBinomial"]
 
 
-class NegativeBinomial(Trials):
+class NegativeBinomial(CountedTrials):
     """The number of successes before `total_count` failures, where a trial succeeds with probability `probs`.
 
     It is also a Poisson whose rate is drawn from a Gamma, so `total_count` need not be whole.
@@ -27,17 +27,6 @@ class NegativeBinomial(Trials):
         "logits": constraints.real,
     }
     support = constraints.nonnegative_integer
-
-    def __init__(
-        self,
-        total_count: Tensor | float,
-        probs: Tensor | float | None = None,
-        logits: Tensor | float | None = None,
-        validate_args: bool | None = None,
-    ) -> None:
-        counts, given = broadcast_all(total_count, self._one_of(probs, logits))
-        self.total_count = counts.to(given.dtype)
-        super().__init__(None if probs is None else given, None if logits is None else given, validate_args)
 
     @property
     def mean(self) -> Tensor:

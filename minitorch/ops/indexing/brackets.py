@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 
-from ...backend import dtypes, spelling
+from ...backend import dtypes
 from ...backend.arrays import Index, Shape
 from ...backend.data import to_array
 from ...backend.devices import device_of, on_host
+from ...backend.errors import how_to_convert
 from ...backend.formats import address, blocks_overlap
 from ...backend.placeholders import has_values
 from ...core import basics
@@ -194,9 +195,7 @@ def _as_value(value: Any, target: Tensor) -> Tensor:
     if isinstance(value, complex) and storage.kind not in "cb":
         raise RuntimeError(f"Cannot store the complex number {value} in a {target.dtype} tensor. Use its .real.")
     if not isinstance(value, bool | int | float | complex | str | np.generic):
-        raise TypeError(
-            f"Cannot assign a {type(value).__name__} to a tensor. Convert it with {spelling.prefix}tensor(...)."
-        )
+        raise TypeError(f"Cannot assign a {type(value).__name__} to a tensor.{how_to_convert(value)}")
     return basics.constant(to_array(value, dtypes.from_storage(storage)))
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ...backend import spelling
+from ...backend.errors import how_to_convert
 from ...core.basics import named
 from ...core.state import is_tensor
 from ..api import op
@@ -158,9 +158,7 @@ def einsum(*args: Any) -> Tensor:
         operands = operands[0]
     for operand in operands:
         if not is_tensor(operand):
-            raise TypeError(
-                f"einsum() expects tensors, but got {type(operand).__name__}. Use {spelling.prefix}tensor(...)."
-            )
+            raise TypeError(f"einsum() expects tensors, but got {type(operand).__name__}.{how_to_convert(operand)}")
     inputs, arrow, result = equation.replace(" ", "").partition("->")
     if inputs.count(",") + 1 != len(operands):
         raise RuntimeError(f"einsum() got {len(operands)} operands, but '{equation}' names {inputs.count(',') + 1}.")
